@@ -1,0 +1,112 @@
+package decode
+
+import "time"
+
+// Packet is what one datagram says. A message that spans datagrams appears in
+// the packet that completes it. Ticks and event ids never wrap here: a decoder
+// widens narrow ones with [Unwrap].
+type Packet struct {
+	// Kind names the packet for a list, such as "input" or "connect".
+	Kind string
+
+	// Seq is the packet's sequence as on the wire.
+	Seq    uint64
+	HasSeq bool
+	// Part tells apart the datagrams that share one sequence, from 0.
+	Part int
+
+	Ack    Ack
+	HasAck bool
+	// Confirms lists further sequences of the other direction that arrived.
+	Confirms []uint64
+
+	Inputs    Inputs
+	Events    []Event
+	EventAcks []EventAck
+	Snapshots []Snapshot
+
+	// Prediction is the client's own idea of its player.
+	Prediction    Prediction
+	HasPrediction bool
+
+	// Settings is set when they first become known or change. It holds all
+	// that is known so far, and the decoder never changes it afterwards.
+	Settings *Settings
+
+	// Restarts says that a new session begins between the same two addresses,
+	// so that no sequence, tick or id continues from earlier packets.
+	Restarts bool
+	// Closes says that the sender is ending the session.
+	Closes bool
+	// Unreadable says why some of an intact packet cannot be read, and what
+	// the user can do about it.
+	Unreadable string
+}
+
+// Reset empties the packet and keeps its storage.
+func (p *Packet) Reset() {
+	in := &p.Inputs
+	*p = Packet{
+		Confirms:  p.Confirms[:0],
+		Inputs:    Inputs{IDs: in.IDs[:0], Raw: in.Raw[:0], Missing: in.Missing[:0], Keys: in.Keys[:0]},
+		Events:    p.Events[:0],
+		EventAcks: p.EventAcks[:0],
+		Snapshots: p.Snapshots[:0],
+	}
+}
+
+// Ack reports which packets of the other direction have arrived.
+type Ack struct {
+	// Seq is the newest sequence received.
+	Seq uint64
+	// Bits has bit i set if Seq-1-i was received too, for i below Width.
+	Bits  uint64
+	Width int
+	// Delay is how long the sender held this ack after Seq arrived.
+	Delay    time.Duration
+	HasDelay bool
+}
+
+// Event is one copy of a reliable event.
+type Event struct {
+	// Channel and ID identify the event within its direction.
+	Channel int
+	ID      int64
+	Name    string
+	// Text is the event's words, if it has any.
+	Text    string
+	HasText bool
+	Fields  Fields
+	// EarlierSends counts resends of its parts before it was first complete.
+	EarlierSends int
+	// AffectsPlayer says that the event changed this client's player, after
+	// the step for input tick InputTick and before the next.
+	AffectsPlayer bool
+	InputTick     int64
+}
+
+// EventAck says that an event of the other direction arrived.
+type EventAck struct {
+	Channel int
+	ID      int64
+	// Cumulative extends the ack to all lower ids of the channel.
+	Cumulative bool
+}
+
+// Settings is what a connection has revealed about its game. Zero values are
+// not known.
+type Settings struct {
+	// Player is the name of the client's player, and Map that of the level.
+	Player, Map string
+	// TickRate is the number of input ticks in a second.
+	TickRate float64
+	// PlayerEntity is the client's own entity.
+	PlayerEntity    int64
+	HasPlayerEntity bool
+	// ClientAuthority says that the server accepts the client's predictions
+	// instead of simulating its inputs.
+	ClientAuthority bool
+	// Setup is what the game's simulation needs besides the player's state,
+	// such as the world, in an encoding that the two agree on.
+	Setup []byte
+}

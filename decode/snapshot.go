@@ -1,0 +1,62 @@
+package decode
+
+// Snapshot is the server's state as changes against a baseline. Entities and
+// fields that it does not mention keep the baseline's values.
+type Snapshot struct {
+	// Tick is the server's tick, which need not count as input ticks do.
+	Tick int64
+
+	// Baseline names an earlier snapshot in the way that BaselineBy says.
+	Baseline   int64
+	BaselineBy BaselineNaming
+
+	// LastInput is the newest input that the server had applied. Ordinal is
+	// ignored. It is left out while it does not follow this client's inputs.
+	LastInput    InputID
+	HasLastInput bool
+	// Applied holds that input's values, if they are sent.
+	Applied Fields
+	// NewestEvent is the id of the newest server event, on channel 0, that the
+	// state reflects. It is 0 where events never affect the player.
+	NewestEvent int64
+
+	// Player is the client's own state, where it is sent apart from Entities.
+	// Otherwise [Settings.PlayerEntity] picks the player among them.
+	Player    EntityDelta
+	HasPlayer bool
+	Entities  []EntityDelta
+
+	// Filler marks a snapshot sent while the client is not in play. It serves
+	// as a baseline, but stays out of statistics and replay.
+	Filler bool
+}
+
+// BaselineNaming is the way in which a snapshot names its baseline.
+type BaselineNaming uint8
+
+// The ways to name a baseline.
+const (
+	NoBaseline     BaselineNaming = iota // the snapshot starts from an empty world
+	BaselineBySeq                        // the wire sequence of the packet that completed it
+	BaselineByTick                       // its server tick
+)
+
+// EntityDelta is the change to one entity.
+type EntityDelta struct {
+	ID      int64
+	Removed bool
+	Layout  *Layout
+	Changes []Change
+	// Initial holds the raw values that Changes apply to if the baseline lacks
+	// the entity. Nil means zeros, unless InitialUnknown is set.
+	Initial        []int64
+	InitialUnknown bool
+}
+
+// Change gives one field of an entity a new value.
+type Change struct {
+	// Field indexes the entity's layout.
+	Field int
+	Raw   int64
+	Text  string
+}

@@ -1,0 +1,34 @@
+package dissect
+
+import (
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// Source yields the UDP datagrams of a capture, in capture order.
+type Source interface {
+	// Next fills datagram, whose payload is valid until the next call. It
+	// returns [io.EOF] at the end.
+	Next(datagram *decode.Datagram) error
+}
+
+// Sink takes records, and may keep them. An error ends the analysis.
+type Sink func(record.Record) error
+
+// Options configure an analysis.
+type Options struct {
+	// Games are the protocols to detect. The first that recognises a flow wins.
+	Games []Game
+	// Types are the records to make; leaving out the bulky ones saves time. Nil
+	// means all but datagram and replay records.
+	Types []record.Type
+	// Workers is the number of connections analysed at once. Zero means one for
+	// each processor. The records are the same for any number.
+	Workers int
+	// Observe, if set, sees every datagram once its connection and direction
+	// are known, in order within each connection. game is nil for an
+	// unrecognised flow. The payload is valid only during the call.
+	Observe func(conn int, game *Game, dir decode.Direction, datagram *decode.Datagram)
+	// Warn, if set, is told when a limit makes the analysis drop detail.
+	Warn func(message string)
+}

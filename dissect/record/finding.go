@@ -1,0 +1,144 @@
+package record
+
+import (
+	"cmp"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+// Severity is how much a finding matters.
+type Severity string
+
+// The severities.
+const (
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
+	SeverityInfo    Severity = "info"
+)
+
+// Weight orders severities: higher is worse, and 0 is no severity.
+func (s Severity) Weight() int {
+	switch s {
+	case SeverityError:
+		return 3
+	case SeverityWarning:
+		return 2
+	case SeverityInfo:
+		return 1
+	}
+	return 0
+}
+
+// Kind names a sort of trouble.
+type Kind string
+
+// The kinds of finding.
+const (
+	KindDesync          Kind = "desync"
+	KindTamper          Kind = "tamper"
+	KindHistoryConflict Kind = "history_conflict"
+	KindInputLost       Kind = "input_lost"
+	KindBaselineInvalid Kind = "baseline_invalid"
+	KindAckInvalid      Kind = "ack_invalid"
+	KindMalformed       Kind = "malformed"
+	KindMisprediction   Kind = "misprediction"
+	KindHitBehindCover  Kind = "hit_behind_cover"
+	KindHitDenied       Kind = "hit_denied"
+	KindPacketLoss      Kind = "packet_loss"
+	KindSilence         Kind = "silence"
+	KindEventStalled    Kind = "event_stalled"
+	KindLatencySpike    Kind = "latency_spike"
+	KindCaptureGap      Kind = "capture_gap"
+	KindBaselineMissing Kind = "baseline_missing"
+	KindOversize        Kind = "oversize"
+)
+
+// kinds is in order of rank, the most pressing first.
+var kinds = []struct {
+	kind     Kind
+	severity Severity
+}{
+	{KindDesync, SeverityError},
+	{KindTamper, SeverityError},
+	{KindHistoryConflict, SeverityError},
+	{KindInputLost, SeverityError},
+	{KindBaselineInvalid, SeverityError},
+	{KindAckInvalid, SeverityError},
+	{KindMalformed, SeverityError},
+	{KindMisprediction, SeverityWarning},
+	{KindHitBehindCover, SeverityWarning},
+	{KindHitDenied, SeverityWarning},
+	{KindPacketLoss, SeverityWarning},
+	{KindSilence, SeverityWarning},
+	{KindEventStalled, SeverityWarning},
+	{KindLatencySpike, SeverityWarning},
+	{KindCaptureGap, SeverityInfo},
+	{KindBaselineMissing, SeverityInfo},
+	{KindOversize, SeverityInfo},
+}
+
+// Kinds lists every kind of finding, the most pressing first.
+func Kinds() []Kind {
+	all := make([]Kind, len(kinds))
+	for i, entry := range kinds {
+		all[i] = entry.kind
+	}
+	return all
+}
+
+func (k Kind) rank() int {
+	for i, entry := range kinds {
+		if entry.kind == k {
+			return i
+		}
+	}
+	return len(kinds)
+}
+
+// Severity returns the severity that findings of this kind have.
+func (k Kind) Severity() Severity {
+	if rank := k.rank(); rank < len(kinds) {
+		return kinds[rank].severity
+	}
+	return SeverityInfo
+}
+
+// Finding is one problem, or a run of the same one. The header gives its start.
+type Finding struct {
+	Header
+	// ID numbers the findings of a capture from 1. It is 0 until one is settled.
+	ID       int      `json:"id,omitzero"`
+	Kind     Kind     `json:"kind"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	// Frames holds the evidence: all of it, or the first frames and the last.
+	Frames []int64 `json:"frames"`
+	// EndTime is when the trouble was last seen.
+	EndTime float64           `json:"end_time"`
+	Dir     *decode.Direction `json:"dir,omitzero"`
+	// Tick to EndTick, inclusive, are input ticks of epoch Epoch. A desync's
+	// Tick is a server tick, and InputTick the last input applied by then.
+	Tick      *int64 `json:"tick,omitzero"`
+	EndTick   *int64 `json:"end_tick,omitzero"`
+	InputTick *int64 `json:"input_tick,omitzero"`
+	Epoch     int    `json:"epoch,omitzero"`
+	// Count is how many packets, inputs, events or snapshots are affected.
+	Count int64 `json:"count,omitzero"`
+	// Field is the first field at fault. Expected and Actual are its values as
+	// in "fields", and Bit its offset in a malformed datagram.
+	Field    string   `json:"field,omitzero"`
+	Expected *float64 `json:"expected,omitzero"`
+	Actual   *float64 `json:"actual,omitzero"`
+	Bit      *int     `json:"bit,omitzero"`
+	// Distance is the size of the error in world units.
+	Distance *float64 `json:"distance,omitzero"`
+	// Inferred says that the finding rests on timing, not on an ack.
+	Inferred bool `json:"inferred,omitzero"`
+	// Cause is the id of the finding that led to this one.
+	Cause int `json:"cause,omitzero"`
+}
+
+// CompareFindings ranks findings: by kind, the most pressing first, then by time.
+func CompareFindings(a, b *Finding) int {
+	return cmp.Or(cmp.Compare(a.Kind.rank(), b.Kind.rank()), cmp.Compare(a.Time, b.Time), cmp.Compare(a.ID, b.ID))
+}

@@ -1,0 +1,60 @@
+package record
+
+import "github.com/tickscope/tickscope/decode"
+
+// InputFate is what became of an input.
+type InputFate string
+
+// The fates of an input.
+const (
+	// InputDelivered came with the first packet that carried it.
+	InputDelivered InputFate = "delivered"
+	// InputRecovered came only in a later packet's history.
+	InputRecovered InputFate = "recovered"
+	// InputArrived reached the server, by which packet is not known.
+	InputArrived InputFate = "arrived"
+	// InputLost never reached the server.
+	InputLost InputFate = "lost"
+	// InputUnknown may or may not have reached the server.
+	InputUnknown InputFate = "unknown"
+)
+
+// Input is one input that is in the capture, with the values of its first copy.
+type Input struct {
+	Header
+	Tick int64 `json:"tick"`
+	// Epoch and Ordinal complete its identity; see [decode.InputID].
+	Epoch   int `json:"epoch,omitzero"`
+	Ordinal int `json:"ordinal,omitzero"`
+	// Buttons is the bitmap of pressed keys, and Keys their names.
+	Buttons  *uint64   `json:"buttons,omitzero"`
+	Keys     []string  `json:"keys,omitzero"`
+	Fate     InputFate `json:"fate"`
+	Inferred bool      `json:"inferred,omitzero"`
+	// Late says that it arrived after a packet that made the server move on.
+	Late bool `json:"late,omitzero"`
+	// Conflict says that its copies differ.
+	Conflict bool `json:"conflict,omitzero"`
+	// Sends counts the captured packets that carry it; LastFrame is the last.
+	Sends     int           `json:"sends,omitzero"`
+	LastFrame int64         `json:"last_frame,omitzero"`
+	Fields    decode.Fields `json:"fields,omitzero"`
+}
+
+// Event is one reliable event.
+type Event struct {
+	Header
+	Dir     decode.Direction `json:"dir"`
+	Channel int              `json:"channel,omitzero"`
+	ID      int64            `json:"id"`
+	Name    string           `json:"name"`
+	Text    *string          `json:"text,omitzero"`
+	// Sends counts the captured packets that carry it, and Frames lists the
+	// first 64 of them.
+	Sends  int     `json:"sends"`
+	Frames []int64 `json:"frames,omitzero"`
+	// AckFrame is the first frame that acks it, AckDelay milliseconds after Frame.
+	AckFrame int64         `json:"ack_frame,omitzero"`
+	AckDelay *float64      `json:"ack_ms,omitzero"`
+	Fields   decode.Fields `json:"fields,omitzero"`
+}
