@@ -1,0 +1,104 @@
+package capture
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gopacket/gopacket"
+	"github.com/gopacket/gopacket/layers"
+	"github.com/gopacket/gopacket/pcapgo"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+// Format is a file format that can be written. Both keep nanoseconds.
+type Format uint8
+
+// The formats.
+const (
+	Pcapng Format = iota
+	Pcap
+)
+
+// snapLength is tcpdump's, which no frame written here exceeds.
+const snapLength = 262144
+
+var epoch = time.Unix(0, 0).UTC()
+
+// FormatFor returns [Pcap] for a name ending in .pcap or .cap, else [Pcapng].
+func FormatFor(path string) Format {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".pcap", ".cap":
+		return Pcap
+	}
+	return Pcapng
+}
+
+// Writer writes datagrams as Ethernet frames. The same datagrams always give
+// the same bytes.
+type Writer struct {
+	file    *frameWriter
+	builder frameBuilder
+}
+
+// NewWriter starts a capture file on w. Call Flush at the end.
+func NewWriter(w io.Writer, format Format) (*Writer, error) {
+	file, err := newFrameWriter(w, format, layers.LinkTypeEthernet)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{file: file}, nil
+}
+
+// Write adds one frame, made from the datagram's time, addresses and payload. A
+// Length beyond the payload is written as a frame cut by the snap length.
+func (w *Writer) Write(datagram *decode.Datagram) error {
+	data, length, err := w.builder.build(datagram)
+	if err != nil {
+		return err
+	}
+	return w.file.write(datagram.Time, data, length)
+}
+
+// Flush passes on everything written so far.
+func (w *Writer) Flush() error { return w.file.flush() }
+
+// frameWriter hides the difference between the formats.
+type frameWriter struct {
+	packet func(gopacket.CaptureInfo, []byte) error
+	flush  func() error
+}
+
+func newFrameWriter(w io.Writer, format Format, link layers.LinkType) (*frameWriter, error) {
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	switch format {
+	case Pcap:
+		file := pcapgo.NewWriterNanos(buffered)
+		return &frameWriter{file.WritePacket, buffered.Flush}, file.WriteFileHeader(snapLength, link)
+	case Pcapng:
+		// pcapgo adopts a buffer that is large enough, so one flush does.
+		file, err := pcapgo.NewNgWriterInterface(buffered,
+			pcapgo.NgInterface{LinkType: link, SnapLength: snapLength, TimestampResolution: 9},
+			pcapgo.NgWriterOptions{SectionInfo: pcapgo.NgSectionInfo{Application: "tickscope"}})
+		if err != nil {
+			return nil, err
+		}
+		return &frameWriter{file.WritePacket, file.Flush}, nil
+	}
+	return nil, fmt.Errorf("capture format %d is unknown", format)
+}
+
+func (w *frameWriter) write(at time.Time, data []byte, length int) error {
+	if at.IsZero() {
+		at = epoch // pcapgo would take the wall clock
+	}
+	if seconds := at.Unix(); seconds < 0 || seconds > math.MaxUint32 {
+		return fmt.Errorf("the time %s does not fit a capture file, which runs from 1970 to 2106", at.UTC().Format(time.RFC3339))
+	}
+	return w.packet(gopacket.CaptureInfo{Timestamp: at, CaptureLength: len(data), Length: length}, data)
+}
