@@ -39,7 +39,7 @@ func (b *frameBuilder) build(d *decode.Datagram) (data []byte, length int, err e
 		gopacket.SerializableLayer
 	}
 	kind, most := layers.EthernetTypeIPv6, math.MaxUint16-udpHeader
-	if d.Src.Addr().Unmap().Is4() && d.Dst.Addr().Unmap().Is4() {
+	if overIPv4(d) {
 		b.ip4 = layers.IPv4{Version: 4, TTL: hopLimit, Flags: layers.IPv4DontFragment, Protocol: layers.IPProtocolUDP, SrcIP: b.src[12:], DstIP: b.dst[12:]}
 		network, kind, most = &b.ip4, layers.EthernetTypeIPv4, most-ipv4Header
 	} else {
@@ -87,4 +87,8 @@ func (b *frameBuilder) serialize(network gopacket.SerializableLayer, payload []b
 	}
 	_, err = b.buffer.PrependBytes(ethernetHeader)
 	return b.buffer.Bytes(), err
+}
+
+func overIPv4(d *decode.Datagram) bool {
+	return d.Src.Addr().Unmap().Is4() && d.Dst.Addr().Unmap().Is4()
 }

@@ -1,0 +1,7 @@
+//go:build !windows
+
+package capture
+
+import "syscall"
+
+const errDiskFull = syscall.ENOSPC

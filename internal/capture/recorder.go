@@ -1,0 +1,161 @@
+package capture
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/gopacket/gopacket/layers"
+)
+
+// A record reaches the file within recordDelay, or sooner once recordBatch
+// bytes wait. A system call for each would cost packets at full rate.
+const (
+	recordDelay = 50 * time.Millisecond
+	recordBatch = 64 << 10
+)
+
+// Recorder saves the frames of one [Sniffer] or [Tap] as they come. It writes
+// only whole records, so the file stays readable if the process is killed.
+// Close it after the source has ended.
+type Recorder struct {
+	name   string
+	out    io.Writer
+	format Format
+	// file is set if the recorder created out, and so may trim and close it.
+	file *os.File
+
+	mu      sync.Mutex
+	frames  *frameWriter
+	pending bytes.Buffer
+	timer   *time.Timer
+	written int64
+	closed  bool
+	err     error
+}
+
+// CreateRecorder records to a new file, in the format that its name suggests.
+func CreateRecorder(path string) (*Recorder, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return nil, fmt.Errorf("cannot record to %s: %w; choose a file in a folder that you can write to", path, withoutPath(err))
+	}
+	r := NewRecorder(path, file, FormatFor(path))
+	r.file = file
+	return r, nil
+}
+
+// NewRecorder records to w, which it does not close. Messages call it name.
+func NewRecorder(name string, w io.Writer, format Format) *Recorder {
+	return &Recorder{name: name, out: w, format: format}
+}
+
+// begin writes the file header, which has to wait for the source's link type.
+func (r *Recorder) begin(link layers.LinkType) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.frames != nil || r.closed {
+		return fmt.Errorf("the recording %s is already in use", r.name)
+	}
+	r.writeHeader(link)
+	return r.err
+}
+
+func (r *Recorder) writeHeader(link layers.LinkType) {
+	if r.frames, r.err = newFrameWriter(&r.pending, r.format, link); r.err == nil {
+		r.flush()
+	}
+}
+
+func (r *Recorder) record(at time.Time, data []byte, length int) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.err != nil {
+		return r.err
+	}
+	if r.closed {
+		return fmt.Errorf("the recording %s is closed", r.name)
+	}
+	if err := r.frames.write(at, data, length); err != nil {
+		return err
+	}
+	if r.pending.Len() >= recordBatch {
+		r.flush()
+	} else if r.timer == nil {
+		r.timer = time.AfterFunc(recordDelay, r.flushOnTime)
+	}
+	return r.err
+}
+
+func (r *Recorder) flushOnTime() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.timer = nil
+	r.flush()
+}
+
+func (r *Recorder) flush() {
+	if r.err == nil {
+		r.err = r.frames.flush()
+	}
+	if r.err != nil || r.pending.Len() == 0 {
+		return
+	}
+	n, err := r.pending.WriteTo(r.out)
+	if err == nil {
+		r.written += n
+		return
+	}
+	r.err = r.writeError(err)
+	if r.file != nil && n > 0 {
+		// Best effort: a reader also copes with half a record at the end.
+		_ = r.file.Truncate(r.written)
+	}
+}
+
+func (r *Recorder) writeError(err error) error {
+	if errors.Is(err, errDiskFull) {
+		return fmt.Errorf("cannot record to %s: the disk is full (%w); what was recorded so far is readable. Free some space or record elsewhere", r.name, withoutPath(err))
+	}
+	return fmt.Errorf("cannot record to %s: %w; what was recorded so far is readable", r.name, withoutPath(err))
+}
+
+// failure returns the error that stopped the recording, if any.
+func (r *Recorder) failure() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.err
+}
+
+// Close writes what is left, and returns the first error of the recording.
+func (r *Recorder) Close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		return r.err
+	}
+	r.closed = true
+	if r.frames == nil {
+		r.writeHeader(layers.LinkTypeEthernet)
+	}
+	r.flush()
+	if r.file != nil {
+		if err := r.file.Close(); err != nil && r.err == nil {
+			r.err = r.writeError(err)
+		}
+	}
+	return r.err
+}
+
+// withoutPath drops the operation and path, for a message that gives its own.
+func withoutPath(err error) error {
+	if system, ok := errors.AsType[*fs.PathError](err); ok {
+		return system.Err
+	}
+	return err
+}
