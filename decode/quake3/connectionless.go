@@ -1,0 +1,134 @@
+package quake3
+
+import (
+	"bytes"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+const (
+	connectionlessMarker = "\xff\xff\xff\xff"
+	connectPrefix        = connectionlessMarker + "connect "
+	// maxConnectText is far above any real request, and bounds the work.
+	maxConnectText = 8192
+)
+
+// knownWords are the only text of a connectionless packet that becomes its
+// kind. Any other could be a password.
+var knownWords = []string{
+	"getchallenge", "challengeResponse", "connectResponse", "disconnect", "print",
+	"getinfo", "infoResponse", "getstatus", "statusResponse", "rcon",
+}
+
+func isConnectionless(payload []byte) bool {
+	return bytes.HasPrefix(payload, []byte(connectionlessMarker))
+}
+
+func isConnect(payload []byte) bool { return bytes.HasPrefix(payload, []byte(connectPrefix)) }
+
+// offer is what the handshake has said about a channel that is yet to open.
+type offer struct {
+	challenge    uint32
+	hasChallenge bool
+	player       string
+	// pending counts down the client packets after which the offer is stale.
+	pending int
+}
+
+const (
+	offerLifetime = 64
+	// firstSequences is how many of a new channel's packets a capture may miss
+	// and still have the channel recognised by its low sequence.
+	firstSequences = 8
+)
+
+func (d *decoder) connectionless(dir decode.Direction, payload []byte, packet *decode.Packet) error {
+	r := &d.reader
+	r.takeRaw("marker", 32)
+	r.note("marker", "connectionless")
+	if dir == decode.ClientToServer && isConnect(payload) {
+		packet.Kind = "connect"
+		info := readConnect(r)
+		if r.ok() {
+			challenge, ok := parseNumber(infoValue(info, "challenge"))
+			d.offer = offer{uint32(challenge), ok, infoValue(info, "name"), offerLifetime}
+		}
+		return r.failure()
+	}
+
+	text := string(payload[len(connectionlessMarker):])
+	word, rest := cutWord(text)
+	if r.recording() {
+		r.noteRest("text", strconv.Quote(withoutPassword(text)))
+	}
+	packet.Kind = "connectionless"
+	if i := slices.Index(knownWords, word); i >= 0 {
+		packet.Kind = knownWords[i]
+	}
+	packet.Closes = word == "disconnect"
+	if word == "connectResponse" && dir == decode.ServerToClient {
+		argument, _ := cutWord(rest)
+		d.connectResponse(argument, packet)
+	}
+	return nil
+}
+
+// readConnect reads a connect request after its marker, and returns its info string.
+func readConnect(r *reader) string {
+	const lengthName, textName = "expanded length", "compressed info string"
+	r.skip("text", 8*(len(connectPrefix)-len(connectionlessMarker)))
+	r.note("text", `"connect "`)
+	length := int(bits.ReverseBytes16(uint16(r.takeRaw(lengthName, 16))))
+	if length > maxConnectText {
+		r.fail(lengthName, r.mark, fmt.Sprintf("%d is above the limit of %d", length, maxConnectText))
+	}
+	r.noteNumber(lengthName, int64(length))
+	text := expand(r, textName, length)
+	r.note(textName, "")
+	r.noteRest("padding", "")
+	if r.recording() && length > 0 {
+		wire := r.tree.Derive("expanded", text)
+		r.tree.Add("info string", 0, 8*length, strconv.Quote(quoted(string(text))))
+		r.tree.Resume(wire)
+	}
+	return quoted(string(text))
+}
+
+func (d *decoder) connectResponse(argument string, packet *decode.Packet) {
+	asked := d.offer.pending > 0
+	if challenge, ok := parseNumber(argument); ok {
+		d.offer.challenge, d.offer.hasChallenge = uint32(challenge), true
+	}
+	changed := d.offer.hasChallenge && (!d.hasChallenge || d.offer.challenge != d.challenge)
+	playing := d.newest[decode.ClientToServer] > 0 && !d.closed
+	if !d.hasTraffic() || changed || asked && !playing {
+		d.open(packet)
+		return
+	}
+	// This may be a stray copy. If it is not, the sequences will start again.
+	d.offer.pending = offerLifetime
+}
+
+// opensChannel reports whether a packet belongs to the channel on offer, whose
+// connectResponse was not captured or looked like a repeat.
+func (s *session) opensChannel(dir decode.Direction, seq uint32) bool {
+	if s.offer.pending == 0 || seq > firstSequences {
+		return false
+	}
+	return !s.hasTraffic() || s.newest[dir] > seq+firstSequences
+}
+
+// open begins the channel on offer.
+func (s *session) open(packet *decode.Packet) {
+	accepted := s.offer
+	accepted.pending = 0
+	packet.Restarts = s.hasTraffic()
+	*s = newSession()
+	s.offer, s.joined = accepted, true
+	s.challenge, s.hasChallenge = accepted.challenge, accepted.hasChallenge
+	s.setPlayer(accepted.player, packet)
+}

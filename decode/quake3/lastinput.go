@@ -1,0 +1,105 @@
+package quake3
+
+import "github.com/tickscope/tickscope/decode"
+
+const (
+	// firstStillType is the lowest pm_type in which the server runs no usercmds:
+	// frozen, then the intermissions.
+	firstStillType = 4
+	// proofOfOwnState is how many commandTimes in a row must be this client's
+	// ticks when its slot is unknown. A watched player's can match by chance.
+	proofOfOwnState = 4
+)
+
+var (
+	commandTimeField = playerLayout.Index("commandTime")
+	moveTypeField    = playerLayout.Index("pm_type")
+	clientNumField   = playerLayout.Index("clientNum")
+)
+
+// follower works out whether commandTime follows this client's usercmds. Where
+// it does not, it would make inputs that did arrive look lost.
+type follower struct {
+	// history holds twice the 32 messages that a snapshot can be based on.
+	history [64]playerProgress
+	// proven is the newest commandTime shown to be a usercmd's tick. A long
+	// outage keeps it current after the input log has forgotten it.
+	proven provenTick
+	streak int
+}
+
+type provenTick struct {
+	epoch          int
+	serverID, tick int32
+}
+
+// playerProgress is the little of a playerstate that the follower needs.
+type playerProgress struct {
+	seq                              uint32
+	commandTime, moveType, clientNum optional
+}
+
+type optional struct {
+	value int32
+	known bool
+}
+
+// rebuild applies a snapshot to its baseline, and keeps the result.
+func (f *follower) rebuild(seq uint32, s *snapshot) playerProgress {
+	const size = uint32(len(f.history))
+	var state playerProgress
+	if base := seq - uint32(s.distance); base == seq {
+		zero := optional{known: true}
+		state = playerProgress{commandTime: zero, moveType: zero, clientNum: zero}
+	} else if f.history[base%size].seq == base {
+		state = f.history[base%size]
+	}
+	for i := range s.player {
+		switch sent := (optional{int32(s.player[i].Raw), true}); s.player[i].Field {
+		case commandTimeField:
+			state.commandTime = sent
+		case moveTypeField:
+			state.moveType = sent
+		case clientNumField:
+			state.clientNum = sent
+		}
+	}
+	state.seq = seq
+	if slot := &f.history[seq%size]; slot.seq-seq >= lateWindow {
+		*slot = state
+	}
+	return state
+}
+
+// lastInput returns the newest usercmd that a snapshot shows to be applied.
+//
+// commandTime must be the tick of a captured usercmd, sent under the current
+// server id: the server drops the others, and sets commandTime from its own
+// clock when a player spawns.
+func (s *session) lastInput(seq uint32, snap *snapshot, level *level) (decode.InputID, bool) {
+	f := &s.follower
+	state := f.rebuild(seq, snap)
+	slotKnown := s.settings.HasPlayerEntity && state.clientNum.known
+	watching := slotKnown && int64(state.clientNum.value) != s.settings.PlayerEntity
+	serverID, follows := level.serverID()
+	follows = follows && state.commandTime.known && !watching &&
+		snap.flags&flagNotInPlay == 0 && state.moveType.value < firstStillType
+
+	now := provenTick{level.epoch, serverID, state.commandTime.value}
+	repeated := f.streak > 0 && now == f.proven
+	if follows && !repeated {
+		sentUnder, sent := s.inputs.sent(now.epoch, now.tick)
+		follows = sent && sentUnder == serverID
+	}
+	if seq > s.newest[decode.ServerToClient] {
+		if !follows {
+			f.streak = 0
+		} else if !repeated {
+			f.proven, f.streak = now, min(f.streak+1, proofOfOwnState)
+		}
+	}
+	if !follows || !slotKnown && f.streak < proofOfOwnState {
+		return decode.InputID{}, false
+	}
+	return decode.InputID{Epoch: now.epoch, Tick: int64(now.tick)}, true
+}
