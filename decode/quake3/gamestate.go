@@ -45,7 +45,8 @@ func (d *decoder) readGamestate() {
 		return
 	}
 	state := &gamestate{newestCommand: r.signed("newest command"), configstrings: map[int32]string{}}
-	for r.ok() && state.readItem(r) {
+	for more := true; more && r.ok(); {
+		more = state.readItem(r)
 	}
 	state.slot = r.within("client slot", 32, 0, endOfEntities-1)
 	state.feed = uint32(r.signed("checksum feed"))

@@ -69,7 +69,8 @@ func (d *decoder) readMessage(head header) {
 	if head.dir == decode.ClientToServer {
 		operations = clientOperations
 	}
-	for r.ok() && d.readOperation(operations) {
+	for more := true; more && r.ok(); {
+		more = d.readOperation(operations)
 	}
 	r.finish()
 }
