@@ -20,7 +20,7 @@ type Options struct {
 	// Games are the protocols to detect. The first that recognises a flow wins.
 	Games []Game
 	// Types are the records to make; leaving out the bulky ones saves time. Nil
-	// means all but datagram and replay records.
+	// means [DefaultTypes].
 	Types []record.Type
 	// Workers is the number of connections analysed at once. Zero means one for
 	// each processor. The records are the same for any number.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/tickscope/tickscope/decode"
 )
@@ -141,4 +142,14 @@ type Finding struct {
 // CompareFindings ranks findings: by kind, the most pressing first, then by time.
 func CompareFindings(a, b *Finding) int {
 	return cmp.Or(cmp.Compare(a.Kind.rank(), b.Kind.rank()), cmp.Compare(a.Time, b.Time), cmp.Compare(a.ID, b.ID))
+}
+
+// Number returns a raw value for [Finding.Expected] or [Finding.Actual], or nil
+// if JSON has no number for it.
+func Number(field *decode.Field, raw int64) *float64 {
+	number := field.Number(raw)
+	if field.Kind == decode.KindText || math.IsNaN(number) || math.IsInf(number, 0) {
+		return nil
+	}
+	return &number
 }

@@ -13,10 +13,17 @@ type Position [3]float64
 // none that is known and finite.
 func PositionOf(fields decode.Fields) *Position {
 	pos, ok := fields.Position()
-	if sum := pos[0] + pos[1] + pos[2]; !ok || math.IsNaN(sum) || math.IsInf(sum, 0) {
+	if !ok || !Position(pos).Finite() {
 		return nil
 	}
-	return (*Position)(&pos)
+	return new(Position(pos))
+}
+
+// Finite reports whether the position can be measured from and written as JSON.
+func (p Position) Finite() bool {
+	// The bound keeps distances finite too, and NaN fails every comparison.
+	const limit = 1e150
+	return math.Abs(p[0]) < limit && math.Abs(p[1]) < limit && math.Abs(p[2]) < limit
 }
 
 // Distance returns the length of the line between two positions.

@@ -1,0 +1,147 @@
+package dissect
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/connection"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+const (
+	// A batch is large enough to give each of 1,000 connections a run of its
+	// own datagrams, while its state is in the processor's cache.
+	batchJobs  = 1 << 14
+	batchBytes = 8 << 20
+	// Below parallelJobs, starting goroutines costs more than it saves.
+	parallelJobs = 256
+)
+
+type jobKind uint8
+
+const (
+	jobDatagram jobKind = iota
+	jobQuiet
+	jobEnd
+	jobRecord
+)
+
+// job is one step for one connection, or a finished record that keeps its place.
+type job struct {
+	kind     jobKind
+	dir      decode.Direction
+	lane     *lane
+	datagram decode.Datagram
+	record   record.Record
+	// entriesEnd is how many entries its connection had written once it was done.
+	entriesEnd int
+}
+
+// lane is a connection's analysis and its jobs in the current batch.
+type lane struct {
+	analysis *connection.Connection
+	jobs     []int32
+	// drained is how many of its entries have been passed on.
+	drained int
+}
+
+// batch runs jobs connection by connection, and gives their output in job order.
+type batch struct {
+	jobs     []job
+	lanes    []*lane
+	payloads []byte
+	scratch  []*decode.Packet
+}
+
+func (b *batch) full() bool { return len(b.jobs) >= batchJobs || len(b.payloads) >= batchBytes }
+
+func (b *batch) add(l *lane, kind jobKind) *job {
+	if len(l.jobs) == 0 {
+		b.lanes = append(b.lanes, l)
+	}
+	l.jobs = append(l.jobs, int32(len(b.jobs)))
+	b.jobs = append(b.jobs, job{kind: kind, lane: l})
+	return &b.jobs[len(b.jobs)-1]
+}
+
+func (b *batch) addDatagram(l *lane, dir decode.Direction, datagram *decode.Datagram) {
+	j := b.add(l, jobDatagram)
+	j.dir, j.datagram = dir, *datagram
+	j.datagram.Payload = keep(&b.payloads, datagram.Payload)
+}
+
+// keep appends a payload to an arena and returns the copy. Earlier copies stay
+// valid if the arena moves, since they hold on to its old array.
+func keep(arena *[]byte, payload []byte) []byte {
+	start := len(*arena)
+	*arena = append(*arena, payload...)
+	return (*arena)[start:len(*arena):len(*arena)]
+}
+
+func (b *batch) addRecord(rec record.Record) {
+	b.jobs = append(b.jobs, job{kind: jobRecord, record: rec})
+}
+
+func (b *batch) run(workers int) {
+	if len(b.jobs) < parallelJobs {
+		workers = 1
+	}
+	workers = min(workers, len(b.lanes))
+	for len(b.scratch) < workers {
+		b.scratch = append(b.scratch, &decode.Packet{})
+	}
+	var next atomic.Int64
+	work := func(packet *decode.Packet) {
+		for i := next.Add(1); i <= int64(len(b.lanes)); i = next.Add(1) {
+			b.runLane(b.lanes[i-1], packet)
+		}
+	}
+	var others sync.WaitGroup
+	for worker := 1; worker < workers; worker++ {
+		others.Go(func() { work(b.scratch[worker]) })
+	}
+	if workers > 0 {
+		work(b.scratch[0])
+	}
+	others.Wait()
+}
+
+func (b *batch) runLane(l *lane, packet *decode.Packet) {
+	for _, index := range l.jobs {
+		j := &b.jobs[index]
+		switch j.kind {
+		case jobDatagram:
+			l.analysis.Add(j.dir, &j.datagram, packet)
+		case jobQuiet:
+			l.analysis.Quiet()
+		case jobEnd:
+			l.analysis.Finish()
+		case jobRecord:
+		}
+		j.entriesEnd = len(l.analysis.Ledger.Entries)
+	}
+}
+
+// drain passes on the output of the jobs that have run, and empties the batch.
+func (b *batch) drain(write func(ledger.Entry)) {
+	for i := range b.jobs {
+		j := &b.jobs[i]
+		if j.kind == jobRecord {
+			write(ledger.Entry{Record: j.record})
+			continue
+		}
+		for l := j.lane; l.drained < j.entriesEnd; l.drained++ {
+			write(l.analysis.Ledger.Entries[l.drained])
+		}
+	}
+	for _, l := range b.lanes {
+		entries := &l.analysis.Ledger.Entries
+		clear(*entries)
+		*entries, l.jobs, l.drained = (*entries)[:0], l.jobs[:0], 0
+	}
+	clear(b.jobs)
+	clear(b.lanes)
+	b.jobs, b.lanes, b.payloads = b.jobs[:0], b.lanes[:0], b.payloads[:0]
+}

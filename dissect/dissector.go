@@ -1,0 +1,135 @@
+// Package dissect turns a capture into records: the fate of every packet and
+// input, each event from send to ack, the state that snapshots add up to, the
+// replay of the inputs, and the findings that follow.
+//
+// It streams. Each connection keeps a bounded window, and a record is written
+// as soon as its subject is settled. Records come in the order of the frames
+// that settled them, and time comes from the capture alone, so the same
+// datagrams always give the same records.
+package dissect
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// Dissector analyses datagrams that are handed to it. It is not safe for
+// concurrent use. [Run] drives one from a [Source].
+type Dissector struct {
+	options Options
+	sink    Sink
+	wants   ledger.Wanted
+	types   []record.Type
+
+	// running keeps Progress out while Run works on a batch.
+	running     sync.Mutex
+	flows       flowTable
+	batch       batch
+	lastFinding int
+	err         error
+}
+
+// DefaultTypes returns the records that are made unless [Options.Types] says
+// otherwise: all but datagram and replay records.
+func DefaultTypes() []record.Type {
+	return slices.DeleteFunc(record.Types(), func(t record.Type) bool {
+		return t == record.TypeDatagram || t == record.TypeReplay
+	})
+}
+
+// New returns a dissector that writes its records to sink.
+func New(options Options, sink Sink) *Dissector {
+	d := &Dissector{options: options, sink: sink, types: options.Types}
+	if d.types == nil {
+		d.types = DefaultTypes()
+	}
+	if d.options.Workers <= 0 {
+		d.options.Workers = runtime.GOMAXPROCS(0)
+	}
+	d.wants = ledger.Wanted{
+		Packet: d.wanted(record.TypePacket), Input: d.wanted(record.TypeInput), Event: d.wanted(record.TypeEvent),
+		Snapshot: d.wanted(record.TypeSnapshot), Replay: d.wanted(record.TypeReplay),
+	}
+	d.flows = newFlowTable(d)
+	return d
+}
+
+func (d *Dissector) wanted(t record.Type) bool { return slices.Contains(d.types, t) }
+
+// Add takes the next datagram, and copies it. The work is done in batches, so
+// its records may come out of a later call. An error is the sink's.
+func (d *Dissector) Add(datagram *decode.Datagram) error {
+	if d.err != nil {
+		return d.err
+	}
+	d.flows.add(datagram)
+	if d.batch.full() {
+		return d.Flush()
+	}
+	return nil
+}
+
+// Flush writes every record that the datagrams so far have settled. When it is
+// called makes no difference to the records or their order.
+func (d *Dissector) Flush() error {
+	d.batch.run(d.options.Workers)
+	d.batch.drain(d.write)
+	return d.err
+}
+
+// Close ends every connection and writes the remaining records.
+func (d *Dissector) Close() error {
+	d.flows.endAll(func() {
+		if d.batch.full() {
+			_ = d.Flush() // The error stays, and is returned below.
+		}
+	})
+	return d.Flush()
+}
+
+// Progress returns, as of the last Flush, the connections that have not ended
+// and the findings that are not yet settled and so have no id.
+func (d *Dissector) Progress() (connections []*record.Connection, findings []*record.Finding) {
+	d.running.Lock()
+	defer d.running.Unlock()
+	for _, f := range d.flows.ordered {
+		if analysis := f.progress(); analysis != nil {
+			connections = append(connections, analysis.Record())
+			findings = append(findings, analysis.Ledger.Held()...)
+		}
+	}
+	return connections, findings
+}
+
+// write numbers findings, all of them whichever types are wanted, and passes records on.
+func (d *Dissector) write(entry ledger.Entry) {
+	rec := entry.Record
+	if f := entry.Finding; f != nil {
+		d.number(f.Cause)
+		d.number(f)
+		rec = f.Record()
+	}
+	if d.err == nil && d.wanted(rec.RecordType()) {
+		d.err = d.sink(rec)
+	}
+}
+
+// number gives a finding its id. A cause gets one when first named, even if it
+// is still going on.
+func (d *Dissector) number(f *ledger.Finding) {
+	if f != nil && f.ID == 0 {
+		d.lastFinding++
+		f.ID = d.lastFinding
+	}
+}
+
+func (d *Dissector) warn(message string) {
+	if d.options.Warn != nil {
+		d.options.Warn(message)
+	}
+}

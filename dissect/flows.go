@@ -1,0 +1,201 @@
+package dissect
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/connection"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+const (
+	// idleTimeout ends a flow. It is long, because an engineer may hold a game
+	// at a breakpoint, and some protocols cannot be picked up mid-game.
+	idleTimeout = 2 * time.Minute
+	maxFlows    = 1 << 15
+)
+
+// addresses is the source and destination of a datagram.
+type addresses struct{ src, dst netip.AddrPort }
+
+// flow is the traffic between two addresses.
+type flow struct {
+	conn     int
+	known    []addresses
+	lastSeen time.Duration
+	// quiet says that its timeouts have been run since lastSeen.
+	quiet, ended bool
+
+	// early holds its datagrams until the protocol is decided; then it has a lane.
+	early      []decode.Datagram
+	earlyBytes int
+	lane       *lane
+	game       *Game
+	server     netip.AddrPort
+
+	roamer  decode.Roamer
+	roamKey roamKey
+}
+
+// flowTable sorts datagrams into flows, and ends flows. It decides by the
+// datagrams alone, so that batching cannot change a result.
+type flowTable struct {
+	*Dissector
+	byAddresses map[addresses]*flow
+	roaming     map[roamKey]*flow
+	// ordered holds the flows that have not ended, by number.
+	ordered   []*flow
+	lastConn  int
+	now       time.Duration
+	nextSweep time.Duration
+
+	earlyBytes  int
+	warnedLimit bool
+}
+
+func newFlowTable(d *Dissector) flowTable {
+	return flowTable{Dissector: d, byAddresses: map[addresses]*flow{}, roaming: map[roamKey]*flow{}}
+}
+
+func (t *flowTable) add(datagram *decode.Datagram) {
+	t.now = max(t.now, datagram.Elapsed)
+	f := t.byAddresses[addresses{datagram.Src, datagram.Dst}]
+	if f != nil {
+		t.age(f)
+	}
+	if t.now >= t.nextSweep {
+		t.sweep()
+	}
+	if f == nil || f.ended {
+		f = t.begin(datagram)
+	}
+	f.lastSeen, f.quiet = t.now, false
+
+	if t.wanted(record.TypeDatagram) {
+		t.batch.addRecord(&record.Datagram{
+			Header: record.Header{Type: record.TypeDatagram, Conn: f.conn, Frame: datagram.Frame, Time: record.Seconds(datagram.Elapsed)},
+			Src:    datagram.Src, Dst: datagram.Dst, Length: datagram.Length, Truncated: datagram.Truncated(),
+		})
+	}
+	if f.lane == nil {
+		t.holdEarly(f, datagram)
+	} else {
+		t.dispatch(f, datagram)
+	}
+}
+
+// begin returns the flow for a pair of addresses that has none.
+func (t *flowTable) begin(datagram *decode.Datagram) *flow {
+	f := t.roamedFrom(datagram)
+	if f == nil {
+		if len(t.ordered) >= maxFlows {
+			t.evict()
+		}
+		t.lastConn++
+		f = &flow{conn: t.lastConn}
+		t.ordered = append(t.ordered, f)
+	}
+	for _, pair := range []addresses{{datagram.Src, datagram.Dst}, {datagram.Dst, datagram.Src}} {
+		t.byAddresses[pair] = f
+		f.known = append(f.known, pair)
+	}
+	return f
+}
+
+// dispatch queues a datagram of a flow whose protocol is decided.
+func (t *flowTable) dispatch(f *flow, datagram *decode.Datagram) {
+	dir := f.direction(datagram)
+	if f.roamer != nil && dir == decode.ClientToServer {
+		t.noteClientID(f, datagram)
+	}
+	if t.options.Observe != nil {
+		t.options.Observe(f.conn, f.game, dir, datagram)
+	}
+	t.batch.addDatagram(f.lane, dir, datagram)
+}
+
+func (f *flow) direction(datagram *decode.Datagram) decode.Direction {
+	if datagram.Dst == f.server {
+		return decode.ClientToServer
+	}
+	return decode.ServerToClient
+}
+
+// age applies the timeouts to one flow.
+func (t *flowTable) age(f *flow) {
+	switch idle := t.now - f.lastSeen; {
+	case idle < connection.QuietAfter || f.ended:
+	case idle >= idleTimeout:
+		t.end(f)
+	case !f.quiet && f.lane != nil:
+		f.quiet = true
+		t.batch.add(f.lane, jobQuiet)
+	}
+}
+
+func (t *flowTable) sweep() {
+	t.nextSweep = t.now + time.Second
+	for _, f := range t.ordered {
+		t.age(f)
+	}
+	t.dropEnded()
+}
+
+func (t *flowTable) dropEnded() {
+	t.ordered = slices.DeleteFunc(t.ordered, func(f *flow) bool { return f.ended })
+}
+
+// evict ends a quarter of the flows: the unrecognised first, and the longest idle of those.
+func (t *flowTable) evict() {
+	if !t.warnedLimit {
+		t.warnedLimit = true
+		t.warn(fmt.Sprintf("more than %d UDP flows at once: the longest idle are ended early, unrecognised ones first, "+
+			"and get a new number if they go on; capture with a port filter to avoid this", maxFlows))
+	}
+	worth := func(f *flow) int {
+		if f.game == nil {
+			return 0
+		}
+		return 1
+	}
+	victims := slices.Clone(t.ordered)
+	slices.SortStableFunc(victims, func(a, b *flow) int {
+		return cmp.Or(cmp.Compare(worth(a), worth(b)), cmp.Compare(a.lastSeen, b.lastSeen))
+	})
+	victims = victims[:len(victims)/4]
+	slices.SortFunc(victims, func(a, b *flow) int { return cmp.Compare(a.conn, b.conn) })
+	for _, f := range victims {
+		t.end(f)
+	}
+	t.dropEnded()
+}
+
+func (t *flowTable) end(f *flow) {
+	if f.ended {
+		return
+	}
+	if f.lane == nil {
+		t.decide(f, true)
+	}
+	t.batch.add(f.lane, jobEnd)
+	for _, pair := range f.known {
+		delete(t.byAddresses, pair)
+	}
+	if t.roaming[f.roamKey] == f {
+		delete(t.roaming, f.roamKey)
+	}
+	f.ended = true
+}
+
+// endAll ends every flow, and calls between after each.
+func (t *flowTable) endAll(between func()) {
+	for _, f := range t.ordered {
+		t.end(f)
+		between()
+	}
+	t.ordered = nil
+}

@@ -1,0 +1,76 @@
+package connection
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/words"
+)
+
+const (
+	maxNotes      = 8
+	maxLaterPorts = 16
+)
+
+// Record sums up the connection so far.
+func (c *Connection) Record() *record.Connection {
+	rec := &record.Connection{
+		Header: c.Ledger.Header(record.TypeConnection, c.first),
+		Server: c.config.Server, Protocol: record.UnknownProtocol, RolesGuessed: c.decoder == nil,
+		LaterPorts: slices.Clone(c.laterPorts),
+		LastFrame:  c.last.Frame, EndTime: record.Seconds(c.last.Time),
+		C2S: c.meters[0].Record(), S2C: c.meters[1].Record(),
+		VerifiedTicks: c.outcome.Verified, UnverifiedTicks: c.outcome.Unverified,
+		Notes: slices.Clone(c.notes),
+	}
+	rec.Packets, rec.Bytes = rec.C2S.Packets+rec.S2C.Packets, rec.C2S.Bytes+rec.S2C.Bytes
+	rec.Errors, rec.Warnings = c.Ledger.Tally()
+	if cut := rec.C2S.Truncated + rec.S2C.Truncated; cut > 0 {
+		rec.Notes = append(rec.Notes, fmt.Sprintf("The snap length cut %s short; capture again with -s 0.", words.Count(cut, "packet")))
+	}
+	if c.decoder != nil {
+		c.addGame(rec)
+	}
+	return rec
+}
+
+func (c *Connection) addGame(rec *record.Connection) {
+	rec.Protocol, rec.RTT, rec.ReplayOff = c.traits.Name, c.roundTrip.Record(), c.whyNoReplay()
+	if s := c.settings; s != nil {
+		rec.Player, rec.Map, rec.TickRate = s.Player, s.Map, s.TickRate
+	}
+	if c.inputs.Total() > 0 {
+		rec.Inputs = new(c.inputs)
+	}
+	if c.snapshots != (record.SnapshotCounts{}) {
+		rec.Snapshots = new(c.snapshots)
+	}
+	if h := c.history; h.raw > 0 {
+		rec.History = &record.HistorySaving{Depth: h.depth, RawBytes: h.raw / 8, SentBytes: h.sent / 8, SavedBytes: h.raw/8 - h.sent/8}
+	}
+}
+
+func (c *Connection) whyNoReplay() string {
+	switch {
+	case c.config.NewSimulation == nil && c.traits.NoReplay != "":
+		return c.traits.NoReplay
+	case c.config.NewSimulation == nil:
+		return "there is no simulation for this protocol"
+	case c.outcome.Off == "" && c.outcome.Verified+c.outcome.Unverified == 0:
+		return "the capture has no two snapshots that name the inputs applied"
+	}
+	return c.outcome.Off
+}
+
+func (c *Connection) note(text string) {
+	if len(c.notes) < maxNotes && !slices.Contains(c.notes, text) {
+		c.notes = append(c.notes, text)
+	}
+}
+
+func (c *Connection) notePort(port uint16) {
+	if len(c.laterPorts) < maxLaterPorts && !slices.Contains(c.laterPorts, port) {
+		c.laterPorts = append(c.laterPorts, port)
+	}
+}

@@ -1,0 +1,67 @@
+package connection
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/words"
+)
+
+const (
+	silenceTime = time.Second
+	// lastWordsTime is longer, since the end of a capture proves less than a
+	// sequence that runs on.
+	lastWordsTime = 3 * time.Second
+)
+
+// heard is the last two packets of a direction while the client was in play.
+type heard struct {
+	seq, seqBefore int64
+	at, before     ledger.Moment
+}
+
+func (h *heard) add(seq int64, at ledger.Moment) {
+	*h = heard{seq: seq, seqBefore: h.seq, at: at, before: h.at}
+}
+
+// watchSilence looks at the gap before the packet just heard. A gap in the
+// sequence is loss, not silence.
+func (s *session) watchSilence(dir decode.Direction, at ledger.Moment, gap time.Duration) {
+	h := &s.heard[dir]
+	if gap < silenceTime || s.idle() || h.at != at || h.before.Frame == 0 || h.seq != h.seqBefore+1 {
+		return
+	}
+	proof := ", and no packet is missing"
+	if !s.numbered() {
+		// With no sequence, only the other end's packets show that the capture went on.
+		if s.heard[dir.Reverse()].at.Time < at.Time-gap/2 {
+			return
+		}
+		proof = ", while the " + words.Receiver(dir) + " went on sending"
+	}
+	s.reportSilence(dir, h.before, at, fmt.Sprintf("Nothing came from the %s for %s%s.", words.Sender(dir), words.Duration(gap), proof))
+}
+
+// watchLastWords reports an end that vanished without leaving.
+func (s *session) watchLastWords() {
+	for i := range s.heard {
+		dir := decode.Direction(i)
+		last, otherLast := s.heard[dir].at, s.heard[dir.Reverse()].at
+		pause := otherLast.Time - last.Time
+		if s.idle() || last.Frame == 0 || pause < lastWordsTime || !s.meters[dir].IsGap(pause) || s.link.Unheard(dir) {
+			continue
+		}
+		s.reportSilence(dir, last, otherLast, fmt.Sprintf(
+			"Nothing more came from the %s, which had not said goodbye; the %s went on sending for %s.",
+			words.Sender(dir), words.Receiver(dir), words.Duration(pause)))
+	}
+}
+
+func (s *session) reportSilence(dir decode.Direction, from, to ledger.Moment, message string) {
+	f := s.Ledger.Open(record.KindSilence, from, 0)
+	f.Extend(to)
+	f.Dir, f.Message = new(dir), message
+}

@@ -1,0 +1,186 @@
+package delivery
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/words"
+)
+
+const (
+	// A run of losses this long is a burst, which players feel, and stands alone.
+	burstPackets = 5
+	burstTime    = 250 * time.Millisecond
+	// Shorter runs add up to one finding, once there are enough at a high enough rate.
+	scatterPackets = 4
+	scatterRate    = 0.01
+	scatterQuiet   = 10 * time.Second
+)
+
+// lossFinder turns the fates of one direction into packet_loss and capture_gap findings.
+type lossFinder struct {
+	ledger *ledger.Ledger
+	dir    decode.Direction
+
+	// run is the current run of lost packets; lastGood is the packet before it.
+	run      losses
+	lastGood ledger.Moment
+
+	scatter        losses
+	scatterFinding *ledger.Finding
+
+	gap      *ledger.Finding
+	gapAcked int64
+}
+
+// losses counts lost packets by what is known of them.
+type losses struct {
+	before, after, missing, inferred int64
+	firstSeq, lastSeq                int64
+	first, last                      ledger.Moment
+	longestRun                       int64
+}
+
+func (l *losses) count() int64 { return l.before + l.after + l.missing }
+
+func (l *losses) add(other losses) {
+	if l.count() == 0 {
+		l.firstSeq, l.first = other.firstSeq, other.first
+	}
+	l.lastSeq, l.last = other.lastSeq, other.last
+	l.before += other.before
+	l.after += other.after
+	l.missing += other.missing
+	l.inferred += other.inferred
+	l.longestRun = max(l.longestRun, other.count())
+}
+
+func (f *lossFinder) add(slot *Slot) {
+	at := ledger.Moment{Frame: slot.At.Frame, Time: slot.Due}
+	one := losses{firstSeq: slot.Seq, lastSeq: slot.Seq, first: at, last: at}
+	switch {
+	case slot.unread && !slot.Captured:
+		// The malformed finding, or the note on the snap length, covers it.
+	case slot.Fate == record.PacketUncaptured, slot.Fate == record.PacketMissing && slot.suspect:
+		f.addGap(slot, at)
+	case slot.Fate == record.PacketMissing:
+		one.missing++
+	case slot.Fate == record.PacketLostBefore:
+		one.before++
+	case slot.Fate == record.PacketLostAfter:
+		one.after++
+	}
+	if one.count() == 0 {
+		f.endRun()
+		if slot.Captured {
+			f.lastGood = slot.At
+		}
+		return
+	}
+	if slot.Inferred {
+		one.inferred++
+	}
+	f.run.add(one)
+}
+
+func (f *lossFinder) endRun() {
+	if f.run.count() == 0 {
+		return
+	}
+	run := f.run
+	f.run = losses{}
+	length := run.last.Time - f.lastGood.Time
+	if f.lastGood.Frame == 0 {
+		length = run.last.Time - run.first.Time
+	}
+	if run.count() < burstPackets || length < burstTime {
+		f.addScattered(run)
+		return
+	}
+	finding := f.open(record.KindPacketLoss, run.first, 0)
+	if f.lastGood.Frame != 0 {
+		finding.Extend(f.lastGood)
+	}
+	finding.Extend(run.last)
+	finding.Count, finding.Inferred = run.count(), run.inferred > 0
+	finding.Message = fmt.Sprintf("%d packets in a row to the %s (%s) %s.",
+		run.count(), words.Receiver(f.dir), words.Duration(length), run.where())
+}
+
+func (f *lossFinder) addScattered(run losses) {
+	if !f.scatterFinding.Continues(run.first.Time) {
+		f.scatter = losses{}
+		f.scatterFinding = f.open(record.KindPacketLoss, run.first, scatterQuiet)
+		f.scatterFinding.Draft = true
+	}
+	all, finding := &f.scatter, f.scatterFinding
+	all.add(run)
+	finding.Extend(run.last)
+	sent := all.lastSeq - all.firstSeq + 1
+	rate := float64(all.count()) / float64(sent)
+	finding.Draft = finding.Draft && (all.count() < scatterPackets || rate < scatterRate)
+	finding.Count, finding.Inferred = all.count(), all.inferred > 0
+	if all.count() == sent {
+		finding.Message = fmt.Sprintf("%d packets in a row to the %s %s.", sent, words.Receiver(f.dir), all.where())
+		return
+	}
+	finding.Message = fmt.Sprintf("%d of %d packets to the %s in %s (%.1f%%, at most %d in a row) %s.",
+		all.count(), sent, words.Receiver(f.dir), words.Duration(all.last.Time-all.first.Time),
+		100*rate, all.longestRun, all.where())
+}
+
+// where says on which side of the capture point the packets went.
+func (l *losses) where() string {
+	switch l.count() {
+	case l.before:
+		return "were lost before the capture point"
+	case l.after:
+		return "were lost after the capture point"
+	case l.missing:
+		return "are not in the capture, and no ack tells whether the network or the capture dropped them"
+	}
+	var parts []string
+	for _, part := range []struct {
+		count int64
+		text  string
+	}{
+		{l.before, "before the capture point"},
+		{l.after, "after the capture point"},
+		{l.missing, "by the network or by the capture"},
+	} {
+		if part.count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.text))
+		}
+	}
+	return "were dropped: " + words.List(parts)
+}
+
+func (f *lossFinder) addGap(slot *Slot, at ledger.Moment) {
+	if !f.gap.Continues(at.Time) {
+		f.gap, f.gapAcked = f.open(record.KindCaptureGap, at, scatterQuiet), 0
+	}
+	f.gap.Extend(at)
+	f.gap.Count++
+	if slot.Fate == record.PacketUncaptured {
+		f.gapAcked++
+	}
+	packets, receiver := words.Count(f.gap.Count, "packet"), words.Receiver(f.dir)
+	f.gap.Inferred = f.gapAcked < f.gap.Count
+	switch f.gapAcked {
+	case f.gap.Count:
+		f.gap.Message = fmt.Sprintf("The capture missed %s that the %s acked; the network is not at fault.", packets, receiver)
+	case 0:
+		f.gap.Message = fmt.Sprintf("The capture probably missed %s to the %s: both directions vanish from it together.", packets, receiver)
+	default:
+		f.gap.Message = fmt.Sprintf("The capture probably missed %s to the %s, which acked %d of them.", packets, receiver, f.gapAcked)
+	}
+}
+
+func (f *lossFinder) open(kind record.Kind, at ledger.Moment, quiet time.Duration) *ledger.Finding {
+	finding := f.ledger.Open(kind, at, quiet)
+	finding.Dir = new(f.dir)
+	return finding
+}

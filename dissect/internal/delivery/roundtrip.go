@@ -1,0 +1,133 @@
+package delivery
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/words"
+)
+
+const (
+	// smoothing is the weight of the past in a running mean, as in TCP.
+	smoothing = 8
+	// stampError is how far below zero coarse timestamps can push a half.
+	stampError = 2 * time.Millisecond
+
+	// A spike doubles the usual round trip, adds at least spikeRise, and lasts
+	// for spikeSamples in a row. After spikeLimit it is the new normal.
+	spikeRise    = 100 * time.Millisecond
+	spikeSamples = 3
+	spikeLimit   = 10 * time.Second
+	warmSamples  = 10
+)
+
+// RoundTrip measures the round trip as the sum of two halves: from the capture
+// point to the server and back, and to the client and back.
+type RoundTrip struct {
+	ledger *ledger.Ledger
+
+	latest, smooth [2]time.Duration
+	known          [2]bool
+
+	// Sample is the newest round trip, and SampleFrame the frame that gave it.
+	Sample      time.Duration
+	SampleFrame int64
+
+	samples                      int64
+	sum, least, most, variations time.Duration
+
+	usual, peak time.Duration
+	highInRow   int
+	spike       *ledger.Finding
+}
+
+// NewRoundTrip returns a measurement with no samples.
+func NewRoundTrip(l *ledger.Ledger) *RoundTrip { return &RoundTrip{ledger: l} }
+
+// Half returns the usual time from a packet passing the capture point to its
+// ack passing, or -1 if that is not known.
+func (r *RoundTrip) Half(dir decode.Direction) time.Duration {
+	if !r.known[dir] {
+		return -1
+	}
+	return r.smooth[dir]
+}
+
+// Usual returns the round trip outside spikes, or 0 if it is not known.
+func (r *RoundTrip) Usual() time.Duration { return r.usual }
+
+// AddHalf takes the time that a packet sent in the given direction took to be acked.
+func (r *RoundTrip) AddHalf(dir decode.Direction, half time.Duration, at ledger.Moment) {
+	if half < -stampError {
+		return
+	}
+	half = max(half, 0)
+	if !r.known[dir] {
+		r.smooth[dir], r.known[dir] = half, true
+	}
+	r.latest[dir] = half
+	r.smooth[dir] += (half - r.smooth[dir]) / smoothing
+
+	// Sampling at both halves would count each variation once, and then a zero.
+	other := dir.Reverse()
+	if r.known[other] && r.smooth[dir] >= r.smooth[other] {
+		r.addSample(half+r.latest[other], at)
+	}
+}
+
+func (r *RoundTrip) addSample(sample time.Duration, at ledger.Moment) {
+	if r.samples == 0 {
+		r.least, r.usual = sample, sample
+	} else {
+		r.variations += (sample - r.Sample).Abs()
+	}
+	r.samples++
+	r.sum += sample
+	r.least, r.most = min(r.least, sample), max(r.most, sample)
+	r.Sample, r.SampleFrame = sample, at.Frame
+
+	if r.samples > warmSamples && sample > max(2*r.usual, r.usual+spikeRise) {
+		r.addHigh(sample, at)
+		return
+	}
+	r.highInRow = 0
+	r.usual += (sample - r.usual) / time.Duration(min(r.samples, 4*smoothing))
+}
+
+func (r *RoundTrip) addHigh(sample time.Duration, at ledger.Moment) {
+	if !r.spike.Continues(at.Time) {
+		r.spike, r.peak, r.highInRow = r.ledger.Open(record.KindLatencySpike, at, time.Second), 0, 0
+		r.spike.Draft = true
+	}
+	r.highInRow++
+	r.peak = max(r.peak, sample)
+	f := r.spike
+	f.Extend(at)
+	f.Count++
+	f.Draft = f.Draft && r.highInRow < spikeSamples
+	f.Expected, f.Actual = new(words.Milliseconds(r.usual)), new(words.Milliseconds(r.peak))
+	rise := fmt.Sprintf("The round trip rose from %s to %s", words.Duration(r.usual), words.Duration(r.peak))
+	if f.End-f.Start < spikeLimit {
+		f.Message = fmt.Sprintf("%s for %s.", rise, words.Duration(f.End-f.Start))
+		return
+	}
+	f.Message = rise + " and stayed high."
+	r.usual, r.spike = sample, nil
+}
+
+// Record sums up the samples, or returns nil if there are none.
+func (r *RoundTrip) Record() *record.RoundTrip {
+	if r.samples == 0 {
+		return nil
+	}
+	return &record.RoundTrip{
+		Mean:    words.Milliseconds(r.sum / time.Duration(r.samples)),
+		Min:     words.Milliseconds(r.least),
+		Max:     words.Milliseconds(r.most),
+		Jitter:  words.Milliseconds(r.variations / time.Duration(max(r.samples-1, 1))),
+		Samples: r.samples,
+	}
+}

@@ -1,0 +1,126 @@
+package delivery
+
+import (
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/internal/deque"
+)
+
+const (
+	// lateWait is how long a packet or its ack may still turn up out of order.
+	lateWait = time.Second
+	// ackWait is how long an outage may keep an ack away; games give up sooner.
+	ackWait = 15 * time.Second
+	// keptSlots settled slots remain, to tell duplicates and check baselines.
+	keptSlots  = 64
+	maxPending = 1 << 13
+	// blackoutPackets absent while the other direction is absent too point to the capture.
+	blackoutPackets = 5
+)
+
+// stream is the window of sequence numbers of one direction.
+type stream struct {
+	slots deque.Deque[Slot]
+	// settled is how many slots at the front have their fate.
+	settled int
+	// everSettled is false while the window may still grow backwards.
+	everSettled bool
+	lastHeard   time.Duration
+	// unread counts damaged and cut datagrams since the last new sequence.
+	unread int64
+
+	acks ackState
+	// early holds the reports that name packets which are not captured so far.
+	early []report
+}
+
+func (s *stream) started() bool { return s.slots.Len() > 0 }
+
+func (s *stream) newest() int64 { return s.slots.Back().Seq }
+
+// slot returns the slot of a sequence, or nil if it is outside the window.
+func (s *stream) slot(seq int64) *Slot {
+	if !s.started() || seq < s.slots.Front().Seq || seq > s.newest() {
+		return nil
+	}
+	return s.slots.At(int(seq - s.slots.Front().Seq))
+}
+
+func (s *stream) firstOpen() int64 { return s.slots.Front().Seq + int64(s.settled) }
+
+func (s *stream) unwrap(wire uint64, bits int) int64 {
+	if !s.started() {
+		return int64(wire)
+	}
+	return decode.Unwrap(wire, bits, s.newest())
+}
+
+// grow adds slots up to seq. Those before it are absent so far.
+func (s *stream) grow(seq int64, at ledger.Moment, blackout bool) *Slot {
+	if s.started() {
+		from, fromTime := s.newest(), s.slots.Back().Due
+		absent := seq - from - 1
+		for n := int64(1); n <= absent; n++ {
+			*s.slots.Push() = Slot{
+				Seq: from + n, At: at,
+				Due:     fromTime + (at.Time-fromTime)/time.Duration(absent+1)*time.Duration(n),
+				suspect: blackout,
+				unread:  s.unread >= absent,
+			}
+		}
+	}
+	s.unread = 0
+	slot := s.slots.Push()
+	*slot = Slot{Seq: seq, At: at, Due: at.Time}
+	return slot
+}
+
+// growBack makes room for a packet that the first captured ones overtook.
+func (s *stream) growBack(seq int64, at ledger.Moment) *Slot {
+	if s.everSettled || s.slots.Front().Seq-seq > keptSlots {
+		return nil
+	}
+	for next := s.slots.Front().Seq - 1; next >= seq; next-- {
+		due := s.slots.Front().Due
+		*s.slots.Insert(0) = Slot{Seq: next, At: at, Due: due}
+	}
+	return s.slots.Front()
+}
+
+// settleNext decides the fate of the oldest open slot, if its time has come.
+// The result is valid until the window changes.
+func (s *stream) settleNext(now time.Duration, force bool) *Slot {
+	if s.settled == s.slots.Len() {
+		return nil
+	}
+	if !force && !s.final(s.slots.At(s.settled), now) {
+		return nil
+	}
+	if s.settled == keptSlots {
+		s.slots.Pop()
+		s.settled--
+	}
+	slot := s.slots.At(s.settled)
+	slot.decide(s.acks.width)
+	s.settled++
+	s.everSettled = true
+	return slot
+}
+
+func (s *stream) final(slot *Slot, now time.Duration) bool {
+	waited := now - slot.At.Time
+	switch {
+	case slot.acked && slot.Captured && s.everSettled, s.slots.Len() > maxPending:
+		return true
+	case waited < lateWait:
+		return false
+	case slot.acked || !s.acks.seen:
+		return true
+	case s.acks.newest >= slot.Seq+int64(max(s.acks.width, 1)):
+		return now-slot.passedAt >= lateWait
+	default:
+		return waited >= ackWait
+	}
+}

@@ -1,0 +1,214 @@
+// Package events follows each reliable event from its first send to its ack.
+package events
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/delivery"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/words"
+)
+
+const (
+	// resendWait lets the copies that crossed an ack on its way be counted.
+	resendWait = 1500 * time.Millisecond
+	ackWait    = 15 * time.Second
+	// An event is stalled once it has been resent for stallTime and for
+	// stallRoundTrips. Resends prove that the sender saw no ack; a capture
+	// without the ack does not.
+	stallTime       = 1500 * time.Millisecond
+	stallRoundTrips = 3
+
+	maxOpen     = 4096
+	maxChannels = 256
+	maxFrames   = 64
+)
+
+type key struct {
+	channel int
+	id      int64
+}
+
+type event struct {
+	key
+	name               string
+	first, last, acked ledger.Moment
+	sends              int
+	// waitingSince restarts while the receiver is not expected to answer.
+	waitingSince time.Duration
+	stalled      bool
+	rec          *record.Event
+}
+
+// Tracker follows the events of one direction.
+type Tracker struct {
+	ledger    *ledger.Ledger
+	dir       decode.Direction
+	roundTrip *delivery.RoundTrip
+
+	seen    map[int]*idSet
+	open    []*event
+	byKey   map[key]*event
+	unacked []*event
+	// byPacket lists the events in each unsettled packet, if packets ack them.
+	byPacket map[int64][]*event
+
+	stall      *ledger.Finding
+	firstStall *event
+}
+
+// NewTracker returns a tracker for the events sent in one direction.
+func NewTracker(l *ledger.Ledger, dir decode.Direction, ackedByPacket bool, roundTrip *delivery.RoundTrip) *Tracker {
+	t := &Tracker{ledger: l, dir: dir, roundTrip: roundTrip, seen: map[int]*idSet{}, byKey: map[key]*event{}}
+	if ackedByPacket {
+		t.byPacket = map[int64][]*event{}
+	}
+	return t
+}
+
+// Copy is one send of an event.
+type Copy struct {
+	*decode.Event
+	At ledger.Moment
+	// Packet is the slot of the packet that carries it, if that is still open.
+	Packet *delivery.Slot
+	// Idle says that the receiver is loading or leaving, and owes no prompt ack.
+	Idle bool
+}
+
+// Add takes a copy of an event, and reports whether it is the first.
+func (t *Tracker) Add(c Copy) (first bool) {
+	e := t.byKey[key{c.Channel, c.ID}]
+	if first = e == nil; first {
+		if e = t.begin(c); e == nil {
+			return false
+		}
+	}
+	e.sends++
+	e.last = c.At
+	if e.rec != nil && len(e.rec.Frames) < maxFrames {
+		e.rec.Frames = append(e.rec.Frames, c.At.Frame)
+	}
+	if t.byPacket != nil && c.Packet != nil {
+		t.byPacket[c.Packet.Seq] = append(t.byPacket[c.Packet.Seq], e)
+	}
+	if c.Idle {
+		e.waitingSince = c.At.Time
+	} else if c.At.Time-e.waitingSince >= max(stallTime, stallRoundTrips*t.roundTrip.Usual()) {
+		t.reportStall(e)
+	}
+	return first
+}
+
+// begin starts to follow an event, unless it has settled already.
+func (t *Tracker) begin(c Copy) *event {
+	seen := t.seen[c.Channel]
+	if seen == nil && len(t.seen) < maxChannels {
+		seen = &idSet{}
+		t.seen[c.Channel] = seen
+	}
+	if seen == nil || seen.holds(c.ID, c.ID) {
+		return nil
+	}
+	seen.add(c.ID)
+	e := &event{key: key{c.Channel, c.ID}, name: c.Name, first: c.At, sends: c.EarlierSends, waitingSince: c.At.Time}
+	if t.ledger.Wants.Event {
+		e.rec = &record.Event{
+			Header: t.ledger.Header(record.TypeEvent, c.At),
+			Dir:    t.dir, Channel: c.Channel, ID: c.ID, Name: c.Name, Fields: c.Fields.Clone(),
+		}
+		if c.HasText {
+			e.rec.Text = new(c.Text)
+		}
+	}
+	t.byKey[e.key] = e
+	t.open, t.unacked = append(t.open, e), append(t.unacked, e)
+	return e
+}
+
+// Seen reports whether every event of channel 0 from first to last is in the capture.
+func (t *Tracker) Seen(first, last int64) bool {
+	return first > last || t.seen[0] != nil && t.seen[0].holds(first, last)
+}
+
+// Ack takes the receiver's ack.
+func (t *Tracker) Ack(ack decode.EventAck, at ledger.Moment) {
+	t.unacked = slices.DeleteFunc(t.unacked, func(e *event) bool {
+		if e.channel == ack.Channel && (e.id == ack.ID || ack.Cumulative && e.id < ack.ID) {
+			e.ack(at)
+		}
+		return e.acked.Frame != 0
+	})
+}
+
+// AddPacket takes the packets of this direction as they settle.
+func (t *Tracker) AddPacket(slot *delivery.Slot) {
+	if len(t.byPacket) == 0 {
+		return
+	}
+	if slot.Fate.Arrived() {
+		for _, e := range t.byPacket[slot.Seq] {
+			e.ack(slot.AckAt)
+		}
+	}
+	delete(t.byPacket, slot.Seq)
+}
+
+func (e *event) ack(at ledger.Moment) {
+	if e.acked.Frame == 0 || at.Frame < e.acked.Frame {
+		e.acked = at
+	}
+}
+
+// Settle writes the events of which no more is expected, or all if force is set.
+func (t *Tracker) Settle(force bool) {
+	excess := len(t.open) - maxOpen
+	t.open = slices.DeleteFunc(t.open, func(e *event) bool {
+		wait := ackWait
+		if e.acked.Frame != 0 {
+			wait = resendWait
+		}
+		if excess--; !force && excess < 0 && t.ledger.Now-max(e.last.Time, e.acked.Time) < wait {
+			return false
+		}
+		delete(t.byKey, e.key)
+		t.emit(e)
+		return true
+	})
+	t.unacked = slices.DeleteFunc(t.unacked, func(e *event) bool { return e.acked.Frame != 0 || t.byKey[e.key] == nil })
+}
+
+// Crowded reports whether so many events are open that Settle should not wait.
+func (t *Tracker) Crowded() bool { return len(t.open) > 2*maxOpen }
+
+func (t *Tracker) emit(e *event) {
+	if e.rec == nil {
+		return
+	}
+	e.rec.Sends = e.sends
+	if e.acked.Frame != 0 {
+		e.rec.AckFrame, e.rec.AckDelay = e.acked.Frame, new(words.Milliseconds(e.acked.Time-e.first.Time))
+	}
+	t.ledger.Emit(e.rec)
+}
+
+func (t *Tracker) reportStall(e *event) {
+	if !t.stall.Continues(e.last.Time) {
+		t.stall, t.firstStall = t.ledger.Open(record.KindEventStalled, e.first, time.Second), e
+		t.stall.Dir = new(t.dir)
+	}
+	f, first := t.stall, t.firstStall
+	f.Extend(e.last)
+	if !e.stalled {
+		e.stalled = true
+		f.Count++
+	} else if e != first {
+		return
+	}
+	f.Message = fmt.Sprintf("The %s sent event %d (%s) %d times over %s without getting an ack%s.",
+		words.Sender(t.dir), first.id, first.name, first.sends, words.Duration(first.last.Time-first.first.Time), words.More(max(f.Count-1, 0)))
+}

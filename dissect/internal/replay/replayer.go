@@ -1,0 +1,200 @@
+// Package replay steps a player from one snapshot to the next with the inputs
+// that the server applied, and compares the result with the server's state and
+// with the client's prediction.
+//
+// A stretch that ends in the server's state is verified, whatever had to be
+// assumed. One that does not is a desync only if nothing had to be assumed.
+package replay
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/inputs"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/internal/deque"
+)
+
+const (
+	// orderWait lets reordered snapshots, and the events that they reflect, turn up.
+	orderWait = time.Second
+	// maxQueued bounds each queue, and so the longest stretch.
+	maxQueued = 4096
+	// keptEffects is how far back, in event ids, a prediction can be explained.
+	keptEffects = 1024
+)
+
+// Simulation is what replay needs of a game; see the dissect package.
+type Simulation interface {
+	Configure(settings decode.Settings) error
+	SetState(player decode.Fields)
+	Step(input decode.Fields)
+	Apply(event decode.Event)
+	State() (decode.Fields, error)
+}
+
+// Checkpoint is the player's state in one snapshot.
+type Checkpoint struct {
+	At ledger.Moment
+	// Seq is the sequence of the snapshot's packet, and Tick the server's tick.
+	Seq, Tick int64
+	LastInput decode.InputID
+	// Player may be incomplete or empty, and Applied empty.
+	Player, Applied decode.Fields
+	NewestEvent     int64
+	// Ack is the newest of the client's packets that the server had by then.
+	Ack      int64
+	HasAck   bool
+	Settings *decode.Settings
+}
+
+func (c *Checkpoint) copyFrom(other *Checkpoint) {
+	player, applied := c.Player, c.Applied
+	player.CopyFrom(other.Player)
+	applied.CopyFrom(other.Applied)
+	*c = *other
+	c.Player, c.Applied = player, applied
+}
+
+// Outcome is what replay has achieved on a connection.
+type Outcome struct {
+	Verified, Unverified int64
+	// Off says why the simulation is not running.
+	Off string
+	// failed is set once the simulation has broken down for good.
+	failed bool
+}
+
+// Config is what a replayer works with.
+type Config struct {
+	Ledger  *ledger.Ledger
+	Traits  *decode.Traits
+	Outcome *Outcome
+	// Simulation is nil if there is none; predictions are checked all the same.
+	Simulation Simulation
+	// InputsPending reports whether any input up to this one has yet to settle.
+	InputsPending func(decode.InputID) bool
+	// EventsSeen reports whether all of these server events are in the capture.
+	EventsSeen func(first, last int64) bool
+}
+
+// Replayer replays one session.
+type Replayer struct {
+	Config
+
+	waiting     deque.Deque[Checkpoint]
+	anchor      Checkpoint
+	hasAnchor   bool
+	inputs      deque.Deque[inputs.Settled]
+	predictions deque.Deque[prediction]
+	effects     deque.Deque[decode.Event]
+
+	configured    *decode.Settings
+	hasConfigured bool
+	ready         bool
+
+	// lastStep is the input that the server stepped last, as far as known.
+	lastStep     decode.Fields
+	lastStepSure bool
+
+	desyncs        desyncs
+	mispredictions mispredictions
+}
+
+// New returns a replayer that has seen nothing.
+func New(config Config) *Replayer {
+	return &Replayer{Config: config, desyncs: desyncs{ledger: config.Ledger}, mispredictions: mispredictions{ledger: config.Ledger}}
+}
+
+// AddCheckpoint takes a snapshot's account of the player, and copies it.
+func (r *Replayer) AddCheckpoint(c *Checkpoint) {
+	if r.hasAnchor && c.Seq < r.anchor.Seq {
+		return
+	}
+	place := r.waiting.Search(func(other *Checkpoint) bool { return other.Seq > c.Seq })
+	r.waiting.Insert(place).copyFrom(c)
+}
+
+// AddInput takes the inputs in order as they settle, and copies them.
+func (r *Replayer) AddInput(in *inputs.Settled) {
+	if r.Simulation == nil {
+		return
+	}
+	if r.inputs.Len() == maxQueued {
+		r.inputs.Pop()
+	}
+	kept := r.inputs.Push()
+	values := kept.Values
+	values.CopyFrom(in.Values)
+	*kept = *in
+	kept.Values = values
+}
+
+// AddEffect takes the first copy of a server event that affects the player.
+func (r *Replayer) AddEffect(event *decode.Event) {
+	if r.effects.Len() == maxQueued {
+		r.effects.Pop()
+	}
+	kept := r.effects.Insert(r.effectAfter(event.ID))
+	*kept = *event
+	kept.Fields = event.Fields.Clone()
+}
+
+// effectAfter returns the place of the first effect with a greater id.
+func (r *Replayer) effectAfter(id int64) int {
+	return r.effects.Search(func(e *decode.Event) bool { return e.ID > id })
+}
+
+// Settle replays up to each snapshot whose inputs have settled, or up to all if force is set.
+func (r *Replayer) Settle(force bool) {
+	for r.waiting.Len() > 0 {
+		next := r.waiting.Front()
+		wait := r.Ledger.Now-next.At.Time < orderWait || r.InputsPending(next.LastInput)
+		if wait && !force && r.waiting.Len() < maxQueued {
+			return
+		}
+		r.advance(next)
+		r.anchor.copyFrom(next)
+		r.hasAnchor = true
+		r.waiting.Pop()
+		r.forget()
+	}
+}
+
+// forget drops what no stretch from the anchor on can need.
+func (r *Replayer) forget() {
+	for r.inputs.Len() > 0 && r.inputs.Front().ID.Compare(r.anchor.LastInput) <= 0 {
+		r.inputs.Pop()
+	}
+	for r.predictions.Len() > 0 && r.predictions.Front().Input.Compare(r.anchor.LastInput) <= 0 {
+		r.predictions.Pop()
+	}
+	for r.effects.Len() > 0 && r.effects.Front().ID < r.anchor.NewestEvent-keptEffects {
+		r.effects.Pop()
+	}
+}
+
+// configure readies the simulation for these settings, and reports whether it is ready.
+func (r *Replayer) configure(settings *decode.Settings) bool {
+	if r.Simulation == nil || r.Outcome.failed {
+		return false
+	}
+	if r.hasConfigured && settings == r.configured {
+		return r.ready
+	}
+	r.configured, r.hasConfigured = settings, true
+	if settings == nil {
+		settings = &decode.Settings{}
+	}
+	err := r.Simulation.Configure(*settings)
+	r.ready, r.Outcome.Off = err == nil, ""
+	if err != nil {
+		r.Outcome.Off = err.Error()
+	}
+	return r.ready
+}
+
+func sameSetup(a, b *decode.Settings) bool {
+	return a == b || a != nil && b != nil && bytes.Equal(a.Setup, b.Setup)
+}

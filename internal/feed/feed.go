@@ -1,0 +1,98 @@
+// Package feed reads a source ahead in a goroutine of its own. Its reader takes
+// whatever has come so far: large batches from a file, and single datagrams at
+// once from a pipe or an interface, with no timer to tell the two apart.
+package feed
+
+import (
+	"context"
+	"sync"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+const (
+	maxDatagrams = 1 << 14
+	maxBytes     = 4 << 20
+)
+
+// Source yields datagrams whose payload is valid until the next call.
+type Source interface {
+	Next(*decode.Datagram) error
+}
+
+type buffer struct {
+	datagrams []decode.Datagram
+	payloads  []byte
+}
+
+// Feed is a source being read ahead.
+type Feed struct {
+	mu      sync.Mutex
+	room    *sync.Cond
+	filling buffer
+	err     error
+	stopped bool
+	// ready holds a token once there is something to take.
+	ready chan struct{}
+	taken buffer
+}
+
+// Start begins to read.
+func Start(source Source) *Feed {
+	f := &Feed{ready: make(chan struct{}, 1)}
+	f.room = sync.NewCond(&f.mu)
+	go func() {
+		var datagram decode.Datagram
+		for f.put(&datagram, source.Next(&datagram)) {
+		}
+	}()
+	return f
+}
+
+// put stores the result of one read, and reports whether to read on.
+func (f *Feed) put(datagram *decode.Datagram, err error) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	b := &f.filling
+	for !f.stopped && (len(b.datagrams) >= maxDatagrams || len(b.payloads) >= maxBytes) {
+		f.room.Wait()
+	}
+	if f.err = err; err == nil {
+		start := len(b.payloads)
+		b.payloads = append(b.payloads, datagram.Payload...)
+		b.datagrams = append(b.datagrams, *datagram)
+		b.datagrams[len(b.datagrams)-1].Payload = b.payloads[start:len(b.payloads):len(b.payloads)]
+	}
+	if len(b.datagrams) <= 1 || err != nil {
+		select {
+		case f.ready <- struct{}{}:
+		default:
+		}
+	}
+	return err == nil && !f.stopped
+}
+
+// Next waits for datagrams, which are valid until the next call. With the last
+// of them it returns the source's error, or that of ctx.
+func (f *Feed) Next(ctx context.Context) ([]decode.Datagram, error) {
+	select {
+	case <-f.ready:
+	case <-ctx.Done():
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.taken, f.filling = f.filling, buffer{f.taken.datagrams[:0], f.taken.payloads[:0]}
+	f.room.Signal()
+	if f.err != nil {
+		return f.taken.datagrams, f.err
+	}
+	return f.taken.datagrams, ctx.Err()
+}
+
+// Stop ends the goroutine, at the latest when its current read returns.
+func (f *Feed) Stop() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.stopped = true
+	f.room.Signal()
+}

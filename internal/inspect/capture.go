@@ -1,0 +1,215 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/spool"
+)
+
+// liveSpoolBytes is how much of a source with no end stays available.
+const liveSpoolBytes = 2 << 30
+
+// Capture is an input being read in the background. Its methods are safe for
+// concurrent use, and work on what has been read so far.
+type Capture struct {
+	Input *Input
+
+	spool     *spool.Spool
+	dissector *dissect.Dissector
+	cancel    context.CancelFunc
+	done      chan struct{}
+
+	mu       sync.Mutex
+	summary  Summary
+	states   map[int]*connectionState
+	header   *record.Capture
+	warnings []string
+	err      error
+}
+
+type connectionState struct {
+	game  *dissect.Game
+	ended bool
+}
+
+// Overview is the state of a [Capture] at one time.
+type Overview struct {
+	// Summary is sorted. It includes connections that have not ended, and
+	// findings that are not settled and so have no id.
+	Summary
+	// Capture has no start time before the first datagram.
+	Capture *record.Capture
+	// Read of Total bytes are read; Total is 0 if unknown.
+	Read, Total int64
+	Drops       int64
+	Warnings    []string
+	// Done says that reading has ended, because of Err unless that is nil.
+	Done bool
+	Err  error
+}
+
+// Load starts the first pass. It ends with the source or with ctx. The caller
+// closes the source, after closing the capture.
+func Load(ctx context.Context, in *Input) (*Capture, error) {
+	var limit int64
+	if in.Live {
+		limit = liveSpoolBytes
+	}
+	datagrams, err := spool.New(limit)
+	if err != nil {
+		return nil, err
+	}
+	c := &Capture{Input: in, spool: datagrams, done: make(chan struct{}), states: map[int]*connectionState{}}
+	c.summary.dropped = func(conn int) {
+		delete(c.states, conn)
+		c.spool.Forget(conn)
+	}
+	c.dissector = in.dissector(dissect.Options{Types: SummaryTypes(), Observe: c.observe, Warn: c.warn}, c.add)
+	ctx, c.cancel = context.WithCancel(ctx)
+	go c.read(ctx)
+	return c, nil
+}
+
+func (c *Capture) read(ctx context.Context) {
+	defer close(c.done)
+	var err error
+	if c.Input.Source == nil {
+		err = c.Input.writeStored(0, SummaryTypes(), c.add)
+	} else {
+		err = c.dissector.Run(ctx, c.Input.Source)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err = err; errors.Is(err, context.Canceled) {
+		// The source may still be reading, so it cannot be asked.
+		return
+	}
+	c.header, c.warnings = c.Input.Record(), append(c.Input.Warnings(), c.warnings...)
+}
+
+func (c *Capture) observe(conn int, game *dissect.Game, dir decode.Direction, datagram *decode.Datagram) {
+	c.mu.Lock()
+	if c.states[conn] == nil {
+		c.states[conn] = &connectionState{game: game}
+	}
+	if c.header == nil {
+		c.header = c.Input.recordFrom(datagram)
+	}
+	c.mu.Unlock()
+	c.spool.Add(conn, dir, datagram)
+}
+
+func (c *Capture) warn(message string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.warnings = append(c.warnings, message)
+}
+
+func (c *Capture) add(rec record.Record) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if ended, ok := rec.(*record.Connection); ok && c.states[ended.Conn] != nil {
+		c.states[ended.Conn].ended = true
+	}
+	return c.summary.Add(rec)
+}
+
+// Wait waits for the first pass to end, and returns what ended it early, if anything.
+func (c *Capture) Wait() error {
+	<-c.done
+	return c.err
+}
+
+// Close stops reading and removes the temporary file.
+func (c *Capture) Close() error {
+	c.cancel()
+	<-c.done
+	return c.spool.Close()
+}
+
+// Overview returns the connections and findings so far. It may wait for the
+// batch in progress, a few hundredths of a second.
+func (c *Capture) Overview() *Overview {
+	o := &Overview{Drops: c.Input.Drops()}
+	o.Read, o.Total = c.Input.Progress()
+	select {
+	case <-c.done:
+		o.Done = true
+	default:
+	}
+	open, held := c.dissector.Progress()
+
+	c.mu.Lock()
+	o.Connections, o.Findings = slices.Clone(c.summary.Connections), slices.Clone(c.summary.Findings)
+	o.Capture, o.Err, o.Warnings = c.header, c.err, slices.Concat(c.warnings, c.summary.Warnings())
+	c.mu.Unlock()
+
+	if o.Capture == nil {
+		o.Capture = c.Input.recordFrom(&decode.Datagram{})
+	}
+	if err := c.spool.Err(); err != nil {
+		o.Warnings = append(o.Warnings, err.Error())
+	}
+	if c.spool.Wrapped() {
+		o.Warnings = append(o.Warnings, "only the newest 2 GB of packets can still be opened; record with -w to keep them all")
+	}
+	o.addUnsettled(c.Input, open, held)
+	o.Sort()
+	return o
+}
+
+// addUnsettled adds what was still open a moment ago, unless it has settled since.
+func (o *Overview) addUnsettled(in *Input, open []*record.Connection, held []*record.Finding) {
+	type identity struct {
+		conn  int
+		frame int64
+		kind  record.Kind
+	}
+	settled := map[identity]bool{}
+	if len(open) > 0 {
+		for _, c := range o.Connections {
+			settled[identity{conn: c.Conn}] = true
+		}
+		for _, f := range o.Findings {
+			settled[identity{f.Conn, f.Frame, f.Kind}] = true
+		}
+	}
+	for _, c := range open {
+		if in.renumber(c); !settled[identity{conn: c.Conn}] {
+			o.Connections = append(o.Connections, c)
+		}
+	}
+	for _, f := range held {
+		if in.renumber(f); !settled[identity{f.Conn, f.Frame, f.Kind}] {
+			o.Findings = append(o.Findings, f)
+		}
+	}
+}
+
+// Game returns a connection's game, or nil if it is unrecognised or only stored.
+func (c *Capture) Game(conn int) *dissect.Game { return c.state(conn).game }
+
+func (c *Capture) state(conn int) connectionState {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if state := c.states[conn]; state != nil {
+		return *state
+	}
+	return connectionState{}
+}
+
+// Cursor reads one connection's datagrams from the given frame on.
+func (c *Capture) Cursor(conn int, fromFrame int64) *spool.Cursor {
+	return c.spool.Cursor(conn, fromFrame)
+}
+
+// Datagrams reads several connections as one capture, from the given frame on.
+func (c *Capture) Datagrams(conns []int, fromFrame int64) dissect.Source {
+	return c.spool.Merge(conns, fromFrame)
+}

@@ -1,0 +1,85 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/spool"
+)
+
+// Follower analyses one connection again, and keeps up as it grows. Its records
+// equal those of the first pass, but for the ids of findings: take findings
+// from the [Overview].
+type Follower struct {
+	capture   *Capture
+	conn      int
+	types     []record.Type
+	sink      dissect.Sink
+	cursor    *spool.Cursor
+	dissector *dissect.Dissector
+	done      bool
+}
+
+// Follow returns a follower that writes a connection's records of the given types to sink.
+func (c *Capture) Follow(conn int, types []record.Type, sink dissect.Sink) *Follower {
+	return &Follower{capture: c, conn: conn, types: types, sink: sink, cursor: c.Cursor(conn, 0)}
+}
+
+// Analyse writes the records of a connection as if the capture ended now.
+func (c *Capture) Analyse(ctx context.Context, conn int, types []record.Type, sink dissect.Sink) error {
+	f := c.Follow(conn, types, sink)
+	if done, err := f.CatchUp(ctx); done || err != nil || f.dissector == nil {
+		return err
+	}
+	return f.dissector.Close()
+}
+
+// CatchUp writes the records that the datagrams so far settle, and reports
+// whether the connection has ended, so that there will be no more.
+func (f *Follower) CatchUp(ctx context.Context) (done bool, err error) {
+	if f.done {
+		return true, nil
+	}
+	if in := f.capture.Input; in.Source == nil {
+		f.done = true
+		return true, in.writeStored(f.conn, f.types, f.sink)
+	}
+	ended := f.capture.state(f.conn).ended
+	var datagram decode.Datagram
+	for err = f.cursor.Next(&datagram); err == nil; err = f.cursor.Next(&datagram) {
+		if f.dissector == nil {
+			f.start()
+		}
+		if err := errors.Join(f.dissector.Add(&datagram), ctx.Err()); err != nil {
+			return false, err
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return false, err
+	}
+	f.done = ended
+	switch {
+	case f.dissector == nil:
+		return ended, nil
+	case ended:
+		return true, f.dissector.Close()
+	}
+	return false, f.dissector.Flush()
+}
+
+func (f *Follower) start() {
+	options := dissect.Options{Types: f.types}
+	if game := f.capture.Game(f.conn); game != nil {
+		options.Games = []dissect.Game{*game}
+	}
+	f.dissector = dissect.New(options, func(rec record.Record) error {
+		if located, ok := rec.(record.Located); ok {
+			located.Head().Conn = f.conn
+		}
+		return f.sink(rec)
+	})
+}

@@ -1,0 +1,141 @@
+// Package inspect is the layer between the dissector and those who look things
+// up afterwards. It runs the first pass over a capture, keeps the datagrams, and
+// analyses any one connection again on demand with the same dissector.
+package inspect
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// Input is something to analyse: files, a pipe, live traffic or a bug report.
+type Input struct {
+	// Name says where it comes from, and Version which tickscope reads it.
+	Name, Version string
+	// Source is nil for a bug report that cannot be analysed again. If it has
+	// the methods Start, Progress, Warnings or Drops, they are used.
+	Source dissect.Source
+	// Live says that the source runs until it is stopped.
+	Live bool
+	// Stored are the records to use where there is no source.
+	Stored []record.Record
+
+	Games []dissect.Game
+	// Description is the text of the protocol description among the games, if any.
+	Description string
+
+	// ConnNumbers and FindingIDs give a bug report's connections and findings
+	// the numbers that they had in the whole capture.
+	ConnNumbers, FindingIDs map[int]int
+	// Notes are things that the user should be told about the input.
+	Notes []string
+}
+
+// Record returns the record that heads an export. Its start time is known once
+// the first datagram has been read.
+func (in *Input) Record() *record.Capture {
+	rec := in.recordFrom(&decode.Datagram{})
+	if source, ok := in.Source.(interface{ Start() time.Time }); ok {
+		rec.Start = source.Start().UTC()
+	}
+	for _, stored := range in.Stored {
+		if original, ok := stored.(*record.Capture); ok {
+			rec.Start = original.Start
+		}
+	}
+	return rec
+}
+
+// recordFrom is like Record, but does not disturb a source that is being read.
+func (in *Input) recordFrom(datagram *decode.Datagram) *record.Capture {
+	return &record.Capture{
+		Type: record.TypeCapture, Schema: record.Schema, Version: in.Version, Source: in.Name,
+		Start: datagram.Time.Add(-datagram.Elapsed).UTC(),
+	}
+}
+
+// Progress returns how many bytes of how many have been read; total is 0 if unknown.
+func (in *Input) Progress() (read, total int64) {
+	if source, ok := in.Source.(interface{ Progress() (int64, int64) }); ok {
+		return source.Progress()
+	}
+	return 0, 0
+}
+
+// Warnings returns the notes and what the source has to say, once it has been read.
+func (in *Input) Warnings() []string {
+	if source, ok := in.Source.(interface{ Warnings() []string }); ok {
+		return slices.Concat(in.Notes, source.Warnings())
+	}
+	return slices.Clone(in.Notes)
+}
+
+// Drops returns how many packets a live source has had to drop.
+func (in *Input) Drops() int64 {
+	if source, ok := in.Source.(interface{ Drops() int64 }); ok {
+		return source.Drops()
+	}
+	return 0
+}
+
+// Run writes the records of the types that options names. It sets the games.
+func (in *Input) Run(ctx context.Context, options dissect.Options, sink dissect.Sink) error {
+	if in.Source == nil {
+		return in.writeStored(0, options.Types, sink)
+	}
+	return in.dissector(options, sink).Run(ctx, in.Source)
+}
+
+// writeStored writes the stored records of one connection, or of all if conn is 0.
+func (in *Input) writeStored(conn int, types []record.Type, sink dissect.Sink) error {
+	if types == nil {
+		types = dissect.DefaultTypes()
+	}
+	for _, rec := range in.Stored {
+		located, ok := rec.(record.Located)
+		if !ok || !slices.Contains(types, rec.RecordType()) || conn != 0 && located.Head().Conn != conn {
+			continue
+		}
+		if err := sink(rec); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *Input) dissector(options dissect.Options, sink dissect.Sink) *dissect.Dissector {
+	options.Games = in.Games
+	if in.ConnNumbers == nil && in.FindingIDs == nil {
+		return dissect.New(options, sink)
+	}
+	if observe := options.Observe; observe != nil {
+		options.Observe = func(conn int, game *dissect.Game, dir decode.Direction, datagram *decode.Datagram) {
+			observe(renumbered(in.ConnNumbers, conn), game, dir, datagram)
+		}
+	}
+	return dissect.New(options, func(rec record.Record) error {
+		in.renumber(rec)
+		return sink(rec)
+	})
+}
+
+func (in *Input) renumber(rec record.Record) {
+	if located, ok := rec.(record.Located); ok {
+		located.Head().Conn = renumbered(in.ConnNumbers, located.Head().Conn)
+	}
+	if f, ok := rec.(*record.Finding); ok {
+		f.ID, f.Cause = renumbered(in.FindingIDs, f.ID), renumbered(in.FindingIDs, f.Cause)
+	}
+}
+
+func renumbered(numbers map[int]int, number int) int {
+	if original, ok := numbers[number]; ok {
+		return original
+	}
+	return number
+}

@@ -1,0 +1,88 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// A summary keeps at least this many of each, and at most twice as many.
+const (
+	keptConnections = 10_000
+	keptFindings    = 100_000
+)
+
+// Summary collects connections and findings. It is bounded: beyond its limits
+// the smallest flows and the least pressing findings are only counted.
+type Summary struct {
+	Connections []*record.Connection
+	Findings    []*record.Finding
+
+	droppedConnections, droppedFindings int
+	// dropped is told of each connection that is not kept.
+	dropped func(conn int)
+}
+
+// SummaryTypes are the records that a [Summary] takes.
+func SummaryTypes() []record.Type { return []record.Type{record.TypeConnection, record.TypeFinding} }
+
+// Add is a [dissect.Sink].
+func (s *Summary) Add(rec record.Record) error {
+	switch rec := rec.(type) {
+	case *record.Connection:
+		if s.Connections = append(s.Connections, rec); len(s.Connections) >= 2*keptConnections {
+			s.dropConnections()
+		}
+	case *record.Finding:
+		if s.Findings = append(s.Findings, rec); len(s.Findings) >= 2*keptFindings {
+			slices.SortFunc(s.Findings, record.CompareFindings)
+			s.droppedFindings += len(s.Findings) - keptFindings
+			s.Findings = slices.Delete(s.Findings, keptFindings, len(s.Findings))
+		}
+	}
+	return nil
+}
+
+func (s *Summary) dropConnections() {
+	slices.SortFunc(s.Connections, CompareConnections)
+	for _, c := range s.Connections[keptConnections:] {
+		if s.droppedConnections++; s.dropped != nil {
+			s.dropped(c.Conn)
+		}
+	}
+	s.Connections = slices.Delete(s.Connections, keptConnections, len(s.Connections))
+}
+
+// Sort puts connections in order of number, and findings in order of rank.
+func (s *Summary) Sort() {
+	slices.SortFunc(s.Connections, func(a, b *record.Connection) int { return cmp.Compare(a.Conn, b.Conn) })
+	slices.SortFunc(s.Findings, record.CompareFindings)
+}
+
+// Warnings says what was left out.
+func (s *Summary) Warnings() (warnings []string) {
+	if s.droppedConnections > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d of the smallest flows are left out; `tickscope export --type connection` lists them all", s.droppedConnections))
+	}
+	if s.droppedFindings > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d of the least pressing findings are left out; `tickscope export --type finding` lists them all", s.droppedFindings))
+	}
+	return warnings
+}
+
+// CompareConnections puts the worst first: by errors, then warnings, then games
+// before unrecognised flows, the busiest of those first.
+func CompareConnections(a, b *record.Connection) int {
+	aUnknown, bUnknown := a.Protocol == record.UnknownProtocol, b.Protocol == record.UnknownProtocol
+	switch {
+	case aUnknown && bUnknown:
+		return cmp.Or(cmp.Compare(b.Packets, a.Packets), cmp.Compare(a.Conn, b.Conn))
+	case aUnknown:
+		return 1
+	case bUnknown:
+		return -1
+	}
+	return cmp.Or(cmp.Compare(b.Errors, a.Errors), cmp.Compare(b.Warnings, a.Warnings), cmp.Compare(a.Conn, b.Conn))
+}

@@ -1,0 +1,124 @@
+package spool
+
+import (
+	"container/heap"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sort"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+// Cursor reads one connection's datagrams in order.
+type Cursor struct {
+	// Dir is the direction of the datagram last read.
+	Dir decode.Direction
+
+	spool *Spool
+	conn  int
+	// from is the lowest frame that is still to be read.
+	from         int64
+	buffer, rest []byte
+	routes       []route
+}
+
+// Cursor returns a cursor at a connection's first datagram from the given frame on.
+func (s *Spool) Cursor(conn int, fromFrame int64) *Cursor {
+	return &Cursor{spool: s, conn: conn, from: fromFrame}
+}
+
+// Next fills datagram, whose payload is valid until the next call. After
+// [io.EOF] it may be called again for what has been added since.
+func (c *Cursor) Next(datagram *decode.Datagram) error {
+	for {
+		if len(c.rest) == 0 {
+			if err := c.load(); err != nil {
+				return err
+			}
+		}
+		c.Dir, c.rest = parseDatagram(c.rest, c.routes, datagram)
+		if datagram.Frame >= c.from {
+			c.from = datagram.Frame + 1
+			return nil
+		}
+	}
+}
+
+func (c *Cursor) load() error {
+	s := c.spool
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	t := s.tracks[c.conn]
+	if t == nil || t.lastFrame < c.from {
+		return io.EOF
+	}
+	i := sort.Search(len(t.chunks), func(i int) bool {
+		return t.chunks[i].lastFrame >= c.from && t.chunks[i].offset >= s.oldestKept()
+	})
+	switch {
+	case i < len(t.chunks):
+		c.buffer = slices.Grow(c.buffer[:0], t.chunks[i].size)[:t.chunks[i].size]
+		if _, err := s.file.ReadAt(c.buffer, s.position(t.chunks[i].offset)); err != nil {
+			return fmt.Errorf("reading the temporary file: %w", err)
+		}
+	case len(t.tail) > 0:
+		c.buffer = append(c.buffer[:0], t.tail...)
+	default:
+		return io.EOF
+	}
+	c.rest, c.routes = c.buffer, t.routes
+	return nil
+}
+
+// Merged reads several connections as one capture, in order of frame.
+type Merged struct {
+	// waiting holds the cursors that must be moved on before the next pick.
+	waiting []*head
+	heads   heads
+}
+
+type head struct {
+	cursor   *Cursor
+	datagram decode.Datagram
+}
+
+type heads []*head
+
+func (h heads) Len() int           { return len(h) }
+func (h heads) Less(i, j int) bool { return h[i].datagram.Frame < h[j].datagram.Frame }
+func (h heads) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *heads) Push(x any)        { *h = append(*h, x.(*head)) }
+func (h *heads) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
+
+// Merge returns a reader of the given connections from the given frame on.
+func (s *Spool) Merge(conns []int, fromFrame int64) *Merged {
+	m := &Merged{}
+	for _, conn := range conns {
+		m.waiting = append(m.waiting, &head{cursor: s.Cursor(conn, fromFrame)})
+	}
+	return m
+}
+
+// Next fills datagram, whose payload is valid until the next call.
+func (m *Merged) Next(datagram *decode.Datagram) error {
+	for _, h := range m.waiting {
+		if err := h.cursor.Next(&h.datagram); err == nil {
+			heap.Push(&m.heads, h)
+		} else if !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	m.waiting = m.waiting[:0]
+	if len(m.heads) == 0 {
+		return io.EOF
+	}
+	first := heap.Pop(&m.heads).(*head)
+	*datagram, m.waiting = first.datagram, append(m.waiting, first)
+	return nil
+}

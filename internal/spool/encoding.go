@@ -1,0 +1,59 @@
+package spool
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+// maxRoutes bounds what a capture with ever new layerings can make a track remember.
+const maxRoutes = 1024
+
+// route is what most datagrams of a connection have in common.
+type route struct {
+	dir      decode.Direction
+	src, dst netip.AddrPort
+	layers   string
+}
+
+func (t *track) routeOf(dir decode.Direction, datagram *decode.Datagram) int {
+	r := route{dir, datagram.Src, datagram.Dst, datagram.Layers}
+	if len(t.routes) >= maxRoutes {
+		r.layers = ""
+	}
+	if i := slices.Index(t.routes, r); i >= 0 {
+		return i
+	}
+	t.routes = append(t.routes, r)
+	return len(t.routes) - 1
+}
+
+func appendDatagram(out []byte, route int, d *decode.Datagram) []byte {
+	for _, number := range [...]int64{
+		int64(route), d.Frame, d.Time.Unix(), int64(d.Time.Nanosecond()), int64(d.Elapsed),
+		int64(d.Length), int64(d.WireLength), int64(len(d.Payload)),
+	} {
+		out = binary.AppendVarint(out, number)
+	}
+	return append(out, d.Payload...)
+}
+
+// parseDatagram reads what appendDatagram wrote, and returns the rest.
+func parseDatagram(data []byte, routes []route, d *decode.Datagram) (decode.Direction, []byte) {
+	next := func() int64 {
+		number, size := binary.Varint(data)
+		data = data[size:]
+		return number
+	}
+	r := &routes[next()]
+	d.Src, d.Dst, d.Layers = r.src, r.dst, r.layers
+	d.Frame = next()
+	d.Time = time.Unix(next(), next()).UTC()
+	d.Elapsed, d.Length, d.WireLength = time.Duration(next()), int(next()), int(next())
+	size := next()
+	d.Payload = data[:size:size]
+	return r.dir, data[size:]
+}

@@ -1,0 +1,199 @@
+package world
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// maxEntities bounds a world that deltas only ever add to.
+const maxEntities = 8192
+
+// State is the world as one snapshot leaves it. All values lie in one slice, so
+// that building the next state is mostly copying.
+type State struct {
+	// Tick is the server's tick.
+	Tick int64
+	// Complete says that every entity and every value is known.
+	Complete bool
+	// BaselineSeq is the unwrapped sequence of the baseline's packet.
+	BaselineSeq    int64
+	HasBaselineSeq bool
+
+	seq             int64
+	baselineTick    int64
+	hasBaselineTick bool
+	// listKnown is false if the world may hold entities that were never listed.
+	listKnown bool
+	// shared keeps a state that a cloned store holds from being recycled.
+	shared bool
+
+	player   entity // no layout if there is none
+	entities []entity
+	raw      []int64
+	// missing and text are parallel to raw as far as they reach.
+	missing []bool
+	text    []string
+}
+
+type entity struct {
+	id     int64
+	layout *decode.Layout
+	offset int
+}
+
+func (s *State) fields(e entity) decode.Fields {
+	if e.layout == nil {
+		return decode.Fields{}
+	}
+	end := e.offset + len(e.layout.Fields)
+	fields := decode.Fields{Layout: e.layout, Raw: s.raw[e.offset:end:end]}
+	if len(s.missing) >= end {
+		fields.Missing = s.missing[e.offset:end:end]
+	}
+	if len(s.text) >= end {
+		fields.Text = s.text[e.offset:end:end]
+	}
+	return fields
+}
+
+// Entity returns the values of an entity, or none if it is not there.
+func (s *State) Entity(id int64) decode.Fields {
+	i, found := slices.BinarySearchFunc(s.entities, id, func(e entity, id int64) int { return cmp.Compare(e.id, id) })
+	if !found {
+		return decode.Fields{}
+	}
+	return s.fields(s.entities[i])
+}
+
+// Player returns the values of the client's own player, or none. settings may be nil.
+func (s *State) Player(settings *decode.Settings) decode.Fields {
+	if s.player.layout == nil && settings != nil && settings.HasPlayerEntity {
+		return s.Entity(settings.PlayerEntity)
+	}
+	return s.fields(s.player)
+}
+
+// Record returns a record of the state that the snapshot led to. The record
+// shares nothing with the state, and its header is for the caller to fill.
+func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *record.Snapshot {
+	own := State{
+		player: s.player, entities: s.entities,
+		raw: slices.Clone(s.raw), missing: slices.Clone(s.missing), text: slices.Clone(s.text),
+	}
+	rec := &record.Snapshot{
+		Tick: s.Tick, Complete: s.Complete, Filler: snapshot.Filler,
+		Entities: make([]record.Entity, len(s.entities)),
+	}
+	if snapshot.BaselineBy != decode.NoBaseline {
+		rec.Baseline = new(snapshot.Baseline)
+	}
+	if s.hasBaselineTick {
+		rec.BaselineTick = new(s.baselineTick)
+	}
+	if snapshot.HasLastInput {
+		rec.LastInput, rec.Epoch = new(snapshot.LastInput.Tick), snapshot.LastInput.Epoch
+	}
+	if player := own.Player(settings); !player.IsZero() {
+		rec.Player = &record.Player{Pos: record.PositionOf(player), Fields: player}
+	}
+	for i, e := range s.entities {
+		fields := own.fields(e)
+		rec.Entities[i] = record.Entity{ID: e.id, Pos: record.PositionOf(fields), Fields: fields}
+	}
+	return rec
+}
+
+// build makes s the result of a snapshot. deltas is in order of id.
+func (s *State) build(base *State, snapshot *decode.Snapshot, deltas []*decode.EntityDelta) {
+	s.listKnown = base.listKnown
+	switch {
+	case snapshot.HasPlayer:
+		s.player = s.change(base.fields(base.player), base.listKnown, &snapshot.Player)
+	case base.player.layout != nil:
+		s.player = s.keep(base.player.id, base.fields(base.player))
+	}
+
+	old := base.entities
+	for _, delta := range deltas {
+		for ; len(old) > 0 && old[0].id < delta.ID; old = old[1:] {
+			s.entities = append(s.entities, s.keep(old[0].id, base.fields(old[0])))
+		}
+		var before decode.Fields
+		if len(old) > 0 && old[0].id == delta.ID {
+			before, old = base.fields(old[0]), old[1:]
+		} else if last := len(s.entities) - 1; last >= 0 && s.entities[last].id == delta.ID {
+			// An entity listed twice takes both changes.
+			before, s.entities = s.fields(s.entities[last]), s.entities[:last]
+		}
+		if !delta.Removed {
+			s.entities = append(s.entities, s.change(before, base.listKnown, delta))
+		}
+	}
+	for _, e := range old {
+		s.entities = append(s.entities, s.keep(e.id, base.fields(e)))
+	}
+	if len(s.entities) > maxEntities {
+		s.entities, s.listKnown = s.entities[:maxEntities], false
+	}
+	s.Complete = s.listKnown && !slices.Contains(s.missing, true)
+}
+
+// keep appends an entity's values unchanged.
+func (s *State) keep(id int64, values decode.Fields) entity {
+	e := entity{id: id, layout: values.Layout, offset: len(s.raw)}
+	s.raw = append(s.raw, values.Raw...)
+	if slices.Contains(values.Missing, true) {
+		s.missing = append(padded(s.missing, e.offset), values.Missing...)
+	}
+	if len(values.Text) > 0 {
+		s.text = append(padded(s.text, e.offset), values.Text...)
+	}
+	return e
+}
+
+// change appends an entity's values as a delta leaves them.
+func (s *State) change(before decode.Fields, listKnown bool, delta *decode.EntityDelta) entity {
+	var e entity
+	if before.Layout == delta.Layout {
+		e = s.keep(delta.ID, before)
+	} else {
+		e = s.create(listKnown || before.Layout != nil, delta)
+	}
+	for i := range delta.Changes {
+		change := &delta.Changes[i]
+		at := e.offset + change.Field
+		s.raw[at] = change.Raw
+		if at < len(s.missing) {
+			s.missing[at] = false
+		}
+		if change.Text != "" || at < len(s.text) {
+			s.text = padded(s.text, len(s.raw))
+			s.text[at] = change.Text
+		}
+	}
+	return e
+}
+
+// create appends an entity that the baseline does not list. Unless it is surely
+// new, it may have values from a snapshot that the capture lacks.
+func (s *State) create(surelyNew bool, delta *decode.EntityDelta) entity {
+	e := entity{id: delta.ID, layout: delta.Layout, offset: len(s.raw)}
+	s.raw = padded(s.raw, e.offset+len(delta.Layout.Fields))
+	if surelyNew && !delta.InitialUnknown {
+		copy(s.raw[e.offset:], delta.Initial)
+		return e
+	}
+	s.missing = padded(s.missing, len(s.raw))
+	for i := e.offset; i < len(s.raw); i++ {
+		s.missing[i] = true
+	}
+	return e
+}
+
+// padded extends a slice with zero values up to the given length.
+func padded[T any](values []T, length int) []T {
+	return append(values, make([]T, max(0, length-len(values)))...)
+}
