@@ -35,7 +35,7 @@ type packetRing struct {
 	// armed is when the filter was set, until the first frame after that.
 	armed   time.Time
 	buffer  []byte
-	stopped atomic.Bool
+	stopped atomic.Pointer[time.Time]
 
 	// Only the reading goroutine releases the socket, since afpacket crashes if
 	// closed during a read. mu keeps the other goroutines from using it then.
@@ -138,12 +138,14 @@ func (r *packetRing) read(frame *container.Frame) error {
 	stopped := r.stopped.Load()
 	data, info, err := r.socket.ZeroCopyReadPacketData()
 	switch {
-	case errors.Is(err, afpacket.ErrTimeout) && stopped:
+	case errors.Is(err, afpacket.ErrTimeout) && stopped != nil:
 		return io.EOF
 	case errors.Is(err, afpacket.ErrTimeout):
 		return errIdle
 	case err != nil:
 		return fmt.Errorf("the capture on %s stopped (%w); check that the interface is still up", r.name, err)
+	case stopped != nil && info.Timestamp.After(*stopped):
+		return io.EOF
 	case info.Timestamp.Before(r.armed):
 		return errIdle
 	}
@@ -157,11 +159,10 @@ func (r *packetRing) read(frame *container.Frame) error {
 func (r *packetRing) stop() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.socket != nil && !r.stopped.Load() {
-		// This fails only without memory, and then the traffic itself ends the drain.
-		_ = r.setFilter(rejectAll)
+	if r.socket != nil && r.stopped.Load() == nil {
+		_ = r.setFilter(rejectAll) // failing that, the first later frame ends the drain
+		r.stopped.Store(new(time.Now()))
 	}
-	r.stopped.Store(true)
 }
 
 func (r *packetRing) release() {

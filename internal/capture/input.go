@@ -8,6 +8,8 @@ import (
 	"os"
 	"sync/atomic"
 
+	"golang.org/x/term"
+
 	"github.com/tickscope/tickscope/internal/capture/container"
 )
 
@@ -27,6 +29,9 @@ type input struct {
 
 func inputAt(path string) (input, error) {
 	if path == "-" {
+		if term.IsTerminal(int(os.Stdin.Fd())) {
+			return input{}, errors.New("standard input is a terminal; pipe a capture in, as with `tcpdump -U -w - udp | tickscope -`")
+		}
 		return inputFrom("standard input", os.Stdin), nil
 	}
 	info, err := os.Stat(path)

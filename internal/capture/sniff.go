@@ -17,7 +17,7 @@ import (
 const AnyInterface = "any"
 
 // maxPorts keeps the kernel filter within the size that a socket may attach.
-const maxPorts = 256
+const maxPorts = 128
 
 // errIdle is how a device says that no frame came for a while.
 var errIdle = errors.New("no frame yet")

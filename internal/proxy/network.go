@@ -107,7 +107,12 @@ func (l *delayLine) run(done <-chan struct{}, deliver func(transit)) {
 		due, wait := l.next()
 		if due != nil {
 			deliver(*due)
-			continue
+			select {
+			case <-done:
+				return
+			default:
+				continue
+			}
 		}
 		timer.Reset(wait)
 		select {

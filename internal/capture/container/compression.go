@@ -59,7 +59,7 @@ func decompressorFor(magic []byte) func(io.Reader) (io.Reader, error) {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		return func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }
 	case string(magic) == "\x04\x22\x4d\x18", string(magic) == "\x02\x21\x4c\x18":
-		return func(r io.Reader) (io.Reader, error) { return lz4.NewReader(r), nil }
+		return func(r io.Reader) (io.Reader, error) { return newBlockReader(lz4.NewReader(r)), nil }
 	case string(magic) == "\x28\xb5\x2f\xfd", bytes.HasSuffix(magic, []byte("\x2a\x4d\x18")): // pzstd starts with a skippable frame
 		// One decoder starts no goroutine, so there is nothing to close.
 		return func(r io.Reader) (io.Reader, error) {

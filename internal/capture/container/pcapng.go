@@ -2,10 +2,10 @@ package container
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 
 	"github.com/gopacket/gopacket/layers"
 	"github.com/gopacket/gopacket/pcapgo"
@@ -61,17 +61,21 @@ func takesFrameNumber(kind uint32) bool {
 	return false
 }
 
-type pcapngFile struct{ reader *pcapgo.NgReader }
+type pcapngFile struct {
+	reader *pcapgo.NgReader
+	blocks *blockFilter
+}
 
 func openPcapng(in *bufio.Reader, file *File) (*pcapngFile, error) {
-	reader, err := pcapgo.NewNgReader(&blockFilter{in: in, file: file}, pcapgo.NgReaderOptions{WantMixedLinkType: true})
-	return &pcapngFile{reader}, err
+	blocks := &blockFilter{in: in, file: file}
+	reader, err := pcapgo.NewNgReader(blocks, pcapgo.NgReaderOptions{WantMixedLinkType: true})
+	return &pcapngFile{reader, blocks}, cmp.Or(blocks.err, err)
 }
 
 func (f *pcapngFile) next(frame *Frame) error {
 	data, info, err := f.reader.ZeroCopyReadPacketData()
 	if err != nil {
-		return err
+		return cmp.Or(f.blocks.err, err)
 	}
 	link, _ := info.AncillaryData[0].(layers.LinkType)
 	*frame = Frame{Data: data, Length: max(info.Length, len(data)), Time: info.Timestamp, Link: link}
@@ -86,6 +90,8 @@ type blockFilter struct {
 	order      binary.ByteOrder
 	interfaces []ngInterface
 	pending    []byte
+	// err is kept because pcapgo takes a cut between its reads for a clean end.
+	err error
 }
 
 type ngInterface struct {
@@ -98,8 +104,8 @@ type ngInterface struct {
 
 func (f *blockFilter) Read(p []byte) (int, error) {
 	for len(f.pending) == 0 {
-		if err := f.nextBlock(); err != nil {
-			return 0, err
+		if f.err = f.nextBlock(); f.err != nil {
+			return 0, f.err
 		}
 	}
 	n := copy(p, f.pending)
@@ -173,120 +179,3 @@ func (f *blockFilter) checkTrailer(trailer []byte, size uint32) error {
 	}
 	return nil
 }
-
-// mend patches a block, given without its trailer, and returns how much of it
-// pcapgo is to see.
-func (f *blockFilter) mend(kind uint32, block []byte) (keep int, err error) {
-	switch kind {
-	case blockSection:
-		if major := f.order.Uint16(block[12:]); major != 1 {
-			return 0, fmt.Errorf("pcapng version %d is unknown", major)
-		}
-		f.order.PutUint16(block[14:], 0) // 1.2 means 1.0
-		f.interfaces = f.interfaces[:0]
-		return 24, nil
-	case blockInterface:
-		return f.mendInterface(block)
-	case blockStatistics:
-		f.countDrops(block)
-		return 0, nil
-	}
-	return f.mendPacket(kind, block)
-}
-
-func (f *blockFilter) mendInterface(block []byte) (keep int, err error) {
-	if len(f.interfaces) == maxInterfaces {
-		return 0, fmt.Errorf("a section has more than %d interfaces", maxInterfaces)
-	}
-	added := ngInterface{snapLength: f.order.Uint32(block[12:])}
-	f.order.PutUint32(block[12:], min(added.snapLength, maxRecord))
-	keep = 16
-	for whole := range f.options(block[keep:]) {
-		code, value := f.order.Uint16(whole), whole[4:]
-		if len(value) == 0 || len(value) > 8 || keep > 64 || code != optionResolution && code != optionOffset {
-			continue
-		}
-		if code == optionResolution {
-			exponent, powerOfTwo := value[0]&0x7f, value[0]&0x80 != 0
-			if exponent > 63 || !powerOfTwo && exponent > 19 {
-				return 0, fmt.Errorf("the timestamp resolution %#x is impossible", value[0])
-			}
-			if powerOfTwo || exponent == 0 {
-				added.ticksPerSecond, value[0] = 1<<exponent, 9
-			}
-		}
-		keep += copy(block[keep:], whole)
-	}
-	f.interfaces = append(f.interfaces, added)
-	return keep, nil
-}
-
-func (f *blockFilter) mendPacket(kind uint32, block []byte) (keep int, err error) {
-	var id uint32
-	switch kind {
-	case blockEnhancedPacket:
-		id = f.order.Uint32(block[8:])
-	case blockObsoletePacket:
-		id = uint32(f.order.Uint16(block[8:]))
-	}
-	if id >= uint32(len(f.interfaces)) {
-		return 0, fmt.Errorf("a packet names interface %d, which the file does not describe", id)
-	}
-	from := &f.interfaces[id]
-	var start, captured uint32
-	if kind == blockSimplePacket {
-		start, captured = 12, f.order.Uint32(block[8:])
-		if from.snapLength != 0 {
-			captured = min(captured, from.snapLength)
-		}
-	} else {
-		start, captured = 28, f.order.Uint32(block[20:])
-		if from.ticksPerSecond != 0 {
-			f.toNanoseconds(block[12:], from.ticksPerSecond)
-		}
-	}
-	if captured > uint32(len(block))-start {
-		return 0, fmt.Errorf("a packet claims %d bytes in a block of %d", captured, len(block)+blockTrailer)
-	}
-	return int(start + padded(captured)), nil
-}
-
-func (f *blockFilter) toNanoseconds(stamp []byte, ticksPerSecond uint64) {
-	ticks := uint64(f.order.Uint32(stamp))<<32 | uint64(f.order.Uint32(stamp[4:]))
-	high, low := bits.Mul64(ticks%ticksPerSecond, 1e9)
-	fraction, _ := bits.Div64(high, low, ticksPerSecond)
-	nanoseconds := ticks/ticksPerSecond*1e9 + fraction
-	f.order.PutUint32(stamp, uint32(nanoseconds>>32))
-	f.order.PutUint32(stamp[4:], uint32(nanoseconds))
-}
-
-// countDrops reads an interface's running total of missed packets.
-func (f *blockFilter) countDrops(block []byte) {
-	id := f.order.Uint32(block[8:])
-	if id >= uint32(len(f.interfaces)) {
-		return
-	}
-	from := &f.interfaces[id]
-	for whole := range f.options(block[20:]) {
-		if f.order.Uint16(whole) == optionDropped && len(whole) == 4+8 {
-			total := max(f.order.Uint64(whole[4:]), from.dropped)
-			f.file.Dropped += total - from.dropped
-			from.dropped = total
-		}
-	}
-}
-
-// options yields each option with its code, length and padding.
-func (f *blockFilter) options(list []byte) func(func([]byte) bool) {
-	return func(yield func([]byte) bool) {
-		for len(list) >= 4 && f.order.Uint16(list) != 0 {
-			size := 4 + int(padded(uint32(f.order.Uint16(list[2:]))))
-			if size > len(list) || !yield(list[:size]) {
-				return
-			}
-			list = list[size:]
-		}
-	}
-}
-
-func padded(size uint32) uint32 { return (size + 3) &^ 3 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gopacket/gopacket"
 	"github.com/gopacket/gopacket/layers"
 )
 
@@ -14,6 +15,10 @@ const (
 	MaxFragmentAge   = 30 * time.Second
 	MaxPartials      = 4096
 	MaxFragmentBytes = 16 << 20
+
+	// idReuseTime is how soon a sender can run through IPv4's 65,536 IDs. A
+	// packet whose fragments are further apart must prove itself by its checksum.
+	idReuseTime = 100 * time.Millisecond
 
 	maxPacket = 65535
 	// maxPieces is enough for the largest packet over a 128-byte link.
@@ -43,6 +48,7 @@ type piece struct {
 	last       bool
 	wireLength int
 	snapped    bool
+	arrived    time.Time
 }
 
 func (p *piece) end() int { return p.offset + p.size }
@@ -78,10 +84,23 @@ func (r *reassembler) add(key fragmentKey, p piece, now time.Time) (whole piece,
 	if waiting == nil {
 		waiting = r.begin(key, now)
 	}
+	p.arrived = now
 	r.cost += waiting.insert(p)
 	if waiting.complete() {
-		r.remove(waiting)
-		return waiting.join(), ""
+		whole = waiting.join()
+		if now.Sub(waiting.since) < idReuseTime || !failsChecksum(key.ends, whole.body) {
+			r.remove(waiting)
+			return whole, ""
+		}
+		// The pieces fit but belong to two packets; the recent ones may yet complete.
+		r.abandon(waiting)
+		pieces := waiting.pieces
+		waiting = r.begin(key, now)
+		for _, held := range pieces {
+			if now.Sub(held.arrived) < idReuseTime {
+				r.cost += waiting.insert(held)
+			}
+		}
 	}
 	if len(waiting.pieces) == maxPieces {
 		r.abandon(waiting)
@@ -188,4 +207,16 @@ func (w *partial) join() piece {
 		whole.snapped = whole.snapped || p.snapped
 	}
 	return whole
+}
+
+// failsChecksum reports whether b is a whole UDP datagram with a wrong checksum.
+func failsChecksum(hosts ends, b body) bool {
+	if b.protocol != layers.IPProtocolUDP || len(b.data) < max(b.size, udpHeader) || be.Uint16(b.data[6:]) == 0 {
+		return false
+	}
+	sum := uint32(b.protocol) + uint32(b.size)
+	for _, part := range [][]byte{hosts.src.AsSlice(), hosts.dst.AsSlice(), b.data} {
+		sum = gopacket.ComputeChecksum(part, sum)
+	}
+	return gopacket.FoldChecksum(sum) != 0
 }
