@@ -19,6 +19,9 @@ type Packet struct {
 	HasAck bool
 	// Confirms lists further sequences of the other direction that arrived.
 	Confirms []uint64
+	// Counts numbers the messages in it that are never resent, where the wire
+	// has no packet sequence to show loss by.
+	Counts []MessageCount
 
 	Inputs    Inputs
 	Events    []Event
@@ -41,6 +44,9 @@ type Packet struct {
 	// Unreadable says why some of an intact packet cannot be read, and what
 	// the user can do about it.
 	Unreadable string
+	// Rejected is the error of the first message that does not decode, in a
+	// datagram whose other parts do and still count.
+	Rejected error
 }
 
 // Reset empties the packet and keeps its storage.
@@ -48,6 +54,7 @@ func (p *Packet) Reset() {
 	in := &p.Inputs
 	*p = Packet{
 		Confirms:  p.Confirms[:0],
+		Counts:    p.Counts[:0],
 		Inputs:    Inputs{IDs: in.IDs[:0], Raw: in.Raw[:0], Missing: in.Missing[:0], Keys: in.Keys[:0]},
 		Events:    p.Events[:0],
 		EventAcks: p.EventAcks[:0],
@@ -65,6 +72,15 @@ type Ack struct {
 	// Delay is how long the sender held this ack after Seq arrived.
 	Delay    time.Duration
 	HasDelay bool
+}
+
+// MessageCount is a message's place in a series that its sender numbers one by
+// one, so that a gap shows messages which are not in the capture.
+type MessageCount struct {
+	// Series tells apart the counters of one direction, such as by channel.
+	Series int
+	// Round rises each time the counter starts again from 1.
+	Round, Number int64
 }
 
 // Event is one copy of a reliable event.
