@@ -46,7 +46,8 @@ func (b *frameBuilder) build(d *decode.Datagram) (data []byte, length int, err e
 		b.ip6 = layers.IPv6{Version: 6, HopLimit: hopLimit, NextHeader: layers.IPProtocolUDP, SrcIP: b.src[:], DstIP: b.dst[:]}
 		network = &b.ip6
 	}
-	size := max(d.Length, len(d.Payload))
+	// A damaged header may claim more than IP can carry; it stays a cut frame.
+	size := max(min(d.Length, most), len(d.Payload))
 	if size > most {
 		return nil, 0, fmt.Errorf("a datagram of %d bytes cannot be written: UDP over %v holds at most %d", size, kind, most)
 	}

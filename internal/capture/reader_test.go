@@ -109,7 +109,8 @@ func TestWarningsGiveTheNextStep(t *testing.T) {
 		{le.Pcap(1), "", []string{"no packets in x.pcap"}},
 		{le.Pcap(101, ct.IPv4Fragment(17, 1, 8, false, one)), "", []string{"a fragment missing"}},
 		{slices.Concat(ng, le.Packet(1, 1, one)), "one", []string{"unsupported link type Linux USB (189)"}},
-		{slices.Concat(ng, le.Block(3, le.Words(uint32(len(one))), one)), "one one", []string{"no timestamp for 1 frame"}},
+		{slices.Concat(ng, le.Block(3, le.Words(uint32(len(one))), one)), "one one", []string{"no usable timestamp for 1 frame"}},
+		{slices.Concat(ng, le.Packet(0, 1<<63, one)), "one one", []string{"no usable timestamp for 1 frame"}},
 		{slices.Concat(ng, le.Block(5, le.Words(0, 0, 0), le.Option(5, le.Words(9, 0)...))), "one", []string{"missed 9 packets"}},
 	} {
 		got, warnings := read(t, c.file)

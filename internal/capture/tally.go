@@ -59,7 +59,7 @@ func (t *tally) add(frame *container.Frame, datagram *decode.Datagram) bool {
 	defer t.mu.Unlock()
 	t.frames++
 	at := frame.Time
-	if at.IsZero() {
+	if !plausible(at) {
 		t.untimed++
 		at = t.last
 	} else if t.last = at; t.start.IsZero() {

@@ -43,8 +43,8 @@ func (t *tally) Warnings() []string {
 			"Gave up on %s at the limit of reassembly (%d packets or %d MiB waiting). Narrow the capture to the game's hosts.",
 			unwrap.MaxPartials, unwrap.MaxFragmentBytes>>20)
 	}
-	add(t.untimed, "frame", "The file gives no timestamp for %s, so timings that involve them mean nothing. Capture with tcpdump or dumpcap, which record the time.")
-	if t.ended && t.datagrams == 0 {
+	add(t.untimed, "frame", "The file gives no usable timestamp for %s, so timings that involve them mean nothing. Capture with tcpdump or dumpcap, which record the time.")
+	if explained := t.frames == 0 && len(t.notes) > 0; t.ended && t.datagrams == 0 && !explained {
 		warnings = append(warnings, t.noUDP())
 	}
 	return warnings

@@ -97,8 +97,11 @@ func (w *frameWriter) write(at time.Time, data []byte, length int) error {
 	if at.IsZero() {
 		at = epoch // pcapgo would take the wall clock
 	}
-	if seconds := at.Unix(); seconds < 0 || seconds > math.MaxUint32 {
+	if !plausible(at) {
 		return fmt.Errorf("the time %s does not fit a capture file, which runs from 1970 to 2106", at.UTC().Format(time.RFC3339))
 	}
 	return w.packet(gopacket.CaptureInfo{Timestamp: at, CaptureLength: len(data), Length: length}, data)
 }
+
+// plausible reports whether pcap can hold a time. Any other is absent or damaged.
+func plausible(at time.Time) bool { return uint64(at.Unix()) <= math.MaxUint32 }

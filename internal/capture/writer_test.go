@@ -89,7 +89,7 @@ func TestWriterRefusesWhatAFileCannotHold(t *testing.T) {
 	must(t, err)
 	for want, d := range map[string]decode.Datagram{
 		"both addresses": {Src: client4},
-		"at most 65507":  {Src: client4, Dst: server4, Length: 1 << 30},
+		"at most 65507":  {Src: client4, Dst: server4, Payload: make([]byte, 65508)},
 		"1970 to 2106":   {Src: client4, Dst: server4, Time: time.Unix(-1, 0)},
 	} {
 		if err := w.Write(&d); err == nil {
@@ -105,5 +105,12 @@ func TestFormatFor(t *testing.T) {
 		if got := FormatFor(path); got != want {
 			t.Errorf("%s: got %d", path, got)
 		}
+	}
+}
+
+func TestAnImpossibleLengthIsWrittenAsACutFrame(t *testing.T) {
+	got, _ := read(t, written(t, Pcap, []decode.Datagram{{Src: client4, Dst: server4, Payload: []byte("x"), Length: 1 << 30}}))
+	if payloads(got) != "x" || !got[0].Truncated() {
+		t.Errorf("got %+v", got)
 	}
 }
