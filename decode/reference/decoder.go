@@ -1,0 +1,145 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/wire"
+)
+
+// columns holds, for each history, the one input field that it is made of.
+var columns = [wire.InputWidth][]int{{0}, {1}, {2}}
+
+type decoder struct {
+	sessions sessions
+	session  session
+
+	// The rest is storage for the packet decoded last.
+	parsed      wire.Packet
+	player      [wire.PlayerWidth]decode.Change
+	eventValues []int64
+	// texts keeps the words of recent events, which come again until acked.
+	texts [2][8]string
+}
+
+func (d *decoder) Clone() decode.Decoder { return &decoder{sessions: d.sessions, session: d.session} }
+
+func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Packet, tree *decode.Tree) error {
+	parsed := &d.parsed
+	if err := parsed.Parse(dir, payload, tree); err != nil {
+		return err
+	}
+	before := d.sessions
+	switch d.sessions.meet(parsed.Session) {
+	case stale:
+		packet.Kind = "stale"
+		packet.Unreadable = "some datagrams belong to an earlier session between the same ports, and are left out"
+		return nil
+	case restarted:
+		// One fragment cannot complete a message, so no error can follow this.
+		d.session, packet.Restarts = session{}, true
+	case current:
+	}
+	if parsed.Kind == wire.KindFragment {
+		if err := d.session.fragments[dir].Add(parsed, tree); err != nil {
+			d.sessions = before
+			return err
+		}
+	}
+
+	packet.Kind = parsed.Message.String()
+	if parsed.Kind.Sequenced() {
+		translateHeader(&parsed.Header, packet)
+	}
+	switch parsed.Message {
+	case wire.KindWelcome:
+		packet.Settings = d.session.learn(&parsed.Welcome.Settings, parsed.Welcome.Content)
+	case wire.KindInput:
+		translateInput(&parsed.Input, packet)
+		d.translateEvents(dir, parsed.Input.Events, packet)
+	case wire.KindSnapshot:
+		d.translateSnapshot(&parsed.Snapshot, packet)
+		d.translateEvents(dir, parsed.Snapshot.Events, packet)
+	case wire.KindRefuse, wire.KindDisconnect:
+		packet.Closes = true
+	default:
+	}
+	return nil
+}
+
+func translateHeader(header *wire.Header, packet *decode.Packet) {
+	packet.Seq, packet.HasSeq = uint64(header.Seq), true
+	packet.EventAcks = append(packet.EventAcks, decode.EventAck{ID: header.EventAck, Cumulative: true})
+	if packet.HasAck = header.HasAck; header.HasAck {
+		packet.Ack = decode.Ack{
+			Seq: uint64(header.Ack), Bits: uint64(header.AckBits), Width: wire.AckWindow,
+			Delay: header.AckDelay, HasDelay: header.AckDelay < wire.MaxAckDelay,
+		}
+	}
+}
+
+func translateInput(input *wire.Input, packet *decode.Packet) {
+	out := &packet.Inputs
+	out.Layout = wire.InputLayout
+	out.IDs = slices.Grow(out.IDs, input.Ticks)[:input.Ticks]
+	out.Raw = slices.Grow(out.Raw, input.Ticks*wire.InputWidth)[:input.Ticks*wire.InputWidth]
+	for row := range out.IDs {
+		age := input.Ticks - 1 - row
+		out.IDs[row] = decode.InputID{Tick: input.Tick - int64(age)}
+		*(*wire.InputValues)(out.Raw[row*wire.InputWidth:]) = wire.ValuesOfInput(input.At(age))
+	}
+	for i, key := range input.Keys {
+		out.Keys = append(out.Keys, decode.CompressionKey{
+			Name: wire.InputLayout.Fields[i].Name, Key: key, Ticks: input.Ticks,
+			KeyBits: input.KeyBits(), ValueBits: wire.ValueBits, Columns: columns[i],
+		})
+	}
+	packet.HasPrediction = true
+	packet.Prediction = decode.Prediction{
+		Input: decode.InputID{Tick: input.Tick}, State: input.Predicted.Fields(), NewestEvent: input.NewestEvent,
+	}
+}
+
+func (d *decoder) translateSnapshot(snapshot *wire.Snapshot, packet *decode.Packet) {
+	if snapshot.HasSettings {
+		packet.Settings = d.session.learn(&snapshot.Settings, nil)
+	}
+	for i, raw := range snapshot.Player {
+		d.player[i].Field, d.player[i].Raw = i, raw
+	}
+	out := decode.Snapshot{
+		Tick:      snapshot.Tick,
+		LastInput: decode.InputID{Tick: snapshot.LastInput}, HasLastInput: true,
+		Applied:     snapshot.Applied.Fields(),
+		NewestEvent: snapshot.NewestEvent,
+		Player:      decode.EntityDelta{Layout: wire.PlayerLayout, Changes: d.player[:]}, HasPlayer: true,
+		Entities: snapshot.Entities,
+	}
+	if d.session.settings != nil {
+		out.Player.ID = d.session.settings.Entity
+	}
+	if snapshot.BaselineAge > 0 {
+		out.Baseline, out.BaselineBy = int64(d.parsed.Seq-uint16(snapshot.BaselineAge)), decode.BaselineBySeq
+	}
+	packet.Snapshots = append(packet.Snapshots, out)
+}
+
+func (d *decoder) translateEvents(dir decode.Direction, events []wire.Event, packet *decode.Packet) {
+	d.eventValues = slices.Grow(d.eventValues[:0], len(events)*wire.MaxEventFields)
+	for i := range events {
+		event := &events[i]
+		storage := d.eventValues[i*wire.MaxEventFields : (i+1)*wire.MaxEventFields : (i+1)*wire.MaxEventFields]
+		out := decode.Event{
+			ID: event.ID, Name: event.Kind.String(), Fields: event.Fields(dir, storage),
+			AffectsPlayer: event.Affects, InputTick: event.InputTick,
+		}
+		if event.Kind.HasText() {
+			text := &d.texts[dir][event.ID%int64(len(d.texts[dir]))]
+			if *text != string(event.Text) {
+				*text = string(event.Text)
+			}
+			out.Text, out.HasText = *text, true
+		}
+		packet.Events = append(packet.Events, out)
+	}
+}

@@ -1,0 +1,73 @@
+package client
+
+import (
+	"errors"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/game/link"
+	"github.com/tickscope/tickscope/internal/sim"
+	"github.com/tickscope/tickscope/internal/wire"
+)
+
+// maxBacklog bounds what waits for a server that talks but confirms nothing.
+const maxBacklog = 1 << 13
+
+// playTick makes one input, predicts its outcome and sends one packet.
+func (c *Client) playTick(now time.Duration) {
+	if len(c.predictor.pending) > maxBacklog || len(c.outbox.Unacked()) > maxBacklog {
+		c.quit(now, wire.ReasonTimeout, errors.New("the server stopped confirming inputs and events"))
+		return
+	}
+	view, m := &c.view, &c.input
+	view.Now, view.Player = now, *c.predictor.newest()
+	input, chat := c.opts.Pilot.Steer(view)
+	did := c.predictor.step(view.Rules, input)
+	view.Player = *c.predictor.newest()
+	m.Push(input)
+	c.wakeAt = c.start + link.TickTime(m.Tick, view.Rules.TickRate)
+
+	if did.Jumped {
+		c.outbox.Add(wire.NewEvent(wire.EventJump, "", view.Entity, m.Tick))
+	}
+	if did.Fired {
+		c.outbox.Add(c.shot(m.Tick).Event())
+	}
+	if chat != "" {
+		c.outbox.Add(wire.NewEvent(wire.EventChat, chat, view.Entity))
+	}
+	events, firstSent := c.outbox.Next(decode.ClientToServer)
+	m.Predicted, m.NewestEvent, m.Events = wire.ValuesOfPlayer(&view.Player), c.predictor.newestEvent, events
+	if witness := c.opts.Witness; witness != nil {
+		witness.MadeInput(m.Tick, input)
+		for i := range firstSent {
+			witness.SentEvent(&firstSent[i])
+		}
+	}
+	if c.opts.Corrupt != nil {
+		c.opts.Corrupt(m)
+	}
+
+	c.body = m.Append(c.body[:0])
+	datagram := c.link.Wrap(now, wire.KindInput, c.body)
+	datagram.FirstTick, datagram.Tick = m.Tick-int64(m.Ticks)+1, m.Tick
+	c.opts.Send(datagram)
+}
+
+// shot describes the shot just fired, as it looked on this client's screen.
+func (c *Client) shot(tick int64) *wire.Shot {
+	view, self := &c.view, &c.view.Player
+	weapon := view.Rules.Templates.Get(self.Template)
+	shot := &wire.Shot{
+		Shooter: view.Entity, Tick: tick, View: wire.ViewTime{Tick: view.ServerTick}, Mode: wire.ViewNewest,
+		Eye: weapon.Eye(self.Pos), Yaw: self.Yaw, Pitch: self.Pitch,
+	}
+	bodies := make([]sim.Body, len(view.Others))
+	for i := range bodies {
+		bodies[i] = view.Others[i].Body()
+	}
+	if index := view.Rules.Trace(shot.Eye, sim.Facing(self.Yaw, self.Pitch), weapon.Range, bodies); index >= 0 {
+		shot.Target = view.Others[index].ID
+	}
+	return shot
+}

@@ -1,0 +1,112 @@
+package game
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/game/link"
+	"github.com/tickscope/tickscope/internal/game/vnet"
+)
+
+// Scenario is a story for a generated capture. Its victim is client 1.
+type Scenario struct {
+	Name, Summary string
+
+	// cast gives the first clients their troubles, and all others have extras.
+	cast   []trouble
+	extras trouble
+	// These two replace the defaults, if set.
+	duration         time.Duration
+	ticksPerSnapshot int
+}
+
+// trouble is what goes wrong for one client.
+type trouble uint8
+
+const (
+	noTrouble trouble = iota
+	wifi
+	outage
+	desync
+	rewrite
+)
+
+var scenarios = []Scenario{
+	{Name: "clean", Summary: "a good network"},
+	{Name: "wifi", Summary: "about 5% loss in short bursts, with jitter and reordering", extras: wifi},
+	{Name: "outage", Summary: "one client's uplink drops for longer than its history", cast: []trouble{outage}},
+	{Name: "desync", Summary: "a server bug moves one player wrongly, once", cast: []trouble{desync}},
+	{Name: "rewrite", Summary: "one client changes inputs that it already sent", cast: []trouble{rewrite}},
+	{
+		Name: "demo", Summary: "five players: outage, desync, rewrite, wifi and clean",
+		cast: []trouble{outage, desync, rewrite, wifi, noTrouble}, duration: 20 * time.Second,
+		// Half the snapshots keep the capture under a megabyte.
+		ticksPerSnapshot: 2,
+	},
+}
+
+// Scenarios lists the scenarios.
+func Scenarios() []Scenario { return slices.Clone(scenarios) }
+
+func findScenario(name string) (*Scenario, error) {
+	var names []string
+	for i := range scenarios {
+		if scenarios[i].Name == name {
+			return &scenarios[i], nil
+		}
+		names = append(names, scenarios[i].Name)
+	}
+	return nil, fmt.Errorf("there is no scenario %q; choose one of %s", name, strings.Join(names, ", "))
+}
+
+func (s *Scenario) check(c *Config) error {
+	if c.Depth == 1 && slices.Contains(s.cast, rewrite) {
+		return fmt.Errorf("scenario %s needs a history depth of 2 or more, or no input is sent twice", s.Name)
+	}
+	return nil
+}
+
+func (s *Scenario) troubleOf(index int) trouble {
+	if index < len(s.cast) {
+		return s.cast[index]
+	}
+	return s.extras
+}
+
+var (
+	goodNetwork = Network{Latency: 25 * time.Millisecond, Jitter: time.Millisecond}
+	wifiNetwork = Network{
+		Loss: 0.05, Burst: 2, Latency: 30 * time.Millisecond, Jitter: 15 * time.Millisecond,
+		Duplicate: 0.002, Reorder: 0.01,
+	}
+)
+
+// conditions returns one direction of a client's path: what the config asks
+// for, and for the rest what the client's trouble does.
+func (c *Config) conditions(index int, fault *fault, dir decode.Direction) vnet.Conditions {
+	own, asked := goodNetwork, &c.Network
+	if fault.trouble == wifi {
+		own = wifiNetwork
+	}
+	conditions := vnet.Conditions{
+		Loss: cmp.Or(asked.Loss, own.Loss), Burst: cmp.Or(asked.Burst, own.Burst),
+		Latency: cmp.Or(asked.Latency, own.Latency), Jitter: cmp.Or(asked.Jitter, own.Jitter),
+		Duplicate: cmp.Or(asked.Duplicate, own.Duplicate), Reorder: cmp.Or(asked.Reorder, own.Reorder),
+		Spacing: link.TickTime(1, int64(c.TickRate)),
+	}
+	spared := Uplink
+	if dir == decode.ClientToServer {
+		spared = Downlink
+		conditions.Outages = append(conditions.Outages, fault.uplinkCut)
+	}
+	for _, outage := range asked.Outages {
+		if outage.Way != spared && (outage.Client == 0 || outage.Client == index+1) {
+			conditions.Outages = append(conditions.Outages, vnet.Span{Start: outage.Start, End: outage.Start + outage.Length})
+		}
+	}
+	return conditions
+}

@@ -1,0 +1,193 @@
+package wire
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+// Limits on a snapshot.
+const (
+	// MaxBaselineAge is how many packets before its snapshot a baseline may be.
+	MaxBaselineAge = 31
+	// maxEntityDeltas is what the count byte can say.
+	maxEntityDeltas = 255
+)
+
+const (
+	maskRemoved = 1 << EntityWidth
+	hasSettings = 1
+)
+
+// Snapshot is the server's state as one client gets it.
+type Snapshot struct {
+	// Tick is the server's tick.
+	Tick int64
+	// BaselineAge is this packet's sequence minus the baseline's, or 0 for none.
+	BaselineAge int
+
+	Settings    Settings
+	HasSettings bool
+
+	// LastInput is the tick of the newest input applied, and Applied its values.
+	LastInput int64
+	Applied   InputValues
+	// NewestEvent is the newest event id given out on this connection.
+	NewestEvent int64
+	Player      PlayerValues
+
+	// Entities is in order of id, and each one's changes in order of field.
+	Entities []decode.EntityDelta
+	Events   []Event
+
+	changes []decode.Change
+}
+
+func (m *Snapshot) parse(r *reader) {
+	r.open("snapshot")
+	m.Tick = r.varint("tick")
+	m.BaselineAge = r.byteIn("baseline_age", 0, MaxBaselineAge)
+	m.HasSettings = r.byteIn("has_settings", 0, hasSettings) == hasSettings
+	m.LastInput = r.varint("last_input")
+	m.NewestEvent = r.varint("newest_event")
+	r.close()
+	if m.HasSettings {
+		m.Settings.parse(r)
+	}
+	r.open("applied")
+	r.values(InputLayout, m.Applied[:])
+	r.close()
+	r.open("player")
+	m.Player.parse(r)
+	r.close()
+	m.parseEntities(r)
+	m.Events = parseEvents(r, m.Events[:0], true)
+}
+
+func (m *Snapshot) parseEntities(r *reader) {
+	r.open("entities")
+	count := r.byteIn("count", 0, maxEntityDeltas)
+	m.Entities, m.changes = m.Entities[:0], m.changes[:0]
+	var id int64
+	for i := 0; i < count && r.err == nil; i++ {
+		r.open("entity")
+		gap := r.varint("id_gap")
+		if id += gap; gap == 0 {
+			r.reject("is 0, but entity ids count from 1 and must rise")
+		}
+		mask := r.varint("changed")
+		if mask > maskRemoved {
+			r.reject("0x%x names no set of fields, and is not the mark of a removal", mask)
+			mask = 0
+		}
+		if r.showing() {
+			showEntity(r.tree, id, mask)
+		}
+		first := len(m.changes)
+		for rest := uint(mask &^ maskRemoved); rest != 0; rest &= rest - 1 {
+			field := bits.TrailingZeros(rest)
+			m.changes = append(m.changes, decode.Change{Field: field, Raw: r.value(&EntityLayout.Fields[field])})
+		}
+		m.addDelta(id, mask == maskRemoved, first)
+		r.close()
+	}
+	r.close()
+}
+
+func showEntity(tree *decode.Tree, id, mask int64) {
+	tree.MarkEntity(id)
+	tree.Summarize(fmt.Sprint(id))
+	tree.Describe(fmt.Sprintf("0b%0*b", EntityWidth, mask))
+	if mask == maskRemoved {
+		tree.Describe("removed")
+	}
+}
+
+// addDelta adds an entity whose changes are those from index first on.
+func (m *Snapshot) addDelta(id int64, removed bool, first int) {
+	end := len(m.changes)
+	m.Entities = append(m.Entities, decode.EntityDelta{ID: id, Removed: removed, Layout: EntityLayout, Changes: m.changes[first:end:end]})
+}
+
+// Append appends the message's body.
+func (m *Snapshot) Append(out []byte) []byte {
+	var settings byte
+	if m.HasSettings {
+		settings = hasSettings
+	}
+	out = append(appendVarint(out, m.Tick), byte(m.BaselineAge), settings)
+	out = appendVarint(appendVarint(out, m.LastInput), m.NewestEvent)
+	if m.HasSettings {
+		out = m.Settings.append(out)
+	}
+	out = appendValues(out, InputLayout, m.Applied[:])
+	out = appendValues(out, PlayerLayout, m.Player[:])
+
+	out = append(out, byte(len(m.Entities)))
+	var id int64
+	for i := range m.Entities {
+		delta := &m.Entities[i]
+		var mask int64
+		if delta.Removed {
+			mask = maskRemoved
+		}
+		for _, change := range delta.Changes {
+			mask |= 1 << change.Field
+		}
+		out = appendVarint(appendVarint(out, delta.ID-id), mask)
+		for _, change := range delta.Changes {
+			out = appendValue(out, &EntityLayout.Fields[change.Field], change.Raw)
+		}
+		id = delta.ID
+	}
+	return appendEvents(out, m.Events, true)
+}
+
+// Diff sets Entities to what turns baseline into current. Both are in order of id.
+func (m *Snapshot) Diff(baseline, current []Entity) {
+	m.Entities, m.changes = m.Entities[:0], m.changes[:0]
+	for len(baseline) > 0 || len(current) > 0 {
+		if len(current) == 0 || len(baseline) > 0 && baseline[0].ID < current[0].ID {
+			m.addDelta(baseline[0].ID, true, len(m.changes))
+			baseline = baseline[1:]
+			continue
+		}
+		var before Entity
+		if len(baseline) > 0 && baseline[0].ID == current[0].ID {
+			before, baseline = baseline[0], baseline[1:]
+		}
+		if now := &current[0]; *now != before {
+			first := len(m.changes)
+			for field, value := range now.Values {
+				if value != before.Values[field] {
+					m.changes = append(m.changes, decode.Change{Field: field, Raw: int64(value)})
+				}
+			}
+			m.addDelta(now.ID, false, first)
+		}
+		current = current[1:]
+	}
+}
+
+// Patch undoes [Snapshot.Diff]: it appends to out the baseline with the changes made.
+func (m *Snapshot) Patch(out, baseline []Entity) []Entity {
+	for i := range m.Entities {
+		delta := &m.Entities[i]
+		entity := Entity{ID: delta.ID}
+		for ; len(baseline) > 0 && baseline[0].ID <= delta.ID; baseline = baseline[1:] {
+			if baseline[0].ID == delta.ID {
+				entity = baseline[0]
+			} else {
+				out = append(out, baseline[0])
+			}
+		}
+		for _, change := range delta.Changes {
+			entity.Values[change.Field] = int32(change.Raw)
+		}
+		if !delta.Removed {
+			out = append(out, entity)
+		}
+	}
+	return append(out, baseline...)
+}
