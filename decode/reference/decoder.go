@@ -30,7 +30,7 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 		return err
 	}
 	before := d.sessions
-	switch d.sessions.meet(parsed.Session) {
+	switch d.sessions.meet(dir, parsed.Session) {
 	case stale:
 		packet.Kind = "stale"
 		packet.Unreadable = "some datagrams belong to an earlier session between the same ports, and are left out"

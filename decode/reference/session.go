@@ -8,9 +8,13 @@ import (
 	"github.com/tickscope/tickscope/internal/wire"
 )
 
-// revivalRun is how many datagrams in a row bring an earlier session back. A
-// straggler can be taken for a new session if the capture never saw its own.
-const revivalRun = 8
+// revivalRun is the weight of datagrams in a row that brings an earlier session
+// back: a straggler is taken for a new session if the capture never saw its own.
+const revivalRun = 256
+
+// staleWeight is by direction. A server's datagrams count for little, because it
+// goes on with the old session until the new handshake ends.
+var staleWeight = [2]int{decode.ClientToServer: 32, decode.ServerToClient: 1}
 
 // sessions tells the current session from earlier ones on the same ports.
 type sessions struct {
@@ -29,13 +33,13 @@ const (
 )
 
 // meet notes a datagram's token, and tells to which session it belongs.
-func (s *sessions) meet(token uint32) standing {
+func (s *sessions) meet(dir decode.Direction, token uint32) standing {
 	switch index := slices.Index(s.tokens[:s.known], token); {
 	case index == 0:
 		s.staleRun = 0
 		return current
 	case index > 0:
-		if s.staleRun++; s.staleRun < revivalRun {
+		if s.staleRun += staleWeight[dir]; s.staleRun < revivalRun {
 			return stale
 		}
 	}

@@ -154,9 +154,7 @@ func (m *match) addSeat(index int, trouble trouble) {
 		opts.Corrupt = func(input *wire.Input) { m.corruptClient(s, input) }
 	default:
 	}
-	// Clients connect in order, all within the first second.
-	gap := min(40*time.Millisecond, time.Second/time.Duration(cfg.Clients)).Truncate(time.Microsecond)
-	s.client = client.New(time.Duration(index)*gap, opts)
+	s.client = client.New(joinTime(index, cfg.Clients), opts)
 	m.seats = append(m.seats, s)
 	m.scheduleWake(s)
 }
