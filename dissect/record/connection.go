@@ -82,6 +82,15 @@ type Traffic struct {
 	LongestGap float64 `json:"longest_gap,omitzero"`
 }
 
+// Loss returns the share of packets that are lost or missing, if the protocol
+// numbers them.
+func (t *Traffic) Loss() (share float64, known bool) {
+	if t.Fates == nil || t.Fates.Total() == 0 {
+		return 0, false
+	}
+	return float64(t.Fates.LostBefore+t.Fates.LostAfter+t.Fates.Missing) / float64(t.Fates.Total()), true
+}
+
 // Sizes gives payload sizes in bytes.
 type Sizes struct {
 	Min  int     `json:"min"`

@@ -133,6 +133,8 @@ type Finding struct {
 	Bit      *int     `json:"bit,omitzero"`
 	// Distance is the size of the error in world units.
 	Distance *float64 `json:"distance,omitzero"`
+	// Others lists the further connections that the finding is about.
+	Others []int `json:"others,omitzero"`
 	// Inferred says that the finding rests on timing, not on an ack.
 	Inferred bool `json:"inferred,omitzero"`
 	// Cause is the id of the finding that led to this one.

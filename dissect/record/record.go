@@ -123,3 +123,18 @@ type Datagram struct {
 	// Truncated says that the snap length cut the payload.
 	Truncated bool `json:"truncated,omitzero"`
 }
+
+// Span returns the first and the last time that a record is about, in seconds.
+func Span(rec Located) (start, end float64) {
+	switch rec := rec.(type) {
+	case *Finding:
+		return rec.Time, rec.EndTime
+	case *Connection:
+		return rec.Time, rec.EndTime
+	case *Packet:
+		if rec.Due != nil {
+			return *rec.Due, *rec.Due
+		}
+	}
+	return rec.Head().Time, rec.Head().Time
+}

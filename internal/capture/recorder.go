@@ -29,6 +29,8 @@ type Recorder struct {
 	format Format
 	// file is set if the recorder created out, and so may trim and close it.
 	file *os.File
+	// isNew says that there was no file of that name before.
+	isNew bool
 
 	mu      sync.Mutex
 	frames  *frameWriter
@@ -39,14 +41,16 @@ type Recorder struct {
 	err     error
 }
 
-// CreateRecorder records to a new file, in the format that its name suggests.
+// CreateRecorder records to a file, in the format that its name suggests. An
+// existing file is kept as it is until the recording begins.
 func CreateRecorder(path string) (*Recorder, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	_, statErr := os.Lstat(path)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, fmt.Errorf("cannot record to %s: %w; choose a file in a folder that you can write to", path, withoutPath(err))
 	}
 	r := NewRecorder(path, file, FormatFor(path))
-	r.file = file
+	r.file, r.isNew = file, errors.Is(statErr, fs.ErrNotExist)
 	return r, nil
 }
 
@@ -66,7 +70,24 @@ func (r *Recorder) begin(link layers.LinkType) error {
 	return r.err
 }
 
+// Abandon undoes CreateRecorder, for a source that failed to start.
+func (r *Recorder) Abandon() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed = true; r.file == nil {
+		return
+	}
+	_ = r.file.Close()
+	if r.isNew {
+		_ = os.Remove(r.name)
+	}
+}
+
 func (r *Recorder) writeHeader(link layers.LinkType) {
+	if r.file != nil {
+		// A pipe or a device has nothing to cut, and says so.
+		_ = r.file.Truncate(0)
+	}
 	if r.frames, r.err = newFrameWriter(&r.pending, r.format, link); r.err == nil {
 		r.flush()
 	}

@@ -229,11 +229,12 @@ func (s *session) addRecord(dir decode.Direction, packet *decode.Packet, datagra
 }
 
 func (s *session) packetSettled(dir decode.Direction, slot *delivery.Slot) {
-	counts := &s.meters[dir].Counts
-	if counts.Fates == nil {
-		counts.Fates = &record.PacketCounts{}
+	if counts := &s.meters[dir].Counts; s.numbered() {
+		if counts.Fates == nil {
+			counts.Fates = &record.PacketCounts{}
+		}
+		counts.Fates.Add(slot.Fate)
 	}
-	counts.Fates.Add(slot.Fate)
 	if dir == decode.ClientToServer {
 		s.inputs.AddPacket(slot)
 	}

@@ -1,0 +1,203 @@
+package export
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/words"
+)
+
+// Summary is what `summary` prints.
+type Summary struct {
+	Capture *record.Capture
+	// Connections and Findings are in the order in which to list them.
+	Connections []*record.Connection
+	Findings    []*record.Finding
+	// Incidents are sentences about trouble that hit many connections at once.
+	Incidents []string
+	// MaxRows shortens each list of the text, unless it is 0.
+	MaxRows int
+}
+
+// Member is a further member of the summary's JSON object.
+type Member struct {
+	Name string
+	JSON []byte
+}
+
+// WriteJSON writes one object, with each connection and finding on a line.
+func (s *Summary) WriteJSON(w io.Writer, more ...Member) error {
+	out := AppendJSON([]byte(`{"capture":`), s.Capture)
+	out = appendList(out, "connections", s.Connections)
+	out = appendList(out, "findings", s.Findings)
+	for _, member := range more {
+		out = append(append(out, ",\n\""+member.Name+`":`...), member.JSON...)
+	}
+	_, err := w.Write(append(out, "}\n"...))
+	return err
+}
+
+func appendList[R record.Record](out []byte, name string, records []R) []byte {
+	out = append(out, ",\n\""+name+`":[`...)
+	for i, rec := range records {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = AppendJSON(append(out, '\n'), rec)
+	}
+	return append(out, ']')
+}
+
+// WriteText writes the summary for a person.
+func (s *Summary) WriteText(w io.Writer) error {
+	var games, flows []*record.Connection
+	for _, c := range s.Connections {
+		if c.Protocol == record.UnknownProtocol {
+			flows = append(flows, c)
+		} else {
+			games = append(games, c)
+		}
+	}
+	var out strings.Builder
+	s.writeHeadline(&out, games, flows)
+	if len(games) > 0 {
+		writeTable(&out, "\n", gameColumns, games, s.MaxRows, "connection")
+		writeNotes(&out, games)
+	}
+	if len(flows) > 0 {
+		writeTable(&out, "\nUnrecognised UDP flows (client to server / server to client)\n", flowColumns, flows, s.MaxRows, "flow")
+		out.WriteString("To see a game's ticks, describe its protocol in a page of YAML and pass --protocol game.yaml;\n" +
+			"docs/describe-a-protocol.md shows how.\n")
+	}
+	if len(s.Incidents) > 0 {
+		out.WriteString("\nIncidents\n")
+		for _, incident := range s.Incidents {
+			fmt.Fprintf(&out, "  %s\n", words.Printable(incident))
+		}
+	}
+	if len(s.Findings) > 0 {
+		out.WriteString("\nFindings, the most pressing first\n")
+		WriteFindings(&out, s.Findings, s.MaxRows)
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (s *Summary) writeHeadline(out *strings.Builder, games, flows []*record.Connection) {
+	var packets int64
+	var end float64
+	for _, c := range s.Connections {
+		packets, end = packets+c.Packets, max(end, c.EndTime)
+	}
+	held := []string{words.Count(len(games), "connection")}
+	if len(flows) > 0 {
+		held = append(held, words.Count(len(flows), "unrecognised flow"))
+	}
+	fmt.Fprintf(out, "%s: %s, %s in %s\n", words.Printable(s.Capture.Source), words.List(held), words.Count(packets, "packet"), words.Clock(end))
+	if len(games) > 0 {
+		fmt.Fprintf(out, "%s; %s\n", CountFindings(s.Findings), Verification(games))
+	}
+}
+
+// CountFindings returns the like of "1 error, 2 warnings".
+func CountFindings(findings []*record.Finding) string {
+	counts := map[record.Severity]int{}
+	for _, f := range findings {
+		counts[f.Severity]++
+	}
+	return words.Count(counts[record.SeverityError], "error") + ", " + words.Count(counts[record.SeverityWarning], "warning")
+}
+
+// Verification says how much replay checked, without which "no desync" means nothing.
+func Verification(connections []*record.Connection) string {
+	var verified, all int64
+	for _, c := range connections {
+		verified, all = verified+c.VerifiedTicks, all+c.VerifiedTicks+c.UnverifiedTicks
+	}
+	if verified == 0 {
+		return "replay verified no ticks, so desyncs are unknown"
+	}
+	return fmt.Sprintf("replay verified %d of %s", verified, words.Count(all, "tick"))
+}
+
+// writeNotes gives each remark once, with the connections that it is about.
+func writeNotes(out *strings.Builder, games []*record.Connection) {
+	const maxNotes, maxNamed = 12, 6
+	var notes []string
+	about := map[string][]int{}
+	for _, c := range games {
+		own := slices.Clone(c.Notes)
+		if c.ReplayOff != "" {
+			own = append(own, "Replay is unavailable: "+strings.TrimSuffix(c.ReplayOff, ".")+".")
+		}
+		for _, note := range own {
+			if about[note] == nil {
+				notes = append(notes, note)
+			}
+			about[note] = append(about[note], c.Conn)
+		}
+	}
+	for _, note := range notes[:min(len(notes), maxNotes)] {
+		conns := about[note]
+		which := words.Count(len(conns), "connection")
+		if slices.Sort(conns); len(conns) <= maxNamed {
+			which = "conn " + joinNumbers(conns)
+		}
+		fmt.Fprintf(out, "%s: %s\n", which, words.Printable(note))
+	}
+}
+
+func joinNumbers[N int | int64](numbers []N) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ", ")
+}
+
+// WriteFindings lists findings for a person, at most maxRows unless that is 0.
+func WriteFindings(out *strings.Builder, findings []*record.Finding, maxRows int) {
+	shown := findings[:min(len(findings), cmp.Or(maxRows, len(findings)))]
+	for _, f := range shown {
+		fmt.Fprintf(out, "#%-3d %-7s %s, conn %d at %s, frame %d", f.ID, words.Printable(string(f.Severity)), words.Printable(string(f.Kind)), f.Conn, words.Clock(f.Time), f.Frame)
+		if f.Cause != 0 {
+			fmt.Fprintf(out, ", caused by #%d", f.Cause)
+		}
+		if f.Inferred {
+			out.WriteString(" (inferred)")
+		}
+		fmt.Fprintf(out, "\n     %s\n", words.Printable(f.Message))
+	}
+	writeLeftOut(out, len(findings)-len(shown), "finding")
+}
+
+func writeTable(out *strings.Builder, title string, columns []column, connections []*record.Connection, maxRows int, noun string) {
+	out.WriteString(title)
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	shown := connections[:min(len(connections), cmp.Or(maxRows, len(connections)))]
+	columns = slices.DeleteFunc(slices.Clone(columns), func(col column) bool {
+		return !slices.ContainsFunc(shown, func(c *record.Connection) bool { return col.value(c) != "" })
+	})
+	for _, col := range columns {
+		fmt.Fprint(table, col.title, "\t")
+	}
+	for _, c := range shown {
+		fmt.Fprintln(table)
+		for _, col := range columns {
+			fmt.Fprint(table, cmp.Or(words.Printable(col.value(c)), "-"), "\t")
+		}
+	}
+	_ = table.Flush() // It writes to memory.
+	for line := range strings.Lines(aligned.String()) {
+		out.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	writeLeftOut(out, len(connections)-len(shown), noun)
+}
+
+func writeLeftOut(out *strings.Builder, count int, noun string) {
+	if count > 0 {
+		fmt.Fprintf(out, "and %s; --all lists them\n", words.Count(count, "more "+noun))
+	}
+}
