@@ -93,45 +93,49 @@ next:
 }
 
 func TestScenariosHoldForEverySeed(t *testing.T) {
-	findings := map[trouble][]record.Kind{
-		outage:  {record.KindMisprediction, record.KindInputLost},
-		desync:  {record.KindDesync, record.KindMisprediction},
-		rewrite: {record.KindHistoryConflict},
-	}
+	const seedsPerScenario = 6
 	for _, scenario := range Scenarios() {
 		for seed := range uint64(seedsPerScenario) {
 			t.Run(fmt.Sprint(scenario.Name, seed), func(t *testing.T) {
 				cfg := Config{Scenario: scenario.Name, Seed: seed, Clients: max(2+int(seed%3), len(scenario.cast)), Duration: 20 * time.Second}
 				p := play(t, cfg)
 				for index := range cfg.Clients {
-					client, trouble := ClientAddress(index+1), scenario.troubleOf(index)
-					s, verified := checkConnection(t, p, client)
-					if verified < int64(len(s.inputs))*95/100 {
-						t.Errorf("%s: verified %d of %d ticks", client, verified, len(s.inputs))
-					}
-					var kinds []record.Kind
-					for _, finding := range truthOf[*record.Finding](p, client) {
-						kinds = append(kinds, finding.Kind)
-						if finding.Kind == record.KindInputLost && finding.Count != outageExcess+1 || finding.Distance != nil && *finding.Distance < 0.1 {
-							t.Errorf("%s: too small: %+v", client, finding)
-						}
-					}
-					if !slices.Equal(kinds, findings[trouble]) {
-						t.Errorf("%s: the findings are %v, want %v", client, kinds, findings[trouble])
-					}
-					if trouble != outage && trouble != desync {
-						checkPredictions(t, s)
-					}
-					if lost := lostShare(p, client); trouble == noTrouble && lost != 0 || trouble == wifi && (lost < 0.02 || lost > 0.09) {
-						t.Errorf("%s: lost %.3f of its packets", client, lost)
-					}
+					checkTrouble(t, p, ClientAddress(index+1), scenario.troubleOf(index))
 				}
 			})
 		}
 	}
 }
 
-const seedsPerScenario = 6
+// checkTrouble fails unless a client had its trouble and no other.
+func checkTrouble(t *testing.T, p *played, client netip.AddrPort, planned trouble) {
+	t.Helper()
+	s, verified := checkConnection(t, p, client)
+	if verified < int64(len(s.inputs))*95/100 {
+		t.Errorf("%s: verified %d of %d ticks", client, verified, len(s.inputs))
+	}
+	var kinds []record.Kind
+	for _, finding := range truthOf[*record.Finding](p, client) {
+		kinds = append(kinds, finding.Kind)
+		if finding.Kind == record.KindInputLost && finding.Count != outageExcess+1 || finding.Distance != nil && *finding.Distance < 0.1 {
+			t.Errorf("%s: too small: %+v", client, finding)
+		}
+	}
+	want := map[trouble][]record.Kind{
+		outage:  {record.KindMisprediction, record.KindInputLost},
+		desync:  {record.KindDesync, record.KindMisprediction},
+		rewrite: {record.KindHistoryConflict},
+	}[planned]
+	if !slices.Equal(kinds, want) {
+		t.Errorf("%s: the findings are %v, want %v", client, kinds, want)
+	}
+	if planned != outage && planned != desync {
+		checkPredictions(t, s)
+	}
+	if lost := lostShare(p, client); planned == noTrouble && lost != 0 || planned == wifi && (lost < 0.02 || lost > 0.09) {
+		t.Errorf("%s: lost %.3f of its packets", client, lost)
+	}
+}
 
 func lostShare(p *played, client netip.AddrPort) float64 {
 	packets, lost := truthOf[*record.Packet](p, client), 0

@@ -29,7 +29,7 @@ func TestArena(t *testing.T) {
 	if !floor || !wall || lane || outside {
 		t.Errorf("solid: floor %v, wall %v, lane %v, outside %v", floor, wall, lane, outside)
 	}
-	if configured(t).rules != configured(t).rules {
+	if first, second := configured(t), configured(t); first.rules != second.rules {
 		t.Error("two connections do not share their world")
 	}
 }

@@ -40,11 +40,11 @@ func (e *Event) Entity() int64 { return e.Values[0] }
 // server's event end with the ring number.
 func (e *Event) Fields(dir decode.Direction, storage []int64) decode.Fields {
 	kind := &eventKinds[e.Kind]
-	raw := append(storage[:0], e.Values[:len(kind.layout.Fields)]...)
+	storage = append(storage[:0], e.Values[:len(kind.layout.Fields)]...)
 	if dir == decode.ServerToClient {
-		return decode.Fields{Layout: kind.relayed, Raw: append(raw, e.Ring)}
+		return decode.Fields{Layout: kind.relayed, Raw: append(storage, e.Ring)}
 	}
-	return decode.Fields{Layout: kind.layout, Raw: raw}
+	return decode.Fields{Layout: kind.layout, Raw: storage}
 }
 
 func parseEvents(r *reader, events []Event, relayed bool) []Event {

@@ -134,12 +134,6 @@ func (e *Entity) vec(first int) sim.Vec {
 	return sim.Vec{int64(e.Values[first]), int64(e.Values[first+1]), int64(e.Values[first+2])}
 }
 
-func (r *reader) values(layout *decode.Layout, raw []int64) {
-	for i := range layout.Fields {
-		raw[i] = r.value(&layout.Fields[i])
-	}
-}
-
 func appendValues(out []byte, layout *decode.Layout, raw []int64) []byte {
 	for i := range layout.Fields {
 		out = appendValue(out, &layout.Fields[i], raw[i])

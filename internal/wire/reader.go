@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -103,43 +104,64 @@ func (r *reader) byteIn(name string, low, high int) int {
 	return value
 }
 
-// base128 reads a number of up to 32 bits, 7 bits to a byte and lowest first.
-func (r *reader) base128(name string) uint32 {
-	r.name, r.start = name, r.pos
-	var value uint64
-	for i, b := range r.data[r.pos:] {
-		value |= uint64(b&0x7f) << (7 * uint(i) & 63)
+// base128 decodes a number of up to 32 bits, 7 to a byte and lowest first, that
+// starts at pos. The end is -1 if there is no such number.
+func base128(data []byte, pos int) (value int64, end int) {
+	for shift := uint(0); shift < 35 && pos < len(data); shift += 7 {
+		b := data[pos]
+		pos++
+		value |= int64(b&0x7f) << shift
 		if b < 0x80 && value <= math.MaxUint32 {
-			r.pos += i + 1
-			return uint32(value)
-		}
-		if i == 4 {
-			r.reject("does not fit in 32 bits")
-			return 0
+			return value, pos
 		}
 	}
-	r.reject("the message ends before this number does")
-	return 0
+	return 0, -1
 }
 
+const badNumber = "is cut short, or does not fit in 32 bits"
+
 func (r *reader) varint(name string) int64 {
-	value := int64(r.base128(name))
-	if r.showing() {
+	r.name, r.start = name, r.pos
+	value, end := base128(r.data, r.pos)
+	if end < 0 {
+		r.reject(badNumber)
+		return 0
+	}
+	if r.pos = end; r.showing() {
 		r.show(strconv.FormatInt(value, 10))
 	}
 	return value
 }
 
-// value reads one field of a layout: a varint, zigzag-coded if it is signed.
-func (r *reader) value(field *decode.Field) int64 {
-	value := int64(r.base128(field.Name))
-	if field.Kind == decode.KindInt {
-		value = value>>1 ^ -(value & 1)
+// someValues reads into raw those fields of a layout whose bits are set in mask.
+// Each is a varint, zigzag-coded if it is signed. They are most of a packet, so
+// the loop keeps its place in local variables.
+func (r *reader) someValues(layout *decode.Layout, mask uint, raw []int64) {
+	if mask == 0 {
+		return
 	}
-	if r.showing() {
-		r.show(formatValue(field, value))
+	var field *decode.Field
+	data, start, end := r.data, r.pos, r.pos
+	for ; mask != 0 && end >= 0; mask &= mask - 1 {
+		index := bits.TrailingZeros(mask)
+		field, start = &layout.Fields[index], end
+		var value int64
+		if value, end = base128(data, start); field.Kind == decode.KindInt {
+			value = value>>1 ^ -(value & 1)
+		}
+		if raw[index] = value; r.tree != nil && end >= 0 {
+			r.tree.Add(field.Name, start*8, end*8, formatValue(field, value))
+		}
 	}
-	return value
+	if r.name, r.start = field.Name, start; end < 0 {
+		r.reject(badNumber)
+		return
+	}
+	r.pos = end
+}
+
+func (r *reader) values(layout *decode.Layout, raw []int64) {
+	r.someValues(layout, 1<<len(layout.Fields)-1, raw)
 }
 
 // text reads a length byte and that many bytes, as one field.

@@ -84,10 +84,12 @@ func (m *Snapshot) parseEntities(r *reader) {
 		if r.showing() {
 			showEntity(r.tree, id, mask)
 		}
-		first := len(m.changes)
-		for rest := uint(mask &^ maskRemoved); rest != 0; rest &= rest - 1 {
-			field := bits.TrailingZeros(rest)
-			m.changes = append(m.changes, decode.Change{Field: field, Raw: r.value(&EntityLayout.Fields[field])})
+		var values [EntityWidth]int64
+		first, changed := len(m.changes), uint(mask&^maskRemoved)
+		r.someValues(EntityLayout, changed, values[:])
+		for ; changed != 0; changed &= changed - 1 {
+			field := bits.TrailingZeros(changed)
+			m.changes = append(m.changes, decode.Change{Field: field, Raw: values[field]})
 		}
 		m.addDelta(id, mask == maskRemoved, first)
 		r.close()
