@@ -33,6 +33,9 @@ type Inputs struct {
 	Missing []bool
 	// Keys are the compression keys that the history was sent with.
 	Keys []CompressionKey
+	// Reliable says that a transport resends them until they arrive, so that a
+	// server which waits for one and then leaps ahead has skipped nothing.
+	Reliable bool
 }
 
 // Row returns the values of the input IDs[i].

@@ -75,7 +75,8 @@ type Ack struct {
 }
 
 // MessageCount is a message's place in a series that its sender numbers one by
-// one, so that a gap shows messages which are not in the capture.
+// one, so that a gap shows messages which are not in the capture. A decoder
+// reports each message once.
 type MessageCount struct {
 	// Series tells apart the counters of one direction, such as by channel.
 	Series int

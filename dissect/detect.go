@@ -69,7 +69,7 @@ func (f *flow) config() connection.Config {
 		config.Client, config.Server = first.Dst, first.Src
 	}
 	if game := f.game; game != nil {
-		config.Protocol = game.Protocol
+		config.Protocol, config.Tolerance = game.Protocol, replay.Tolerance(game.Tolerance)
 		if game.NewSimulation != nil {
 			config.NewSimulation = func() replay.Simulation { return game.NewSimulation() }
 		}

@@ -8,6 +8,19 @@ type Game struct {
 	// NewSimulation returns a simulation for one connection. If it is nil,
 	// there is no replay.
 	NewSimulation func() Simulation
+	// Tolerance applies to replay, and to the client's predictions.
+	Tolerance Tolerance
+}
+
+// Tolerance is how far a value may lie from the server's and still agree with
+// it. The zero value allows nothing.
+type Tolerance struct {
+	// Floats applies to float fields. It is absolute for values up to 1, and
+	// relative for larger ones.
+	Floats float64
+	// Fields gives the named fields, integer or float, an absolute tolerance
+	// instead. It is in the field's own values, before any scale.
+	Fields map[string]float64
 }
 
 // Simulation steps one player as the server does. Replay sets a state from a

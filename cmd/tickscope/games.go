@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tickscope/tickscope/decode/enet"
 	"github.com/tickscope/tickscope/decode/quake3"
 	"github.com/tickscope/tickscope/decode/reference"
 	"github.com/tickscope/tickscope/dissect"
@@ -18,7 +19,7 @@ func builtInGames() []dissect.Game {
 	return []dissect.Game{
 		{Protocol: reference.New(), NewSimulation: refsim.New},
 		{Protocol: quake3.New()},
-		// PLACE: ENet.
+		{Protocol: enet.New()},
 	}
 }
 

@@ -72,7 +72,10 @@ type Traffic struct {
 	Events     int64 `json:"events"`
 	// Fates counts sequence numbers, where the protocol has them.
 	Fates *PacketCounts `json:"fates,omitzero"`
-	Sizes *Sizes        `json:"sizes,omitzero"`
+	// Messages counts the messages that are numbered and never resent, where
+	// the protocol has no packet sequence to show loss by.
+	Messages MessageCounts `json:"messages,omitzero"`
+	Sizes    *Sizes        `json:"sizes,omitzero"`
 	// Rate is packets a second. LikelyTickRate is the steady beat that the
 	// packets keep, if they keep one.
 	Rate           float64 `json:"rate,omitzero"`
@@ -83,12 +86,21 @@ type Traffic struct {
 }
 
 // Loss returns the share of packets that are lost or missing, if the protocol
-// numbers them.
+// numbers them, or else the share of numbered messages that are missing.
 func (t *Traffic) Loss() (share float64, known bool) {
+	if m := t.Messages; t.Fates == nil && m.Captured > 0 {
+		return float64(m.Missing) / float64(m.Captured+m.Missing), true
+	}
 	if t.Fates == nil || t.Fates.Total() == 0 {
 		return 0, false
 	}
 	return float64(t.Fates.LostBefore+t.Fates.LostAfter+t.Fates.Missing) / float64(t.Fates.Total()), true
+}
+
+// MessageCounts counts messages. The network or the capture dropped the missing ones.
+type MessageCounts struct {
+	Captured int64 `json:"captured"`
+	Missing  int64 `json:"missing"`
 }
 
 // Sizes gives payload sizes in bytes.
@@ -176,6 +188,9 @@ type RoundTrip struct {
 	Max     float64 `json:"max_ms"`
 	Jitter  float64 `json:"jitter_ms"`
 	Samples int64   `json:"samples"`
+	// IncludesWait says that the protocol does not tell how long each end held
+	// its ack, so that the times exceed the network's by up to two send intervals.
+	IncludesWait bool `json:"includes_wait,omitzero"`
 }
 
 // HistorySaving compares the input histories as sent with their raw size.

@@ -33,6 +33,7 @@ type Config struct {
 	// Protocol is nil for an unrecognised flow, and NewSimulation for no replay.
 	Protocol      decode.Protocol
 	NewSimulation func() replay.Simulation
+	Tolerance     replay.Tolerance
 	Wants         ledger.Wanted
 }
 
@@ -152,6 +153,10 @@ func (c *Connection) decode(dir decode.Direction, datagram *decode.Datagram, pac
 	}
 	if arrival != delivery.InOrder {
 		counts.Reordered++
+	}
+	if packet.Rejected != nil {
+		counts.Malformed++
+		c.health.malformed(dir, at, packet.Rejected)
 	}
 	c.addHistory(packet.Inputs.Keys)
 	if packet.Unreadable != "" {

@@ -51,11 +51,12 @@ func newSession(c *Connection) *session {
 	s.link = delivery.NewLink(&c.Ledger, s.seqBits, c.roundTrip, s.packetSettled)
 	s.world = world.NewStore(s.seqBits)
 	for i := range s.events {
+		s.link.CountMessages(decode.Direction(i), &c.meters[i].Counts.Messages)
 		s.events[i] = events.NewTracker(&c.Ledger, decode.Direction(i), c.traits.EventsAckedByPacket, c.roundTrip)
 	}
 	s.inputs = inputs.NewTracker(&c.Ledger, &c.traits, s.numbered(), &c.inputs, func(in *inputs.Settled) { s.replayer.AddInput(in) })
 	config := replay.Config{
-		Ledger: &c.Ledger, Traits: &c.traits, Outcome: &c.outcome,
+		Ledger: &c.Ledger, Traits: &c.traits, Outcome: &c.outcome, Tolerance: c.config.Tolerance,
 		InputsPending: s.inputs.Pending, EventsSeen: s.events[decode.ServerToClient].Seen,
 	}
 	if c.config.NewSimulation != nil {
@@ -132,6 +133,7 @@ func (s *session) watchStale(dir decode.Direction, arrival delivery.Arrival, at 
 
 func (s *session) addInputs(packet *decode.Packet, at ledger.Moment, contents *delivery.Contents) {
 	if len(packet.Inputs.IDs) > 0 {
+		s.inputs.HasAckBits = s.inputs.HasAckBits || packet.Inputs.Reliable
 		s.inputs.Add(&packet.Inputs, at, contents)
 	}
 	if packet.HasPrediction {

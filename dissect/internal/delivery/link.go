@@ -32,12 +32,13 @@ const earlyWait = 5 * time.Second
 type Link struct {
 	RoundTrip *RoundTrip
 
-	ledger  *ledger.Ledger
-	seqBits int
-	streams [2]stream
-	loss    [2]lossFinder
-	checks  [2]ackChecker
-	settled func(decode.Direction, *Slot)
+	ledger   *ledger.Ledger
+	seqBits  int
+	streams  [2]stream
+	loss     [2]lossFinder
+	messages [2]messageGaps
+	checks   [2]ackChecker
+	settled  func(decode.Direction, *Slot)
 }
 
 // NewLink returns a link that hands each slot to settled, in order of sequence,
@@ -58,6 +59,7 @@ func (l *Link) Unread(dir decode.Direction) { l.streams[dir].unread++ }
 // nil unless the packet is InOrder or Reordered; it is valid until the next call.
 func (l *Link) Capture(dir decode.Direction, packet *decode.Packet, at ledger.Moment) (seq int64, slot *Slot, arrival Arrival) {
 	s, reverse := &l.streams[dir], &l.streams[dir.Reverse()]
+	l.noteMessages(dir, packet, at)
 	seq = s.unwrap(packet.Seq, l.seqBits)
 	slot, arrival = l.place(dir, seq, packet.Part, at)
 	if arrival == Duplicate || arrival == Renumbered {
@@ -166,6 +168,7 @@ func (l *Link) receive(dir decode.Direction, r *report, ack *decode.Ack) {
 	// the path rather than the receiver's patience.
 	prompt := ack.HasDelay || r.seq == s.acks.reportSeq+1 && s.acks.stall.Steady(r.at.Time)
 	if slot := s.slot(r.ack); prompt && slot != nil && slot.Captured && !slot.acked {
+		l.RoundTrip.exact[dir] = ack.HasDelay
 		l.RoundTrip.AddHalf(dir, r.at.Time-slot.At.Time-ack.Delay, r.at)
 	}
 	s.apply(r, l.RoundTrip.Half(dir))
@@ -231,6 +234,7 @@ func (l *Link) Settle(force bool) {
 			l.loss[dir].add(slot)
 			l.settled(dir, slot)
 		}
+		l.messages[dir].settle(l.ledger.Now, force)
 		if force {
 			l.loss[dir].endRun()
 		}

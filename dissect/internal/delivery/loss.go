@@ -24,6 +24,8 @@ const (
 type lossFinder struct {
 	ledger *ledger.Ledger
 	dir    decode.Direction
+	// ofMessages says that it counts messages, which a wire without packet sequences numbers.
+	ofMessages bool
 
 	// run is the current run of lost packets; lastGood is the packet before it.
 	run      losses
@@ -65,7 +67,7 @@ func (f *lossFinder) add(slot *Slot) {
 	case slot.unread && !slot.Captured:
 		// The malformed finding, or the note on the snap length, covers it.
 	case slot.Fate == record.PacketUncaptured, slot.Fate == record.PacketMissing && slot.suspect:
-		f.addGap(slot, at)
+		f.addGap(at, 1, slot.Fate == record.PacketUncaptured)
 	case slot.Fate == record.PacketMissing:
 		one.missing++
 	case slot.Fate == record.PacketLostBefore:
@@ -96,7 +98,7 @@ func (f *lossFinder) endRun() {
 	if f.lastGood.Frame == 0 {
 		length = run.last.Time - run.first.Time
 	}
-	if run.count() < burstPackets || length < burstTime {
+	if run.count() < burstPackets || length < burstTime && (!f.ofMessages || length < messageBurstTime) {
 		f.addScattered(run)
 		return
 	}
@@ -106,8 +108,8 @@ func (f *lossFinder) endRun() {
 	}
 	finding.Extend(run.last)
 	finding.Count, finding.Inferred = run.count(), run.inferred > 0
-	finding.Message = fmt.Sprintf("%d packets in a row to the %s (%s) %s.",
-		run.count(), words.Receiver(f.dir), words.Duration(length), run.where())
+	finding.Message = fmt.Sprintf("%d %ss in a row to the %s (%s) %s.",
+		run.count(), f.noun(), words.Receiver(f.dir), words.Duration(length), run.where())
 }
 
 func (f *lossFinder) addScattered(run losses) {
@@ -124,11 +126,11 @@ func (f *lossFinder) addScattered(run losses) {
 	finding.Draft = finding.Draft && (all.count() < scatterPackets || rate < scatterRate)
 	finding.Count, finding.Inferred = all.count(), all.inferred > 0
 	if all.count() == sent {
-		finding.Message = fmt.Sprintf("%d packets in a row to the %s %s.", sent, words.Receiver(f.dir), all.where())
+		finding.Message = fmt.Sprintf("%d %ss in a row to the %s %s.", sent, f.noun(), words.Receiver(f.dir), all.where())
 		return
 	}
-	finding.Message = fmt.Sprintf("%d of %d packets to the %s in %s (%.1f%%, at most %d in a row) %s.",
-		all.count(), sent, words.Receiver(f.dir), words.Duration(all.last.Time-all.first.Time),
+	finding.Message = fmt.Sprintf("%d of %d %ss to the %s in %s (%.1f%%, at most %d in a row) %s.",
+		all.count(), sent, f.noun(), words.Receiver(f.dir), words.Duration(all.last.Time-all.first.Time),
 		100*rate, all.longestRun, all.where())
 }
 
@@ -158,16 +160,16 @@ func (l *losses) where() string {
 	return "were dropped: " + words.List(parts)
 }
 
-func (f *lossFinder) addGap(slot *Slot, at ledger.Moment) {
+func (f *lossFinder) addGap(at ledger.Moment, count int64, acked bool) {
 	if !f.gap.Continues(at.Time) {
 		f.gap, f.gapAcked = f.open(record.KindCaptureGap, at, scatterQuiet), 0
 	}
 	f.gap.Extend(at)
-	f.gap.Count++
-	if slot.Fate == record.PacketUncaptured {
-		f.gapAcked++
+	f.gap.Count += count
+	if acked {
+		f.gapAcked += count
 	}
-	packets, receiver := words.Count(f.gap.Count, "packet"), words.Receiver(f.dir)
+	packets, receiver := words.Count(f.gap.Count, f.noun()), words.Receiver(f.dir)
 	f.gap.Inferred = f.gapAcked < f.gap.Count
 	switch f.gapAcked {
 	case f.gap.Count:
@@ -177,6 +179,13 @@ func (f *lossFinder) addGap(slot *Slot, at ledger.Moment) {
 	default:
 		f.gap.Message = fmt.Sprintf("The capture probably missed %s to the %s, which acked %d of them.", packets, receiver, f.gapAcked)
 	}
+}
+
+func (f *lossFinder) noun() string {
+	if f.ofMessages {
+		return "message"
+	}
+	return "packet"
 }
 
 func (f *lossFinder) open(kind record.Kind, at ledger.Moment, quiet time.Duration) *ledger.Finding {

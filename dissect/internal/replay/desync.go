@@ -32,21 +32,6 @@ func positionIn(state decode.Fields, layout *decode.Layout) *record.Position {
 	return record.PositionOf(inLayout(state, layout))
 }
 
-// firstDifference returns the first of the server's fields in which the replay differs, or -1.
-func firstDifference(replayed, server decode.Fields) int {
-	replayed = inLayout(replayed, server.Layout)
-	for i, raw := range replayed.Raw {
-		if raw == server.Raw[i] || !replayed.Known(i) {
-			continue
-		}
-		// Zero and minus zero differ only in their bits.
-		if field := &server.Layout.Fields[i]; field.Kind != decode.KindFloat || field.Number(raw) != field.Number(server.Raw[i]) {
-			return i
-		}
-	}
-	return -1
-}
-
 // desyncs words the desync findings.
 type desyncs struct {
 	ledger *ledger.Ledger
@@ -68,8 +53,13 @@ func (d *desyncs) report(s *stretch, replayed decode.Fields, field int) {
 			f.Distance = new(a.Distance(*b))
 		}
 		d.run = f
+		actual, expected := words.Value(server, field), words.Value(replayed, field)
+		if actual == expected {
+			// Rounding would hide the difference.
+			actual, expected = fmt.Sprint(described.Scaled(server.Raw[field])), fmt.Sprint(described.Scaled(replayed.Raw[field]))
+		}
 		d.first = fmt.Sprintf("At server tick %d the player's %s is %s, but replaying %s gives %s",
-			s.to.Tick, described.Name, words.Value(server, field), s.describeInputs(), words.Value(replayed, field))
+			s.to.Tick, described.Name, actual, s.describeInputs(), expected)
 	}
 	d.run.Extend(s.to.At)
 	d.run.Count++

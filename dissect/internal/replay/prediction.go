@@ -48,7 +48,7 @@ func (r *Replayer) checkPrediction(s *stretch) {
 		return
 	}
 	server, ok := s.to.Player.Position()
-	if !ok || !record.Position(server).Finite() || p.pos == server {
+	if !ok || !record.Position(server).Finite() || r.Tolerance.samePlace(p.pos, s.to.Player) {
 		return
 	}
 	distance := p.pos.Distance(server)

@@ -73,6 +73,7 @@ type Config struct {
 	Outcome *Outcome
 	// Simulation is nil if there is none; predictions are checked all the same.
 	Simulation Simulation
+	Tolerance  Tolerance
 	// InputsPending reports whether any input up to this one has yet to settle.
 	InputsPending func(decode.InputID) bool
 	// EventsSeen reports whether all of these server events are in the capture.

@@ -246,7 +246,7 @@ func (r *Replayer) conclude(s *stretch) {
 		reason = s.blocked
 	}
 	if s.blocked == "" {
-		switch field := firstDifference(state, s.to.Player); {
+		switch field := r.Tolerance.firstDifference(state, s.to.Player); {
 		case field < 0:
 			status = record.ReplayVerified
 		case s.doubt != "":

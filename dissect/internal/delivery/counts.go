@@ -1,0 +1,156 @@
+package delivery
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+const (
+	maxSeries   = 512
+	maxOpenGaps = 256
+	// messageBurstTime is shorter than burstTime, since a burst shows in one
+	// series only and one series is a part of the traffic.
+	messageBurstTime = 150 * time.Millisecond
+)
+
+// messageGaps finds loss in one direction from the gaps in its message counts.
+// No ack covers such messages, so they are missing rather than lost.
+type messageGaps struct {
+	loss   lossFinder
+	totals *record.MessageCounts
+
+	series map[int]*latestMessage
+	// open holds the gaps that a reordered message may still fill, oldest first.
+	open []messageGap
+	// sent counts the messages of all series, the missing ones included.
+	sent int64
+	// unreadAt and blackoutAt are the last frames that followed an unreadable
+	// datagram, and a pause in both directions.
+	unreadAt, blackoutAt int64
+}
+
+type latestMessage struct {
+	decode.MessageCount
+	at ledger.Moment
+}
+
+// messageGap is a run of absent messages between two captured ones.
+type messageGap struct {
+	first decode.MessageCount
+	count int64
+	// place is that of its first message among all that were sent.
+	place         int64
+	before, after ledger.Moment
+	suspect       bool
+}
+
+// CountMessages makes the link report the gaps in a direction's message counts, and add to totals.
+func (l *Link) CountMessages(dir decode.Direction, totals *record.MessageCounts) {
+	l.messages[dir] = messageGaps{loss: lossFinder{ledger: l.ledger, dir: dir, ofMessages: true}, totals: totals}
+}
+
+// noteMessages takes a packet before it is placed.
+func (l *Link) noteMessages(dir decode.Direction, packet *decode.Packet, at ledger.Moment) {
+	g, s := &l.messages[dir], &l.streams[dir]
+	if g.totals == nil || g.series == nil && len(packet.Counts) == 0 {
+		return
+	}
+	if s.unread > 0 || packet.Unreadable != "" {
+		g.unreadAt = at.Frame
+	}
+	if at.Time-s.lastHeard > 2*ReorderWindow && l.blackout(dir, at.Time) {
+		g.blackoutAt = at.Frame
+	}
+	for _, count := range packet.Counts {
+		g.add(count, at)
+	}
+}
+
+func (g *messageGaps) add(count decode.MessageCount, at ledger.Moment) {
+	latest := g.series[count.Series]
+	if latest == nil {
+		if g.series == nil {
+			g.series = map[int]*latestMessage{}
+		}
+		if len(g.series) == maxSeries {
+			return
+		}
+		latest = &latestMessage{count, at}
+		g.series[count.Series] = latest
+		latest.Number--
+	}
+	g.totals.Captured++
+
+	next := latest.Number + 1
+	if count.Round > latest.Round {
+		// Nothing tells how far the round before had got.
+		next = 1
+	}
+	absent := count.Number - next
+	switch {
+	case count.Round < latest.Round, absent < 0 && Plausible(-absent, 0):
+		g.fill(count)
+		return
+	case absent > 0 && g.unreadAt <= latest.at.Frame && Plausible(absent, at.Time-latest.at.Time):
+		g.open = append(g.open, messageGap{
+			first: decode.MessageCount{Series: count.Series, Round: count.Round, Number: next}, count: absent,
+			place: g.sent, before: latest.at, after: at, suspect: absent >= blackoutPackets && g.blackoutAt > latest.at.Frame,
+		})
+		g.sent += absent
+	}
+	g.sent++
+	*latest = latestMessage{count, at}
+}
+
+// fill takes a reordered message out of its gap.
+func (g *messageGaps) fill(count decode.MessageCount) {
+	for i := range g.open {
+		gap := &g.open[i]
+		ahead := count.Number - gap.first.Number
+		if gap.first.Series != count.Series || gap.first.Round != count.Round || ahead < 0 || ahead >= gap.count {
+			continue
+		}
+		rest := *gap
+		rest.first.Number, rest.place, rest.count = count.Number+1, gap.place+ahead+1, gap.count-ahead-1
+		rest.before.Time = gap.due(ahead).Time
+		gap.count, gap.after.Time = ahead, rest.before.Time
+		g.open = slices.Insert(g.open, i+1, rest)
+		g.open = slices.DeleteFunc(g.open, func(gap messageGap) bool { return gap.count == 0 })
+		return
+	}
+}
+
+// due estimates when one of the absent messages should have passed.
+func (gap *messageGap) due(n int64) ledger.Moment {
+	step := (gap.after.Time - gap.before.Time) / time.Duration(gap.count+1)
+	return ledger.Moment{Frame: gap.after.Frame, Time: gap.before.Time + step*time.Duration(n+1)}
+}
+
+func (g *messageGaps) settle(now time.Duration, force bool) {
+	settled := 0
+	for i := range g.open {
+		gap := &g.open[i]
+		if !force && now-gap.after.Time < lateWait && len(g.open)-i <= maxOpenGaps {
+			break
+		}
+		g.report(gap)
+		settled++
+	}
+	g.open = slices.Delete(g.open, 0, settled)
+}
+
+func (g *messageGaps) report(gap *messageGap) {
+	run := losses{missing: gap.count, firstSeq: gap.place, lastSeq: gap.place + gap.count - 1, first: gap.due(0), last: gap.due(gap.count - 1)}
+	if gap.suspect {
+		g.loss.addGap(run.first, 0, false)
+		g.loss.addGap(run.last, gap.count, false)
+		return
+	}
+	g.totals.Missing += gap.count
+	g.loss.run, g.loss.lastGood = run, gap.before
+	g.loss.endRun()
+}
