@@ -30,10 +30,23 @@ type Input struct {
 	Description string
 
 	// ConnNumbers and FindingIDs give a bug report's connections and findings
-	// the numbers that they had in the whole capture.
+	// the numbers that they had in the whole capture. A finding whose id maps
+	// to 0 arises only from where the report ends, and is left out.
 	ConnNumbers, FindingIDs map[int]int
+	// Report is set if the input is a bug report.
+	Report *Report
 	// Notes are things that the user should be told about the input.
 	Notes []string
+}
+
+// Report is what a bug report says about itself.
+type Report struct {
+	// Finding is the id of the finding that it is about.
+	Finding int
+	// From and To, in seconds, bound the stored records other than findings and connections.
+	From, To float64
+	// Explanation is the one that was saved, as JSON.
+	Explanation []byte
 }
 
 // Record returns the record that heads an export. Its start time is known once
@@ -119,6 +132,9 @@ func (in *Input) dissector(options dissect.Options, sink dissect.Sink) *dissect.
 		}
 	}
 	return dissect.New(options, func(rec record.Record) error {
+		if f, ok := rec.(*record.Finding); ok && renumbered(in.FindingIDs, f.ID) == 0 {
+			return nil
+		}
 		in.renumber(rec)
 		return sink(rec)
 	})
@@ -130,6 +146,10 @@ func (in *Input) renumber(rec record.Record) {
 	}
 	if f, ok := rec.(*record.Finding); ok {
 		f.ID, f.Cause = renumbered(in.FindingIDs, f.ID), renumbered(in.FindingIDs, f.Cause)
+		f.Others = slices.Clone(f.Others)
+		for i, conn := range f.Others {
+			f.Others[i] = renumbered(in.ConnNumbers, conn)
+		}
 	}
 }
 

@@ -1,0 +1,225 @@
+// Package explain tells the story of a finding, or of a moment, in plain
+// sentences. It says no more than the records support, and marks each step as
+// observed, inferred or a mere coincidence.
+package explain
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/incident"
+	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/words"
+)
+
+// Basis says how far a step can be relied on.
+type Basis string
+
+// The bases of a step.
+const (
+	// Observed is in the capture, or follows from its acks.
+	Observed Basis = "observed"
+	// Inferred rests on timing, or on a rule of the protocol.
+	Inferred Basis = "inferred"
+	// Coincidence happened at the same time, and need not be related.
+	Coincidence Basis = "coincidence"
+)
+
+// Explanation is a chain of steps, causes before their effects. Its text is
+// safe to print, and whatever text it takes from a capture is in quotes.
+type Explanation struct {
+	Title string `json:"title"`
+	// Finding is the id of the finding asked about, if it was one.
+	Finding int     `json:"finding,omitzero"`
+	Time    float64 `json:"time"`
+	Steps   []Step  `json:"steps"`
+}
+
+// Step is one sentence or two.
+type Step struct {
+	// Conn is 0 for a step about many connections.
+	Conn   int     `json:"conn,omitzero"`
+	Time   float64 `json:"time"`
+	Basis  Basis   `json:"basis"`
+	Text   string  `json:"text"`
+	Frames []int64 `json:"frames,omitzero"`
+	// Finding is the id of the finding that the step states or adds to. Kind is
+	// set only on the step that states it.
+	Finding int         `json:"finding,omitzero"`
+	Kind    record.Kind `json:"kind,omitzero"`
+}
+
+// Finding explains a finding of the capture's overview, with its causes and effects.
+func Finding(ctx context.Context, capture *inspect.Capture, f *record.Finding) (*Explanation, error) {
+	saved := savedWith(capture.Input, f)
+	if saved != nil && capture.Input.Source == nil {
+		// It was worded when all the records, and their units, were at hand.
+		return saved, nil
+	}
+	n := newNarrator(capture)
+	causes, effects := Chain(n.overview.Findings, f)
+	chain := slices.Concat(causes, []*record.Finding{f}, effects)
+	if _, err := n.tell(ctx, f.Conn, chain, f.Time); err != nil {
+		return nil, err
+	}
+	if saved != nil && !slices.ContainsFunc(n.steps, aboutMany) {
+		// A report lacks the other connections that showed an incident.
+		n.steps = append(n.steps, slices.DeleteFunc(saved.Steps, func(s Step) bool { return !aboutMany(s) })...)
+	}
+	name := "An unsettled finding"
+	if f.ID != 0 {
+		name = fmt.Sprintf("Finding %d", f.ID)
+	}
+	title := fmt.Sprintf("%s: %s (%s) on connection %d at %s", name, f.Kind, f.Severity, f.Conn, words.Clock(f.Time))
+	return printable(&Explanation{Title: title, Finding: f.ID, Time: f.Time, Steps: n.steps}), nil
+}
+
+func aboutMany(s Step) bool { return s.Conn == 0 }
+
+// savedWith returns the explanation that a bug report holds for the finding, or nil.
+func savedWith(in *inspect.Input, f *record.Finding) *Explanation {
+	var saved Explanation
+	if in.Report == nil || in.Report.Finding != f.ID || json.Unmarshal(in.Report.Explanation, &saved) != nil || len(saved.Steps) == 0 {
+		return nil
+	}
+	return printable(&saved)
+}
+
+func printable(e *Explanation) *Explanation {
+	e.Title = words.Printable(e.Title)
+	for i := range e.Steps {
+		s := &e.Steps[i]
+		s.Text, s.Basis, s.Kind = words.Printable(s.Text), Basis(words.Printable(string(s.Basis))), record.Kind(words.Printable(string(s.Kind)))
+	}
+	return e
+}
+
+// Chain returns what led to a finding, the first cause first, and all that
+// followed from it, each effect before its own.
+func Chain(findings []*record.Finding, f *record.Finding) (causes, effects []*record.Finding) {
+	byID, byCause := map[int]*record.Finding{}, map[int][]*record.Finding{}
+	for _, other := range findings {
+		if other.ID != 0 {
+			byID[other.ID] = other
+		}
+		if other.Cause != 0 {
+			byCause[other.Cause] = append(byCause[other.Cause], other)
+		}
+	}
+	// Stored records can be edited into a cycle.
+	seen := map[int]bool{f.ID: f.ID != 0}
+	for cause := byID[f.Cause]; cause != nil && !seen[cause.ID]; cause = byID[cause.Cause] {
+		seen[cause.ID] = true
+		causes = append(causes, cause)
+	}
+	slices.Reverse(causes)
+	var follow func(id int)
+	follow = func(id int) {
+		slices.SortStableFunc(byCause[id], byTime)
+		for _, effect := range byCause[id] {
+			if !seen[effect.ID] {
+				seen[effect.ID] = effect.ID != 0
+				effects = append(effects, effect)
+				follow(effect.ID)
+			}
+		}
+	}
+	follow(f.ID)
+	return causes, effects
+}
+
+// maxTold is how many findings of one connection an explanation goes through.
+const maxTold = 12
+
+// narrator collects the steps of one explanation.
+type narrator struct {
+	capture   *inspect.Capture
+	overview  *inspect.Overview
+	incidents []incident.Incident
+	// noted holds the incidents that have been mentioned.
+	noted map[int]bool
+	steps []Step
+}
+
+func newNarrator(capture *inspect.Capture) *narrator {
+	o := capture.Overview()
+	return &narrator{capture: capture, overview: o, incidents: incident.Find(o.Connections, o.Findings), noted: map[int]bool{}}
+}
+
+func (n *narrator) connection(conn int) *record.Connection {
+	if i := slices.IndexFunc(n.overview.Connections, func(c *record.Connection) bool { return c.Conn == conn }); i >= 0 {
+		return n.overview.Connections[i]
+	}
+	return nil
+}
+
+// tell adds the steps for findings of one connection, and returns the records
+// around them and around the given time.
+func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Finding, around float64) (*scene, error) {
+	told := findings[:min(len(findings), maxTold)]
+	spans := []span{{around - margin, around + margin}}
+	for _, f := range told {
+		spans = append(spans, spanOf(f))
+	}
+	s, err := loadScene(ctx, n.capture, conn, spans)
+	if err != nil {
+		return nil, err
+	}
+	s.connection = n.connection(conn)
+
+	var coincidences []Step
+	for _, f := range told {
+		t := &telling{scene: s, finding: f}
+		t.tell()
+		n.steps = append(n.steps, t.steps...)
+		t.steps = nil
+		t.noteCoincidences()
+		for _, step := range append(t.steps, n.incidentOf(f)...) {
+			if !slices.ContainsFunc(coincidences, func(other Step) bool { return other.Text == step.Text }) {
+				coincidences = append(coincidences, step)
+			}
+		}
+	}
+	if rest := findings[len(told):]; len(rest) > 0 {
+		n.steps = append(n.steps, Step{Conn: conn, Time: rest[0].Time, Basis: Observed, Text: describeRest(rest)})
+	}
+	n.steps = append(n.steps, coincidences...)
+	return s, nil
+}
+
+func describeRest(rest []*record.Finding) string {
+	var ids []string
+	for _, f := range rest[:min(len(rest), maxTold)] {
+		if f.ID != 0 {
+			ids = append(ids, fmt.Sprint(f.ID))
+		}
+	}
+	text := words.Count(len(rest), "more finding") + words.Plural(len(rest), " belongs", " belong") + " here"
+	if len(ids) > 0 {
+		text += ", starting with " + strings.Join(ids, ", ")
+	}
+	return text + "."
+}
+
+// incidentOf mentions, once each, the incidents that a finding is part of or falls into.
+func (n *narrator) incidentOf(f *record.Finding) (steps []Step) {
+	c := n.connection(f.Conn)
+	for i := range n.incidents {
+		in := &n.incidents[i]
+		during := c != nil && (in.Side == incident.SideCapture || in.Server == c.Server) && f.Time >= in.Time && f.Time <= in.EndTime+1
+		if n.noted[i] || !in.Includes(f) && !during {
+			continue
+		}
+		n.noted[i] = true
+		step := Step{Time: in.Time, Basis: Coincidence, Finding: f.ID, Text: "It coincides with trouble on other connections. " + in.Message}
+		if in.Includes(f) {
+			step.Basis, step.Text = Inferred, "This connection was not alone. "+in.Message
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
