@@ -32,7 +32,11 @@ var gameColumns = []column{
 		if c.RTT == nil {
 			return ""
 		}
-		return fmt.Sprintf("%.0f ±%.0f ms", c.RTT.Mean, c.RTT.Jitter)
+		text := fmt.Sprintf("%.0f ±%.0f ms", c.RTT.Mean, c.RTT.Jitter)
+		if c.RTT.IncludesWait {
+			return "≤" + text
+		}
+		return text
 	}},
 	{"inputs", inputs},
 	{"verified", func(c *record.Connection) string {
@@ -88,7 +92,12 @@ func loss(t *record.Traffic) string {
 	if !known {
 		return ""
 	}
-	return fmt.Sprintf("%.1f%%", 100*share)
+	text := fmt.Sprintf("%.1f%%", 100*share)
+	// Without ack bits, most loss after the capture point goes unseen.
+	if t.Fates.Unknown > t.Fates.Total()/20 {
+		return "≥" + text
+	}
+	return text
 }
 
 func inputs(c *record.Connection) string {

@@ -34,7 +34,8 @@ func (r *report) confirms(seq int64) bool {
 // apply marks the slots that a report speaks of. half is the time that an ack
 // usually takes to show at the capture point, or negative if that is not known.
 func (s *stream) apply(r *report, half time.Duration) {
-	if !s.acks.seen || r.ack > s.acks.newest {
+	advances := !s.acks.seen || r.ack > s.acks.newest
+	if advances {
 		s.pass(r, half)
 	}
 	for seq := max(s.firstOpen(), r.ack-int64(r.width)); seq <= r.ack; seq++ {
@@ -46,9 +47,9 @@ func (s *stream) apply(r *report, half time.Duration) {
 			slot.denied, slot.deniedBy, slot.OvertakenBy = true, r.seq, r.ack
 		}
 	}
-	if !s.acks.seen || r.seq > s.acks.reportSeq {
+	if advances || r.seq > s.acks.reportSeq {
 		s.acks.reportSeq = r.seq
-		s.acks.stall.Report(r.at.Time)
+		s.acks.stall.Report(r.at.Time, advances)
 	}
 	s.acks.seen, s.acks.width = true, max(s.acks.width, r.width)
 }

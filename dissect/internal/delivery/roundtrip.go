@@ -31,6 +31,8 @@ type RoundTrip struct {
 
 	latest, smooth [2]time.Duration
 	known          [2]bool
+	// exact says that the latest half of each direction left out the ack's wait.
+	exact [2]bool
 
 	// Sample is the newest round trip, and SampleFrame the frame that gave it.
 	Sample      time.Duration
@@ -129,5 +131,7 @@ func (r *RoundTrip) Record() *record.RoundTrip {
 		Max:     words.Milliseconds(r.most),
 		Jitter:  words.Milliseconds(r.variations / time.Duration(max(r.samples-1, 1))),
 		Samples: r.samples,
+
+		IncludesWait: r.exact != [2]bool{true, true},
 	}
 }

@@ -42,7 +42,9 @@ const maxLeaps = 256
 
 // report takes a report, and tells whether it promptly names a newer input.
 func (a *applied) report(id decode.InputID, at time.Duration) (fresh bool) {
-	if order := id.Compare(a.newest); !a.known || order > 0 {
+	order := id.Compare(a.newest)
+	advances := !a.known || order > 0
+	if advances {
 		fresh = a.stall.Steady(at)
 		stuck := a.timed && id.Epoch == a.newest.Epoch && at-a.since > delivery.ReorderWindow
 		if stuck && a.leaps.Len() < maxLeaps {
@@ -52,7 +54,7 @@ func (a *applied) report(id decode.InputID, at time.Duration) (fresh bool) {
 	} else if order < 0 {
 		return false
 	}
-	a.stall.Report(at)
+	a.stall.Report(at, advances)
 	return fresh
 }
 

@@ -29,7 +29,9 @@ type evidence struct {
 	mayBeLost bool
 	// firstSeq to lastSeq are the packets that may have carried it.
 	firstSeq, lastSeq int64
-	proof             Proof
+	// Every packet that carried a later input before companyEnd carried this one too.
+	companyEnd decode.InputID
+	proof      Proof
 }
 
 // judge weighs the packets that carried an input. Inputs must come in order.
@@ -37,11 +39,14 @@ func (c *carriers) judge(id decode.InputID) evidence {
 	for c.list.Len() > 0 && c.list.Front().newest.Compare(id) < 0 {
 		c.list.Pop()
 	}
-	e := evidence{fate: record.InputUnknown, mayBeLost: true, proof: Proof{UnseenFrom: end, SkippedFrom: end}}
+	e := evidence{fate: record.InputUnknown, mayBeLost: true, companyEnd: id, proof: Proof{UnseenFrom: end, SkippedFrom: end}}
 	w := weighing{allLost: true, firstLost: true, earliestAck: math.MaxInt64, leastOvertaken: math.MaxInt64}
 	for i := range c.list.Len() {
 		packet := c.list.At(i)
 		if packet.oldest.Compare(id) > 0 {
+			if !w.anyInexact {
+				e.companyEnd = packet.oldest
+			}
 			e.proof.SkippedFrom = packet.reach
 			e.proof.InTime = w.earliestAck < packet.seq
 			e.late = e.proof.HasArrivalSeq && packet.arrived && w.leastOvertaken >= packet.seq
@@ -70,7 +75,7 @@ type weighing struct {
 	packets                                int
 	pastFirst                              bool
 	firstArrived, firstLost, firstInferred bool
-	allLost, anyInferred                   bool
+	allLost, anyInferred, anyInexact       bool
 	earliestAck, leastOvertaken            int64
 }
 
@@ -86,6 +91,7 @@ func (w *weighing) add(packet *carrier, e *evidence) {
 		w.firstInferred = w.firstInferred || packet.inferred
 		w.pastFirst = packet.exact
 	}
+	w.anyInexact = w.anyInexact || !packet.exact
 	w.allLost = w.allLost && packet.lost
 	w.anyInferred = w.anyInferred || packet.inferred
 	e.mayBeLost = e.mayBeLost && packet.mayAllFail

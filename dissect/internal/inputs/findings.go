@@ -62,7 +62,12 @@ func seemingly(f *ledger.Finding) string {
 	return ""
 }
 
-func (f *findings) endLoss() { f.loss = nil }
+func (f *findings) endLoss() {
+	if f.loss != nil {
+		f.loss.Close()
+		f.loss = nil
+	}
+}
 
 // lostStretch reports the loss of whatever inputs lay between two timestamps.
 func (f *findings) lostStretch(before, next *entry, verdict *evidence) {

@@ -34,7 +34,8 @@ func (t *Tracker) Settle(force bool) {
 
 func (t *Tracker) settleCaptured(e *entry) {
 	verdict := t.carriers.judge(e.id)
-	if e.named && (verdict.fate == record.InputUnknown || verdict.fate == record.InputLost && verdict.inferred) {
+	unproven := verdict.fate == record.InputUnknown || verdict.fate == record.InputLost && verdict.inferred
+	if unproven && (e.named || t.namedBefore(verdict.companyEnd)) {
 		verdict.fate, verdict.inferred = record.InputArrived, false
 	}
 	t.infer(&verdict, e.id, e.first.Time, e.last.Time, true)
@@ -43,6 +44,16 @@ func (t *Tracker) settleCaptured(e *entry) {
 	}
 	t.emit(e, &verdict)
 	t.conclude(e, &verdict)
+}
+
+// namedBefore reports whether the server named any open input before the given one.
+func (t *Tracker) namedBefore(limit decode.InputID) bool {
+	for i := 0; i < t.open.Len() && t.open.At(i).id.Compare(limit) < 0; i++ {
+		if t.open.At(i).named {
+			return true
+		}
+	}
+	return false
 }
 
 // settleGap handles the ticks that no captured packet carries, up to the input next.

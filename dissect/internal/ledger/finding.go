@@ -50,6 +50,9 @@ func (f *Finding) Extend(at Moment) {
 	}
 }
 
+// Close says that the run is over, so that its quiet time need not be waited out.
+func (f *Finding) Close() { f.quiet = 0 }
+
 // Record returns a copy of the finding as it stands.
 func (f *Finding) Record() *record.Finding {
 	rec := f.Finding
