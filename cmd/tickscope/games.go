@@ -26,12 +26,13 @@ func builtInGames() []dissect.Game {
 // gameFlags choose the protocols and the simulation.
 type gameFlags struct {
 	protocol string
+	sim      simFlags
 }
 
 func (f *gameFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.protocol, "protocol", "",
 		"decode as this protocol only: "+strings.Join(protocolNames(), ", ")+", or a description in a YAML `FILE` (default: detect)")
-	// PLACE: --sim and --sim-tolerance.
+	f.sim.register(cmd)
 }
 
 func protocolNames() (names []string) {
@@ -50,6 +51,5 @@ func (f *gameFlags) apply(in *input) error {
 		// PLACE: read the description, set in.Games and in.Description, and add the file to in.paths.
 		return fmt.Errorf("--protocol %s is neither a file nor one of %s", f.protocol, strings.Join(protocolNames(), ", "))
 	}
-	// PLACE: give the games the --sim program; use in.onClose and in.failures.
-	return nil
+	return f.sim.apply(in)
 }

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/internal/simproc"
+)
+
+// defaultTolerance is about a hundred roundings of a 32-bit float.
+const defaultTolerance = "1e-5"
+
+// simFlags plug in the user's own simulation.
+type simFlags struct {
+	cmd                *cobra.Command
+	command, tolerance string
+}
+
+func (f *simFlags) register(cmd *cobra.Command) {
+	f.cmd = cmd
+	cmd.Flags().StringVar(&f.command, "sim", "", "replay with your own simulation: start `COMMAND`, which speaks JSON Lines (see docs/own-simulation.md)")
+	cmd.Flags().StringVar(&f.tolerance, "sim-tolerance", defaultTolerance,
+		"how far replay and predictions may differ from the server: a `LIST` of one number for all floats, and FIELD=AMOUNT for single fields")
+}
+
+// apply gives the input's games the tolerance and the program.
+func (f *simFlags) apply(in *input) error {
+	tolerance, err := parseTolerance(f.tolerance)
+	if err != nil {
+		return err
+	}
+	for i := range in.Games {
+		in.Games[i].Tolerance = tolerance
+	}
+	if f.cmd == nil || !f.cmd.Flags().Changed("sim") {
+		return nil
+	}
+	program, err := simproc.Start(f.cmd.Context(), f.command, simproc.Options{
+		Slow: func() { tell(f.cmd.ErrOrStderr(), "still waiting for the simulation to answer hello") },
+	})
+	if errors.Is(err, context.Canceled) {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("--sim: %w", err)
+	}
+	in.onClose(program.Close)
+	in.failures = append(in.failures, program.Err)
+	for i := range in.Games {
+		in.Games[i].NewSimulation = program.NewSimulation
+	}
+	return nil
+}
+
+func parseTolerance(list string) (dissect.Tolerance, error) {
+	tolerance := dissect.Tolerance{Fields: map[string]float64{}}
+	for _, item := range strings.FieldsFunc(defaultTolerance+","+list, func(r rune) bool { return r == ',' }) {
+		name, text, named := strings.Cut(item, "=")
+		if !named {
+			text = item
+		}
+		amount, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if name = strings.TrimSpace(name); err != nil || amount < 0 || math.IsNaN(amount) || math.IsInf(amount, 0) || name == "" {
+			return tolerance, fmt.Errorf("--sim-tolerance: %q is neither a number from 0 up nor FIELD=AMOUNT; try 0.001 or 1e-4,x=1", item)
+		}
+		if named {
+			tolerance.Fields[name] = amount
+		} else {
+			tolerance.Floats = amount
+		}
+	}
+	return tolerance, nil
+}
