@@ -87,3 +87,17 @@ func (s *selection) types(named []record.Type) ([]record.Type, error) {
 	}
 	return named, nil
 }
+
+// keepsInSummary is like matches.
+func (s *selection) keepsInSummary(rec record.Record) bool { return s.matches(rec) }
+
+// oneConn returns the connection named, or 0, for something that cannot take several.
+func (s *selection) oneConn(what string) (int, error) {
+	switch len(s.conns) {
+	case 0:
+		return 0, nil
+	case 1:
+		return s.conns[0], nil
+	}
+	return 0, fmt.Errorf("%s takes one --conn, or none for all", what)
+}

@@ -8,7 +8,9 @@ import (
 
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/bandwidth"
 	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/incident"
 	"github.com/tickscope/tickscope/internal/inspect"
 )
 
@@ -16,7 +18,7 @@ import (
 const summaryRows = 40
 
 type summaryFlags struct {
-	json, all bool
+	json, all, bandwidth bool
 }
 
 func newSummaryCommand() *cobra.Command {
@@ -42,23 +44,34 @@ func newSummaryCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&flags.json, "json", false, "write one JSON object")
 	cmd.Flags().BoolVar(&flags.all, "all", false, "list every connection and finding, not only the worst")
+	cmd.Flags().BoolVar(&flags.bandwidth, "bandwidth", false, "also break the bytes down by message, field and entity")
 	games.register(cmd)
 	selection.register(cmd)
 	return cmd
 }
 
 func summarize(cmd *cobra.Command, in *input, selected *selection, flags summaryFlags) error {
-	collected, err := collect(cmd, in, selected)
+	var collected *inspect.Summary
+	var usage *bandwidth.Usage
+	var err error
+	if flags.bandwidth {
+		collected, usage, err = collectWithBandwidth(cmd, in, selected)
+	} else {
+		collected, err = collect(cmd, in, selected)
+	}
 	if err != nil {
 		return err
 	}
-	summary := export.Summary{Capture: in.Record(), Connections: collected.Connections, Findings: collected.Findings}
-	if !flags.all {
-		summary.MaxRows = summaryRows
+	summary := export.Summary{
+		Capture: in.Record(), Connections: collected.Connections, Findings: collected.Findings,
+		Incidents: incident.Find(collected.Connections, collected.Findings), Bandwidth: usage,
 	}
 	return writeOutput(cmd, "", func(out io.Writer) error {
 		if flags.json {
 			return summary.WriteJSON(out)
+		}
+		if !flags.all {
+			summary.MaxRows = summaryRows
 		}
 		if !flags.all && len(summary.Connections) > summaryRows {
 			slices.SortFunc(summary.Connections, inspect.CompareConnections)
@@ -67,11 +80,11 @@ func summarize(cmd *cobra.Command, in *input, selected *selection, flags summary
 	})
 }
 
-// collect gathers the selected connections and findings.
+// collect gathers the selected connections and findings in one pass.
 func collect(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summary, error) {
 	var summary inspect.Summary
 	err := in.stream(cmd, dissect.Options{Types: inspect.SummaryTypes()}, func(rec record.Record) error {
-		if !selected.matches(rec) {
+		if !selected.keepsInSummary(rec) {
 			return nil
 		}
 		return summary.Add(rec)
@@ -82,4 +95,24 @@ func collect(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summa
 	summary.Sort()
 	warn(cmd.ErrOrStderr(), summary.Warnings()...)
 	return &summary, selected.check()
+}
+
+// collectWithBandwidth keeps the datagrams, to decode them again field by field.
+func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summary, *bandwidth.Usage, error) {
+	conn, err := selected.oneConn("--bandwidth")
+	if err != nil {
+		return nil, nil, err
+	}
+	loaded, overview, err := in.load(cmd)
+	if err != nil {
+		return nil, nil, err
+	}
+	summary := &overview.Summary
+	summary.Connections = slices.DeleteFunc(summary.Connections, func(c *record.Connection) bool { return !selected.keepsInSummary(c) })
+	summary.Findings = slices.DeleteFunc(summary.Findings, func(f *record.Finding) bool { return !selected.keepsInSummary(f) })
+	if err := selected.check(); err != nil {
+		return nil, nil, err
+	}
+	usage, err := bandwidth.Measure(in.context(cmd), loaded, conn, selected.from.Duration, selected.to.Duration)
+	return summary, usage, err
 }

@@ -21,8 +21,9 @@ func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
 	if !isTerminal(cmd.OutOrStdout()) {
 		return summarize(cmd, in, selected, summaryFlags{})
 	}
-	if len(flags.conns) > 1 {
-		return errors.New("the terminal interface opens one --conn; use `/` there to list several")
+	conn, err := selected.oneConn("the terminal interface")
+	if err != nil {
+		return err
 	}
 	loaded, err := inspect.Load(in.context(cmd), &in.Input)
 	if err != nil {
@@ -31,11 +32,8 @@ func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
 	defer loaded.Close()
 
 	options := tui.Options{
-		Filter: flags.expression, From: flags.from.Duration, To: flags.to.Duration,
+		Conn: conn, Filter: flags.expression, From: flags.from.Duration, To: flags.to.Duration,
 		StdinIsData: slices.Contains(in.paths, "-"),
-	}
-	if len(flags.conns) > 0 {
-		options.Conn = flags.conns[0]
 	}
 	err = tui.Run(cmd.Context(), loaded, options)
 	if source, ok := in.Source.(io.Closer); ok && in.Live {

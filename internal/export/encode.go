@@ -36,6 +36,11 @@ func AppendJSON(out []byte, rec record.Record) []byte {
 	return recordEncoders()[value.Type()](out, value)
 }
 
+// AppendValue is like AppendJSON for what is not a record, and is written once.
+func AppendValue[T any](out []byte, value *T) []byte {
+	return encoderFor(reflect.TypeFor[*T]())(out, reflect.ValueOf(value))
+}
+
 // member is a struct field as JSON sees it.
 type member struct {
 	name     string

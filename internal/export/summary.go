@@ -9,6 +9,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/bandwidth"
+	"github.com/tickscope/tickscope/internal/incident"
 	"github.com/tickscope/tickscope/internal/words"
 )
 
@@ -18,25 +20,23 @@ type Summary struct {
 	// Connections and Findings are in the order in which to list them.
 	Connections []*record.Connection
 	Findings    []*record.Finding
-	// Incidents are sentences about trouble that hit many connections at once.
-	Incidents []string
+	Incidents   []incident.Incident
+	// Bandwidth may be nil.
+	Bandwidth *bandwidth.Usage
 	// MaxRows shortens each list of the text, unless it is 0.
 	MaxRows int
 }
 
-// Member is a further member of the summary's JSON object.
-type Member struct {
-	Name string
-	JSON []byte
-}
-
 // WriteJSON writes one object, with each connection and finding on a line.
-func (s *Summary) WriteJSON(w io.Writer, more ...Member) error {
+func (s *Summary) WriteJSON(w io.Writer) error {
 	out := AppendJSON([]byte(`{"capture":`), s.Capture)
 	out = appendList(out, "connections", s.Connections)
 	out = appendList(out, "findings", s.Findings)
-	for _, member := range more {
-		out = append(append(out, ",\n\""+member.Name+`":`...), member.JSON...)
+	if len(s.Incidents) > 0 {
+		out = AppendValue(append(out, ",\n"+`"incidents":`...), &s.Incidents)
+	}
+	if s.Bandwidth != nil {
+		out = AppendValue(append(out, ",\n"+`"bandwidth":`...), s.Bandwidth)
 	}
 	_, err := w.Write(append(out, "}\n"...))
 	return err
@@ -76,13 +76,16 @@ func (s *Summary) WriteText(w io.Writer) error {
 	}
 	if len(s.Incidents) > 0 {
 		out.WriteString("\nIncidents\n")
-		for _, incident := range s.Incidents {
-			fmt.Fprintf(&out, "  %s\n", words.Printable(incident))
+		for i := range s.Incidents {
+			fmt.Fprintf(&out, "%s  %s\n", words.Clock(s.Incidents[i].Time), words.Printable(s.Incidents[i].Message))
 		}
 	}
 	if len(s.Findings) > 0 {
 		out.WriteString("\nFindings, the most pressing first\n")
 		WriteFindings(&out, s.Findings, s.MaxRows)
+	}
+	if s.Bandwidth != nil {
+		out.WriteString("\n" + s.Bandwidth.Text(s.MaxRows/2))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

@@ -1,0 +1,94 @@
+package spool
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/netip"
+	"os"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+const conns = 3
+
+func datagram(frame int64) decode.Datagram {
+	return decode.Datagram{
+		Frame: frame, Time: time.Unix(1_700_000_000, frame).UTC(), Elapsed: time.Duration(frame),
+		Src: netip.AddrPortFrom(netip.IPv6Loopback(), uint16(frame%2)), Dst: netip.MustParseAddrPort("[::2]:9"),
+		Payload: bytes.Repeat([]byte{byte(frame)}, int(frame%300)), Length: 400, WireLength: 462, Layers: "IPv6",
+	}
+}
+
+func filled(t *testing.T, limit, frames int64) *Spool {
+	t.Helper()
+	s, err := New(limit)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	for frame := int64(1); frame <= frames; frame++ {
+		s.Add(int(frame%conns), decode.Direction(frame%2), new(datagram(frame)))
+	}
+	return s
+}
+
+// readAll checks that each datagram is what was written, and returns their frames.
+func readAll(t *testing.T, next func(*decode.Datagram) error) (frames []int64) {
+	t.Helper()
+	for {
+		var got decode.Datagram
+		if err := next(&got); errors.Is(err, io.EOF) {
+			return frames
+		} else if err != nil || !reflect.DeepEqual(got, datagram(got.Frame)) {
+			t.Fatalf("got %+v, error %v", got, err)
+		}
+		frames = append(frames, got.Frame)
+	}
+}
+
+func TestACursorSeeksAndFollows(t *testing.T) {
+	s := filled(t, 0, 3000)
+	cursor := s.Cursor(1, 1500)
+	if frames := readAll(t, cursor.Next); len(frames) != 500 || frames[0] != 1501 {
+		t.Fatalf("read %d from %d on", len(frames), frames[0])
+	}
+	s.Add(1, decode.ServerToClient, new(datagram(3001)))
+	if frames := readAll(t, cursor.Next); len(frames) != 1 || cursor.Dir != decode.ServerToClient {
+		t.Errorf("then read %v, %v", frames, cursor.Dir)
+	}
+}
+
+func TestMergeRestoresTheOrderOfFrames(t *testing.T) {
+	frames := readAll(t, filled(t, 0, 3000).Merge([]int{0, 1, 2}, 0).Next)
+	for i, frame := range frames {
+		if frame != int64(i+1) || len(frames) != 3000 {
+			t.Fatalf("place %d of %d has frame %d", i, len(frames), frame)
+		}
+	}
+}
+
+func TestALimitDropsTheOldest(t *testing.T) {
+	const limit = 10 * chunkBytes
+	s := filled(t, limit, 9000)
+	frames := readAll(t, s.Cursor(0, 0).Next)
+	info, err := s.file.Stat()
+	if err != nil || info.Size() > limit || !s.Wrapped() || frames[0] < 7000 || int64(len(frames)) != (9000-frames[0])/conns+1 {
+		t.Errorf("%d frames from %d on in %d bytes, error %v", len(frames), frames[0], info.Size(), err)
+	}
+}
+
+func TestNoFileIsLeftBehind(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	t.Setenv("TMP", folder)
+	if err := filled(t, 0, 1000).Close(); err != nil {
+		t.Fatal(err)
+	}
+	if left, _ := os.ReadDir(folder); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}

@@ -1,0 +1,64 @@
+package world
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+var layout = &decode.Layout{Fields: []decode.Field{{Name: "x", Role: decode.RoleX}, {Name: "hp"}, {Name: "name", Kind: decode.KindText}}}
+
+func delta(id int64, changes ...decode.Change) decode.EntityDelta {
+	return decode.EntityDelta{ID: id, Layout: layout, Changes: changes}
+}
+
+func on(baseline int64, entities ...decode.EntityDelta) *decode.Snapshot {
+	return &decode.Snapshot{Baseline: baseline, BaselineBy: decode.BaselineBySeq, Entities: entities}
+}
+
+func expect(t *testing.T, state *State, complete bool, entities string) {
+	t.Helper()
+	got, err := json.Marshal(state.Record(&decode.Snapshot{}, nil).Entities)
+	if err != nil || string(got) != entities || state.Complete != complete {
+		t.Errorf("got  %s, complete %v\nwant %s", got, state.Complete, entities)
+	}
+}
+
+func TestDeltasChangeAddAndRemoveAcrossAWrap(t *testing.T) {
+	store := NewStore(16)
+	store.Apply(&decode.Snapshot{Entities: []decode.EntityDelta{
+		delta(5, decode.Change{Raw: 1}, decode.Change{Field: 2, Text: "imp"}), delta(2, decode.Change{Field: 1, Raw: 9}),
+	}}, 65535)
+	added := delta(7)
+	added.Initial = []int64{4, 100, 0}
+	state := store.Apply(on(65535, added, decode.EntityDelta{ID: 2, Removed: true}, delta(5, decode.Change{Field: 1, Raw: 3})), 65538)
+	expect(t, state, true, `[{"id":5,"pos":[1,0,0],"fields":{"x":1,"hp":3,"name":"imp"}},{"id":7,"pos":[4,0,0],"fields":{"x":4,"hp":100,"name":""}}]`)
+}
+
+func TestWithoutItsBaselineOnlyWhatWasSentIsKnown(t *testing.T) {
+	store := NewStore(16)
+	expect(t, store.Apply(on(9, delta(1, decode.Change{Field: 1, Raw: 3})), 10), false, `[{"id":1,"fields":{"hp":3}}]`)
+	expect(t, store.Apply(on(10, delta(1, decode.Change{Raw: 2})), 11), false, `[{"id":1,"pos":[2,0,0],"fields":{"x":2,"hp":3}}]`)
+	expect(t, store.Apply(&decode.Snapshot{}, 12), true, `[]`)
+}
+
+func TestABaselineInUseOutlivesTheRecentOnes(t *testing.T) {
+	store := NewStore(16)
+	store.Apply(&decode.Snapshot{Entities: []decode.EntityDelta{delta(1, decode.Change{Raw: 8})}}, 0)
+	for seq := int64(1); seq < 3*maxStates; seq++ {
+		if state := store.Apply(on(0), seq); !state.Complete || len(store.states) > maxStates {
+			t.Fatalf("sequence %d: complete %v with %d states", seq, state.Complete, len(store.states))
+		}
+	}
+}
+
+func TestACloneIsNotDisturbedByItsOriginal(t *testing.T) {
+	store := NewStore(16)
+	store.Apply(&decode.Snapshot{Entities: []decode.EntityDelta{delta(1, decode.Change{Raw: 8})}}, 0)
+	clone := store.Clone()
+	for seq := int64(1); seq < 4*recentStates; seq++ {
+		store.Apply(on(seq-1, delta(1, decode.Change{Raw: seq})), seq)
+	}
+	expect(t, clone.Apply(on(0), 1), true, `[{"id":1,"pos":[8,0,0],"fields":{"x":8,"hp":0,"name":""}}]`)
+}
