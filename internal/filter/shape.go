@@ -1,0 +1,176 @@
+package filter
+
+import (
+	"encoding"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// kind is the sort of a value.
+type kind uint8
+
+const (
+	kindAbsent kind = iota
+	kindBool
+	kindNumber
+	kindText
+	kindList
+	kindObject
+	kindFields
+	// kindField is a protocol's own value, which may be a number or text.
+	kindField
+)
+
+func (k kind) String() string {
+	return [...]string{"nothing", "a condition", "a number", "text", "a list", "an object", "an object", "a number or text"}[k]
+}
+
+// shape is what is known of a value before there is a record.
+type shape struct {
+	kind kind
+	// values lists all that an enumerated member can hold.
+	values []string
+	// vocabulary is set for text that is one of a protocol's names.
+	vocabulary vocabulary
+	address    bool
+	element    *shape
+	// length is that of a list that always has the same, or 0.
+	length  int
+	members []member
+	read    func(reflect.Value) value
+}
+
+type member struct {
+	name  string
+	index []int
+	// optional says that a zero means the member is absent.
+	optional bool
+	shape    *shape
+}
+
+var (
+	absentShape = &shape{kind: kindAbsent}
+	boolShape   = &shape{kind: kindBool}
+	numberShape = &shape{kind: kindNumber}
+	textShape   = &shape{kind: kindText}
+	fieldShape  = &shape{kind: kindField}
+)
+
+func (s *shape) member(name string) *member {
+	if i := slices.IndexFunc(s.members, func(m member) bool { return m.name == name }); i >= 0 {
+		return &s.members[i]
+	}
+	return nil
+}
+
+func (s *shape) memberNames() (names []string) {
+	for _, m := range s.members {
+		names = append(names, m.name)
+	}
+	return names
+}
+
+func (m *member) of(parent reflect.Value) value {
+	field := parent.FieldByIndex(m.index)
+	if m.optional && field.IsZero() {
+		return value{}
+	}
+	return m.shape.read(field)
+}
+
+func names[S ~string](values ...S) (all []string) {
+	for _, v := range values {
+		all = append(all, string(v))
+	}
+	return all
+}
+
+// enumerations holds what reflection cannot find: the constants of a type.
+var enumerations = map[reflect.Type][]string{
+	reflect.TypeFor[record.Type]():      names(record.Types()...),
+	reflect.TypeFor[record.Kind]():      names(record.Kinds()...),
+	reflect.TypeFor[record.Severity]():  names(record.SeverityError, record.SeverityWarning, record.SeverityInfo),
+	reflect.TypeFor[decode.Direction](): {decode.ClientToServer.String(), decode.ServerToClient.String()},
+	reflect.TypeFor[record.InputFate](): names(record.InputDelivered, record.InputRecovered, record.InputArrived, record.InputLost, record.InputUnknown),
+	reflect.TypeFor[record.PacketFate](): names(record.PacketDelivered, record.PacketLostAfter, record.PacketLostBefore,
+		record.PacketUncaptured, record.PacketMissing, record.PacketUnknown),
+	reflect.TypeFor[record.ReplayStatus](): names(record.ReplayVerified, record.ReplayUnverified, record.ReplayDesync),
+}
+
+// countedFromZero are members that the JSON leaves out when they are 0, which is
+// not the same as unknown.
+var countedFromZero = []string{"epoch", "ordinal", "part", "channel"}
+
+var recordShapes = sync.OnceValue(func() map[record.Type]*shape {
+	shapes := map[record.Type]*shape{}
+	for _, t := range record.Types() {
+		shapes[t] = shapeOf(reflect.TypeOf(record.New(t)).Elem())
+	}
+	shapes[record.TypePacket].member("kind").shape.vocabulary = packetKinds
+	shapes[record.TypeInput].member("keys").shape.element.vocabulary = keyNames
+	return shapes
+})
+
+func shapeOf(t reflect.Type) *shape {
+	s := &shape{values: enumerations[t], address: t == reflect.TypeFor[netip.AddrPort]()}
+	switch zero := reflect.Zero(t); {
+	case t.Kind() == reflect.Pointer:
+		target := shapeOf(t.Elem())
+		*s = *target
+		s.read = func(v reflect.Value) value {
+			if v.IsNil() {
+				return value{}
+			}
+			return target.read(v.Elem())
+		}
+	case t == reflect.TypeFor[decode.Fields]():
+		s.kind, s.read = kindFields, func(v reflect.Value) value { return value{kind: kindFields, ref: v} }
+	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+		s.kind, s.read = kindText, readMarshaled
+	case t.Kind() == reflect.Struct:
+		s.kind, s.members, s.read = kindObject, membersOf(t), func(v reflect.Value) value { return value{kind: kindObject, ref: v} }
+	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
+		s.kind, s.element, s.read = kindList, shapeOf(t.Elem()), func(v reflect.Value) value { return value{kind: kindList, ref: v} }
+		s.length = zero.Len()
+	case t.Kind() == reflect.String:
+		s.kind, s.read = kindText, func(v reflect.Value) value { return text(v.String()) }
+	case t.Kind() == reflect.Bool:
+		s.kind, s.read = kindBool, func(v reflect.Value) value { return boolean(v.Bool()) }
+	case zero.CanInt():
+		s.kind, s.read = kindNumber, func(v reflect.Value) value { return integer(v.Int()) }
+	case zero.CanUint():
+		s.kind, s.read = kindNumber, func(v reflect.Value) value { return unsigned(v.Uint()) }
+	case zero.CanFloat():
+		s.kind, s.read = kindNumber, func(v reflect.Value) value { return float(v.Float()) }
+	default:
+		s.read = func(reflect.Value) value { return value{} }
+	}
+	return s
+}
+
+func readMarshaled(v reflect.Value) value {
+	marshaler, _ := reflect.TypeAssert[encoding.TextMarshaler](v.Addr())
+	marshaled, err := marshaler.MarshalText()
+	if err != nil {
+		return value{}
+	}
+	return text(string(marshaled))
+}
+
+func membersOf(t reflect.Type) (members []member) {
+	for _, field := range reflect.VisibleFields(t) {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" || name == "-" {
+			continue
+		}
+		optional := options != "" && field.Type.Kind() != reflect.Bool && !slices.Contains(countedFromZero, name)
+		members = append(members, member{name: name, index: field.Index, optional: optional, shape: shapeOf(field.Type)})
+	}
+	return members
+}
