@@ -18,6 +18,9 @@ type Buffer struct {
 	// Name is "wire", or the like of "reassembled", "unmasked" or "expanded".
 	Name string
 	Data []byte
+	// MSBFirst says that bit offsets count from the highest bit of each byte
+	// instead of the lowest.
+	MSBFirst bool
 }
 
 // Node is one field, or a group of them.
@@ -92,6 +95,13 @@ func (t *Tree) Derive(name string, data []byte) (previous int) {
 	t.Buffers = append(t.Buffers, Buffer{Name: name, Data: append([]byte(nil), data...)})
 	previous, t.buffer = t.buffer, len(t.Buffers)-1
 	return previous
+}
+
+// MarkMSBFirst sets [Buffer.MSBFirst] on the current buffer.
+func (t *Tree) MarkMSBFirst() {
+	if t != nil && t.buffer < len(t.Buffers) {
+		t.Buffers[t.buffer].MSBFirst = true
+	}
 }
 
 // Resume makes an earlier buffer the current one again.
