@@ -40,12 +40,12 @@ func (o *options) read(d *datagram) (readable bool, err *decode.Error) {
 	if !d.header.compressed() || o.coderProofs >= proofs {
 		return err == nil, err
 	}
-	if err != nil || !d.usual() {
+	if readable = err == nil && d.usual(); readable {
+		o.coderProofs++
+	} else {
 		d.body, d.commands = nil, d.commands[:0]
-		return false, nil
 	}
-	o.coderProofs++
-	return true, nil
+	return readable, nil
 }
 
 // checksumState is what is known of one datagram's checksum.
