@@ -131,9 +131,28 @@ func (in *Input) dissector(options dissect.Options, sink dissect.Sink) *dissect.
 			observe(renumbered(in.ConnNumbers, conn), game, dir, datagram)
 		}
 	}
+	// leftOut counts the findings of each connection that are not passed on.
+	type count struct {
+		conn     int
+		severity record.Severity
+	}
+	leftOut, wantsFindings := map[count]int{}, options.Types == nil || slices.Contains(options.Types, record.TypeFinding)
+	if !wantsFindings {
+		options.Types = append(slices.Clip(options.Types), record.TypeFinding)
+	}
 	return dissect.New(options, func(rec record.Record) error {
-		if f, ok := rec.(*record.Finding); ok && renumbered(in.FindingIDs, f.ID) == 0 {
-			return nil
+		switch rec := rec.(type) {
+		case *record.Finding:
+			if renumbered(in.FindingIDs, rec.ID) == 0 {
+				leftOut[count{rec.Conn, rec.Severity}]++
+				return nil
+			}
+			if !wantsFindings {
+				return nil
+			}
+		case *record.Connection:
+			rec.Errors -= leftOut[count{rec.Conn, record.SeverityError}]
+			rec.Warnings -= leftOut[count{rec.Conn, record.SeverityWarning}]
 		}
 		in.renumber(rec)
 		return sink(rec)
