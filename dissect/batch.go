@@ -8,13 +8,12 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/connection"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/feed"
 )
 
 const (
-	// A batch is large enough to give each of 1,000 connections a run of its
-	// own datagrams, while its state is in the processor's cache.
-	batchJobs  = 1 << 14
-	batchBytes = 8 << 20
+	// batchJobs leaves room for a full buffer of datagrams and a record of each.
+	batchJobs = 2 * feed.MaxDatagrams
 	// Below parallelJobs, starting goroutines costs more than it saves.
 	parallelJobs = 256
 )
@@ -33,7 +32,7 @@ type job struct {
 	kind     jobKind
 	dir      decode.Direction
 	lane     *lane
-	datagram decode.Datagram
+	datagram *decode.Datagram
 	record   record.Record
 	// entriesEnd is how many entries its connection had written once it was done.
 	entriesEnd int
@@ -49,13 +48,14 @@ type lane struct {
 
 // batch runs jobs connection by connection, and gives their output in job order.
 type batch struct {
-	jobs     []job
-	lanes    []*lane
-	payloads []byte
-	scratch  []*decode.Packet
+	jobs  []job
+	lanes []*lane
+	// copies holds the datagrams that their caller may overwrite.
+	copies  feed.Buffer
+	scratch []*decode.Packet
 }
 
-func (b *batch) full() bool { return len(b.jobs) >= batchJobs || len(b.payloads) >= batchBytes }
+func (b *batch) full() bool { return len(b.jobs) >= batchJobs || b.copies.Full() }
 
 func (b *batch) add(l *lane, kind jobKind) *job {
 	if len(l.jobs) == 0 {
@@ -68,16 +68,7 @@ func (b *batch) add(l *lane, kind jobKind) *job {
 
 func (b *batch) addDatagram(l *lane, dir decode.Direction, datagram *decode.Datagram) {
 	j := b.add(l, jobDatagram)
-	j.dir, j.datagram = dir, *datagram
-	j.datagram.Payload = keep(&b.payloads, datagram.Payload)
-}
-
-// keep appends a payload to an arena and returns the copy. Earlier copies stay
-// valid if the arena moves, since they hold on to its old array.
-func keep(arena *[]byte, payload []byte) []byte {
-	start := len(*arena)
-	*arena = append(*arena, payload...)
-	return (*arena)[start:len(*arena):len(*arena)]
+	j.dir, j.datagram = dir, datagram
 }
 
 func (b *batch) addRecord(rec record.Record) {
@@ -113,7 +104,7 @@ func (b *batch) runLane(l *lane, packet *decode.Packet) {
 		j := &b.jobs[index]
 		switch j.kind {
 		case jobDatagram:
-			l.analysis.Add(j.dir, &j.datagram, packet)
+			l.analysis.Add(j.dir, j.datagram, packet)
 		case jobQuiet:
 			l.analysis.Quiet()
 		case jobEnd:
@@ -143,5 +134,6 @@ func (b *batch) drain(write func(ledger.Entry)) {
 	}
 	clear(b.jobs)
 	clear(b.lanes)
-	b.jobs, b.lanes, b.payloads = b.jobs[:0], b.lanes[:0], b.payloads[:0]
+	b.jobs, b.lanes = b.jobs[:0], b.lanes[:0]
+	b.copies.Reset()
 }

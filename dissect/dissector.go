@@ -63,7 +63,10 @@ func (d *Dissector) wanted(t record.Type) bool { return slices.Contains(d.types,
 
 // Add takes the next datagram, and copies it. The work is done in batches, so
 // its records may come out of a later call. An error is the sink's.
-func (d *Dissector) Add(datagram *decode.Datagram) error {
+func (d *Dissector) Add(datagram *decode.Datagram) error { return d.add(d.batch.copies.Add(datagram)) }
+
+// add takes a datagram that stays as it is until the next Flush.
+func (d *Dissector) add(datagram *decode.Datagram) error {
 	if d.err != nil {
 		return d.err
 	}

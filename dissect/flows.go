@@ -20,7 +20,15 @@ const (
 )
 
 // addresses is the source and destination of a datagram.
-type addresses struct{ src, dst netip.AddrPort }
+// Plain bytes hash several times faster than [netip.AddrPort] does.
+type addresses struct {
+	src, dst         [16]byte
+	srcPort, dstPort uint16
+}
+
+func between(src, dst netip.AddrPort) addresses {
+	return addresses{src.Addr().As16(), dst.Addr().As16(), src.Port(), dst.Port()}
+}
 
 // flow is the traffic between two addresses.
 type flow struct {
@@ -63,7 +71,7 @@ func newFlowTable(d *Dissector) flowTable {
 
 func (t *flowTable) add(datagram *decode.Datagram) {
 	t.now = max(t.now, datagram.Elapsed)
-	f := t.byAddresses[addresses{datagram.Src, datagram.Dst}]
+	f := t.byAddresses[between(datagram.Src, datagram.Dst)]
 	if f != nil {
 		t.age(f)
 	}
@@ -99,7 +107,7 @@ func (t *flowTable) begin(datagram *decode.Datagram) *flow {
 		f = &flow{conn: t.lastConn}
 		t.ordered = append(t.ordered, f)
 	}
-	for _, pair := range []addresses{{datagram.Src, datagram.Dst}, {datagram.Dst, datagram.Src}} {
+	for _, pair := range []addresses{between(datagram.Src, datagram.Dst), between(datagram.Dst, datagram.Src)} {
 		t.byAddresses[pair] = f
 		f.known = append(f.known, pair)
 	}
@@ -191,11 +199,11 @@ func (t *flowTable) end(f *flow) {
 	f.ended = true
 }
 
-// endAll ends every flow, and calls between after each.
-func (t *flowTable) endAll(between func()) {
+// endAll ends every flow, and calls afterEach after each.
+func (t *flowTable) endAll(afterEach func()) {
 	for _, f := range t.ordered {
 		t.end(f)
-		between()
+		afterEach()
 	}
 	t.ordered = nil
 }

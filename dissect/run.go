@@ -39,7 +39,7 @@ func (d *Dissector) addAll(datagrams []decode.Datagram, last bool) error {
 	d.running.Lock()
 	defer d.running.Unlock()
 	for i := range datagrams {
-		if err := d.Add(&datagrams[i]); err != nil {
+		if err := d.add(&datagrams[i]); err != nil {
 			return err
 		}
 	}

@@ -10,31 +10,21 @@ import (
 	"github.com/tickscope/tickscope/decode"
 )
 
-const (
-	maxDatagrams = 1 << 14
-	maxBytes     = 4 << 20
-)
-
 // Source yields datagrams whose payload is valid until the next call.
 type Source interface {
 	Next(*decode.Datagram) error
-}
-
-type buffer struct {
-	datagrams []decode.Datagram
-	payloads  []byte
 }
 
 // Feed is a source being read ahead.
 type Feed struct {
 	mu      sync.Mutex
 	room    *sync.Cond
-	filling buffer
+	filling Buffer
 	err     error
 	stopped bool
 	// ready holds a token once there is something to take.
 	ready chan struct{}
-	taken buffer
+	taken Buffer
 }
 
 // Start begins to read.
@@ -54,14 +44,11 @@ func (f *Feed) put(datagram *decode.Datagram, err error) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	b := &f.filling
-	for !f.stopped && (len(b.datagrams) >= maxDatagrams || len(b.payloads) >= maxBytes) {
+	for !f.stopped && b.Full() {
 		f.room.Wait()
 	}
 	if f.err = err; err == nil {
-		start := len(b.payloads)
-		b.payloads = append(b.payloads, datagram.Payload...)
-		b.datagrams = append(b.datagrams, *datagram)
-		b.datagrams[len(b.datagrams)-1].Payload = b.payloads[start:len(b.payloads):len(b.payloads)]
+		b.Add(datagram)
 	}
 	if len(b.datagrams) <= 1 || err != nil {
 		select {
@@ -81,7 +68,8 @@ func (f *Feed) Next(ctx context.Context) ([]decode.Datagram, error) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.taken, f.filling = f.filling, buffer{f.taken.datagrams[:0], f.taken.payloads[:0]}
+	f.taken.Reset()
+	f.taken, f.filling = f.filling, f.taken
 	f.room.Signal()
 	if f.err != nil {
 		return f.taken.datagrams, f.err

@@ -109,31 +109,32 @@ func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *re
 // build makes s the result of a snapshot. deltas is in order of id.
 func (s *State) build(base *State, snapshot *decode.Snapshot, deltas []*decode.EntityDelta) {
 	s.listKnown = base.listKnown
+	s.raw, s.entities = slices.Grow(s.raw, len(base.raw)), slices.Grow(s.entities, len(base.entities))
 	switch {
 	case snapshot.HasPlayer:
-		s.player = s.change(base.fields(base.player), base.listKnown, &snapshot.Player)
+		s.player = s.change(base, base.player, &snapshot.Player)
 	case base.player.layout != nil:
-		s.player = s.keep(base.player.id, base.fields(base.player))
+		s.player = s.keep(base, base.player)
 	}
 
 	old := base.entities
 	for _, delta := range deltas {
 		for ; len(old) > 0 && old[0].id < delta.ID; old = old[1:] {
-			s.entities = append(s.entities, s.keep(old[0].id, base.fields(old[0])))
+			s.entities = append(s.entities, s.keep(base, old[0]))
 		}
-		var before decode.Fields
+		source, before := base, entity{}
 		if len(old) > 0 && old[0].id == delta.ID {
-			before, old = base.fields(old[0]), old[1:]
+			before, old = old[0], old[1:]
 		} else if last := len(s.entities) - 1; last >= 0 && s.entities[last].id == delta.ID {
 			// An entity listed twice takes both changes.
-			before, s.entities = s.fields(s.entities[last]), s.entities[:last]
+			source, before, s.entities = s, s.entities[last], s.entities[:last]
 		}
 		if !delta.Removed {
-			s.entities = append(s.entities, s.change(before, base.listKnown, delta))
+			s.entities = append(s.entities, s.change(source, before, delta))
 		}
 	}
 	for _, e := range old {
-		s.entities = append(s.entities, s.keep(e.id, base.fields(e)))
+		s.entities = append(s.entities, s.keep(base, e))
 	}
 	if len(s.entities) > maxEntities {
 		s.entities, s.listKnown = s.entities[:maxEntities], false
@@ -141,26 +142,29 @@ func (s *State) build(base *State, snapshot *decode.Snapshot, deltas []*decode.E
 	s.Complete = s.listKnown && !slices.Contains(s.missing, true)
 }
 
-// keep appends an entity's values unchanged.
-func (s *State) keep(id int64, values decode.Fields) entity {
-	e := entity{id: id, layout: values.Layout, offset: len(s.raw)}
-	s.raw = append(s.raw, values.Raw...)
-	if slices.Contains(values.Missing, true) {
-		s.missing = append(padded(s.missing, e.offset), values.Missing...)
+// keep appends the values of one of source's entities unchanged.
+func (s *State) keep(source *State, e entity) entity {
+	start, end := e.offset, e.offset+len(e.layout.Fields)
+	e.offset = len(s.raw)
+	s.raw = append(s.raw, source.raw[start:end]...)
+	if len(source.missing) >= end && slices.Contains(source.missing[start:end], true) {
+		s.missing = append(padded(s.missing, e.offset), source.missing[start:end]...)
 	}
-	if len(values.Text) > 0 {
-		s.text = append(padded(s.text, e.offset), values.Text...)
+	if len(source.text) >= end {
+		s.text = append(padded(s.text, e.offset), source.text[start:end]...)
 	}
 	return e
 }
 
-// change appends an entity's values as a delta leaves them.
-func (s *State) change(before decode.Fields, listKnown bool, delta *decode.EntityDelta) entity {
+// change appends an entity's values as a delta leaves them. before has no layout
+// if source lacks the entity.
+func (s *State) change(source *State, before entity, delta *decode.EntityDelta) entity {
 	var e entity
-	if before.Layout == delta.Layout {
-		e = s.keep(delta.ID, before)
+	if before.layout == delta.Layout {
+		e = s.keep(source, before)
+		e.id = delta.ID
 	} else {
-		e = s.create(listKnown || before.Layout != nil, delta)
+		e = s.create(source.listKnown || before.layout != nil, delta)
 	}
 	for i := range delta.Changes {
 		change := &delta.Changes[i]

@@ -11,11 +11,15 @@ import (
 )
 
 const (
-	// recentStates are always kept: 32 is as far back as ack bits and most
-	// engines reach.
-	recentStates = 32
+	// A server builds on ever newer baselines, so of the states before the one
+	// in use only those remain that a reordered snapshot may still name.
+	olderStates = 12
+	// Until a baseline is in use, any recent state may become the first.
+	firstStates = 128
 	// maxStates bounds those kept while a server sticks to one old baseline.
 	maxStates = 512
+	// maxSpare states wait for reuse, since acks move the baseline in leaps.
+	maxSpare = 4
 )
 
 var (
@@ -28,13 +32,14 @@ type Store struct {
 	seqBits int
 	states  []*State // in capture order
 	// inUse is the sequence of the newest baseline that was found.
-	inUse  int64
-	spare  *State
-	sorted []*decode.EntityDelta
+	inUse    int64
+	hasInUse bool
+	spare    []*State
+	sorted   []*decode.EntityDelta
 }
 
 // NewStore returns an empty store for a protocol with sequences of this width.
-func NewStore(seqBits int) *Store { return &Store{seqBits: seqBits, inUse: math.MaxInt64} }
+func NewStore(seqBits int) *Store { return &Store{seqBits: seqBits} }
 
 // Clone returns a store that goes on independently from the same states.
 func (s *Store) Clone() *Store {
@@ -43,7 +48,7 @@ func (s *Store) Clone() *Store {
 			state.shared = true
 		}
 	}
-	return &Store{seqBits: s.seqBits, states: slices.Clone(s.states), inUse: s.inUse}
+	return &Store{seqBits: s.seqBits, states: slices.Clone(s.states), inUse: s.inUse, hasInUse: s.hasInUse}
 }
 
 // Apply rebuilds the state that a snapshot describes. seq is the unwrapped
@@ -57,10 +62,14 @@ func (s *Store) Apply(snapshot *decode.Snapshot, seq int64) *State {
 		base = s.baseline(snapshot, state)
 	}
 	s.sorted = s.sorted[:0]
+	inOrder := true
 	for i := range snapshot.Entities {
 		s.sorted = append(s.sorted, &snapshot.Entities[i])
+		inOrder = inOrder && (i == 0 || snapshot.Entities[i-1].ID <= snapshot.Entities[i].ID)
 	}
-	slices.SortStableFunc(s.sorted, func(a, b *decode.EntityDelta) int { return cmp.Compare(a.ID, b.ID) })
+	if !inOrder {
+		slices.SortStableFunc(s.sorted, func(a, b *decode.EntityDelta) int { return cmp.Compare(a.ID, b.ID) })
+	}
 	state.build(base, snapshot, s.sorted)
 
 	s.states = append(s.states, state)
@@ -92,8 +101,8 @@ func (s *Store) baseline(snapshot *decode.Snapshot, state *State) *State {
 	}
 	state.BaselineSeq, state.HasBaselineSeq = base.seq, true
 	state.baselineTick, state.hasBaselineTick = base.Tick, true
-	if s.inUse == math.MaxInt64 || base.seq > s.inUse {
-		s.inUse = base.seq
+	if !s.hasInUse || base.seq > s.inUse {
+		s.inUse, s.hasInUse = base.seq, true
 	}
 	return base
 }
@@ -108,27 +117,28 @@ func (s *Store) find(match func(*State) bool) *State {
 }
 
 func (s *Store) evict() {
-	for len(s.states) > recentStates {
-		victim := 0
-		if s.states[0].seq >= s.inUse {
-			if len(s.states) <= maxStates {
-				return
-			}
-			victim = 1
+	for len(s.states) > olderStates {
+		var victim int
+		switch {
+		case !s.hasInUse && len(s.states) > firstStates, s.hasInUse && s.states[olderStates].seq < s.inUse:
+		case len(s.states) > maxStates:
+			victim = olderStates + 1
+		default:
+			return
 		}
-		if !s.states[victim].shared {
-			s.spare = s.states[victim]
+		if !s.states[victim].shared && len(s.spare) < maxSpare {
+			s.spare = append(s.spare, s.states[victim])
 		}
 		s.states = slices.Delete(s.states, victim, victim+1)
 	}
 }
 
 func (s *Store) blank() *State {
-	state := s.spare
-	if state == nil {
+	if len(s.spare) == 0 {
 		return &State{}
 	}
-	s.spare = nil
+	state := s.spare[len(s.spare)-1]
+	s.spare = s.spare[:len(s.spare)-1]
 	*state = State{entities: state.entities[:0], raw: state.raw[:0], missing: state.missing[:0], text: state.text[:0]}
 	return state
 }

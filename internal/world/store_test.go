@@ -57,7 +57,7 @@ func TestACloneIsNotDisturbedByItsOriginal(t *testing.T) {
 	store := NewStore(16)
 	store.Apply(&decode.Snapshot{Entities: []decode.EntityDelta{delta(1, decode.Change{Raw: 8})}}, 0)
 	clone := store.Clone()
-	for seq := int64(1); seq < 4*recentStates; seq++ {
+	for seq := int64(1); seq < 2*firstStates; seq++ {
 		store.Apply(on(seq-1, delta(1, decode.Change{Raw: seq})), seq)
 	}
 	expect(t, clone.Apply(on(0), 1), true, `[{"id":1,"pos":[8,0,0],"fields":{"x":8,"hp":0,"name":""}}]`)

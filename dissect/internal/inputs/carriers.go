@@ -55,6 +55,9 @@ type carriers struct {
 	// depth is the most ticks that a history has spanned, and stride the fewest
 	// by which one packet has moved on from another.
 	depth, stride int64
+	// lastTroubled is the newest sequence that was not plainly captured and
+	// delivered in order.
+	lastTroubled int64
 	// dense says that ticks count inputs; numbered, that sequences reveal absent packets.
 	dense, numbered bool
 }
@@ -84,14 +87,21 @@ func (c *carriers) add(slot *delivery.Slot) {
 		// A capture may start at any point of a history.
 		before := next.newest
 		before.Ordinal--
-		*c.list.Push() = unseen(beginning, before, beginning, next.seq-1)
+		c.push(unseen(beginning, before, beginning, next.seq-1))
 	case len(c.absent) > 0:
 		c.addAbsent(&next)
 	case !c.numbered:
 		c.allowForUnnumbered(&next)
 	}
-	*c.list.Push() = next
+	c.push(next)
 	c.last, c.started = next, true
+}
+
+func (c *carriers) push(packet carrier) {
+	if !packet.captured || !packet.arrived || packet.overtaken || packet.oldest.Compare(c.last.oldest) < 0 {
+		c.lastTroubled = packet.seq
+	}
+	*c.list.Push() = packet
 }
 
 // addAbsent places the packets absent between the last captured one and next.
@@ -102,7 +112,7 @@ func (c *carriers) addAbsent(next *carrier) {
 	if !onePerTick {
 		all := merged(c.absent)
 		all.oldest, all.newest, all.reach = last.oldest, next.newest, last.newest
-		*c.list.Push() = all
+		c.push(all)
 	} else {
 		for i, absent := range c.absent {
 			absent.newest = decode.InputID{Epoch: last.newest.Epoch, Tick: last.newest.Tick + int64(i) + 1}
@@ -113,7 +123,7 @@ func (c *carriers) addAbsent(next *carrier) {
 			if !absent.exact || absent.oldest.Compare(last.oldest) < 0 {
 				absent.oldest = last.oldest
 			}
-			*c.list.Push() = absent
+			c.push(absent)
 		}
 	}
 	c.absent = c.absent[:0]
@@ -126,7 +136,7 @@ func (c *carriers) allowForUnnumbered(next *carrier) {
 		c.stride = advance
 	}
 	if advance > c.stride {
-		*c.list.Push() = unseen(c.last.oldest, next.newest, c.last.newest, next.seq)
+		c.push(unseen(c.last.oldest, next.newest, c.last.newest, next.seq))
 	}
 }
 
@@ -149,7 +159,7 @@ func merged(absent []carrier) carrier {
 // finish allows for the packets that follow the end of the capture.
 func (c *carriers) finish() {
 	if c.started {
-		*c.list.Push() = unseen(c.last.oldest, end, c.last.newest, c.last.seq+1)
+		c.push(unseen(c.last.oldest, end, c.last.newest, c.last.seq+1))
 	}
 }
 

@@ -39,6 +39,9 @@ func (c *carriers) judge(id decode.InputID) evidence {
 	for c.list.Len() > 0 && c.list.Front().newest.Compare(id) < 0 {
 		c.list.Pop()
 	}
+	if e, ok := c.judgePlainly(id); ok {
+		return e
+	}
 	e := evidence{fate: record.InputUnknown, mayBeLost: true, companyEnd: id, proof: Proof{UnseenFrom: end, SkippedFrom: end}}
 	w := weighing{allLost: true, firstLost: true, earliestAck: math.MaxInt64, leastOvertaken: math.MaxInt64}
 	for i := range c.list.Len() {
@@ -67,6 +70,26 @@ func (c *carriers) judge(id decode.InputID) evidence {
 		e.fate, e.inferred = record.InputLost, w.anyInferred
 	}
 	return e
+}
+
+// judgePlainly is the short way for an input whose packets were all delivered,
+// and which the newest packet is the first to leave out.
+func (c *carriers) judgePlainly(id decode.InputID) (evidence, bool) {
+	count := c.list.Len()
+	if count < 2 {
+		return evidence{}, false
+	}
+	first, last, skipper := c.list.Front(), c.list.At(count-2), c.list.Back()
+	if first.seq <= c.lastTroubled || last.oldest.Compare(id) > 0 || skipper.oldest.Compare(id) <= 0 {
+		return evidence{}, false
+	}
+	return evidence{
+		fate: record.InputDelivered, firstSeq: first.seq, lastSeq: last.seq, companyEnd: skipper.oldest,
+		proof: Proof{
+			UnseenFrom: end, SkippedFrom: skipper.reach, InTime: first.ackedWith < skipper.seq,
+			ArrivalSeq: first.seq, HasArrivalSeq: true,
+		},
+	}, true
 }
 
 // weighing goes through an input's carriers in order. The first packet to carry

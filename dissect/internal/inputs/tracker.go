@@ -4,6 +4,7 @@
 package inputs
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
@@ -74,8 +75,12 @@ func NewTracker(l *ledger.Ledger, traits *decode.Traits, numbered bool, counts *
 // Add takes a packet's history, and notes in contents what it spans. contents may be nil.
 func (t *Tracker) Add(history *decode.Inputs, at ledger.Moment, contents *delivery.Contents) {
 	oldest, newest := history.IDs[0], history.IDs[0]
-	place := t.open.Len()
-	for row, id := range history.IDs {
+	repeated, place := t.addRepeats(history, at)
+	if repeated > 0 {
+		newest = history.IDs[repeated-1]
+	}
+	for row := repeated; row < len(history.IDs); row++ {
+		id := history.IDs[row]
 		if id.Compare(newest) > 0 {
 			newest = id
 		} else if id.Compare(oldest) < 0 {
@@ -85,7 +90,6 @@ func (t *Tracker) Add(history *decode.Inputs, at ledger.Moment, contents *delive
 			t.addStray(id, history.Row(row), at)
 			continue
 		}
-		// A history mostly repeats the open inputs in their order.
 		if place++; place >= t.open.Len() || t.open.At(place).id != id {
 			place = t.find(id)
 		}
@@ -102,7 +106,32 @@ func (t *Tracker) Add(history *decode.Inputs, at ledger.Moment, contents *delive
 	}
 }
 
+// addRepeats takes the leading rows that only repeat open inputs, as all but the
+// last mostly do. It returns their number, and the place of the last of them.
+func (t *Tracker) addRepeats(history *decode.Inputs, at ledger.Moment) (rows, place int) {
+	first := t.find(history.IDs[0])
+	raw, width := history.Raw, len(history.Layout.Fields)
+	if len(history.Missing) > 0 {
+		return 0, first - 1
+	}
+	for limit := min(len(history.IDs), t.open.Len()-first); rows < limit; rows, raw = rows+1, raw[width:] {
+		e := t.open.At(first + rows)
+		if e.id != history.IDs[rows] || len(e.values.Missing) > 0 || !slices.Equal(e.values.Raw, raw[:width]) {
+			break
+		}
+		e.sends++
+		e.last = at
+	}
+	return rows, first + rows - 1
+}
+
 func (t *Tracker) find(id decode.InputID) int {
+	// Where ticks count inputs, the tick tells the place.
+	if t.open.Len() > 0 {
+		if guess := id.Tick - t.open.Front().id.Tick; guess >= 0 && guess < int64(t.open.Len()) && t.open.At(int(guess)).id == id {
+			return int(guess)
+		}
+	}
 	return t.open.Search(func(e *entry) bool { return e.id.Compare(id) >= 0 })
 }
 
