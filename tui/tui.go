@@ -1,24 +1,64 @@
-// Package tui is tickscope's terminal interface.
+// Package tui is tickscope's terminal interface. It draws records and computes
+// nothing that an export could not show.
+//
+// All views share one session, which holds the connection and the cursor. Slow
+// work runs in jobs, so that Update and View only ever touch what is at hand.
 package tui
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"os"
 	"time"
+
+	tea "charm.land/bubbletea/v2"
 
 	"github.com/tickscope/tickscope/internal/inspect"
 )
 
 // Options say where to start. Zero values mean none.
 type Options struct {
-	Conn        int
-	Filter      string
-	From, To    time.Duration
-	Finding     int
+	// Conn is the connection to open.
+	Conn int
+	// Filter is an expression as typed after "/".
+	Filter string
+	// From and To select a range, in time from the start of the capture.
+	From, To time.Duration
+	// Finding is the id of the finding to open.
+	Finding int
+	// StdinIsData says that the capture comes from standard input, so that keys
+	// must be read from the terminal device.
 	StdinIsData bool
 }
 
-// Run shows the capture until the user quits or ctx ends.
+// Run shows the capture until the user quits or ctx ends, and then restores the
+// terminal. It installs no signal handlers.
 func Run(ctx context.Context, capture *inspect.Capture, options Options) error {
-	return errors.New("the terminal interface is not built yet")
+	jobs, cancel := context.WithCancel(ctx)
+	defer cancel()
+	m, err := newModel(jobs, capture, options)
+	if err != nil {
+		return err
+	}
+	m.setNoColour(os.Getenv("NO_COLOR") != "")
+
+	programOptions := []tea.ProgramOption{tea.WithoutSignalHandler()}
+	if options.StdinIsData {
+		keyboard, display, err := tea.OpenTTY()
+		if err != nil {
+			return fmt.Errorf("the capture comes from standard input, and there is no terminal to read keys from (try `tickscope summary -`): %w", err)
+		}
+		defer keyboard.Close()
+		defer display.Close()
+		programOptions = append(programOptions, tea.WithInput(keyboard))
+	}
+	program := tea.NewProgram(m, programOptions...)
+	defer context.AfterFunc(jobs, program.Quit)()
+	_, err = program.Run()
+
+	// A file being saved must be finished or removed before the process ends.
+	cancel()
+	m.saving.Lock()
+	defer m.saving.Unlock()
+	return err
 }

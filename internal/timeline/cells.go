@@ -1,0 +1,207 @@
+package timeline
+
+import (
+	"math"
+	"sort"
+
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// Cell sums up one or more columns. Of several fates it keeps the worst.
+type Cell struct {
+	From, To float64
+
+	// Inputs counts the captured inputs. Pressed has the keys that were down in
+	// any of them, and Held those that were down in all.
+	Inputs         int
+	Pressed, Held  uint64
+	Late, Conflict bool
+	// Values holds the fields of the middle input in their units, NaN if unknown.
+	Values []float64
+
+	// Predicted says that the client's state was compared with the server's.
+	// Correction is the largest difference, and Unexplained the largest that no
+	// event accounts for.
+	Predicted               bool
+	Correction, Unexplained float64
+
+	Traffic [2]Traffic
+	// RTT is the longest round trip in milliseconds, or NaN.
+	RTT float64
+
+	Snapshots, FullSnapshots, IncompleteSnapshots int
+	// EventsSent were first sent here, and EventsAcked acked. EventWaits says that
+	// an earlier one is still without its ack.
+	EventsSent, EventsAcked int
+	EventWaits              bool
+	Matched                 bool
+
+	inputFate, replayStatus uint8
+}
+
+// Traffic is one direction of a [Cell].
+type Traffic struct {
+	// Packets are those captured.
+	Packets, Bytes int
+	fate           uint8
+}
+
+// Fate returns the worst fate of a packet, or "".
+func (t Traffic) Fate() record.PacketFate { return packetFates[t.fate] }
+
+// InputFate returns the worst fate of an input, or "".
+func (c *Cell) InputFate() record.InputFate { return inputFates[c.inputFate] }
+
+// ReplayStatus returns replay's worst verdict, or "".
+func (c *Cell) ReplayStatus() record.ReplayStatus { return replayStatuses[c.replayStatus] }
+
+// Cells sums up count stretches of width columns each, from the column first on.
+func (x *Index) Cells(first, width, count int) []Cell {
+	cells := make([]Cell, max(0, count))
+	for i := range cells {
+		from := first + i*width
+		c := &cells[i]
+		c.From, c.To, c.RTT = x.TimeAt(from), x.TimeAt(from+width), math.NaN()
+		x.sumTicks(c, x.Ticks[x.TickFrom(from):x.TickFrom(from+width)])
+		c.sumPackets(x.Packets[x.PacketFrom(c.From):x.PacketFrom(max(c.From, c.To))])
+		c.sumSnapshots(x.Snapshots[x.SnapshotFrom(c.From):x.SnapshotFrom(max(c.From, c.To))])
+	}
+	x.sumEvents(cells)
+	return cells
+}
+
+func (x *Index) sumTicks(c *Cell, ticks []Tick) {
+	c.Held = math.MaxUint64
+	var middle *Tick
+	for i := range ticks {
+		t := &ticks[i]
+		c.inputFate = max(c.inputFate, t.fate)
+		c.Late, c.Conflict, c.Matched = c.Late || t.Late, c.Conflict || t.Conflict, c.Matched || t.Matched
+		if t.Replay != nil {
+			c.sumReplay(t.Replay)
+		}
+		if t.values < 0 {
+			continue
+		}
+		c.Inputs++
+		if middle == nil || i <= len(ticks)/2 {
+			middle = t
+		}
+		if x.buttons >= 0 && !x.missing[t.values+x.buttons] {
+			keys := uint64(x.raw[t.values+x.buttons])
+			c.Pressed, c.Held = c.Pressed|keys, c.Held&keys
+		}
+	}
+	c.Held &= c.Pressed
+	if middle == nil {
+		return
+	}
+	values := x.Values(middle)
+	c.Values = make([]float64, len(values.Raw))
+	for i, raw := range values.Raw {
+		if c.Values[i] = math.NaN(); values.Known(i) {
+			c.Values[i] = x.Layout.Fields[i].Scaled(raw)
+		}
+	}
+}
+
+func (c *Cell) sumReplay(r *Replay) {
+	c.replayStatus = max(c.replayStatus, r.status)
+	c.Predicted = c.Predicted || r.Client != nil && r.Server != nil
+	if r.Correction > 0 {
+		c.Correction = max(c.Correction, r.Correction)
+		if !r.Explained {
+			c.Unexplained = max(c.Unexplained, r.Correction)
+		}
+	}
+}
+
+func (c *Cell) sumPackets(packets []Packet) {
+	for i := range packets {
+		p := &packets[i]
+		traffic := &c.Traffic[p.Dir]
+		traffic.fate, c.Matched = max(traffic.fate, p.fate), c.Matched || p.Matched
+		if p.Captured {
+			traffic.Packets++
+			traffic.Bytes += int(p.Size)
+		}
+		if p.HasRTT && !(c.RTT >= float64(p.RTT)) {
+			c.RTT = float64(p.RTT)
+		}
+	}
+}
+
+func (c *Cell) sumSnapshots(snapshots []Snapshot) {
+	for i := range snapshots {
+		s := &snapshots[i]
+		c.Snapshots++
+		c.Matched = c.Matched || s.Matched
+		if !s.Complete {
+			c.IncompleteSnapshots++
+		} else if !s.Delta {
+			c.FullSnapshots++
+		}
+	}
+}
+
+func (x *Index) sumEvents(cells []Cell) {
+	if len(cells) == 0 {
+		return
+	}
+	start, end := cells[0].From, cells[len(cells)-1].To
+	cellAt := func(time float64) int {
+		return sort.Search(len(cells), func(i int) bool { return cells[i].To > time })
+	}
+	waitingTo := 0
+	for _, event := range x.Events[x.EventFrom(start-x.longestEvent):x.EventFrom(max(start, end))] {
+		sent := -1
+		if event.Time >= start {
+			if sent = cellAt(event.Time); sent == len(cells) {
+				continue
+			}
+			cells[sent].EventsSent++
+			cells[sent].Matched = cells[sent].Matched || event.Matched
+		}
+		if event.AckDelay == nil || event.AckTime() < start {
+			continue
+		}
+		acked := cellAt(event.AckTime())
+		if acked < len(cells) {
+			cells[acked].EventsAcked++
+		}
+		for i := max(sent+1, waitingTo); i < acked; i++ {
+			cells[i].EventWaits = true
+		}
+		waitingTo = max(waitingTo, acked)
+	}
+}
+
+// NextMatch returns the time of the nearest thing that the filter matched, after
+// the column if forward is set and otherwise before it.
+func (x *Index) NextMatch(column int, forward bool) (time float64, ok bool) {
+	if forward {
+		column++
+	}
+	edge := x.TimeAt(column)
+	var found Range
+	scan := func(from, count int, at func(i int) (float64, bool)) {
+		step := 1
+		if !forward {
+			from, step = from-1, -1
+		}
+		for i := from; i >= 0 && i < count; i += step {
+			if time, matched := at(i); matched {
+				found.Add(time)
+				return
+			}
+		}
+	}
+	scan(x.TickFrom(column), len(x.Ticks), func(i int) (float64, bool) { return x.Ticks[i].Time, x.Ticks[i].Matched })
+	scan(x.PacketFrom(edge), len(x.Packets), func(i int) (float64, bool) { return x.Packets[i].Time, x.Packets[i].Matched })
+	scan(x.SnapshotFrom(edge), len(x.Snapshots), func(i int) (float64, bool) { return x.Snapshots[i].Time, x.Snapshots[i].Matched })
+	scan(x.EventFrom(edge), len(x.Events), func(i int) (float64, bool) { return x.Events[i].Time, x.Events[i].Matched })
+	if forward {
+		return found.Min, found.Known
+	}
+	return found.Max, found.Known
+}

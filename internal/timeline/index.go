@@ -1,0 +1,251 @@
+// Package timeline indexes one connection for browsing. An [Index] keeps a small
+// summary of each tick, packet, snapshot and event on one axis, a [Loader] feeds
+// it, and a [Seeker] decodes any one datagram again in full.
+package timeline
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// Index is not safe for concurrent use. Its slices are in order of time.
+type Index struct {
+	Ticks     []Tick
+	Packets   []Packet
+	Snapshots []Snapshot
+	Events    []Event
+
+	// Layout is that of the inputs, Ranges the extent of each of its fields, and
+	// Pressed every key that was ever down.
+	Layout  *decode.Layout
+	Ranges  []Range
+	Pressed uint64
+	// Path is the extent of the player's positions along x, y and z.
+	Path [3]Range
+	// HasReplay, HasPrediction and HasRTT say whether any record had such data.
+	HasReplay, HasPrediction, HasRTT bool
+	// Matches counts the records that the loader's filter matched.
+	Matches int
+	// Version changes whenever the contents do.
+	Version int
+
+	axis
+	buttons       int
+	raw           []int64
+	missing       []bool
+	matchedFrames map[int64]bool
+	longestEvent  float64
+}
+
+// Range is the extent of some numbers. The zero value holds none.
+type Range struct {
+	Min, Max float64
+	Known    bool
+}
+
+// Add widens the range to hold a number, if that is finite.
+func (r *Range) Add(value float64) {
+	switch {
+	case math.IsNaN(value) || math.IsInf(value, 0):
+	case r.Known:
+		r.Min, r.Max = min(r.Min, value), max(r.Max, value)
+	default:
+		*r = Range{value, value, true}
+	}
+}
+
+// Size returns the distance between the range's ends.
+func (r Range) Size() float64 { return r.Max - r.Min }
+
+// New returns an empty index for a connection. sparse says that its input ticks
+// are timestamps.
+func New(conn *record.Connection, sparse bool) *Index {
+	return &Index{axis: newAxis(conn, sparse), matchedFrames: map[int64]bool{}}
+}
+
+// Add takes in the next batch of a [Loader].
+func (x *Index) Add(batch *Batch) {
+	if batch.size() == 0 {
+		return
+	}
+	x.Version++
+	x.Matches += len(batch.matchedFrames)
+	for _, frame := range batch.matchedFrames {
+		x.matchedFrames[frame] = true
+	}
+	x.addTicks(batch.ticks)
+	x.Packets = merge(x.Packets, batch.packets, comparePackets)
+	x.Snapshots = merge(x.Snapshots, batch.snapshots, func(a, b Snapshot) int { return cmp.Compare(a.Time, b.Time) })
+	x.Events = merge(x.Events, batch.events, func(a, b Event) int { return cmp.Compare(a.Time, b.Time) })
+
+	for i := range batch.packets {
+		x.HasRTT = x.HasRTT || batch.packets[i].HasRTT
+	}
+	for _, event := range batch.events {
+		x.longestEvent = max(x.longestEvent, event.AckTime()-event.Time)
+	}
+	for _, snapshot := range batch.snapshots {
+		for axis := 0; snapshot.Pos != nil && axis < len(x.Path); axis++ {
+			x.Path[axis].Add(snapshot.Pos[axis])
+		}
+	}
+}
+
+func comparePackets(a, b Packet) int {
+	return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Frame, b.Frame))
+}
+
+// merge adds items to a sorted list. Records settle nearly in order, so only
+// the end of the list moves.
+func merge[T any](list, items []T, compare func(a, b T) int) []T {
+	slices.SortStableFunc(items, compare)
+	old := len(list) - 1
+	list = append(list, items...)
+	for next, place := len(items)-1, len(list)-1; next >= 0; place-- {
+		if old >= 0 && compare(list[old], items[next]) > 0 {
+			list[place] = list[old]
+			old--
+		} else {
+			list[place] = items[next]
+			next--
+		}
+	}
+	return list
+}
+
+// Values returns the fields of a tick's input, or none if it was not captured.
+func (x *Index) Values(t *Tick) decode.Fields {
+	if t.values < 0 {
+		return decode.Fields{}
+	}
+	end := t.values + len(x.Layout.Fields)
+	return decode.Fields{Layout: x.Layout, Raw: x.raw[t.values:end], Missing: x.missing[t.values:end]}
+}
+
+// keepValues stores an input's fields and returns their place, or -1.
+func (x *Index) keepValues(input *record.Input) int {
+	fields := input.Fields
+	if fields.IsZero() {
+		return -1
+	}
+	if x.Layout == nil {
+		x.adopt(input)
+	}
+	width := len(x.Layout.Fields)
+	if len(fields.Raw) != width {
+		return -1
+	}
+	if x.buttons >= 0 && fields.Known(x.buttons) {
+		x.Pressed |= uint64(fields.Raw[x.buttons])
+	}
+	last := len(x.raw) - width
+	if last >= 0 && fields.Complete() && slices.Equal(x.raw[last:], fields.Raw) && !slices.Contains(x.missing[last:], true) {
+		return last
+	}
+	for i, raw := range fields.Raw {
+		x.raw, x.missing = append(x.raw, raw), append(x.missing, !fields.Known(i))
+		if fields.Known(i) {
+			x.Ranges[i].Add(x.Layout.Fields[i].Scaled(raw))
+		}
+	}
+	return len(x.raw) - width
+}
+
+func (x *Index) adopt(input *record.Input) {
+	x.Layout = input.Fields.Layout
+	x.Ranges, x.buttons = make([]Range, len(x.Layout.Fields)), x.Layout.WithRole(decode.RoleButtons)
+}
+
+// FrameMatched reports whether the filter matched any record of a frame.
+func (x *Index) FrameMatched(frame int64) bool { return x.matchedFrames[frame] }
+
+// Extent returns the times of the first and the last thing in the index.
+func (x *Index) Extent() Range {
+	var extent Range
+	if n := len(x.Ticks); n > 0 {
+		extent.Add(x.Ticks[0].Time)
+		extent.Add(x.Ticks[n-1].Time)
+	}
+	if n := len(x.Packets); n > 0 {
+		extent.Add(x.Packets[0].Time)
+		extent.Add(x.Packets[n-1].Time)
+	}
+	if n := len(x.Snapshots); n > 0 {
+		extent.Add(x.Snapshots[0].Time)
+		extent.Add(x.Snapshots[n-1].Time)
+	}
+	if n := len(x.Events); n > 0 {
+		extent.Add(x.Events[0].Time)
+		extent.Add(x.Events[n-1].Time)
+	}
+	return extent
+}
+
+// PacketFrom returns the place of the first packet at or after a time.
+func (x *Index) PacketFrom(time float64) int {
+	return sort.Search(len(x.Packets), func(i int) bool { return x.Packets[i].Time >= time })
+}
+
+// SnapshotFrom returns the place of the first snapshot at or after a time.
+func (x *Index) SnapshotFrom(time float64) int {
+	return sort.Search(len(x.Snapshots), func(i int) bool { return x.Snapshots[i].Time >= time })
+}
+
+// EventFrom returns the place of the first event sent at or after a time.
+func (x *Index) EventFrom(time float64) int {
+	return sort.Search(len(x.Events), func(i int) bool { return x.Events[i].Time >= time })
+}
+
+// PacketOfFrame returns the captured packet of a frame, or nil. The search
+// spreads out from a time, so it is quick if that is close.
+func (x *Index) PacketOfFrame(frame int64, near float64) *Packet {
+	start := x.PacketFrom(near)
+	for distance := 0; distance <= max(start, len(x.Packets)-start); distance++ {
+		for _, i := range [2]int{start + distance, start - distance} {
+			if i >= 0 && i < len(x.Packets) && x.Packets[i].Frame == frame && x.Packets[i].Captured {
+				return &x.Packets[i]
+			}
+		}
+	}
+	return nil
+}
+
+// Applying returns the first snapshot whose last input is the tick or a later
+// one, or nil.
+func (x *Index) Applying(t *Tick) *Snapshot {
+	// A recovered input may have arrived a little before its estimated time.
+	const early, late = 0.5, 30
+	for i := x.SnapshotFrom(t.Time - early); i < len(x.Snapshots) && x.Snapshots[i].Time < t.Time+late; i++ {
+		if s := &x.Snapshots[i]; s.HasLastInput && s.Epoch == t.Epoch && s.LastInput >= t.Tick {
+			return s
+		}
+	}
+	return nil
+}
+
+// SnapshotAt returns the newest snapshot at or before a time, or nil.
+func (x *Index) SnapshotAt(time float64) *Snapshot {
+	if i := x.SnapshotFrom(math.Nextafter(time, math.Inf(1))); i > 0 {
+		return &x.Snapshots[i-1]
+	}
+	return nil
+}
+
+// DropBefore forgets what is older than a time, which bounds a live capture.
+func (x *Index) DropBefore(time float64) {
+	x.Version++
+	x.Packets = slices.Clone(x.Packets[x.PacketFrom(time):])
+	x.Snapshots = slices.Clone(x.Snapshots[x.SnapshotFrom(time):])
+	x.Events = slices.Clone(x.Events[x.EventFrom(time):])
+	for frame := range x.matchedFrames {
+		if len(x.Packets) == 0 || frame < x.Packets[0].Frame {
+			delete(x.matchedFrames, frame)
+		}
+	}
+	x.dropTicks(sort.Search(len(x.Ticks), func(i int) bool { return x.Ticks[i].Time >= time }))
+}

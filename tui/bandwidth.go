@@ -1,0 +1,183 @@
+package tui
+
+import (
+	"context"
+	"time"
+
+	"github.com/tickscope/tickscope/internal/bandwidth"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// remeasureSeconds is how much a growing connection must grow to be measured again.
+const remeasureSeconds = 5
+
+// bandwidthView says where the bytes of the connection, or of the range, went.
+type bandwidthView struct {
+	usage     job[measured, *bandwidth.Usage]
+	wanted    measured
+	breakdown int
+	pager     pager
+}
+
+type measured struct {
+	conn     int
+	from, to time.Duration
+	growth   int
+}
+
+// breakdown is one way to divide the bytes.
+type breakdown struct {
+	name string
+	rows func(*bandwidth.Traffic) []bandwidth.Row
+}
+
+func breakdowns() []breakdown {
+	return []breakdown{
+		{"by field", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Fields }},
+		{"by message", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Messages }},
+		{"by entity", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Entities }},
+		{"sent unchanged", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Unchanged }},
+		{"other depths", nil},
+	}
+}
+
+func (*bandwidthView) title() string { return "Bandwidth" }
+
+func (v *bandwidthView) prepare(s *session) {
+	key := measured{conn: s.conn.Conn, growth: choose(s.survey.Done, -1, int(s.conn.EndTime)/remeasureSeconds)}
+	key.from, key.to = s.selection.durations()
+	v.wanted = key
+	v.usage.abandon(func(running measured) bool { return !running.sameScope(key) })
+	v.usage.want(s, key, func(ctx context.Context) (*bandwidth.Usage, error) {
+		return bandwidth.Measure(ctx, s.capture, key.conn, key.from, key.to)
+	})
+}
+
+func (m measured) sameScope(other measured) bool {
+	m.growth = other.growth
+	return m == other
+}
+
+func (v *bandwidthView) act(_ *session, a action) bool {
+	count := len(breakdowns())
+	switch a {
+	case nextPane, right:
+		v.show((v.breakdown + 1) % count)
+	case previousPane, left:
+		v.show((v.breakdown + count - 1) % count)
+	default:
+		return v.pager.scroll(a)
+	}
+	return true
+}
+
+func (v *bandwidthView) show(breakdown int) { v.breakdown, v.pager.top = breakdown, 0 }
+
+func (*bandwidthView) hints(*session) []hint {
+	return []hint{hintFor("breakdown", left, right), hintFor("scroll", up, down), hintFor("connection", previousConnection, nextConnection), hintFor("copy", copyText)}
+}
+
+func (v *bandwidthView) ready() bool { return v.usage.done && v.usage.key.sameScope(v.wanted) }
+
+func (v *bandwidthView) selected(*session) string {
+	if !v.ready() || v.usage.err != nil {
+		return ""
+	}
+	return v.usage.value.Text(0)
+}
+
+func (v *bandwidthView) draw(s *session, area screen.Area) {
+	switch {
+	case !v.ready():
+		area.Print(2, 1, screen.Dim.Text("Measuring…"))
+		return
+	case v.usage.err != nil:
+		s.drawAbsence(area, "bandwidth figures", v.usage.err.Error()+".")
+		return
+	}
+	usage := v.usage.value
+	area = area.Padded()
+	about, rest := area.SplitY(min(len(screen.WrapAll(usageLines(s, usage), area.W)), area.H/3) + choose(area.H > 24, 1, 0))
+	about.Paragraphs(usageLines(s, usage)...)
+	tabs, body := rest.SplitY(choose(area.H > 24, 2, 1))
+	x := 0
+	for i, b := range breakdowns() {
+		end := tabs.Print(x, 0, choose(i == v.breakdown, (screen.Accent|screen.Bold|screen.Inverse).Textf("[%s]", b.name), screen.Accent.Textf(" %s ", b.name)))
+		tabs.Sub(x, 0, end-x, 1).OnPointer(func(screen.Pointer) { v.show(i) })
+		x = end + 1
+	}
+	if b := breakdowns()[v.breakdown]; b.rows != nil {
+		v.pager.draw(body, breakdownLines(usage, b, body.W))
+	} else {
+		v.pager.draw(body, depthLines(usage, body.W))
+	}
+}
+
+func usageLines(s *session, usage *bandwidth.Usage) []screen.Line {
+	scope := choose(s.selection.active, "in the range", "in the whole connection; "+selectRange.key()+" selects a range")
+	lines := []screen.Line{{
+		screen.Bold.Textf("%s on the wire ", words.Bytes(usage.C2S.WireBytes+usage.S2C.WireBytes)),
+		screen.Dim.Textf("%s-%s, %s", words.Clock(usage.Time), words.Clock(usage.EndTime), scope),
+	}}
+	for _, sentence := range usage.Savings() {
+		lines = append(lines, screen.Line{screen.Plain.Text(sentence)})
+	}
+	for _, note := range usage.Notes {
+		lines = append(lines, screen.Line{screen.Dim.Text(note)})
+	}
+	return lines
+}
+
+// breakdownLines sets the two directions side by side.
+func breakdownLines(usage *bandwidth.Usage, b breakdown, width int) []screen.Line {
+	width = (width - 2) / 2
+	var sides [2][]screen.Line
+	for _, dir := range directions() {
+		traffic := usage.Traffic(dir)
+		title := screen.Line{directionSpan(dir), screen.Bold.Textf(" %s", words.Bytes(traffic.WireBytes))}
+		if seconds := usage.EndTime - usage.Time; seconds > 0 {
+			title = append(title, screen.Dim.Textf("  %.1f kbit/s", float64(traffic.WireBytes)*8/1000/seconds))
+		}
+		sides[dir] = append([]screen.Line{title}, shareLines(b.rows(traffic), 8*traffic.WireBytes, directionSpan(dir).Style, width)...)
+	}
+	return beside(sides[0], sides[1], width+2)
+}
+
+func shareLines(rows []bandwidth.Row, total int64, style screen.Style, width int) (lines []screen.Line) {
+	const numbers = 17
+	nameWidth := 0
+	for _, row := range rows {
+		nameWidth = min(max(nameWidth, screen.Width(row.Name)), width-numbers, 36)
+	}
+	for _, row := range rows {
+		lines = append(lines, screen.Line{
+			screen.Plain.Text(screen.Fit(row.Name, nameWidth)), screen.Plain.Textf("%10s", words.Bytes(row.Bytes())),
+			screen.Dim.Textf("%6s ", percent(row.Bits, total)), style.Text(bar(row.Bits, rows[0].Bits, width-nameWidth-numbers)),
+		})
+	}
+	if lines == nil {
+		return []screen.Line{{screen.Dim.Text("nothing")}}
+	}
+	return lines
+}
+
+func depthLines(usage *bandwidth.Usage, width int) []screen.Line {
+	if len(usage.Depths) == 0 {
+		return []screen.Line{{screen.Plain.Text("Other depths can be tried only where packets carry a key-compressed history of inputs, and acks tell which arrived.")}}
+	}
+	lines := []screen.Line{{screen.Dim.Text("depth  histories  recovered    lost")}}
+	var largest int64
+	for _, d := range usage.Depths {
+		largest = max(largest, d.Bits)
+	}
+	for _, d := range usage.Depths {
+		style := choose(d.Actual, screen.Bold, screen.Plain)
+		lines = append(lines, screen.Line{
+			style.Textf("%5d %10s %10d", d.Ticks, words.Bytes(d.Bits/8), d.Recovered),
+			(style | choose(d.Lost > 0, screen.Error, screen.Good)).Textf("%8d", d.Lost),
+			screen.Accent.Textf(" %-9s", choose(d.Actual, "◂ in use", "")), screen.Client.Text(bar(d.Bits, largest, min(width-46, 60))),
+		})
+	}
+	return lines
+}

@@ -1,0 +1,208 @@
+package tui
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// Below this size a view would show nothing of use.
+const minWidth, minHeight = 30, 8
+
+func (m *model) draw(area screen.Area) {
+	if area.W < minWidth || area.H < minHeight {
+		area.Paragraphs(screen.Line{screen.Dim.Textf("Enlarge the window to %dx%d, or %s quits.", minWidth, minHeight, quit.key())})
+		return
+	}
+	m.drawHeader(area.Row(0).Padded())
+	m.drawTabs(area.Row(1))
+	body := area.Sub(0, 2, area.W, area.H-3)
+	switch v := m.current(); {
+	case v == nil:
+		m.drawNoConnections(body)
+	case m.view == connectionsID || m.view == findingsID:
+		v.draw(&m.session, body)
+	default:
+		line, rest := body.SplitY(1)
+		m.drawConnectionLine(line.Padded())
+		v.draw(&m.session, rest)
+	}
+	if m.dialog != nil {
+		body.OnPointer(func(screen.Pointer) {})
+		m.dialog.draw(&m.session, body)
+	}
+	m.drawFooter(area.Row(area.H - 1).Padded())
+}
+
+func (m *model) drawHeader(area screen.Area) {
+	v := m.survey
+	status := m.progress()
+	if v.Drops > 0 {
+		status = append(status, screen.Error.Textf("  %d dropped", v.Drops))
+	}
+	if n := len(m.captureWarnings()); n > 0 {
+		status = append(status, screen.Warning.Textf("  %s %s", showWarnings.key(), words.Count(n, "note")))
+	}
+	if v.errors > 0 {
+		status = append(status, severitySpan(record.SeverityError, "  %c %s", words.Count(v.errors, "error")))
+	}
+	if v.warnings > 0 {
+		status = append(status, severitySpan(record.SeverityWarning, "  %c %s", words.Count(v.warnings, "warning")))
+	}
+	name, _ := area.SplitX(area.PrintRight(0, status...) - 1)
+	name.Print(0, 0, (screen.Accent | screen.Bold).Text("tickscope"), screen.Bold.Text("  "+filepath.Base(m.capture.Input.Name)),
+		screen.Dim.Textf("  %s  %s", words.Count(len(v.Connections), "connection"), shortClock(v.end)))
+}
+
+func (m *model) progress() screen.Line {
+	switch v := m.survey; {
+	case v.Err != nil:
+		return screen.Line{screen.Error.Text("reading stopped")}
+	case v.Done && m.capture.Input.Live:
+		return screen.Line{screen.Dim.Text("ended")}
+	case v.Done:
+		return nil
+	case m.following():
+		return screen.Line{(screen.Good | screen.Bold).Text("● live")}
+	case m.streaming():
+		return screen.Line{(screen.Warning | screen.Bold).Text("‖ paused")}
+	default:
+		share := float64(v.Read) / float64(max(1, v.Total))
+		return screen.Line{screen.Accent.Textf("reading %s %.0f%%", meter(share, 8), 100*share)}
+	}
+}
+
+func (m *model) drawTabs(area screen.Area) {
+	x := 0
+	for id, v := range m.views {
+		label := strconv.Itoa(id + 1)
+		spans := screen.Line{screen.Accent.Text(" " + label), screen.Dim.Text(" " + v.title() + " ")}
+		if viewID(id) == m.view {
+			spans = screen.Line{(screen.Accent | screen.Bold | screen.Inverse).Text("[" + label + " " + v.title() + "]")}
+		} else if area.W < 80 {
+			spans = screen.Line{screen.Accent.Text(" " + label + " ")}
+		}
+		if area.W < 84 && viewID(id) != m.view && viewID(id)+1 != m.view {
+			spans[len(spans)-1].Text = strings.TrimSuffix(spans[len(spans)-1].Text, " ")
+		}
+		end := area.Print(x, 0, spans...)
+		area.Sub(x, 0, end-x, 1).OnPointer(func(p screen.Pointer) {
+			if p.Gesture == screen.Click && m.dialog == nil {
+				m.show(viewID(id))
+			}
+		})
+		x = end
+	}
+}
+
+func (s *session) drawConnectionLine(area screen.Area) {
+	c := s.conn
+	var status screen.Line
+	switch {
+	case c.err != nil:
+		status = screen.Line{screen.Error.Text(c.err.Error())}
+	case !c.loaded:
+		share := (c.index.Extent().Max - c.Time) / max(c.EndTime-c.Time, 1)
+		status = screen.Line{screen.Accent.Textf("opening %.0f%%", 100*min(max(share, 0), 1))}
+	case s.selection.active:
+		status = screen.Line{(screen.Accent | screen.Shaded).Textf(" range %s ", s.selection)}
+	}
+	area, _ = area.SplitX(area.PrintRight(0, status...))
+
+	line := screen.Line{screen.Bold.Textf("#%d %s", c.Conn, connectionName(c.Connection))}
+	facts := []string{c.Protocol}
+	if c.RTT != nil {
+		facts = append(facts, fmt.Sprintf("rtt %.0f ms", c.RTT.Mean))
+	}
+	if c.Inputs != nil {
+		facts = append(facts, fmt.Sprintf("inputs %d of %d", c.Inputs.Reached(), c.Inputs.Total()))
+	}
+	if share := verifiedShare(c.Connection); share != "" {
+		facts = append(facts, "replay verified "+share)
+	}
+	for _, fact := range append(facts, fmt.Sprintf("%s ⇄ %s", c.Client, c.Server)) {
+		if span := screen.Dim.Text("   " + fact); line.Width()+screen.Width(span.Text) <= area.W {
+			line = append(line, span)
+		}
+	}
+	area.Print(0, 0, line...)
+}
+
+func (m *model) drawFooter(area screen.Area) {
+	if m.notice != nil {
+		area.Print(0, 0, m.notice...)
+		return
+	}
+	if m.dialog != nil {
+		area.Print(0, 0, hintLine(m.dialog.hints(), area.W)...)
+		return
+	}
+	area, _ = area.SplitX(area.PrintRight(0, hintLine([]hint{hintFor("help", showHelp), hintFor("quit", quit)}, area.W)...) - 2)
+	v := m.current()
+	if v == nil {
+		return
+	}
+	x, hints := 0, v.hints(&m.session)
+	if m.streaming() {
+		hints = append([]hint{hintFor(choose(m.following(), "pause", "follow"), play), hintFor("save", savePackets)}, hints...)
+	}
+	if f := m.filter; f != nil {
+		x = area.Sub(0, 0, area.W*2/3, 1).Print(0, 0, (screen.Accent|screen.Shaded).Textf(" / %s ", f)) + 2
+		hints = append([]hint{hintFor("drop", back)}, hints...)
+	}
+	area.Print(x, 0, hintLine(hints, area.W-x)...)
+}
+
+// hintLine takes as many hints as fit.
+func hintLine(hints []hint, width int) (line screen.Line) {
+	for _, h := range hints {
+		next := screen.Line{screen.Accent.Text(choose(line == nil, "", "  ") + h.keys), screen.Dim.Text(" " + h.does)}
+		if line.Width()+next.Width() <= width {
+			line = append(line, next...)
+		}
+	}
+	return line
+}
+
+func (m *model) drawNoConnections(area screen.Area) {
+	lines := []screen.Line{{screen.Bold.Text("The capture holds no UDP traffic.")}}
+	switch {
+	case m.streaming():
+		lines[0][0].Text = "Waiting for UDP traffic…"
+	case !m.survey.Done:
+		lines[0][0].Text = "Reading…"
+	case m.survey.Err != nil:
+		lines[0][0].Text = "The capture could not be read."
+	}
+	for _, warning := range m.captureWarnings() {
+		lines = append(lines, nil, screen.Line{screen.Warning.Text(warning)})
+	}
+	area.Sub(2, 1, min(area.W-4, proseWidth), area.H).Paragraphs(lines...)
+}
+
+func (s *session) captureWarnings() []string {
+	if err := s.survey.Err; err != nil {
+		return append([]string{"Reading stopped early: " + err.Error()}, s.survey.Warnings...)
+	}
+	return s.survey.Warnings
+}
+
+// drawAbsence says why a view has nothing to show.
+func (s *session) drawAbsence(area screen.Area, what, why string) {
+	lines := []screen.Line{{screen.Bold.Textf("No %s.", what)}, nil, {screen.Plain.Text(why)}}
+	switch {
+	case !s.conn.loaded:
+		lines = []screen.Line{{screen.Dim.Text("Opening the connection…")}}
+	case !s.conn.recognised():
+		lines[2] = screen.Line{screen.Plain.Text(describeAdvice)}
+	}
+	for _, note := range s.conn.Notes {
+		lines = append(lines, nil, screen.Line{screen.Warning.Text(note)})
+	}
+	area.Sub(2, 1, min(area.W-4, proseWidth), area.H-1).Paragraphs(lines...)
+}

@@ -1,0 +1,247 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/filter"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// connectionsView lists the connections over the timeline of the selected one.
+type connectionsView struct {
+	list    list
+	order   int
+	rows    job[connectionRows, []*record.Connection]
+	preview *timelineView
+}
+
+type connectionRows struct {
+	survey *survey
+	filter *filter.Filter
+	order  int
+}
+
+// connectionOrder sorts by a measure, the highest first. Ties stay worst first.
+type connectionOrder struct {
+	name    string
+	measure func(*record.Connection) float64
+}
+
+func connectionOrders() []connectionOrder {
+	return []connectionOrder{
+		{"worst first", func(*record.Connection) float64 { return 0 }},
+		{"by loss", func(c *record.Connection) float64 {
+			lost, sent := packetLoss(c.C2S, c.S2C)
+			return float64(lost) / float64(max(1, sent))
+		}},
+		{"by round trip", func(c *record.Connection) float64 { return cmp.Or(c.RTT, &record.RoundTrip{}).Mean }},
+		{"by bytes", func(c *record.Connection) float64 { return float64(c.Bytes) }},
+		{"by number", func(c *record.Connection) float64 { return -float64(c.Conn) }},
+	}
+}
+
+// packetLoss counts as the packet_loss finding does.
+func packetLoss(directions ...record.Traffic) (lost, sent int64) {
+	for _, traffic := range directions {
+		if fates := traffic.Fates; fates != nil {
+			lost, sent = lost+fates.LostAfter+fates.LostBefore+fates.Missing, sent+fates.Total()
+		}
+	}
+	return lost, sent
+}
+
+func (*connectionsView) title() string { return "Connections" }
+
+func (v *connectionsView) prepare(s *session) {
+	key := connectionRows{s.survey, s.filterFor(record.TypeConnection, record.TypeFinding), v.order}
+	v.rows.want(s, key, func(context.Context) ([]*record.Connection, error) { return key.build(), nil })
+	if rows := v.rows.value; v.rows.has(key) && len(rows) > 0 && v.place(s) < 0 {
+		v.pick(s, rows[0])
+	}
+}
+
+func (key connectionRows) build() []*record.Connection {
+	rows := slices.Clone(key.survey.worstFirst)
+	if f := key.filter; f != nil {
+		rows = slices.DeleteFunc(rows, func(c *record.Connection) bool {
+			return !f.Match(c) && !slices.ContainsFunc(key.survey.byConn[c.Conn], func(finding *record.Finding) bool { return f.Match(finding) })
+		})
+	}
+	measure := connectionOrders()[key.order].measure
+	slices.SortStableFunc(rows, func(a, b *record.Connection) int { return cmp.Compare(measure(b), measure(a)) })
+	return rows
+}
+
+func (v *connectionsView) place(s *session) int {
+	return slices.IndexFunc(v.rows.value, func(c *record.Connection) bool { return c.Conn == s.conn.Conn })
+}
+
+// pick opens a connection at its worst finding, or live at its newest tick.
+func (v *connectionsView) pick(s *session, c *record.Connection) {
+	if s.chosen = true; c.Conn != s.conn.Conn {
+		s.openConnection(c)
+		s.cursor.placed = false
+		s.settleCursor()
+	}
+}
+
+// step opens a neighbouring connection at the same time.
+func (v *connectionsView) step(s *session, direction int) {
+	rows := v.rows.value
+	if v.rows.key.filter == nil && v.order == 0 {
+		rows = s.survey.worstFirst
+	}
+	if len(rows) == 0 {
+		return
+	}
+	place := slices.IndexFunc(rows, func(c *record.Connection) bool { return c.Conn == s.conn.Conn })
+	if s.chosen = true; !s.following() {
+		s.moveTo(s.cursor.time, 0)
+	}
+	s.openConnection(rows[(max(0, place)+direction+len(rows))%len(rows)])
+}
+
+func (v *connectionsView) act(s *session, a action) bool {
+	rows := v.rows.value
+	if row, ok := v.list.target(a, v.place(s), len(rows)); ok {
+		v.pick(s, rows[row])
+		return true
+	}
+	switch a {
+	case open:
+		s.chosen = true
+		s.show(timelineID)
+	case sortRows:
+		v.order = (v.order + 1) % len(connectionOrders())
+	default:
+		return v.preview.act(s, a)
+	}
+	return true
+}
+
+func (*connectionsView) hints(*session) []hint {
+	return []hint{
+		hintFor("select", up, down), hintFor("timeline", open), hintFor("finding", nextFinding), hintFor("explain", explainHere),
+		hintFor("report", saveReport), hintFor("sort", sortRows), hintFor("filter", editFilter),
+	}
+}
+
+func (*connectionsView) selected(s *session) string {
+	return plainText(connectionFacts(s.conn.Connection))
+}
+
+func (v *connectionsView) draw(s *session, area screen.Area) {
+	incidents, area := area.SplitY(min(len(s.survey.incidents), area.H/8))
+	drawIncidents(s, incidents.Padded())
+
+	rows := v.rows.value
+	top, rest := area.SplitY(1 + min(max(len(rows), 1), max(area.H/3, area.H-26)))
+	header, body := top.SplitY(1)
+	columns := fitTable(area.W-1, connectionColumns(s, rows)...)
+	columns.drawHeader(header)
+	v.list.selected = v.place(s)
+	v.list.draw(body, len(rows), true, func(i int, line screen.Area) { columns.drawRow(line, rows[i]) }, func(i int) { v.pick(s, rows[i]) })
+	if len(rows) == 0 && v.rows.key.filter != nil {
+		body.Print(1, 0, screen.Dim.Text("No connection, and none of their findings, matches the filter."))
+	}
+
+	rule, rest := rest.SplitY(1)
+	rule.Fill('─', screen.Faint)
+	rule.Print(1, 0, screen.Bold.Textf(" #%d %s ", s.conn.Conn, connectionName(s.conn.Connection)))
+	rule.Padded().PrintRight(0, screen.Dim.Textf(" %d of %d, %s ", v.place(s)+1, len(rows), connectionOrders()[v.order].name))
+
+	facts := screen.WrapAll(connectionFacts(s.conn.Connection), rest.W-2)
+	if rest.H-len(facts) >= 24 {
+		var above screen.Area
+		above, rest = rest.SplitY(len(facts) + 1)
+		above.Padded().Lines(facts)
+	}
+	v.preview.draw(s, rest)
+}
+
+func drawIncidents(s *session, area screen.Area) {
+	incidents := s.survey.incidents
+	for y := range area.H {
+		in, row := &incidents[y], area.Row(y)
+		if more := len(incidents) - area.H; y == area.H-1 && more > 0 {
+			row, _ = row.SplitX(row.PrintRight(0, screen.Dim.Textf(" and %d more under Findings", more)))
+		}
+		row.Print(0, 0, incidentTitle(in), screen.Dim.Textf("  %s  ", words.Clock(in.Time)), screen.Plain.Text(in.Message))
+	}
+}
+
+func connectionColumns(s *session, rows []*record.Connection) []column[*record.Connection] {
+	type row = *record.Connection
+	var number, address, player, protocol int
+	var games bool
+	for _, c := range rows[:min(len(rows), 200)] {
+		number, address = max(number, len(strconv.Itoa(c.Conn))), max(address, len(c.Client.String()))
+		player, protocol = max(player, screen.Width(c.Player)), max(protocol, screen.Width(c.Protocol))
+		games = games || c.Protocol != record.UnknownProtocol
+	}
+	columns := []column[row]{{title: "#", width: max(number, len(strconv.Itoa(len(s.survey.Connections)))), flush: true,
+		cell: func(c row) screen.Line { return plainCell("%d", c.Conn) }}}
+	if player > 0 {
+		columns = append(columns, column[row]{title: "player", width: min(max(player, 6), 16), cell: func(c row) screen.Line {
+			return cellIf(true, screen.Bold, "%s", c.Player)
+		}})
+	}
+	columns = append(columns,
+		column[row]{title: "client", width: address, optional: choose(player > 0, 3, 0), cell: func(c row) screen.Line { return plainCell("%s", c.Client) }},
+		column[row]{title: "server", width: max(address, 21), optional: choose(games, 8, 1), cell: func(c row) screen.Line { return plainCell("%s", c.Server) }},
+		column[row]{title: "protocol", width: min(max(protocol, 8), 14), optional: 4, cell: func(c row) screen.Line { return plainCell("%s", c.Protocol) }},
+		column[row]{title: "packets", width: 7, flush: true, optional: choose(games, 7, 0), cell: func(c row) screen.Line { return plainCell("%d", c.Packets) }},
+		column[row]{title: "bytes", width: 8, flush: true, optional: 6, cell: func(c row) screen.Line { return plainCell("%s", words.Bytes(c.Bytes)) }},
+	)
+	if games {
+		columns = append(columns, gameColumns()...)
+	}
+	return append(columns, column[row]{title: choose(games, "findings", "pace"), width: 21, grows: true,
+		cell: func(c row) screen.Line { return verdict(s, c) }})
+}
+
+func gameColumns() []column[*record.Connection] {
+	type row = *record.Connection
+	return []column[row]{
+		{title: "rtt", width: 6, flush: true, optional: 1, cell: func(c row) screen.Line {
+			return cellIf(c.RTT != nil, screen.Plain, "%.0f ms", cmp.Or(c.RTT, &record.RoundTrip{}).Mean)
+		}},
+		{title: "loss", width: 5, flush: true, optional: 1, cell: func(c row) screen.Line {
+			lost, sent := packetLoss(c.C2S, c.S2C)
+			return cellIf(true, choose(lost > 0, screen.Warning, screen.Plain), "%s", percent(lost, sent))
+		}},
+		{title: "inputs lost", width: 11, flush: true, optional: 2, cell: func(c row) screen.Line {
+			inputs := cmp.Or(c.Inputs, &record.InputCounts{})
+			return cellIf(c.Inputs != nil, choose(inputs.Lost > 0, screen.Error, screen.Plain), "%d/%d", inputs.Lost, inputs.Total())
+		}},
+		{title: "verified", width: 8, flush: true, optional: 2, cell: func(c row) screen.Line { return plainCell("%s", verifiedShare(c)) }},
+	}
+}
+
+// verdict lists the kinds of a connection's findings, or the pace of an unrecognised flow.
+func verdict(s *session, c *record.Connection) (line screen.Line) {
+	if c.Protocol == record.UnknownProtocol {
+		if rate := cmp.Or(c.S2C.LikelyTickRate, c.C2S.LikelyTickRate); rate > 0 {
+			return plainCell("likely %g ticks/s", rate)
+		}
+		return plainCell("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
+	}
+	findings := s.survey.byConn[c.Conn]
+	if len(findings) == 0 {
+		return screen.Line{screen.Good.Text("✔ none")}
+	}
+	for len(findings) > 0 {
+		count := 1
+		for count < len(findings) && findings[count].Kind == findings[0].Kind {
+			count++
+		}
+		line = append(line, findingTitle(findings[0]), screen.Dim.Text(choose(count > 1, " ×"+strconv.Itoa(count), "")+"  "))
+		findings = findings[count:]
+	}
+	return line
+}

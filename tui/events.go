@@ -1,0 +1,182 @@
+package tui
+
+import (
+	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// eventsView follows each reliable event from its first send to its ack.
+type eventsView struct {
+	list  list
+	shown memo[indexVersion, []timeline.Event]
+}
+
+func (*eventsView) title() string        { return "Events" }
+func (v *eventsView) prepare(s *session) { v.event(s) }
+
+func (v *eventsView) rows(s *session) []timeline.Event {
+	if s.filterFor(record.TypeEvent) == nil {
+		return s.conn.index.Events
+	}
+	return v.shown.get(s.conn.version(), func() (rows []timeline.Event) {
+		for _, event := range s.conn.index.Events {
+			if event.Matched {
+				rows = append(rows, event)
+			}
+		}
+		return rows
+	})
+}
+
+// event returns the first event from the cursor on, or nil, and selects its row.
+func (v *eventsView) event(s *session) *record.Event {
+	rows := v.rows(s)
+	if len(rows) == 0 {
+		return nil
+	}
+	if row := v.list.selected; row < 0 || row >= len(rows) || rows[row].Time != s.cursor.time {
+		v.list.selected = sort.Search(len(rows)-1, func(i int) bool { return rows[i].Time >= s.cursor.time })
+	}
+	return rows[v.list.selected].Event
+}
+
+func (v *eventsView) pick(s *session, row int) {
+	event := v.rows(s)[row]
+	s.moveTo(event.Time, event.Frame)
+}
+
+func (v *eventsView) act(s *session, a action) bool {
+	switch {
+	case v.list.move(a, len(v.rows(s))):
+		v.pick(s, v.list.selected)
+		s.followIf(a == toEnd)
+	case a == open && v.event(s) != nil:
+		v.pick(s, v.list.selected)
+		s.show(packetsID)
+	default:
+		return false
+	}
+	return true
+}
+
+func (*eventsView) hints(*session) []hint {
+	return []hint{hintFor("event", up, down), hintFor("its packet", open), hintFor("filter", editFilter), hintFor("go to", goTo), hintFor("copy", copyText)}
+}
+
+func (v *eventsView) selected(s *session) string {
+	if event := v.event(s); event != nil {
+		return event.Name + "\n" + plainText(eventLines(s.conn.index, event, 0))
+	}
+	return ""
+}
+
+func (v *eventsView) draw(s *session, area screen.Area) {
+	rows, event := v.rows(s), v.event(s)
+	if event == nil {
+		why := choose(len(s.conn.index.Events) > 0, "No event matches the filter.",
+			"None was sent in this connection, or the protocol has none that can be decoded.")
+		s.drawAbsence(area, "reliable events", why)
+		return
+	}
+	top, bottom := area.SplitY(area.H - min(8, area.H/2))
+	header, body := top.SplitY(1)
+	var slowest float64
+	for _, e := range rows[max(0, v.list.selected-area.H):min(len(rows), v.list.selected+area.H)] {
+		slowest = max(slowest, e.AckTime()-e.Time)
+	}
+	columns := fitTable(area.W-1, eventColumns(s, slowest)...)
+	columns.drawHeader(header)
+	v.list.draw(body, len(rows), true, func(i int, line screen.Area) { columns.drawRow(line, rows[i]) }, func(i int) { v.pick(s, i) })
+
+	box := bottom.Box(false, screen.Bold.Text(event.Name), screen.Dim.Textf("  event %d, %d of %d", event.ID, v.list.selected+1, len(rows)))
+	box.Paragraphs(eventLines(s.conn.index, event, min(box.W, proseWidth)-10)...)
+}
+
+func eventColumns(s *session, slowest float64) []column[timeline.Event] {
+	type row = timeline.Event
+	const barWidth = 16
+	return []column[row]{
+		{title: "time", width: len(exactClock(s.conn.EndTime)), flush: true, cell: func(e row) screen.Line { return plainCell("%s", exactClock(e.Time)) }},
+		{title: "frame", width: max(5, len(strconv.FormatInt(s.conn.LastFrame, 10))), flush: true, optional: 2, cell: func(e row) screen.Line { return plainCell("%d", e.Frame) }},
+		{width: 5, cell: func(e row) screen.Line { return screen.Line{directionSpan(e.Dir)} }},
+		{title: "id", width: 5, flush: true, optional: 3, cell: func(e row) screen.Line { return plainCell("%d", e.ID) }},
+		{title: "event", width: 10, cell: func(e row) screen.Line { return cellIf(true, screen.Bold, "%s", e.Name) }},
+		{title: "sends", width: 5, flush: true, cell: func(e row) screen.Line { return plainCell("%d", e.Sends) }},
+		{title: "to ack", width: 7, flush: true, cell: func(e row) screen.Line {
+			if e.AckDelay == nil {
+				return cellIf(true, screen.Warning, "no ack")
+			}
+			return plainCell("%s", words.Duration(duration(e.AckTime()-e.Time)))
+		}},
+		{width: barWidth, optional: 4, cell: func(e row) screen.Line {
+			length := int(min(max((e.AckTime()-e.Time)/max(slowest, 0.001), 0), 1) * (barWidth - 2))
+			return cellIf(true, screen.Replay, "●%s%s", strings.Repeat("─", length), choose(e.AckDelay != nil, "┤", ""))
+		}},
+		{title: "content", width: 26, grows: true, cell: func(e row) screen.Line { return eventContent(e.Event) }},
+	}
+}
+
+func eventContent(event *record.Event) screen.Line {
+	fields := fieldSpans(event.Fields, func(i int) bool {
+		return event.Text != nil && *event.Text != "" && event.Fields.TextAt(i) == *event.Text
+	})
+	if event.Text == nil {
+		return fields
+	}
+	return append(screen.Line{screen.Plain.Text("“" + *event.Text + "”  ")}, fields...)
+}
+
+// eventLines tells an event's way, and draws it too if there is a width for that.
+func eventLines(index *timeline.Index, event *record.Event, width int) []screen.Line {
+	end := timeline.Event{Event: event}.AckTime()
+	sends := labelled("sent in", 8)
+	var copies []*timeline.Packet
+	for _, frame := range event.Frames {
+		span := screen.Plain.Textf("%d ", frame)
+		if p := index.PacketOfFrame(frame, event.Time); p != nil {
+			copies, end = append(copies, p), max(end, p.Time)
+			if p.Fate().Lost() {
+				span = screen.Error.Textf("%d(lost) ", frame)
+			}
+		}
+		sends = append(sends, span)
+	}
+	sends = append(sends, cellIf(event.Sends > len(event.Frames), screen.Dim, "and %d more", event.Sends-len(event.Frames))...)
+
+	ack := screen.Warning.Text("no ack is in the capture")
+	if event.AckDelay != nil {
+		ack = screen.Plain.Textf("by the %s in frame %d, %.1f ms after the first of %s",
+			words.Receiver(event.Dir), event.AckFrame, *event.AckDelay, words.Count(event.Sends, "send"))
+	}
+	lines := []screen.Line{labelled("acked", 8, ack), sends}
+	if width > 2 && end > event.Time {
+		lines = append([]screen.Line{labelled("way", 8, eventTrack(event, copies, end, width)...)}, lines...)
+	}
+	if content := eventContent(event); content != nil {
+		lines = append([]screen.Line{labelled("content", 8, content...)}, lines...)
+	}
+	return lines
+}
+
+func eventTrack(event *record.Event, copies []*timeline.Packet, end float64, width int) screen.Line {
+	track := make(screen.Line, width)
+	for i := range track {
+		track[i] = screen.Faint.Text("─")
+	}
+	place := func(time float64) int {
+		return min(max(int((time-event.Time)/(end-event.Time)*float64(width-1)), 0), width-1)
+	}
+	for _, p := range copies {
+		track[place(p.Time)] = choose(p.Fate().Lost(), screen.Error.Text("x"), screen.Replay.Text("●"))
+	}
+	if event.AckDelay != nil {
+		track[place(timeline.Event{Event: event}.AckTime())] = (screen.Good | screen.Bold).Text("┤")
+	}
+	return track
+}

@@ -1,0 +1,142 @@
+package tui
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/filter"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// filterFor returns the filter if it can match one of the types, or else nil. So
+// a filter narrows the lists that it is about, and leaves the others alone.
+func (s *session) filterFor(types ...record.Type) *filter.Filter {
+	if s.filter != nil && slices.ContainsFunc(s.filter.Types(), func(t record.Type) bool { return slices.Contains(types, t) }) {
+		return s.filter
+	}
+	return nil
+}
+
+// indexFilter returns the filter if it is about what a connection holds.
+func (s *session) indexFilter() *filter.Filter {
+	return s.filterFor(record.TypeDatagram, record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay)
+}
+
+// setFilter takes an expression, or none if it is blank.
+func (s *session) setFilter(expression string) error {
+	var compiled *filter.Filter
+	if strings.TrimSpace(expression) != "" {
+		var err error
+		if compiled, err = filter.Compile(expression); err != nil {
+			return err
+		}
+	}
+	if s.filter = compiled; s.conn != nil {
+		s.openConnection(s.conn.Connection)
+	}
+	return nil
+}
+
+// reportMatches says what the filter found, once a connection has been searched.
+func (s *session) reportMatches() {
+	var unseen *filter.Error
+	switch c := s.conn; {
+	case c.filter == nil:
+	case c.index.Matches > 0:
+		s.say("Matches in this connection: %d. %s and %s go from one to the next.", c.index.Matches, nextMatch.key(), previousMatch.key())
+	case errors.As(c.filter.Unseen(), &unseen):
+		s.notice = screen.Line{screen.Error.Text(unseen.Message)}
+	case s.view != connectionsID && s.view != findingsID:
+		s.say("Nothing in this connection matches the filter.")
+	}
+}
+
+// filterPrompt edits the filter, and checks it as it is typed.
+type filterPrompt struct {
+	editor lineEditor
+	fault  *filter.Error
+	// refused says that the user tried to apply the faulty text.
+	refused bool
+	// offer is what can stand at the cursor of base. Tab steps through it.
+	offer  filter.Completion
+	base   string
+	chosen int
+}
+
+func newFilterPrompt(s *session) dialog {
+	p := &filterPrompt{editor: newLineEditor("")}
+	if s.filter != nil {
+		p.editor = newLineEditor(s.filter.String())
+	}
+	p.review(s)
+	return p
+}
+
+func (p *filterPrompt) review(s *session) {
+	p.base, p.chosen, p.refused = p.editor.text(), -1, false
+	p.offer = s.names.Complete(p.base, p.editor.cursor())
+	p.check()
+}
+
+func (p *filterPrompt) check() {
+	p.fault = nil
+	_, err := filter.Compile(p.editor.text())
+	errors.As(err, &p.fault)
+}
+
+func (*filterPrompt) prepare(*session) bool { return true }
+
+func (p *filterPrompt) handle(s *session, msg tea.Msg) dialog {
+	switch key, count := pressed(msg), len(p.offer.Candidates); key {
+	case "esc":
+		return nil
+	case "enter":
+		if p.refused = s.setFilter(p.editor.text()) != nil; !p.refused {
+			return nil
+		}
+	case "tab", "shift+tab":
+		if count == 0 {
+			break
+		}
+		p.chosen = choose(key == "tab", p.chosen+1, max(p.chosen, 0)+count-1) % count
+		p.editor.set(p.offer.Apply(p.base, p.offer.Candidates[p.chosen]))
+		if p.check(); count == 1 {
+			p.review(s)
+		}
+	default:
+		p.editor.edit(msg)
+		p.review(s)
+	}
+	return p
+}
+
+func (*filterPrompt) hints() []hint {
+	return []hint{hintFor("apply", open), hintFor("complete", nextPane), hintFor("cancel", back)}
+}
+
+func (p *filterPrompt) draw(_ *session, area screen.Area) {
+	box := promptBox(area, 4, "Filter")
+	start := p.editor.draw(box.Row(0))
+	switch {
+	case p.fault != nil:
+		style := choose(p.refused, screen.Error|screen.Bold, screen.Warning)
+		caret := max(0, start+screen.Width(p.fault.Expr[:min(p.fault.Offset, len(p.fault.Expr))]))
+		box.Put(min(caret, box.W-1), 1, '^', style)
+		if caret+2+screen.Width(p.fault.Message) <= box.W {
+			box.Print(caret+2, 1, style.Text(p.fault.Message))
+		} else {
+			box.Print(0, 2, style.Text(p.fault.Message))
+		}
+	case p.editor.text() == "":
+		box.Print(0, 1, screen.Dim.Text(`such as  type == "input" && fate == "lost"  or  rtt_ms > 100`))
+	}
+	var line screen.Line
+	for i := max(0, p.chosen-3); i < min(len(p.offer.Candidates), p.chosen+box.W); i++ {
+		line = append(line, choose(i == p.chosen, screen.Accent|screen.Inverse, screen.Accent).Text(p.offer.Candidates[i]), screen.Plain.Text("  "))
+	}
+	box.Print(0, 3, line...)
+}

@@ -1,0 +1,178 @@
+package tui
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/filter"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// findingsView ranks the findings of all connections, and explains the selected one.
+type findingsView struct {
+	list    list
+	rows    job[findingRows, []*record.Finding]
+	story   explanation
+	pager   pager
+	reading bool
+	current *record.Finding
+	chain   memo[*record.Finding, screen.Line]
+}
+
+type findingRows struct {
+	survey *survey
+	filter *filter.Filter
+}
+
+func (*findingsView) title() string { return "Findings" }
+
+func (v *findingsView) prepare(s *session) {
+	key := findingRows{s.survey, s.filterFor(record.TypeFinding)}
+	v.rows.want(s, key, func(context.Context) ([]*record.Finding, error) {
+		return slices.DeleteFunc(slices.Clone(key.survey.Findings), func(f *record.Finding) bool {
+			return key.filter != nil && !key.filter.Match(f)
+		}), nil
+	})
+	rows := v.rows.value
+	if len(rows) == 0 {
+		v.current = nil
+		return
+	}
+	wanted := v.current
+	if here := s.findingHere(); here != nil && (s.cursor.placed || s.chosen) {
+		wanted = here
+	}
+	row := max(0, slices.IndexFunc(rows, func(f *record.Finding) bool { return keyOf(f) == keyOf(wanted) }))
+	v.list.selected = row
+	if keyOf(rows[row]) != keyOf(v.current) {
+		v.pager.top = 0
+	}
+	v.current = rows[row]
+	// While packets come in, the cursor stays with them until a finding is picked.
+	if keyOf(v.current) != keyOf(s.cursor.finding) && s.survey.Done {
+		s.moveToFinding(v.current)
+		s.settleCursor()
+	}
+	v.story.want(s, v.current, 0)
+}
+
+func (v *findingsView) act(s *session, a action) bool {
+	switch a {
+	case nextFinding:
+		return v.step(s, down)
+	case previousFinding:
+		return v.step(s, up)
+	case nextPane, previousPane:
+		v.reading = !v.reading
+	case open, saveReport, explainHere:
+		if v.current != nil {
+			s.moveToFinding(v.current)
+			s.settleCursor()
+		}
+		if a == open {
+			s.show(timelineID)
+		}
+		return a == open
+	default:
+		return v.reading && v.pager.scroll(a) || v.step(s, a)
+	}
+	return true
+}
+
+func (v *findingsView) step(s *session, a action) bool {
+	moved := v.list.move(a, len(v.rows.value))
+	if moved {
+		s.moveToFinding(v.rows.value[v.list.selected])
+	}
+	return moved
+}
+
+func (v *findingsView) hints(*session) []hint {
+	return []hint{
+		hintFor(choose(v.reading, "scroll", "select"), up, down), hintFor("timeline", open), hintFor("report", saveReport),
+		hintFor(choose(v.reading, "list", "explanation"), nextPane), hintFor("filter", editFilter), hintFor("copy", copyText),
+	}
+}
+
+func (v *findingsView) selected(s *session) string { return plainText(v.explanationLines(s)) }
+
+func (v *findingsView) draw(s *session, area screen.Area) {
+	rows := v.rows.value
+	if len(rows) == 0 {
+		area.Sub(2, 1, min(area.W-4, proseWidth), area.H).Paragraphs(v.absence(s)...)
+		return
+	}
+	top, bottom := area.SplitY(1 + min(len(rows), max(3, area.H/3)))
+	header, body := top.SplitY(1)
+	columns := fitTable(area.W-1, findingColumns(s)...)
+	columns.drawHeader(header)
+	header.Padded().PrintRight(0, screen.Dim.Textf("%d of %d", v.list.selected+1, len(rows)))
+	v.list.draw(body, len(rows), !v.reading, func(i int, line screen.Area) { columns.drawRow(line, rows[i]) }, func(i int) {
+		v.reading = false
+		s.moveToFinding(rows[i])
+	})
+	if v.current != nil {
+		box := bottom.Box(v.reading, screen.Bold.Text("What happened"))
+		v.pager.draw(box.Sub(0, 0, proseWidth+22, box.H), v.explanationLines(s))
+	}
+}
+
+func (v *findingsView) explanationLines(s *session) (lines []screen.Line) {
+	f := v.current
+	if f == nil {
+		return nil
+	}
+	if chain := v.chain.get(f, func() screen.Line { return chainLine(s.survey.byConn[f.Conn], f) }); chain != nil {
+		lines = append(lines, chain)
+	}
+	for i := range s.survey.incidents {
+		if in := &s.survey.incidents[i]; in.Includes(f) {
+			lines = append(lines, screen.Line{incidentTitle(in), screen.Plain.Text(" " + in.Message)})
+		}
+	}
+	if lines != nil {
+		lines = append(lines, nil)
+	}
+	return append(lines, v.story.lines()...)
+}
+
+func (v *findingsView) absence(s *session) []screen.Line {
+	if len(s.survey.Findings) > 0 {
+		return []screen.Line{{screen.Dim.Text("No finding matches the filter.")}}
+	}
+	var games int
+	var verified, unverified int64
+	for _, c := range s.survey.Connections {
+		if c.Protocol != record.UnknownProtocol {
+			games, verified, unverified = games+1, verified+c.VerifiedTicks, unverified+c.UnverifiedTicks
+		}
+	}
+	title := screen.Line{screen.Good.Textf("✔ No findings in %s%s.", words.Count(games, "game connection"), choose(s.survey.Done, "", " so far"))}
+	switch {
+	case games == 0:
+		return []screen.Line{{screen.Bold.Text("Nothing was checked.")}, nil, {screen.Plain.Text(describeAdvice)}}
+	case verified == 0:
+		return []screen.Line{title, nil, {screen.Plain.Text("Replay checked no ticks, so a desync would not have been seen.")}}
+	}
+	return []screen.Line{title, nil, {screen.Plain.Textf("Replay checked %d of %d ticks against the server.", verified, verified+unverified)}}
+}
+
+func findingColumns(s *session) []column[*record.Finding] {
+	type row = *record.Finding
+	return []column[row]{
+		{title: "id", width: len(strconv.Itoa(len(s.survey.Findings))) + 1, flush: true,
+			cell: func(f row) screen.Line { return cellIf(f.ID != 0, screen.Dim, "%d", f.ID) }},
+		{title: "finding", width: 18, cell: func(f row) screen.Line { return screen.Line{findingTitle(f)} }},
+		{title: "time", width: len(words.Clock(s.survey.end)), flush: true, cell: func(f row) screen.Line { return plainCell("%s", words.Clock(f.Time)) }},
+		{title: "connection", width: 12, optional: 1, cell: func(f row) screen.Line {
+			if c := s.survey.connection(f.Conn); c != nil && c.Player != "" {
+				return plainCell("#%d %s", f.Conn, c.Player)
+			}
+			return plainCell("#%d", f.Conn)
+		}},
+		{width: 10, grows: true, cell: func(f row) screen.Line { return cellIf(true, screen.Dim, "%s", f.Message) }},
+	}
+}

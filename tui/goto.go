@@ -1,0 +1,161 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+const goToForms = "12s or 1:05.5 (a time), t335 (a tick), f2681 or 2681 (a frame), #3 (a finding), c2 (a connection)"
+
+// goToPrompt moves the cursor to a place that is typed.
+type goToPrompt struct {
+	editor lineEditor
+	err    error
+	// frame is being looked for in the whole capture, if it is not 0.
+	frame  int64
+	search job[int64, framePlace]
+}
+
+type framePlace struct {
+	conn int
+	time float64
+}
+
+func newGoToPrompt() dialog { return &goToPrompt{editor: newLineEditor("")} }
+
+func (p *goToPrompt) handle(s *session, msg tea.Msg) dialog {
+	p.err, p.frame = nil, 0
+	switch pressed(msg) {
+	case "esc":
+		return nil
+	case "enter":
+		if p.err = p.goTo(s, strings.ToLower(strings.TrimSpace(p.editor.text()))); p.err == nil && p.frame == 0 {
+			return nil
+		}
+	default:
+		p.editor.edit(msg)
+	}
+	return p
+}
+
+func (p *goToPrompt) goTo(s *session, text string) error {
+	digits := strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz# ")
+	kind := strings.TrimSpace(strings.TrimSuffix(text, digits))
+	number, err := strconv.ParseInt(digits, 10, 64)
+	switch {
+	case text == "":
+		return nil
+	case kind == "time", kind == "" && err != nil:
+		return goToTime(s, digits)
+	case err != nil:
+	case kind == "", kind == "f", kind == "frame":
+		return p.goToFrame(s, number)
+	case kind == "t", kind == "tick":
+		return goToTick(s, number)
+	case kind == "#", kind == "finding":
+		if f := s.survey.byID[int(number)]; f != nil {
+			s.moveToFinding(f)
+			return nil
+		}
+		return fmt.Errorf("there is no finding %d", number)
+	case kind == "c", kind == "conn":
+		if c := s.survey.connection(int(number)); c != nil {
+			s.moveTo(s.cursor.time, 0)
+			s.openConnection(c)
+			return nil
+		}
+		return fmt.Errorf("there is no connection %d", number)
+	}
+	return errors.New("that is not a time, tick, frame, finding or connection")
+}
+
+func goToTime(s *session, text string) error {
+	at, err := words.ParseTime(text)
+	if err != nil {
+		return err
+	}
+	time := record.Seconds(at)
+	if s.moveTo(min(max(time, s.conn.Time), s.conn.EndTime), 0); s.cursor.time != time {
+		s.say("This connection runs from %s to %s.", words.Clock(s.conn.Time), words.Clock(s.conn.EndTime))
+	}
+	return nil
+}
+
+// goToTick looks in the cursor's epoch first, and then in the others.
+func goToTick(s *session, tick int64) error {
+	index := s.conn.index
+	if len(index.Ticks) == 0 {
+		return errors.New("this connection has no input ticks; go to a time or a frame")
+	}
+	column, ok := index.FindTick(tick, s.cursor.time)
+	if !ok {
+		return fmt.Errorf("this connection has no tick %d; it runs from %d to %d", tick, index.Ticks[0].Tick, index.Ticks[len(index.Ticks)-1].Tick)
+	}
+	s.moveToColumn(column)
+	return nil
+}
+
+func (p *goToPrompt) goToFrame(s *session, frame int64) error {
+	if packet := s.conn.index.PacketOfFrame(frame, s.cursor.time); packet != nil {
+		s.moveTo(packet.Time, frame)
+		return nil
+	}
+	if frame <= 0 {
+		return errors.New("frames count from 1")
+	}
+	p.frame = frame
+	return nil
+}
+
+func (p *goToPrompt) prepare(s *session) bool {
+	frame, connections := p.frame, s.survey.Connections
+	if frame == 0 {
+		return true
+	}
+	p.search.want(s, frame, func(ctx context.Context) (framePlace, error) { return findFrame(ctx, s.capture, connections, frame) })
+	if !p.search.has(frame) {
+		return true
+	}
+	if p.frame, p.err, p.search.done = 0, p.search.err, false; p.err != nil {
+		return true
+	}
+	if c := s.survey.connection(p.search.value.conn); c != nil {
+		s.openConnection(c)
+		s.moveTo(p.search.value.time, frame)
+	}
+	return false
+}
+
+func findFrame(ctx context.Context, capture *inspect.Capture, connections []*record.Connection, frame int64) (framePlace, error) {
+	var datagram decode.Datagram
+	for _, c := range connections {
+		if ctx.Err() == nil && c.Frame <= frame && frame <= c.LastFrame && capture.Cursor(c.Conn, frame).Next(&datagram) == nil && datagram.Frame == frame {
+			return framePlace{c.Conn, record.Seconds(datagram.Elapsed)}, nil
+		}
+	}
+	return framePlace{}, fmt.Errorf("no UDP datagram at hand ends in frame %d", frame)
+}
+
+func (*goToPrompt) hints() []hint { return []hint{hintFor("go", open), hintFor("cancel", back)} }
+
+func (p *goToPrompt) draw(_ *session, area screen.Area) {
+	box := promptBox(area, 3, "Go to")
+	line, rest := box.SplitY(1)
+	p.editor.draw(line)
+	if p.err != nil {
+		rest.Paragraphs(screen.Line{screen.Error.Text(p.err.Error())})
+	} else {
+		rest.Paragraphs(screen.Line{screen.Dim.Text(goToForms)})
+	}
+}

@@ -1,0 +1,118 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// reader is a dialog of text to scroll through.
+type reader struct {
+	title screen.Line
+	// fetch starts the work that lines needs, if any.
+	fetch func(*session)
+	lines func(s *session, width int) []screen.Line
+	pager pager
+}
+
+func (r *reader) prepare(s *session) bool {
+	if r.fetch != nil {
+		r.fetch(s)
+	}
+	return true
+}
+
+func (r *reader) draw(s *session, area screen.Area) {
+	const widest = 140
+	width := min(area.W, widest)
+	lines := r.lines(s, width-4)
+	r.pager.draw(popUp(area, width, len(screen.WrapAll(lines, width-4)), r.title...), lines)
+}
+
+// popUp clears a box in the middle of an area, and returns its inside.
+func popUp(area screen.Area, width, rows int, title ...screen.Span) screen.Area {
+	width, height := min(width, area.W), min(rows+2, area.H)
+	box := area.Sub((area.W-width)/2, (area.H-height)/2, width, height)
+	box.Fill(' ', screen.Plain)
+	return box.Box(true, title...)
+}
+
+func (r *reader) handle(s *session, msg tea.Msg) dialog {
+	key, ok := msg.(tea.KeyPressMsg)
+	if !ok {
+		return r
+	}
+	switch a := actionOf(key.String()); {
+	case a == copyText:
+		s.copy(plainText(r.lines(s, 0)))
+	case a == saveReport && s.conn != nil:
+		return newReportDialog(s)
+	case !r.pager.scroll(a):
+		return nil
+	}
+	return r
+}
+
+func (*reader) hints() []hint {
+	return []hint{hintFor("scroll", up, down), hintFor("copy", copyText), hintFor("report", saveReport), hintFor("close", back)}
+}
+
+func newWarnings() dialog {
+	return &reader{title: screen.Line{screen.Bold.Text("About this capture")}, lines: func(s *session, _ int) (lines []screen.Line) {
+		for _, warning := range s.captureWarnings() {
+			lines = append(lines, screen.Line{screen.Warning.Text("▲  "), screen.Plain.Text(warning)})
+		}
+		if lines == nil {
+			return []screen.Line{{screen.Plain.Text("There are no warnings about the capture itself.")}}
+		}
+		return lines
+	}}
+}
+
+func newHelp() dialog {
+	return &reader{title: screen.Line{screen.Bold.Text("Keys and symbols")}, lines: func(_ *session, width int) []screen.Line {
+		keys := keyHelp()
+		if width >= 120 {
+			// The columns part at the first blank line past the middle.
+			half := len(keys)/2 + slices.IndexFunc(keys[len(keys)/2-1:], func(line screen.Line) bool { return line == nil })
+			keys = beside(keys[:half], keys[half:], width/2)
+		}
+		return append(keys, symbolHelp()...)
+	}}
+}
+
+func keyHelp() (lines []screen.Line) {
+	for _, group := range keyGroups() {
+		lines = append(lines, screen.Line{screen.Bold.Text(group.title)})
+		for _, b := range group.bindings {
+			names := make([]string, len(b.keys))
+			for i, key := range b.keys {
+				names[i] = keyName(key)
+			}
+			lines = append(lines, screen.Line{screen.Accent.Textf("%-14s  ", strings.Join(names, " ")), screen.Plain.Text(b.help)})
+		}
+		lines = append(lines, nil)
+	}
+	return append(lines, screen.Line{screen.Bold.Text("Mouse")},
+		screen.Line{screen.Accent.Textf("%-14s  ", "click, drag"), screen.Plain.Text("select; drag a range on the timeline")},
+		screen.Line{screen.Accent.Textf("%-14s  ", "wheel"), screen.Plain.Text("scroll, or zoom")}, nil)
+}
+
+func symbolHelp() []screen.Line {
+	lines := []screen.Line{{screen.Bold.Text("Lanes"), screen.Dim.Text(" A blank is a gap. Zoomed out, a cell shows the worst that it holds.")}}
+	for _, entry := range [][2]string{
+		{"keys", "▆ held   ▃ held in some of the cell's ticks   · not pressed"},
+		{"delivery", "• reached the server   r recovered from a later packet's history   x lost   L too late   ! copies differ   ◦ unknown"},
+		{"replay", "• equals the server   ≠ desync   ◦ could not be checked"},
+		{"prediction", "• the client was right   ▅ size of its error   e error explained by an event"},
+		{"packets", "• delivered   x lost   m missing, from the network or the capture   u arrived but not captured   ◦ unknown"},
+		{"snapshots", "◆ full   • delta   ? baseline missing"},
+		{"events", "● first sent   ─ waiting   ┤ acked"},
+	} {
+		lines = append(lines, labelled(entry[0], 14, screen.Plain.Text(entry[1])))
+	}
+	return lines
+}

@@ -1,0 +1,310 @@
+package tui
+
+import (
+	"context"
+	"math"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+type viewID uint8
+
+const (
+	connectionsID viewID = iota
+	timelineID
+	packetsID
+	eventsID
+	worldID
+	bandwidthID
+	findingsID
+	viewCount
+)
+
+// view is one tab. All but Connections and Findings are only used while there is a connection.
+type view interface {
+	title() string
+	// prepare starts the jobs whose results draw needs.
+	prepare(s *session)
+	draw(s *session, area screen.Area)
+	// act reports whether the view had a use for the action.
+	act(s *session, a action) bool
+	hints(s *session) []hint
+	// selected returns the text to copy.
+	selected(s *session) string
+}
+
+// dialog lies over the view and takes all keys.
+type dialog interface {
+	// prepare starts its jobs, and reports whether the dialog is still needed.
+	prepare(s *session) bool
+	draw(s *session, area screen.Area)
+	// handle takes a key or a paste, and returns the dialog to show next, if any.
+	handle(s *session, msg tea.Msg) dialog
+	hints() []hint
+}
+
+type model struct {
+	session
+	views       [viewCount]view
+	connections *connectionsView
+	dialog      dialog
+	// wanted is what the options name and the capture has not yet shown.
+	wanted Options
+
+	width, height int
+	palette       screen.Palette
+	fewColours    bool
+	noColour      bool
+	theme         *screen.Theme
+	// drawn is the last frame, which knows what lies under the mouse.
+	drawn *screen.Screen
+}
+
+func newModel(ctx context.Context, capture *inspect.Capture, options Options) (*model, error) {
+	m := &model{wanted: options, theme: screen.NewTheme(screen.DarkBackground), drawn: screen.New(0, 0)}
+	m.ctx, m.capture = ctx, capture
+	m.timer = func(delay time.Duration, msg tea.Msg) tea.Cmd {
+		return tea.Tick(delay, func(time.Time) tea.Msg { return msg })
+	}
+	m.survey = newSurvey(&inspect.Overview{Total: -1})
+	lanes := &timelineView{zoom: 1}
+	m.connections = &connectionsView{preview: lanes}
+	m.views = [viewCount]view{m.connections, lanes, &packetsView{}, &eventsView{}, newWorldView(), &bandwidthView{}, &findingsView{}}
+
+	if options.From > 0 || options.To > 0 {
+		m.selection = selection{anchor: record.Seconds(options.From), far: math.Inf(1), active: true}
+		if options.To > 0 {
+			m.selection.far = record.Seconds(options.To)
+		}
+		m.cursor = cursor{time: m.selection.anchor, placed: true}
+	}
+	return m, m.setFilter(options.Filter)
+}
+
+func (m *model) Init() tea.Cmd {
+	m.start(tea.RequestBackgroundColor)
+	return m.settle()
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case finished:
+		msg()
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.BackgroundColorMsg:
+		if m.palette = screen.LightBackground; msg.IsDark() {
+			m.palette = screen.DarkBackground
+		}
+		m.chooseTheme()
+	case tea.ColorProfileMsg:
+		m.fewColours = msg.Profile < colorprofile.ANSI256
+		m.setNoColour(m.noColour || msg.Profile < colorprofile.ANSI)
+	case tea.KeyPressMsg:
+		m.press(msg)
+	case tea.PasteMsg:
+		m.tellDialog(msg)
+	case tea.MouseMsg:
+		m.point(msg)
+	}
+	return m, m.settle()
+}
+
+func (m *model) setNoColour(on bool) {
+	m.noColour = on
+	m.chooseTheme()
+}
+
+func (m *model) chooseTheme() {
+	switch {
+	case m.noColour:
+		m.theme = screen.NewTheme(screen.NoColour)
+	case m.fewColours:
+		m.theme = screen.NewTheme(screen.BasicColours)
+	default:
+		m.theme = screen.NewTheme(m.palette)
+	}
+}
+
+// settle brings everything in line with the last message, and returns the work that this takes.
+func (m *model) settle() tea.Cmd {
+	m.poll()
+	m.openWanted()
+	if m.conn != nil {
+		m.conn.load(&m.session)
+	}
+	m.settleCursor()
+	if v := m.current(); v != nil {
+		v.prepare(&m.session)
+	}
+	if m.dialog != nil && !m.dialog.prepare(&m.session) {
+		m.dialog = nil
+	}
+	cmds := m.pending
+	m.pending = nil
+	return tea.Batch(cmds...)
+}
+
+func (m *model) openWanted() {
+	if id := m.wanted.Finding; id != 0 {
+		if f := m.survey.byID[id]; f != nil {
+			m.moveToFinding(f)
+			m.show(timelineID)
+			m.wanted = Options{}
+		} else if m.survey.Done {
+			m.say("The capture has no finding %d.", id)
+			m.wanted.Finding = 0
+		}
+	}
+	if conn := m.wanted.Conn; conn != 0 {
+		if rec := m.survey.connection(conn); rec != nil {
+			m.openConnection(rec)
+			m.show(timelineID)
+			m.chosen, m.wanted.Conn = true, 0
+		} else if m.survey.Done {
+			m.say("The capture has no connection %d.", conn)
+			m.wanted.Conn = 0
+		}
+	}
+}
+
+// current returns the view on show, or nil if there is nothing for it to show.
+func (m *model) current() view {
+	if m.conn == nil {
+		return nil
+	}
+	return m.views[m.view]
+}
+
+func (m *model) tellDialog(msg tea.Msg) {
+	if m.dialog != nil {
+		m.dialog = m.dialog.handle(&m.session, msg)
+	}
+}
+
+func (m *model) press(msg tea.KeyPressMsg) {
+	m.notice = nil
+	key := msg.String()
+	if m.dialog != nil && key != "ctrl+c" {
+		m.tellDialog(msg)
+		return
+	}
+	a := actionOf(key)
+	switch v := m.current(); {
+	case a == switchView:
+		m.show(viewID(key[0] - '1'))
+	case m.actAnywhere(a), v == nil, v.act(&m.session, a):
+	default:
+		m.actOnConnection(a)
+	}
+}
+
+// actAnywhere handles the actions that need no connection.
+func (m *model) actAnywhere(a action) bool {
+	switch a {
+	case quit:
+		m.start(tea.Quit)
+	case showHelp:
+		m.dialog = newHelp()
+	case showWarnings:
+		m.dialog = newWarnings()
+	case back:
+		m.goBack()
+	default:
+		return false
+	}
+	return true
+}
+
+func (m *model) goBack() {
+	switch last := len(m.history) - 1; {
+	case m.selection.active:
+		m.selection = selection{}
+		m.say("Range dropped.")
+	case m.filter != nil:
+		_ = m.setFilter("") // Only an expression can be at fault.
+		m.say("Filter dropped.")
+	case last >= 0:
+		m.view, m.history = m.history[last], m.history[:last]
+	default:
+		m.view = connectionsID
+	}
+}
+
+func (m *model) actOnConnection(a action) {
+	s := &m.session
+	switch a {
+	case nextConnection:
+		m.connections.step(s, 1)
+	case previousConnection:
+		m.connections.step(s, -1)
+	case nextFinding:
+		s.stepFinding(1)
+	case previousFinding:
+		s.stepFinding(-1)
+	case nextMatch, previousMatch:
+		s.stepMatch(a == nextMatch)
+	case setMark:
+		s.toggleMark()
+	case nextMark:
+		s.stepMark()
+	case selectRange:
+		s.toggleRange()
+	case play:
+		s.togglePlay()
+	case editFilter:
+		m.dialog = newFilterPrompt(s)
+	case goTo:
+		m.dialog = newGoToPrompt()
+	case explainHere:
+		m.dialog = newExplainer(s)
+	case saveReport:
+		m.dialog = newReportDialog(s)
+	case savePackets:
+		m.dialog = newPacketsDialog(s)
+	case copyText:
+		s.copy(m.current().selected(s))
+	default:
+	}
+}
+
+func (s *session) copy(text string) {
+	if text == "" {
+		s.say("There is nothing to copy here.")
+		return
+	}
+	s.start(tea.SetClipboard(text))
+	s.say("Sent to the terminal's clipboard: %.200s", firstLine(text))
+}
+
+func (m *model) point(msg tea.MouseMsg) {
+	mouse := msg.Mouse()
+	p := screen.Pointer{X: mouse.X, Y: mouse.Y}
+	_, clicked := msg.(tea.MouseClickMsg)
+	_, moved := msg.(tea.MouseMotionMsg)
+	switch {
+	case mouse.Button == tea.MouseWheelUp || mouse.Button == tea.MouseWheelLeft:
+		p.Gesture = screen.WheelUp
+	case mouse.Button == tea.MouseWheelDown || mouse.Button == tea.MouseWheelRight:
+		p.Gesture = screen.WheelDown
+	case mouse.Button == tea.MouseLeft && clicked:
+		p.Gesture, m.notice = screen.Click, nil
+	case mouse.Button == tea.MouseLeft && moved:
+		p.Gesture = screen.Drag
+	default:
+		return
+	}
+	m.drawn.Point(p)
+}
+
+func (m *model) View() tea.View {
+	m.drawn = screen.New(m.width, m.height)
+	m.draw(m.drawn.Area())
+	return tea.View{Content: m.drawn.Render(m.theme), AltScreen: true, MouseMode: tea.MouseModeCellMotion}
+}

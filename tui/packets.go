@@ -1,0 +1,254 @@
+package tui
+
+import (
+	"fmt"
+	"sort"
+
+	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// The panes of the Packets view.
+const (
+	listPane = iota
+	treePane
+	hexPane
+	packetPanes
+)
+
+// packetsView is a list of packets, the fields of one, and its bytes.
+type packetsView struct {
+	list  list
+	pane  int
+	tree  fieldTree
+	hex   hexDump
+	shown memo[indexVersion, []int]
+}
+
+type indexVersion struct {
+	index   *timeline.Index
+	version int
+}
+
+func (c *connection) version() indexVersion { return indexVersion{c.index, c.index.Version} }
+
+// packetRows is the packets that pass the filter.
+type packetRows struct {
+	all []timeline.Packet
+	// places is nil if there is no filter.
+	places []int
+}
+
+func (r packetRows) len() int { return choose(r.places == nil, len(r.all), len(r.places)) }
+
+func (r packetRows) at(row int) *timeline.Packet {
+	if r.places != nil {
+		row = r.places[row]
+	}
+	return &r.all[row]
+}
+
+func (v *packetsView) rows(s *session) packetRows {
+	index := s.conn.index
+	if s.conn.filter == nil {
+		return packetRows{all: index.Packets}
+	}
+	return packetRows{index.Packets, v.shown.get(s.conn.version(), func() []int {
+		places := []int{}
+		for i := range index.Packets {
+			if p := &index.Packets[i]; p.Matched || p.Captured && index.FrameMatched(p.Frame) {
+				places = append(places, i)
+			}
+		}
+		return places
+	})}
+}
+
+// packet returns the packet under the cursor, or nil, and selects its row.
+func (v *packetsView) packet(s *session) *timeline.Packet {
+	rows := v.rows(s)
+	if rows.len() == 0 {
+		return nil
+	}
+	time, frame := s.cursor.time, s.cursor.frame
+	if row := v.list.selected; row >= 0 && row < rows.len() && rows.at(row).Time == time && rows.at(row).Frame == frame {
+		return rows.at(row)
+	}
+	if t := s.tick(); frame == 0 && t != nil {
+		frame = t.Frame
+	}
+	if frame != 0 {
+		if p := s.conn.index.PacketOfFrame(frame, time); p != nil {
+			time = p.Time
+		}
+	}
+	row := sort.Search(rows.len()-1, func(i int) bool { return rows.at(i).Time >= time })
+	for i := row; i < rows.len() && rows.at(i).Time == time; i++ {
+		if rows.at(i).Frame == frame {
+			row = i
+			break
+		}
+	}
+	v.list.selected = row
+	return rows.at(row)
+}
+
+func (*packetsView) title() string { return "Packets" }
+
+func (v *packetsView) prepare(s *session) {
+	if p := v.packet(s); p != nil && p.Captured {
+		s.conn.wantDetail(s, p.Frame)
+	}
+}
+
+func (v *packetsView) pick(s *session, row int) {
+	p := v.rows(s).at(row)
+	v.list.selected = row
+	s.moveTo(p.Time, p.Frame)
+}
+
+func (v *packetsView) act(s *session, a action) bool {
+	switch {
+	case a == nextPane, a == open && v.pane == listPane:
+		v.pane = (v.pane + 1) % packetPanes
+	case a == previousPane:
+		v.pane = (v.pane + packetPanes - 1) % packetPanes
+	case v.pane == treePane:
+		return v.tree.act(a)
+	case v.pane == hexPane:
+		return v.hex.act(a, &v.tree)
+	case v.list.move(a, v.rows(s).len()):
+		v.pick(s, v.list.selected)
+		s.followIf(a == toEnd)
+	default:
+		return s.moveAlong(a, 1, 1)
+	}
+	return true
+}
+
+func (v *packetsView) hints(*session) []hint {
+	switch v.pane {
+	case treePane:
+		return []hint{hintFor("field", up, down), hintFor("fold", left, right), hintFor("bytes", nextPane), hintFor("copy", copyText)}
+	case hexPane:
+		return []hint{hintFor("byte", left, right, up, down), hintFor("packets", nextPane), hintFor("copy the bytes", copyText)}
+	default:
+		return []hint{
+			hintFor("packet", up, down), hintFor("fields", nextPane), hintFor("filter", editFilter), hintFor("go to", goTo),
+			hintFor("finding", nextFinding), hintFor("range", selectRange), hintFor("save", savePackets), hintFor("copy", copyText),
+		}
+	}
+}
+
+func (v *packetsView) selected(s *session) string {
+	switch p, row := v.packet(s), v.tree.selected(); {
+	case p == nil:
+		return ""
+	case v.pane == treePane && row != nil:
+		return row.line.String()
+	case v.pane == hexPane:
+		return fmt.Sprintf("%x", v.hex.data)
+	default:
+		return exactClock(p.Time) + " " + packetLine(p).String()
+	}
+}
+
+func (v *packetsView) draw(s *session, area screen.Area) {
+	rows, p := v.rows(s), v.packet(s)
+	if p == nil {
+		why := choose(s.conn.filter != nil, "No packet, and nothing that one carries, matches the filter.", "None has settled so far.")
+		s.drawAbsence(area, "packets", why)
+		return
+	}
+	top, bottom := area.SplitY(max(4, area.H*3/10))
+	tree, hex := bottom.SplitY(bottom.H - choose(v.pane == hexPane, bottom.H/2, min(max(4, bottom.H/4), bottom.H/2)))
+	if area.W >= 150 {
+		tree, hex = bottom.SplitX(area.W - hexWidth(16) - 4)
+	}
+
+	header, body := top.SplitY(1)
+	columns := fitTable(area.W-1, packetColumns(s)...)
+	columns.drawHeader(header)
+	v.list.draw(body, rows.len(), v.pane == listPane, func(i int, line screen.Area) { columns.drawRow(line, rows.at(i)) }, func(i int) {
+		v.pane = listPane
+		v.pick(s, i)
+	})
+
+	if why := whyNoDetail(s, p); why != "" {
+		v.tree.show(s, nil)
+		v.hex.data = nil
+		bottom.Box(v.pane != listPane).Paragraphs(packetLine(p), screen.Line{screen.Plain.Text(why)})
+		return
+	}
+	v.tree.show(s, s.conn.detail.value)
+	title := screen.Line{screen.Bold.Textf("frame %d", s.conn.detail.key)}
+	if s.conn.filter != nil {
+		title = append(title, screen.Dim.Textf("  match %d of %d", v.list.selected+1, rows.len()))
+	}
+	v.tree.draw(tree.Box(v.pane == treePane, title...), v.pane == treePane, func() { v.pane = treePane })
+	v.hex.draw(hex, &v.tree, v.pane == hexPane, func() { v.pane = hexPane })
+}
+
+func whyNoDetail(s *session, p *timeline.Packet) string {
+	switch detail := &s.conn.detail; {
+	case !p.Captured:
+		return fmt.Sprintf("Sequence %d was due about now. Frame %d revealed its absence.", p.Seq, p.Frame)
+	case !s.hasBytes():
+		return noBytes
+	case !detail.done:
+		return "Decoding…"
+	case detail.err != nil:
+		return "Cannot show the packet: " + detail.err.Error() + "."
+	}
+	return ""
+}
+
+func packetColumns(s *session) []column[*timeline.Packet] {
+	type row = *timeline.Packet
+	columns := []column[row]{
+		{title: "frame", width: max(5, len(fmt.Sprint(s.conn.LastFrame))), flush: true, cell: func(p row) screen.Line {
+			return choose(p.Captured, plainCell("%d", p.Frame), cellIf(true, screen.Dim, "–"))
+		}},
+		{title: "time", width: len(exactClock(s.conn.EndTime)), flush: true, cell: func(p row) screen.Line {
+			return cellIf(true, choose(p.Captured, screen.Plain, screen.Dim), "%s", exactClock(p.Time))
+		}},
+		{width: 5, cell: func(p row) screen.Line { return screen.Line{directionSpan(p.Dir)} }},
+		{title: "bytes", width: 5, flush: true, cell: func(p row) screen.Line { return cellIf(p.Captured, screen.Plain, "%d", p.Size) }},
+	}
+	if !s.conn.recognised() {
+		return columns
+	}
+	return append(columns,
+		column[row]{title: "kind", width: 10, cell: func(p row) screen.Line {
+			return cellIf(true, choose(p.Kind() == "malformed", screen.Error, screen.Plain), "%s", p.Kind())
+		}},
+		column[row]{title: "seq", width: 5, flush: true, optional: 1, cell: func(p row) screen.Line { return cellIf(p.HasSeq, screen.Plain, "%d", p.Seq) }},
+		column[row]{title: "ack", width: 5, flush: true, optional: 2, cell: func(p row) screen.Line { return cellIf(p.HasAck, screen.Plain, "%d", p.Ack) }},
+		column[row]{title: "fate", width: 11, cell: func(p row) screen.Line {
+			return cellIf(true, packetSymbol(p.Fate()).style, "%s", p.Fate())
+		}},
+		column[row]{title: "rtt", width: 6, flush: true, optional: 3, cell: func(p row) screen.Line { return cellIf(p.HasRTT, screen.Plain, "%.0f ms", p.RTT) }},
+		column[row]{title: "acked in", width: 8, flush: true, optional: 4, cell: func(p row) screen.Line { return cellIf(p.AckFrame != 0, screen.Dim, "%d", p.AckFrame) }},
+		column[row]{title: "carries", width: 8, grows: true, cell: func(p row) screen.Line { return packetContents(s.conn.index, p) }},
+	)
+}
+
+func packetContents(index *timeline.Index, p *timeline.Packet) (line screen.Line) {
+	if !p.Captured {
+		return cellIf(true, screen.Dim, "not in the capture")
+	}
+	if p.HasTicks {
+		line = plainCell("%s ", words.Range(p.FirstTick, p.Tick))
+	}
+	for i := index.SnapshotFrom(p.Time); i < len(index.Snapshots) && index.Snapshots[i].Time == p.Time; i++ {
+		if snapshot := &index.Snapshots[i]; snapshot.Frame == p.Frame {
+			line = append(line, screen.Plain.Textf("tick %d ", snapshot.Tick))
+			line = append(line, cellIf(snapshot.HasLastInput, screen.Dim, "after input %d ", snapshot.LastInput)...)
+		}
+	}
+	for i := index.EventFrom(p.Time); i < len(index.Events) && index.Events[i].Time == p.Time; i++ {
+		line = append(line, cellIf(index.Events[i].Frame == p.Frame, screen.Replay, "● %s ", index.Events[i].Name)...)
+	}
+	return append(append(line, cellIf(p.Reordered, screen.Warning, "reordered ")...), cellIf(p.Inferred, screen.Dim, "fate inferred")...)
+}

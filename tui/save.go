@@ -1,0 +1,150 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// saveDialog asks for a file's name and for one of two forms, then writes it.
+// It never replaces a file.
+type saveDialog struct {
+	title, subject string
+	forms          [2]saveForm
+	form           int
+
+	editor  lineEditor
+	name    job[string, string]
+	offered string
+	// attempt numbers the tries, and is 0 while none is under way.
+	attempt, attempts int
+	write             job[int, []string]
+	err               error
+}
+
+type saveForm struct {
+	name, about string
+	// sensitive says that the file holds raw bytes.
+	sensitive bool
+	// write runs on another goroutine.
+	write func(ctx context.Context, path string) (warnings []string, err error)
+}
+
+const rawBytesWarning = "Raw bytes can hold passwords, tokens and chat. Check before you share the file."
+
+func newSaveDialog(title, subject, name string, forms [2]saveForm) *saveDialog {
+	return &saveDialog{title: title, subject: subject, forms: forms, editor: newLineEditor(name), offered: name}
+}
+
+func (d *saveDialog) prepare(s *session) bool {
+	if offered := d.offered; offered != "" {
+		d.name.want(s, offered, func(context.Context) (string, error) { return unusedName(offered), nil })
+		if d.name.done && d.editor.text() == offered {
+			d.editor, d.offered = newLineEditor(d.name.value), ""
+		}
+		if !d.name.done {
+			return true
+		}
+	}
+	if d.attempt == 0 {
+		return true
+	}
+	path, write := strings.TrimSpace(d.editor.text()), d.forms[d.form].write
+	d.write.want(s, d.attempt, func(ctx context.Context) ([]string, error) {
+		s.saving.Lock()
+		defer s.saving.Unlock()
+		return writeNew(ctx, path, write)
+	})
+	if !d.write.has(d.attempt) {
+		return true
+	}
+	if d.attempt, d.err = 0, d.write.err; d.err == nil {
+		s.notice = screen.Line{screen.Good.Textf("✔ Saved %s  ", path), screen.Warning.Text(strings.Join(d.write.value, "; "))}
+	}
+	return d.err != nil
+}
+
+func unusedName(name string) string {
+	extension := filepath.Ext(name)
+	for n, candidate := 2, name; ; n++ {
+		if _, err := os.Lstat(candidate); err != nil {
+			return candidate
+		}
+		candidate = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, extension), n, extension)
+	}
+}
+
+func writeNew(ctx context.Context, path string, write func(context.Context, string) ([]string, error)) (warnings []string, err error) {
+	if path == "" {
+		return nil, errors.New("type a name for the file")
+	}
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, err
+		}
+		path = filepath.Join(home, rest)
+	}
+	switch _, err := os.Lstat(path); {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err == nil:
+		return nil, fmt.Errorf("%s exists already; choose another name", path)
+	case !errors.Is(err, fs.ErrNotExist):
+		return nil, err
+	}
+	return write(ctx, path)
+}
+
+func (d *saveDialog) handle(_ *session, msg tea.Msg) dialog {
+	switch key := pressed(msg); {
+	case key == "esc":
+		d.write.abandon(func(int) bool { return true })
+		return nil
+	case d.attempt != 0:
+	case key == "enter":
+		d.attempts++
+		d.attempt, d.err = d.attempts, nil
+	case key == "tab", key == "shift+tab", key == "up", key == "down":
+		d.form = 1 - d.form
+	default:
+		d.editor.edit(msg)
+		d.err = nil
+	}
+	return d
+}
+
+func (*saveDialog) hints() []hint {
+	return []hint{hintFor("save", open), hintFor("other form", nextPane), hintFor("cancel", back)}
+}
+
+func (d *saveDialog) draw(_ *session, area screen.Area) {
+	const width = 88
+	lines := []screen.Line{nil}
+	for i, form := range d.forms {
+		style := choose(i == d.form, screen.Accent|screen.Bold, screen.Dim)
+		lines = append(lines, screen.Line{style.Textf("(%s) %-15s  ", choose(i == d.form, "•", " "), form.name), choose(i == d.form, screen.Plain, screen.Dim).Text(form.about)})
+	}
+	status := cellIf(d.forms[d.form].sensitive, screen.Warning, "▲ %s", rawBytesWarning)
+	switch {
+	case d.attempt != 0:
+		status = screen.Line{screen.Accent.Text("Saving…")}
+	case d.err != nil:
+		status = screen.Line{screen.Error.Text("✖ " + d.err.Error())}
+	}
+	lines = screen.WrapAll(append(lines, nil), min(width, area.W)-4)
+	box := popUp(area, width, len(lines)+4, screen.Bold.Text(d.title))
+	box.Print(0, 0, screen.Plain.Text(d.subject))
+	d.editor.draw(box.Sub(box.Print(0, 1, screen.Dim.Text("file  ")), 1, box.W, 1))
+	forms, bottom := box.SplitY(max(2, box.H-2))
+	forms.Sub(0, 2, box.W, box.H).Lines(lines)
+	bottom.Paragraphs(status)
+}

@@ -1,0 +1,62 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/atomicfile"
+	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/inspect"
+)
+
+// newPacketsDialog saves the datagrams of the range, or all so far, as a capture file.
+func newPacketsDialog(s *session) dialog {
+	if !s.hasBytes() {
+		s.say(noBytes)
+		return nil
+	}
+	all := make([]int, len(s.survey.Connections))
+	var lastFrame int64
+	for i, c := range s.survey.Connections {
+		all[i], lastFrame = c.Conn, max(lastFrame, c.LastFrame)
+	}
+	form := func(name, about string, conns ...int) saveForm {
+		part := packetSelection{s.capture, conns, s.selection, lastFrame}
+		return saveForm{name: name, about: about, sensitive: true, write: part.write}
+	}
+	subject := choose(s.selection.active, "The UDP packets of the range "+s.selection.String()+".", "All UDP packets so far.")
+	return newSaveDialog("Save packets", subject, "tickscope.pcapng", [2]saveForm{
+		form("all connections", "and unrecognised flows", all...),
+		form("this connection", fmt.Sprintf("#%d %s", s.conn.Conn, connectionName(s.conn.Connection)), s.conn.Conn),
+	})
+}
+
+type packetSelection struct {
+	capture *inspect.Capture
+	conns   []int
+	times   selection
+	// lastFrame ends the file, however fast a live capture grows.
+	lastFrame int64
+}
+
+func (p packetSelection) write(ctx context.Context, path string) (warnings []string, err error) {
+	from, to := p.times.durations()
+	source := p.capture.Datagrams(p.conns, 0)
+	return nil, atomicfile.Write(path, func(out io.Writer) error {
+		writer, err := capture.NewWriter(out, capture.FormatFor(path))
+		var datagram decode.Datagram
+		for err == nil {
+			err = errors.Join(source.Next(&datagram), ctx.Err())
+			switch {
+			case errors.Is(err, io.EOF), err == nil && datagram.Frame > p.lastFrame:
+				return writer.Flush()
+			case err == nil && (from == 0 || datagram.Elapsed >= from) && (to == 0 || datagram.Elapsed <= to):
+				err = writer.Write(&datagram)
+			}
+		}
+		return err
+	})
+}

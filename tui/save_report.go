@@ -1,0 +1,47 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/report"
+	"github.com/tickscope/tickscope/internal/words"
+)
+
+// newReportDialog saves the finding at the cursor, or else the connection's nearest.
+func newReportDialog(s *session) dialog {
+	f := s.findingHere()
+	if f == nil {
+		findings := s.survey.byConn[s.conn.Conn]
+		if len(findings) == 0 {
+			s.say("A report needs a finding, and this connection has none; %s saves its packets.", savePackets.key())
+			return nil
+		}
+		distance := func(f *record.Finding) float64 { return math.Abs(f.Time - s.cursor.time) }
+		f = slices.MinFunc(findings, func(a, b *record.Finding) int { return cmp.Compare(distance(a), distance(b)) })
+	}
+	write := func(anonymize bool) func(context.Context, string) ([]string, error) {
+		return func(ctx context.Context, path string) ([]string, error) {
+			saved, err := report.Save(ctx, s.capture, path, report.Options{Finding: f, Anonymize: anonymize})
+			if err != nil {
+				return nil, err
+			}
+			// The dialog has given that one already.
+			return slices.DeleteFunc(saved.Warnings, func(warning string) bool { return warning == report.RawWarning }), nil
+		}
+	}
+	full := saveForm{name: "full", about: "with the packets, so that tickscope can analyse it again", sensitive: true, write: write(false)}
+	if !s.hasBytes() {
+		full.about, full.sensitive = "the records as they are stored", false
+	}
+	subject := fmt.Sprintf("%s at %s in #%d %s, with its explanation.", f.Kind, words.Clock(f.Time), f.Conn, connectionName(s.conn.Connection))
+	// A stored report can claim any kind, which must not become a path.
+	name := choose(slices.Contains(record.Kinds(), f.Kind), "bug-"+string(f.Kind)+".json", "bug.json")
+	return newSaveDialog("Save a bug report", subject, name, [2]saveForm{
+		full, {name: "anonymized", about: "decoded data only; addresses, names and chat replaced", write: write(true)},
+	})
+}

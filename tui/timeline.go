@@ -1,0 +1,264 @@
+package tui
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// gutter is the width of the lanes' names.
+const gutter = 13
+
+// timelineView draws a connection as lanes over the axis.
+type timelineView struct {
+	// zoom is the number of columns in a cell.
+	zoom int
+	// first is the leftmost cell, counted from column 0, and width the number on show.
+	first, width int
+	scroll       int
+	// pressed is the time at which a drag began.
+	pressed float64
+	cells   memo[cellsKey, []timeline.Cell]
+}
+
+type cellsKey struct {
+	index                       *timeline.Index
+	version, first, zoom, width int
+}
+
+func (*timelineView) title() string    { return "Timeline" }
+func (*timelineView) prepare(*session) {}
+
+func (v *timelineView) act(s *session, a action) bool {
+	switch a {
+	case up:
+		v.scroll--
+	case down:
+		v.scroll++
+	case zoomIn:
+		v.setZoom(s, v.zoom/2)
+	case zoomOut:
+		first, last := s.conn.index.Columns()
+		v.setZoom(s, min(v.zoom*2, max(v.zoom, v.fitting(first, last))))
+	case zoomToFit:
+		v.fit(s)
+	case open:
+		s.show(packetsID)
+	default:
+		return s.moveAlong(a, v.zoom, v.zoom*v.width*3/4)
+	}
+	return true
+}
+
+// setZoom keeps the cursor where it is on the screen.
+func (v *timelineView) setZoom(s *session, zoom int) {
+	x := v.cellOf(s.column())
+	v.zoom = max(1, zoom)
+	v.first += v.cellOf(s.column()) - x
+}
+
+func (v *timelineView) fitting(first, last int) int { return (last-first)/max(1, v.width-1) + 1 }
+
+func (v *timelineView) fit(s *session) {
+	first, last := s.conn.index.Columns()
+	if from, to, ok := s.selectedColumns(); ok {
+		first, last = max(first, from), min(last, to)
+	}
+	if zoom := max(1, v.fitting(first, last)); zoom != v.zoom {
+		v.zoom = zoom
+		v.first += v.cellOf(first)
+	} else {
+		v.setZoom(s, 1)
+	}
+}
+
+func (s *session) selectedColumns() (first, last int, ok bool) {
+	from, to := s.selection.bounds()
+	return s.conn.index.ColumnAt(from), s.conn.index.ColumnAt(to), s.selection.active
+}
+
+// cellOf returns the place on the screen of a column.
+func (v *timelineView) cellOf(column int) int {
+	return int(math.Floor(float64(column)/float64(v.zoom))) - v.first
+}
+
+func (v *timelineView) columnOf(cell int) int { return (v.first + cell) * v.zoom }
+
+func (*timelineView) hints(s *session) []hint {
+	hints := []hint{
+		hintFor("tick", left, right), hintFor("zoom", zoomIn, zoomOut), hintFor("finding", nextFinding, previousFinding),
+		hintFor("explain", explainHere), hintFor("report", saveReport), hintFor("packets", open), hintFor("filter", editFilter),
+		hintFor("go to", goTo), hintFor("range", selectRange), hintFor("mark", setMark), hintFor("fit", zoomToFit),
+		hintFor("connection", previousConnection, nextConnection),
+	}
+	if s.conn.filter != nil {
+		return slices.Insert(hints, 0, hintFor("match", nextMatch, previousMatch))
+	}
+	return hints
+}
+
+func (*timelineView) selected(s *session) string {
+	lines := append([]screen.Line{momentTitle(s)}, momentLines(s)...)
+	if s.conn.index.HasReplay || s.conn.index.HasPrediction {
+		lines = append(lines, replayLines(s)...)
+	}
+	return plainText(lines)
+}
+
+// scrollToCursor moves the window as little as keeps the cursor in it, or on a
+// jump puts the cursor a third of the way in.
+func (v *timelineView) scrollToCursor(s *session) {
+	x, margin := v.cellOf(s.column()), v.width/8
+	switch {
+	case s.following():
+		v.first += x - (v.width - 2)
+	case x < 0 || x >= v.width || s.cursor.finding != nil:
+		v.first += x - v.width/3
+	case v.zoom == 1:
+		v.first += x - min(max(x, margin), v.width-1-margin)
+	}
+	first, last := s.conn.index.Columns()
+	v.first += min(0, v.cellOf(max(last+1, s.column()))-(v.width-1))
+	v.first += max(0, v.cellOf(min(first, s.column())))
+}
+
+func (v *timelineView) draw(s *session, area screen.Area) {
+	index := s.conn.index
+	if !index.Extent().Known {
+		s.drawAbsence(area, "packets yet", "Nothing of this connection has settled so far.")
+		return
+	}
+	v.width = max(1, area.W-gutter-1)
+	v.scrollToCursor(s)
+	cells := v.cells.get(cellsKey{index, index.Version, v.first, v.zoom, v.width}, func() []timeline.Cell {
+		return index.Cells(v.columnOf(0), v.zoom, v.width)
+	})
+
+	top, bottom := area.SplitY(area.H - detailHeight(s, area))
+	if area.H >= 18 {
+		var strip screen.Area
+		strip, top = top.SplitY(1)
+		v.drawOverview(s, laneBody(strip, screen.Dim.Text("overview")))
+	}
+	v.drawLanes(s, top, cells)
+	v.drawDetail(s, bottom)
+}
+
+// laneBody names a lane and returns the area of its cells.
+func laneBody(area screen.Area, name screen.Span) screen.Area {
+	area.Sub(1, 0, gutter-2, 1).Print(0, 0, name)
+	return area.Sub(gutter, 0, area.W-gutter-1, area.H)
+}
+
+func (v *timelineView) drawLanes(s *session, area screen.Area, cells []timeline.Cell) {
+	rulers, room := area.SplitY(choose(area.H >= 22 && len(s.conn.index.Ticks) > 0, 2, 1))
+	v.drawRulers(s, rulers)
+
+	lanes := (&laneMaker{s, v, cells}).lanes(room.H)
+	v.scroll = max(0, min(v.scroll, len(lanes)-room.H))
+	y := 0
+	for _, l := range lanes[v.scroll:] {
+		if y < room.H {
+			l.draw(laneBody(room.Sub(0, y, room.W, l.height), l.name))
+			y += l.height
+		}
+	}
+	if v.scroll > 0 {
+		room.Put(0, 0, '↑', screen.Accent)
+	}
+	if len(lanes)-v.scroll > room.H {
+		room.Put(0, room.H-1, '↓', screen.Accent)
+	}
+
+	body := area.Sub(gutter, rulers.H, v.width, y)
+	if first, last, ok := s.selectedColumns(); ok {
+		body.Sub(v.cellOf(first), 0, v.cellOf(last)-v.cellOf(first)+1, body.H).Apply(screen.Shaded)
+	}
+	body.Sub(v.cellOf(s.column()), 0, 1, body.H).Apply(screen.Selected)
+	area.Sub(gutter, 0, v.width, area.H).OnPointer(func(p screen.Pointer) { v.point(s, p) })
+}
+
+func (v *timelineView) point(s *session, p screen.Pointer) {
+	switch p.Gesture {
+	case screen.WheelUp:
+		v.act(s, zoomIn)
+	case screen.WheelDown:
+		v.act(s, zoomOut)
+	case screen.Click:
+		s.moveToColumn(v.columnOf(p.X))
+		v.pressed = s.cursor.time
+	case screen.Drag:
+		s.moveToColumn(v.columnOf(p.X))
+		s.selection = selection{anchor: v.pressed, far: s.cursor.time, active: v.pressed != s.cursor.time}
+	}
+}
+
+func (v *timelineView) drawRulers(s *session, area screen.Area) {
+	index := s.conn.index
+	hasTicks := len(index.Ticks) > 0
+	if area.H > 1 || !hasTicks {
+		v.drawRuler(laneBody(area.Row(0), screen.Dim.Text("time")), func(column int) string { return words.Clock(index.TimeAt(column)) }, 0)
+	}
+	last := area.Row(area.H - 1)
+	if hasTicks {
+		name := choose(v.zoom > 1, "tick ×"+strconv.Itoa(v.zoom), "tick")
+		// Where ticks count up one by one, this puts the labels on round numbers.
+		phase := 0
+		if t := index.Ticks[min(index.TickFrom(v.columnOf(0)), len(index.Ticks)-1)]; v.zoom == 1 && !s.conn.traits.SparseTicks {
+			phase = int(t.Tick) - t.Column
+		}
+		v.drawRuler(laneBody(last, screen.Dim.Text(name)), func(column int) string {
+			if t := index.TickAt(column); t != nil {
+				return strconv.FormatInt(t.Tick, 10)
+			}
+			return ""
+		}, phase)
+	}
+	body := last.Sub(gutter, 0, v.width, 1)
+	for _, time := range s.marks {
+		body.Put(v.cellOf(index.ColumnAt(time)), 0, '◇', screen.Accent|screen.Bold)
+	}
+	body.Put(v.cellOf(s.column()), 0, '▼', screen.Accent|screen.Bold)
+}
+
+func (v *timelineView) drawRuler(area screen.Area, label func(column int) string, phase int) {
+	const spacing = 10
+	free := 0
+	for x := range area.W {
+		if (v.first+x+phase)%spacing != 0 || x < free {
+			continue
+		}
+		if text := label(v.columnOf(x)); text != "" && x+len(text) < area.W {
+			free = area.Print(x, 0, screen.Faint.Text("╷"), screen.Dim.Text(text))
+		}
+	}
+}
+
+// drawOverview shows the whole connection, with the part on show drawn heavy.
+func (v *timelineView) drawOverview(s *session, area screen.Area) {
+	index := s.conn.index
+	first, last := index.Columns()
+	scale := float64(area.W) / float64(last-first+1)
+	place := func(column int) int { return min(max(int(float64(column-first)*scale), 0), area.W-1) }
+	area.Fill('─', screen.Faint)
+	from, to := place(v.columnOf(0)), place(v.columnOf(v.width))
+	window := area.Sub(from, 0, to-from+1, 1)
+	window.Fill('━', screen.Accent)
+	for _, time := range s.marks {
+		area.Put(place(index.ColumnAt(time)), 0, '◇', screen.Accent)
+	}
+	for _, f := range slices.Backward(s.conn.findings(s)) {
+		mark := severitySymbol(f.Severity)
+		area.Put(place(f.first), 0, mark.r, mark.style)
+	}
+	window.Apply(screen.Shaded)
+	area.OnPointer(func(p screen.Pointer) {
+		if p.Gesture == screen.Click || p.Gesture == screen.Drag {
+			s.moveToColumn(first + int((float64(p.X)+0.5)/scale))
+		}
+	})
+}

@@ -1,0 +1,241 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+const replayBoxWidth = 40
+
+// detailHeight returns the rows under the lanes: a caption, and boxes if there is room.
+func detailHeight(s *session, area screen.Area) int {
+	switch {
+	case area.H < 9:
+		return 0
+	case !s.conn.recognised():
+		return min(area.H/2, choose(area.W < proseWidth, 9, 7))
+	case area.H < 18:
+		return 2
+	case area.H < 27:
+		return 7
+	case area.H < 36:
+		return 9
+	}
+	return 12
+}
+
+func (v *timelineView) drawDetail(s *session, area screen.Area) {
+	if !s.conn.recognised() {
+		lines := append(connectionFacts(s.conn.Connection)[1:], screen.Line{screen.Accent.Text(describeAdvice)})
+		title := append(momentTitle(s), screen.Dim.Textf("  a cell is %s", words.Duration(duration(s.conn.index.Period()*float64(v.zoom)))))
+		area.Box(false, title...).Paragraphs(append(momentLines(s), lines...)...)
+		return
+	}
+	finding := s.findingHere()
+	if finding == nil {
+		first := v.columnOf(v.cellOf(s.column()))
+		finding = s.conn.findingOver(s, first, first+v.zoom-1)
+	}
+	caption, boxes := area.SplitY(choose(area.H > 9, 3, 2))
+	caption = caption.Padded()
+	switch {
+	case finding != nil:
+		rows := caption.Paragraphs(screen.Line{findingTitle(finding), screen.Plain.Text(" " + finding.Message)})
+		if rows < caption.H {
+			caption.Print(0, caption.H-1, laneLegend()...)
+		}
+	case boxes.H == 0:
+		caption.Print(0, 0, append(append(momentTitle(s), screen.Plain.Text("  ")), momentLines(s)[0]...)...)
+		fallthrough
+	default:
+		caption.Print(0, caption.H-1, laneLegend()...)
+	}
+
+	if index := s.conn.index; (index.HasReplay || index.HasPrediction) && boxes.W >= 2*replayBoxWidth-4 {
+		var replay screen.Area
+		boxes, replay = boxes.SplitX(boxes.W - choose(boxes.W >= 130, boxes.W/3, replayBoxWidth-4))
+		replay.Box(false, replayTitle(s)...).Paragraphs(replayLines(s)...)
+	}
+	boxes.Box(false, momentTitle(s)...).Paragraphs(momentLines(s)...)
+}
+
+func laneLegend() (line screen.Line) {
+	for _, entry := range []struct {
+		symbol
+		means string
+	}{
+		{inputSymbol(record.InputDelivered), "fine"}, {inputSymbol(record.InputRecovered), "recovered"},
+		{inputSymbol(record.InputLost), "lost"}, {inputSymbol(record.InputUnknown), "unknown"},
+		{replaySymbol(record.ReplayDesync), "desync"}, {symbol{'▅', screen.Warning}, "correction"},
+		{symbol{'●', screen.Replay}, "event"},
+	} {
+		line = append(line, entry.style.Textf("%c", entry.r), screen.Dim.Textf(" %s  ", entry.means))
+	}
+	return line
+}
+
+func momentTitle(s *session) screen.Line {
+	clock := screen.Dim.Text(exactClock(s.cursor.time))
+	t := s.tick()
+	if t == nil {
+		return screen.Line{clock}
+	}
+	title := fmt.Sprintf("tick %d", t.Tick)
+	if t.Epoch != 0 {
+		title += fmt.Sprintf(" of epoch %d", t.Epoch)
+	}
+	return screen.Line{screen.Bold.Text(title + "  "), clock}
+}
+
+// momentLines says what happened at the cursor, the most telling first. There is at least one.
+func momentLines(s *session) []screen.Line {
+	index, column := s.conn.index, s.column()
+	var lines []screen.Line
+	if t := s.tick(); t != nil {
+		lines = tickLines(s, t)
+	} else if len(index.Ticks) > 0 {
+		lines = append(lines, screen.Line{screen.Dim.Text("The capture has no input at this time.")})
+	}
+	from, to := index.TimeAt(column), index.TimeAt(column+1)
+	const most = 6
+	events := index.Events[index.EventFrom(from):index.EventFrom(max(from, to))]
+	for _, event := range events[:min(len(events), most)] {
+		lines = append(lines, append(screen.Line{screen.Replay.Textf("● %s ", event.Name)}, eventContent(event.Event)...))
+	}
+	packets := index.Packets[index.PacketFrom(from):index.PacketFrom(max(from, to))]
+	if !s.conn.recognised() {
+		return []screen.Line{labelled("here", 10, screen.Plain.Text(words.Count(len(packets), "packet")))}
+	}
+	for i := range packets[:min(len(packets), most)] {
+		lines = append(lines, packetLine(&packets[i]))
+	}
+	if len(lines) == 0 {
+		return []screen.Line{{screen.Dim.Text("No packets at this time.")}}
+	}
+	return lines
+}
+
+func packetLine(p *timeline.Packet) screen.Line {
+	text := " not in the capture"
+	if p.Captured {
+		text = fmt.Sprintf(" frame %d, %s, %d B", p.Frame, p.Kind(), p.Size)
+	}
+	if p.HasRTT {
+		text += fmt.Sprintf(", rtt %.0f ms", p.RTT)
+	}
+	return screen.Line{directionSpan(p.Dir), screen.Dim.Text(text + ": "), packetSymbol(p.Fate()).style.Text(string(p.Fate()))}
+}
+
+func tickLines(s *session, t *timeline.Tick) []screen.Line {
+	var lines []screen.Line
+	if values := s.conn.index.Values(t); !values.IsZero() {
+		buttons := values.Layout.WithRole(decode.RoleButtons)
+		var line screen.Line
+		if buttons >= 0 {
+			keys := strings.ReplaceAll(words.Value(values, buttons), "+", " ")
+			line = screen.Line{(screen.Client | screen.Bold).Text(choose(values.Known(buttons) && values.Raw[buttons] == 0, "no keys", keys) + " ")}
+		}
+		lines = append(lines, append(line, fieldSpans(values, func(i int) bool { return i == buttons })...))
+	}
+	lines = append(lines, fateLine(s, t))
+	if t.Conflict {
+		lines = append(lines, screen.Line{screen.Error.Text("Its copies differ; this is the first.")})
+	}
+	if t.Replay != nil && t.Replay.Substituted {
+		lines = append(lines, screen.Line{screen.Warning.Text(substitution(s.conn.traits.MissingInput))})
+	} else if snapshot := s.conn.index.Applying(t); snapshot != nil && t.Captured() && t.Fate() != record.InputLost {
+		verb := choose(snapshot.LastInput == t.Tick, "applied in", "passed by")
+		lines = append(lines, screen.Line{screen.Dim.Textf("%s snapshot %d, frame %d", verb, snapshot.Tick, snapshot.Frame)})
+	}
+	return lines
+}
+
+func fateLine(s *session, t *timeline.Tick) screen.Line {
+	fate, how := t.Fate(), ""
+	if !t.Captured() {
+		fate, how = record.InputUnknown, "no captured packet carries it"
+		for _, f := range s.conn.findings(s) {
+			if f.Kind == record.KindInputLost && f.first <= t.Column && t.Column <= f.last {
+				fate = record.InputLost
+			}
+		}
+	} else {
+		frames := words.Plural(int(t.Sends), "frame ", "frames ") + words.Range(t.Frame, max(t.Frame, t.LastFrame))
+		how = map[record.InputFate]string{
+			record.InputDelivered: "with its first packet, frame %[2]d",
+			record.InputRecovered: "from a later packet's history; in %[1]s",
+			record.InputArrived:   "by which packet is not known; in %[1]s",
+			record.InputLost:      "sent in %[1]s, none arrived",
+			record.InputUnknown:   "sent in %[1]s, and no ack tells",
+		}[fate]
+		how = fmt.Sprintf(how, frames, t.Frame)
+	}
+	how += choose(t.Inferred, " (inferred)", "") + choose(t.Late, "; too late to be used", "")
+	return screen.Line{inputSymbol(fate).style.Text(string(fate)), screen.Plain.Text(": " + how)}
+}
+
+func substitution(rule decode.MissingInputRule) string {
+	switch rule {
+	case decode.MissingRepeat:
+		return "The server repeated its last input."
+	case decode.MissingSkip:
+		return "The server skipped this tick."
+	case decode.MissingZero:
+		return "The server stepped an empty input."
+	default:
+		return "The server went on without this input."
+	}
+}
+
+func replayAt(s *session) *timeline.Replay {
+	if t := s.tick(); t != nil {
+		return t.Replay
+	}
+	return nil
+}
+
+func replayTitle(s *session) screen.Line {
+	title := screen.Line{screen.Bold.Text("replay")}
+	if r := replayAt(s); r != nil && r.Status() != "" {
+		title = append(title, replaySymbol(r.Status()).style.Textf(" %s", r.Status()))
+	}
+	return title
+}
+
+// replayLines sets the three positions side by side. One that differs from the server's is starred.
+func replayLines(s *session) []screen.Line {
+	r := replayAt(s)
+	if r == nil {
+		return []screen.Line{{screen.Dim.Text("No snapshot covers this tick.")}}
+	}
+	var lines []screen.Line
+	for _, row := range []struct {
+		name screen.Span
+		pos  *record.Position
+	}{{screen.Client.Text("client"), r.Client}, {screen.Server.Text("server"), r.Server}, {screen.Replay.Text("replay"), r.Replayed}} {
+		line := screen.Line{row.name}
+		for axis := 0; row.pos != nil && axis < len(row.pos); axis++ {
+			differs := r.Server != nil && row.pos[axis] != r.Server[axis]
+			text := fmt.Sprintf("%7.*f", choose(max(row.pos[axis], -row.pos[axis]) < 100, 3, 1), row.pos[axis])
+			line = append(line, choose(differs, screen.Error|screen.Bold, screen.Plain).Text(choose(axis == 0, " ", "")+text+choose(differs, "*", " ")))
+		}
+		if row.pos == nil {
+			line = append(line, screen.Faint.Text("  not known for this tick"))
+		}
+		lines = append(lines, line)
+	}
+	if r.Correction > 0 {
+		why := choose(r.Explained, ", through an event that it had not yet seen", "")
+		lines = append(lines, screen.Line{choose(r.Explained, screen.Dim, screen.Warning).Textf("The client was off by %s%s.", words.Quantity(r.Correction, ""), why)})
+	}
+	if r.Reason != "" {
+		lines = append(lines, screen.Line{screen.Dim.Textf("Unverified: %s.", r.Reason)})
+	}
+	return lines
+}

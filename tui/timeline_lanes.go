@@ -1,0 +1,334 @@
+package tui
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// lane is one row of the timeline, or several for a chart that has the room.
+type lane struct {
+	name            screen.Span
+	height, tallest int
+	draw            func(screen.Area)
+}
+
+// laneMaker makes the lanes that a connection has data for.
+type laneMaker struct {
+	*session
+	view  *timelineView
+	cells []timeline.Cell
+}
+
+func (m *laneMaker) lanes(room int) []lane {
+	var lanes []lane
+	if m.conn.recognised() {
+		lanes = append(lanes, lane{name: screen.Dim.Text("findings"), height: 1, draw: m.drawFindings})
+	}
+	if m.conn.filter != nil {
+		lanes = append(lanes, m.symbols(screen.Accent.Text("matches"), func(c *timeline.Cell) symbol {
+			return choose(c.Matched, symbol{'▪', screen.Accent}, symbol{})
+		}))
+	}
+	if m.conn.recognised() {
+		verdicts, network, values := m.verdictLanes(), m.networkLanes(), m.valueLanes()
+		// In a short window keys make way for what happened to them.
+		keys := m.keyLanes(max(2, room-len(lanes)-len(verdicts)-choose(room >= 12, 2, 0)))
+		if len(lanes)+len(keys)+len(values)+len(verdicts)+len(network) <= room {
+			lanes = slices.Concat(lanes, keys, values, verdicts, network)
+		} else {
+			lanes = slices.Concat(lanes, keys, verdicts, network, values)
+		}
+	}
+	if len(lanes)+2 <= room || len(m.conn.index.Ticks) == 0 {
+		lanes = append(lanes, m.trafficLanes()...)
+	}
+	for spare, height := room-len(lanes), 2; spare > 0 && height <= 8; height++ {
+		for i := range lanes {
+			if spare > 0 && lanes[i].tallest >= height {
+				lanes[i].height++
+				spare--
+			}
+		}
+	}
+	return lanes
+}
+
+func (m *laneMaker) symbols(name screen.Span, pick func(*timeline.Cell) symbol) lane {
+	return lane{name: name, height: 1, draw: func(area screen.Area) {
+		for x := range m.cells {
+			if s := pick(&m.cells[x]); s.r != 0 {
+				area.Put(x, 0, s.r, s.style)
+			}
+		}
+	}}
+}
+
+// chart draws values as bars. A value of NaN leaves a gap. Unless the scale is
+// known it runs from zero to the highest value on show, which unit then names.
+func (m *laneMaker) chart(name screen.Span, style screen.Style, scale timeline.Range, unit string, value func(x int) float64) lane {
+	return lane{name: name, height: 1, tallest: 3, draw: func(area screen.Area) {
+		values, shown := make([]float64, len(m.cells)), timeline.Range{Known: true}
+		for x := range values {
+			values[x] = value(x)
+			shown.Add(values[x])
+		}
+		if !scale.Known {
+			// Headroom keeps a steady value from filling the lane.
+			scale = timeline.Range{Max: shown.Max * 1.25}
+		}
+		for x, v := range values {
+			if !math.IsNaN(v) {
+				drawBar(area, x, (v-scale.Min)/max(scale.Size(), math.SmallestNonzeroFloat32), style)
+			}
+		}
+		if unit != "" && shown.Max > 0 && area.H > 1 {
+			area.PrintRight(0, screen.Dim.Textf(" peak %s", words.Quantity(math.Round(shown.Max*10)/10, unit)))
+		}
+	}}
+}
+
+func drawBar(area screen.Area, x int, share float64, style screen.Style) {
+	// The top eighth stays free, to keep lanes apart.
+	eighths := 1 + int(math.Round(min(max(share, 0), 1)*float64(8*area.H-2)))
+	for y := area.H - 1; y >= 0 && eighths > 0; y, eighths = y-1, eighths-8 {
+		area.Put(x, y, '▁'+rune(min(eighths, 8)-1), style)
+	}
+}
+
+func (m *laneMaker) drawFindings(area screen.Area) {
+	spans := slices.DeleteFunc(slices.Clone(m.conn.findings(m.session)), func(f findingSpan) bool {
+		return m.view.cellOf(f.last) < 0 || m.view.cellOf(f.first) >= area.W
+	})
+	taken := make([]bool, area.W)
+	for _, f := range slices.Backward(spans) {
+		from := max(0, m.view.cellOf(f.first))
+		area.Sub(from, 0, m.view.cellOf(f.last)-from+1, 1).Fill('╌', severitySymbol(f.Severity).style)
+	}
+	for _, f := range slices.Backward(spans) {
+		from, mark := max(0, m.view.cellOf(f.first)), severitySymbol(f.Severity)
+		area.Put(from, 0, mark.r, mark.style)
+		taken[from] = true
+	}
+	// Names go where they cover no other finding, to the right or else to the left.
+	for _, f := range spans {
+		from, width := max(0, m.view.cellOf(f.first)), len(f.Kind)+1
+		for i, x := range []int{from + 1, from - width} {
+			if x >= 0 && x+width <= area.W && !slices.Contains(taken[x:x+width], true) {
+				area.Print(x, 0, severitySymbol(f.Severity).style.Textf(choose(i == 0, " %s", "%s "), f.Kind))
+				copy(taken[x:], slices.Repeat([]bool{true}, width))
+				break
+			}
+		}
+	}
+}
+
+// keyLanes gives each key that was ever pressed a lane. If they are too many,
+// those pressed nearest the cursor come first and the others share one.
+func (m *laneMaker) keyLanes(room int) (lanes []lane) {
+	index := m.conn.index
+	keys := index.Pressed
+	if keys == 0 {
+		return nil
+	}
+	var others uint64
+	if bits.OnesCount64(keys) > room {
+		keys, others = m.nearestKeys(room)
+	}
+	add := func(name screen.Span, mask uint64) {
+		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) symbol {
+			style := choose(c.InputFate() == record.InputLost && m.view.zoom == 1, screen.Error, screen.Client)
+			switch {
+			case c.Held&mask != 0:
+				return symbol{'▆', style}
+			case c.Pressed&mask != 0:
+				return symbol{'▃', style}
+			case c.Inputs > 0:
+				return symbol{'·', screen.Faint}
+			}
+			return symbol{}
+		}))
+	}
+	field := &index.Layout.Fields[index.Layout.WithRole(decode.RoleButtons)]
+	for ; keys != 0; keys &= keys - 1 {
+		add(screen.Plain.Text(field.BitName(bits.TrailingZeros64(keys))), keys&-keys)
+	}
+	if others != 0 {
+		add(screen.Dim.Text("other keys"), others)
+	}
+	return lanes
+}
+
+func (m *laneMaker) nearestKeys(room int) (keys, others uint64) {
+	var shown uint64
+	for i := range m.cells {
+		shown |= m.cells[i].Pressed
+	}
+	if bits.OnesCount64(shown) <= room {
+		return shown, 0
+	}
+	centre := m.view.cellOf(m.column())
+	for distance := range 2 * len(m.cells) {
+		x := centre + choose(distance%2 == 0, distance/2, -distance/2-1)
+		if x < 0 || x >= len(m.cells) {
+			continue
+		}
+		for fresh := m.cells[x].Pressed &^ keys; fresh != 0 && bits.OnesCount64(keys) < room-1; fresh &= fresh - 1 {
+			keys |= fresh & -fresh
+		}
+	}
+	return keys, shown &^ keys
+}
+
+func (m *laneMaker) valueLanes() (lanes []lane) {
+	index := m.conn.index
+	for i, scale := range index.Ranges {
+		if field := &index.Layout.Fields[i]; field.Role != decode.RoleButtons && scale.Size() > 0 {
+			l := m.chart(screen.Plain.Text(field.Name), screen.Dim, scale, "", func(x int) float64 {
+				if values := m.cells[x].Values; values != nil {
+					return values[i]
+				}
+				return math.NaN()
+			})
+			l.tallest = 2
+			lanes = append(lanes, l)
+		}
+	}
+	return lanes
+}
+
+func (m *laneMaker) verdictLanes() (lanes []lane) {
+	index := m.conn.index
+	if len(index.Ticks) > 0 {
+		lanes = append(lanes, lane{name: screen.Bold.Text("delivery"), height: 1, draw: m.drawDelivery})
+	}
+	if index.HasReplay {
+		lanes = append(lanes, m.symbols(screen.Bold.Text("replay"), func(c *timeline.Cell) symbol { return replaySymbol(c.ReplayStatus()) }))
+	}
+	if index.HasPrediction {
+		lanes = append(lanes, lane{name: screen.Bold.Text("prediction"), height: 1, tallest: 2, draw: m.drawPrediction})
+	}
+	return lanes
+}
+
+func (m *laneMaker) drawDelivery(area screen.Area) {
+	m.symbols(screen.Span{}, func(c *timeline.Cell) symbol {
+		switch {
+		case c.Conflict:
+			return symbol{'!', screen.Error | screen.Bold}
+		case c.Late && c.InputFate() != record.InputLost:
+			return symbol{'L', screen.Warning}
+		}
+		return inputSymbol(c.InputFate())
+	}).draw(area)
+	// Lost inputs that no captured packet carried are known from their finding alone.
+	lost := inputSymbol(record.InputLost)
+	for _, f := range m.conn.findings(m.session) {
+		if f.Kind != record.KindInputLost {
+			continue
+		}
+		for x := max(0, m.view.cellOf(f.first)); x <= min(m.view.cellOf(f.last), len(m.cells)-1); x++ {
+			if m.cells[x].Inputs == 0 || m.view.zoom > 1 {
+				area.Put(x, 0, lost.r, lost.style)
+			}
+		}
+	}
+}
+
+func (m *laneMaker) drawPrediction(area screen.Area) {
+	var largest float64
+	for i := range m.cells {
+		largest = max(largest, m.cells[i].Unexplained)
+	}
+	for x := range m.cells {
+		switch c := &m.cells[x]; {
+		case c.Unexplained > 0:
+			drawBar(area, x, 0.15+0.85*c.Unexplained/largest, screen.Warning)
+		case c.Correction > 0:
+			area.Put(x, area.H-1, 'e', screen.Dim)
+		case c.Predicted:
+			area.Put(x, area.H-1, '•', screen.Good)
+		}
+	}
+}
+
+func (m *laneMaker) networkLanes() (lanes []lane) {
+	index := m.conn.index
+	for _, dir := range directions() {
+		name := directionSpan(dir).Style.Text("packets " + dir.String())
+		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) symbol { return packetSymbol(c.Traffic[dir].Fate()) }))
+	}
+	if len(index.Snapshots) > 0 {
+		lanes = append(lanes, m.symbols(screen.Plain.Text("snapshots"), snapshotSymbol))
+	}
+	if len(index.Events) > 0 {
+		lanes = append(lanes, m.symbols(screen.Plain.Text("events"), eventSymbol))
+	}
+	if index.HasRTT {
+		lanes = append(lanes, m.chart(screen.Plain.Text("round trip"), screen.Accent, timeline.Range{}, "ms", m.roundTrip))
+	}
+	return lanes
+}
+
+// roundTrip carries a sample over the few cells before the next one is due.
+func (m *laneMaker) roundTrip(x int) float64 {
+	const lasts = 0.15
+	for before := x; before >= 0 && m.cells[x].From-m.cells[before].To < lasts; before-- {
+		if rtt := m.cells[before].RTT; !math.IsNaN(rtt) {
+			return rtt
+		}
+	}
+	return math.NaN()
+}
+
+func snapshotSymbol(c *timeline.Cell) symbol {
+	switch {
+	case c.IncompleteSnapshots > 0:
+		return symbol{'?', screen.Warning}
+	case c.FullSnapshots > 0:
+		return symbol{'◆', screen.Server}
+	case c.Snapshots > 0:
+		return symbol{'•', screen.Server}
+	}
+	return symbol{}
+}
+
+func eventSymbol(c *timeline.Cell) symbol {
+	switch {
+	case c.EventsSent > 0:
+		return symbol{'●', screen.Replay}
+	case c.EventWaits:
+		return symbol{'─', screen.Replay}
+	case c.EventsAcked > 0:
+		return symbol{'┤', screen.Replay}
+	}
+	return symbol{}
+}
+
+// trafficLanes need no decoding.
+func (m *laneMaker) trafficLanes() (lanes []lane) {
+	for _, dir := range directions() {
+		add := func(name, unit string, value func(timeline.Traffic) int) {
+			style := directionSpan(dir).Style
+			l := m.chart(style.Text(name+" "+dir.String()), style, timeline.Range{}, unit, func(x int) float64 {
+				if traffic := m.cells[x].Traffic[dir]; traffic.Packets > 0 {
+					return float64(value(traffic))
+				}
+				return math.NaN()
+			})
+			l.tallest = choose(len(m.conn.index.Ticks) == 0, 8, 2)
+			lanes = append(lanes, l)
+		}
+		if !m.conn.recognised() {
+			add("packets", "packets", func(t timeline.Traffic) int { return t.Packets })
+		}
+		add("bytes", "B", func(t timeline.Traffic) int { return t.Bytes })
+	}
+	return lanes
+}
