@@ -1,7 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -10,6 +14,7 @@ import (
 	"github.com/tickscope/tickscope/decode/enet"
 	"github.com/tickscope/tickscope/decode/quake3"
 	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/internal/refsim"
 )
@@ -48,8 +53,36 @@ func (f *gameFlags) apply(in *input) error {
 	if i := slices.Index(protocolNames(), f.protocol); i >= 0 {
 		in.Games = in.Games[i : i+1]
 	} else if f.protocol != "" {
-		// PLACE: read the description, set in.Games and in.Description, and add the file to in.paths.
-		return fmt.Errorf("--protocol %s is neither a file nor one of %s", f.protocol, strings.Join(protocolNames(), ", "))
+		if _, err := in.readDescription(f.protocol); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("--protocol %s is neither a file nor one of %s", f.protocol, strings.Join(protocolNames(), ", "))
+		} else if err != nil {
+			return err
+		}
 	}
 	return f.sim.apply(in)
+}
+
+// readDescription makes the protocol that a file describes the input's only game.
+func (in *input) readDescription(path string) (*schema.Description, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, schema.MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	in.paths = append(in.paths, path)
+	return in.describe(path, text)
+}
+
+// describe makes a described protocol the input's only game.
+func (in *input) describe(name string, text []byte) (*schema.Description, error) {
+	description, err := schema.Parse(name, text, enet.Transport())
+	if err != nil {
+		return nil, err
+	}
+	in.Games, in.Description = []dissect.Game{{Protocol: description}}, description.Text()
+	return description, nil
 }

@@ -61,7 +61,8 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		newDemoCommand(), newSummaryCommand(), newExportCommand(), newCheckCommand(),
+		newDemoCommand(), newSummaryCommand(), newExportCommand(), newCheckCommand(), newSmoothingCommand(), newTryCommand(),
+		newExplainCommand(), newReportCommand(),
 		newLiveCommand(), newProxyCommand(), newServeCommand(), newBotsCommand(), newGenerateCommand(),
 	)
 	return root

@@ -1,0 +1,153 @@
+package program
+
+import (
+	"slices"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/schema/internal/source"
+	"github.com/tickscope/tickscope/internal/words"
+)
+
+// field compiles a named field. From the outside in, its keys take effect in
+// the order: if, from, repeat, length, align.
+func (c *compiler) field(name *source.Node, s *spec) step {
+	defer c.descend(name)()
+	l := c.label(name.Text)
+	node := s.get("if")
+	if node == nil {
+		return c.sent(name, l, s)
+	}
+	test, _ := c.operand(node, l.part("present"))
+	return c.choice(test, func() step { return c.sent(name, l, s) }, nil)
+}
+
+func (c *compiler) label(name string) label {
+	if c.path == "" {
+		return label{name: name, path: name}
+	}
+	return label{name: name, path: c.path + "." + name}
+}
+
+func (c *compiler) sent(name *source.Node, l label, s *spec) step {
+	var body step
+	if s.repeats() {
+		body = c.repeat(name, l, s)
+	} else {
+		body = c.element(name, l, s)
+	}
+	if node := s.get("from"); node != nil {
+		return c.onlyFrom(senderOf(node), l, body)
+	}
+	return body
+}
+
+func senderOf(node *source.Node) decode.Direction {
+	return decode.Direction(node.OneOf("sender", "client", "server"))
+}
+
+func (c *compiler) onlyFrom(dir decode.Direction, l label, body step) step {
+	c.program.directed = true
+	return func(m *machine) bool {
+		if m.dir != dir {
+			return m.fail(l, m.pos, "only the %s sends this", words.Sender(dir))
+		}
+		return body(m)
+	}
+}
+
+// element compiles a field that is read once, or one item of a list.
+func (c *compiler) element(name *source.Node, l label, s *spec) step {
+	defer c.setOrders(s)()
+	switch s.family {
+	case familyGroup:
+		return inGroup(l, c.group(name, l, s))
+	case familyString, familyBytes:
+		return c.text(name, l, s)
+	case familyRest:
+		return c.aligned(l, s, c.withGroupRoles(s, func(m *machine) bool { return m.finishPart(l, false) }))
+	default:
+		read, _ := c.number(name, l, s)
+		return c.aligned(l, s, read)
+	}
+}
+
+func (c *compiler) alignment(node *source.Node) int {
+	if node == nil {
+		return 1
+	}
+	return int(c.integer(node, 1, 1024))
+}
+
+func (c *compiler) aligned(l label, s *spec, body step) step {
+	bits := c.alignment(s.get("align"))
+	if bits == 1 {
+		return body
+	}
+	return func(m *machine) bool { return m.align(l, bits) && body(m) }
+}
+
+// group compiles a group. With no name it is the whole layout or a case, and
+// unless it is a record its fields then belong to the group around it.
+func (c *compiler) group(name *source.Node, l label, s *spec) step {
+	bound := c.bound(l, s)
+	outer := c.context
+	c.expanding = append(slices.Clip(c.expanding), s.via...)
+	if l != wholeMessage {
+		c.path = l.path
+	}
+	rec := c.openRecord(l, s)
+	if name != nil && rec == nil && !s.has("history") {
+		c.prefix += name.Text + "."
+	}
+	firstColumn, defaults := c.columnCount(), len(c.defaults)
+
+	var body step
+	members := func() { body = c.list(s.get("fields")) }
+	switch {
+	case name != nil:
+		c.declare(name, &symbol{members: c.within(members)})
+	case rec != nil:
+		c.within(members)
+	default:
+		members()
+	}
+	body = bound(c.aligned(l, s, body))
+	c.markPosition(s, firstColumn)
+	if rec != nil {
+		body, c.defaults = c.closeRecord(rec, body), c.defaults[:defaults]
+	}
+	c.context = outer
+	return c.withGroupRoles(s, body)
+}
+
+// bound compiles a group's length, and returns what confines its fields to it.
+func (c *compiler) bound(l label, s *spec) func(step) step {
+	node, unit := s.get("length"), 8
+	if bits := s.get("length_bits"); bits != nil && node != nil {
+		bits.Fail("remove one of them", `a group cannot have both "length" and "length_bits"`)
+	} else if bits != nil {
+		node, unit = bits, 1
+	}
+	if node == nil {
+		return func(body step) step { return body }
+	}
+	length, alignment := c.length(node, l, unit), c.alignment(s.get("align"))
+	// A group without fields is there to be skipped.
+	strict := c.program.complete && s.has("fields")
+	return func(body step) step {
+		return func(m *machine) bool {
+			n, ok := length(m)
+			if !ok || !m.align(l, alignment) {
+				return false
+			}
+			if left := int64((m.end - m.pos) / unit); n < 0 || n > left {
+				return m.fail(l, m.pos, "has a length of %d, and there is room for %d", n, left)
+			}
+			end, exact := m.end, m.exact
+			m.end, m.exact = m.pos+int(n)*unit, unit == 1
+			ok = body(m) && m.finishPart(l, strict)
+			m.end, m.exact = end, exact
+			return ok
+		}
+	}
+}

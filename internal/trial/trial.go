@@ -1,0 +1,163 @@
+// Package trial tries a protocol description on a capture, for the description's
+// author: it also decodes the flows that detection turns down, to show why.
+package trial
+
+import (
+	"bytes"
+	"net/netip"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/schema"
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// maxKinds bounds the rows of the table of messages.
+const maxKinds = 64
+
+// Trial watches one run of the dissector, which must have a single worker.
+type Trial struct {
+	description *schema.Description
+	packet      decode.Packet
+	// open holds each flow's attempts: as directed, and if it is unrecognised, reversed.
+	open map[int][]*attempt
+
+	recognised         tally
+	connections, other int
+	// closest is the unrecognised flow that is likeliest to be the game.
+	closest *attempt
+
+	frame int64
+	shown *sample
+}
+
+// attempt decodes one flow with one of its ends as the server.
+type attempt struct {
+	tally
+	decoder        decode.Decoder
+	client, server netip.AddrPort
+	shown          *sample
+}
+
+type tally struct {
+	rows                       map[message]row
+	decoded, failed, truncated int
+	firstFailure               *sample
+}
+
+type message struct {
+	kind string
+	dir  decode.Direction
+}
+
+type row struct{ datagrams, bytes, undescribedBits int }
+
+// sample is one datagram in detail.
+type sample struct {
+	frame    int64
+	src, dst netip.AddrPort
+	dir      decode.Direction
+	tree     *decode.Tree
+	err      error
+}
+
+// New returns a trial that also keeps the fields of one frame, unless that is 0.
+func New(description *schema.Description, frame int64) *Trial {
+	return &Trial{description: description, frame: frame, open: map[int][]*attempt{}}
+}
+
+// Observe is for [dissect.Options.Observe].
+func (t *Trial) Observe(conn int, game *dissect.Game, dir decode.Direction, datagram *decode.Datagram) {
+	if t.open[conn] == nil {
+		client, server := datagram.Src, datagram.Dst
+		if dir == decode.ServerToClient {
+			client, server = server, client
+		}
+		t.open[conn] = []*attempt{{decoder: t.description.NewDecoder(), client: client, server: server}}
+		if game == nil {
+			t.open[conn] = append(t.open[conn], &attempt{decoder: t.description.NewDecoder(), client: server, server: client})
+		}
+	}
+	for _, a := range t.open[conn] {
+		t.decode(a, dir, datagram)
+		dir = dir.Reverse()
+	}
+}
+
+func (t *Trial) decode(a *attempt, dir decode.Direction, datagram *decode.Datagram) {
+	if datagram.Truncated() {
+		a.truncated++
+		return
+	}
+	s := &sample{frame: datagram.Frame, src: datagram.Src, dst: datagram.Dst, dir: dir, tree: decode.NewTree(bytes.Clone(datagram.Payload))}
+	t.packet.Reset()
+	if s.err = a.decoder.Decode(dir, datagram.Payload, &t.packet, s.tree); s.err == nil {
+		s.err = t.packet.Rejected
+	}
+	if s.frame == t.frame {
+		a.shown = s
+	}
+	if s.err != nil {
+		a.add(&tally{failed: 1, firstFailure: s})
+		return
+	}
+	r := row{datagrams: 1, bytes: len(datagram.Payload)}
+	for _, node := range s.tree.Nodes {
+		if node.Name == schema.Undescribed && !node.Group {
+			r.undescribedBits += node.End - node.Start
+		}
+	}
+	a.decoded++
+	a.addRow(message{t.packet.Kind, dir}, r)
+}
+
+func (t *tally) addRow(m message, r row) {
+	if t.rows == nil {
+		t.rows = map[message]row{}
+	}
+	if _, known := t.rows[m]; !known && len(t.rows) >= maxKinds {
+		m.kind = "(others)"
+	}
+	sum := t.rows[m]
+	t.rows[m] = row{sum.datagrams + r.datagrams, sum.bytes + r.bytes, sum.undescribedBits + r.undescribedBits}
+}
+
+func (t *tally) add(other *tally) {
+	t.decoded, t.failed, t.truncated = t.decoded+other.decoded, t.failed+other.failed, t.truncated+other.truncated
+	if s := other.firstFailure; s != nil && (t.firstFailure == nil || s.frame < t.firstFailure.frame) {
+		t.firstFailure = s
+	}
+	for m, r := range other.rows {
+		t.addRow(m, r)
+	}
+}
+
+// Take is the [dissect.Sink], and needs the connection records.
+func (t *Trial) Take(r record.Record) error {
+	connection, ok := r.(*record.Connection)
+	if !ok || t.open[connection.Conn] == nil {
+		return nil
+	}
+	attempts := t.open[connection.Conn]
+	delete(t.open, connection.Conn)
+	best := attempts[0]
+	if len(attempts) == 1 {
+		t.connections++
+		t.recognised.add(&best.tally)
+	} else {
+		// The guess at the server stands unless the other way fits clearly better.
+		if attempts[1].decoded > 2*best.decoded {
+			best = attempts[1]
+		}
+		if t.other++; t.closest == nil || best.weight() > t.closest.weight() {
+			t.closest = best
+		}
+	}
+	if best.shown != nil {
+		t.shown = best.shown
+	}
+	return nil
+}
+
+// weight prefers busy flows, and among them those that partly decode.
+func (t *tally) weight() int { return 10*t.decoded + t.failed + t.truncated }
