@@ -98,7 +98,7 @@ func (v *bandwidthView) draw(s *session, area screen.Area) {
 	}
 	usage := v.usage.value
 	area = area.Padded()
-	about, rest := area.SplitY(min(len(screen.WrapAll(usageLines(s, usage), area.W)), area.H/3) + choose(area.H > 24, 1, 0))
+	about, rest := area.SplitY(min(len(screen.WrapAll(usageLines(s, usage), area.W)), area.H*2/5) + choose(area.H > 24, 1, 0))
 	about.Paragraphs(usageLines(s, usage)...)
 	tabs, body := rest.SplitY(choose(area.H > 24, 2, 1))
 	x := 0
@@ -115,7 +115,7 @@ func (v *bandwidthView) draw(s *session, area screen.Area) {
 }
 
 func usageLines(s *session, usage *bandwidth.Usage) []screen.Line {
-	scope := choose(s.selection.active, "in the range", "in the whole connection; "+selectRange.key()+" selects a range")
+	scope := choose(s.selection.active, "the selected range", "all of it; "+selectRange.key()+" selects a range")
 	lines := []screen.Line{{
 		screen.Bold.Textf("%s on the wire ", words.Bytes(usage.C2S.WireBytes+usage.S2C.WireBytes)),
 		screen.Dim.Textf("%s-%s, %s", words.Clock(usage.Time), words.Clock(usage.EndTime), scope),

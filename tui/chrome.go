@@ -120,7 +120,7 @@ func (s *session) drawConnectionLine(area screen.Area) {
 		facts = append(facts, fmt.Sprintf("rtt %.0f ms", c.RTT.Mean))
 	}
 	if c.Inputs != nil {
-		facts = append(facts, fmt.Sprintf("inputs %d of %d", c.Inputs.Reached(), c.Inputs.Total()))
+		facts = append(facts, fmt.Sprintf("lost %d of %d inputs", c.Inputs.Lost, c.Inputs.Total()))
 	}
 	if share := verifiedShare(c.Connection); share != "" {
 		facts = append(facts, "replay verified "+share)

@@ -10,10 +10,13 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
+// factLabels is the width of the longest label.
+const factLabels = 11
+
 // connectionFacts puts a connection's record into lines.
 func connectionFacts(c *record.Connection) []screen.Line {
 	var lines []screen.Line
-	add := func(label, text string) { lines = append(lines, labelled(label, 10, screen.Plain.Text(text))) }
+	add := func(label, text string) { lines = append(lines, labelled(label, factLabels, screen.Plain.Text(text))) }
 
 	about := []string{fmt.Sprintf("%s ⇄ %s", c.Client, c.Server), c.Protocol, words.Clock(c.Time) + "-" + words.Clock(c.EndTime)}
 	if c.Map != "" {
@@ -43,7 +46,7 @@ func connectionFacts(c *record.Connection) []screen.Line {
 		add("replay", fmt.Sprintf("checked %d of %d ticks against the server", c.VerifiedTicks, total))
 	}
 	for _, note := range c.Notes {
-		lines = append(lines, labelled("note", 10, screen.Warning.Text(note)))
+		lines = append(lines, labelled("note", factLabels, screen.Warning.Text(note)))
 	}
 	return lines
 }

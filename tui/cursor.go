@@ -51,16 +51,26 @@ func (s *session) settleCursor() {
 		case s.survey.worst(s.conn.Conn) != nil:
 			s.cursor.finding = s.survey.worst(s.conn.Conn)
 		case len(index.Ticks) > 0:
-			s.cursor.time = index.Ticks[0].Time
+			s.cursor.time = index.TimeAt(index.ColumnAt(startOfPlay(index)))
 		}
 	}
 	if f := s.cursor.finding; f != nil {
 		first, _ := index.Span(f)
-		s.cursor.time, s.cursor.frame = index.TimeAt(first), f.Frame
+		// A finding about inputs leads to their packets, not to the one that revealed it.
+		s.cursor.time, s.cursor.frame = index.TimeAt(first), choose(f.Tick == nil || f.InputTick != nil, f.Frame, 0)
 	}
 	if s.selection.growing {
 		s.selection.far = s.cursor.time
 	}
+}
+
+// startOfPlay returns the time of the first tick, or later that of the first snapshot to follow the inputs.
+func startOfPlay(index *timeline.Index) float64 {
+	start := index.Ticks[0].Time
+	if i := slices.IndexFunc(index.Snapshots, func(s timeline.Snapshot) bool { return s.HasLastInput && !s.Filler }); i >= 0 {
+		return max(start, index.Snapshots[i].Time)
+	}
+	return start
 }
 
 // newest returns the time of the newest tick, unless inputs have stopped while packets go on.

@@ -41,7 +41,8 @@ func (v *eventsView) event(s *session) *record.Event {
 		return nil
 	}
 	if row := v.list.selected; row < 0 || row >= len(rows) || rows[row].Time != s.cursor.time {
-		v.list.selected = sort.Search(len(rows)-1, func(i int) bool { return rows[i].Time >= s.cursor.time })
+		from := choose(s.cursor.frame == 0, s.conn.index.Edge(s.column()), s.cursor.time)
+		v.list.selected = sort.Search(len(rows)-1, func(i int) bool { return rows[i].Time >= from })
 	}
 	return rows[v.list.selected].Event
 }
@@ -84,7 +85,7 @@ func (v *eventsView) draw(s *session, area screen.Area) {
 		s.drawAbsence(area, "reliable events", why)
 		return
 	}
-	top, bottom := area.SplitY(area.H - min(8, area.H/2))
+	top, bottom := area.SplitY(area.H - min(7, area.H/2))
 	header, body := top.SplitY(1)
 	var slowest float64
 	for _, e := range rows[max(0, v.list.selected-area.H):min(len(rows), v.list.selected+area.H)] {
@@ -151,8 +152,7 @@ func eventLines(index *timeline.Index, event *record.Event, width int) []screen.
 
 	ack := screen.Warning.Text("no ack is in the capture")
 	if event.AckDelay != nil {
-		ack = screen.Plain.Textf("by the %s in frame %d, %.1f ms after the first of %s",
-			words.Receiver(event.Dir), event.AckFrame, *event.AckDelay, words.Count(event.Sends, "send"))
+		ack = screen.Plain.Textf("by the %s in frame %d, %.1f ms after it was first sent", words.Receiver(event.Dir), event.AckFrame, *event.AckDelay)
 	}
 	lines := []screen.Line{labelled("acked", 8, ack), sends}
 	if width > 2 && end > event.Time {

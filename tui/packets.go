@@ -76,7 +76,7 @@ func (v *packetsView) packet(s *session) *timeline.Packet {
 		return rows.at(row)
 	}
 	if t := s.tick(); frame == 0 && t != nil {
-		frame = t.Frame
+		time, frame = s.conn.index.Edge(t.Column), t.Frame
 	}
 	if frame != 0 {
 		if p := s.conn.index.PacketOfFrame(frame, time); p != nil {
@@ -163,7 +163,9 @@ func (v *packetsView) draw(s *session, area screen.Area) {
 	}
 	top, bottom := area.SplitY(max(4, area.H*3/10))
 	tree, hex := bottom.SplitY(bottom.H - choose(v.pane == hexPane, bottom.H/2, min(max(4, bottom.H/4), bottom.H/2)))
-	if area.W >= 150 {
+	if !s.conn.recognised() {
+		tree, hex = bottom.SplitY(4)
+	} else if area.W >= 150 {
 		tree, hex = bottom.SplitX(area.W - hexWidth(16) - 4)
 	}
 
@@ -230,7 +232,7 @@ func packetColumns(s *session) []column[*timeline.Packet] {
 		}},
 		column[row]{title: "rtt", width: 6, flush: true, optional: 3, cell: func(p row) screen.Line { return cellIf(p.HasRTT, screen.Plain, "%.0f ms", p.RTT) }},
 		column[row]{title: "acked in", width: 8, flush: true, optional: 4, cell: func(p row) screen.Line { return cellIf(p.AckFrame != 0, screen.Dim, "%d", p.AckFrame) }},
-		column[row]{title: "carries", width: 8, grows: true, cell: func(p row) screen.Line { return packetContents(s.conn.index, p) }},
+		column[row]{title: "carries", width: 14, grows: true, cell: func(p row) screen.Line { return packetContents(s.conn.index, p) }},
 	)
 }
 

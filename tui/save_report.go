@@ -34,7 +34,7 @@ func newReportDialog(s *session) dialog {
 			return slices.DeleteFunc(saved.Warnings, func(warning string) bool { return warning == report.RawWarning }), nil
 		}
 	}
-	full := saveForm{name: "full", about: "with the packets, so that tickscope can analyse it again", sensitive: true, write: write(false)}
+	full := saveForm{name: "full", about: "with the packets, which tickscope can analyse again", sensitive: true, write: write(false)}
 	if !s.hasBytes() {
 		full.about, full.sensitive = "the records as they are stored", false
 	}

@@ -163,7 +163,9 @@ func (v *timelineView) drawLanes(s *session, area screen.Area, cells []timeline.
 	y := 0
 	for _, l := range lanes[v.scroll:] {
 		if y < room.H {
-			l.draw(laneBody(room.Sub(0, y, room.W, l.height), l.name))
+			rows := room.Sub(0, y, room.W, l.height)
+			laneBody(rows.Row(1), screen.Dim.Text(l.note))
+			l.draw(laneBody(rows, l.name))
 			y += l.height
 		}
 	}
@@ -199,9 +201,9 @@ func (v *timelineView) point(s *session, p screen.Pointer) {
 
 func (v *timelineView) drawRulers(s *session, area screen.Area) {
 	index := s.conn.index
-	hasTicks := len(index.Ticks) > 0
+	hasTicks, cursor := len(index.Ticks) > 0, v.cellOf(s.column())
 	if area.H > 1 || !hasTicks {
-		v.drawRuler(laneBody(area.Row(0), screen.Dim.Text("time")), func(column int) string { return words.Clock(index.TimeAt(column)) }, 0)
+		v.drawRuler(laneBody(area.Row(0), screen.Dim.Text("time")), choose(hasTicks, -1, cursor), func(column int) string { return words.Clock(index.TimeAt(column)) }, 0)
 	}
 	last := area.Row(area.H - 1)
 	if hasTicks {
@@ -211,7 +213,7 @@ func (v *timelineView) drawRulers(s *session, area screen.Area) {
 		if t := index.Ticks[min(index.TickFrom(v.columnOf(0)), len(index.Ticks)-1)]; v.zoom == 1 && !s.conn.traits.SparseTicks {
 			phase = int(t.Tick) - t.Column
 		}
-		v.drawRuler(laneBody(last, screen.Dim.Text(name)), func(column int) string {
+		v.drawRuler(laneBody(last, screen.Dim.Text(name)), cursor, func(column int) string {
 			if t := index.TickAt(column); t != nil {
 				return strconv.FormatInt(t.Tick, 10)
 			}
@@ -222,17 +224,18 @@ func (v *timelineView) drawRulers(s *session, area screen.Area) {
 	for _, time := range s.marks {
 		body.Put(v.cellOf(index.ColumnAt(time)), 0, '◇', screen.Accent|screen.Bold)
 	}
-	body.Put(v.cellOf(s.column()), 0, '▼', screen.Accent|screen.Bold)
+	body.Put(cursor, 0, '▼', screen.Accent|screen.Bold)
 }
 
-func (v *timelineView) drawRuler(area screen.Area, label func(column int) string, phase int) {
+// drawRuler leaves out a label that the cursor's arrow would cut into.
+func (v *timelineView) drawRuler(area screen.Area, cursor int, label func(column int) string, phase int) {
 	const spacing = 10
 	free := 0
 	for x := range area.W {
 		if (v.first+x+phase)%spacing != 0 || x < free {
 			continue
 		}
-		if text := label(v.columnOf(x)); text != "" && x+len(text) < area.W {
+		if text := label(v.columnOf(x)); text != "" && x+len(text) < area.W && (cursor <= x || cursor > x+len(text)) {
 			free = area.Print(x, 0, screen.Faint.Text("╷"), screen.Dim.Text(text))
 		}
 	}

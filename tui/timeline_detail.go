@@ -60,9 +60,19 @@ func (v *timelineView) drawDetail(s *session, area screen.Area) {
 	if index := s.conn.index; (index.HasReplay || index.HasPrediction) && boxes.W >= 2*replayBoxWidth-4 {
 		var replay screen.Area
 		boxes, replay = boxes.SplitX(boxes.W - choose(boxes.W >= 130, boxes.W/3, replayBoxWidth-4))
-		replay.Box(false, replayTitle(s)...).Paragraphs(replayLines(s)...)
+		drawFacts(replay, replayTitle(s), replayLines(s))
 	}
-	boxes.Box(false, momentTitle(s)...).Paragraphs(momentLines(s)...)
+	drawFacts(boxes, momentTitle(s), momentLines(s))
+}
+
+// drawFacts puts lines in a box. It cuts long ones rather than lose the first few to wrapping.
+func drawFacts(area screen.Area, title screen.Line, lines []screen.Line) {
+	const essential = 3
+	box := area.Box(false, title...)
+	if len(screen.WrapAll(lines[:min(len(lines), essential)], box.W)) <= box.H {
+		lines = screen.WrapAll(lines, box.W)
+	}
+	box.Lines(lines)
 }
 
 func laneLegend() (line screen.Line) {
@@ -102,7 +112,7 @@ func momentLines(s *session) []screen.Line {
 	} else if len(index.Ticks) > 0 {
 		lines = append(lines, screen.Line{screen.Dim.Text("The capture has no input at this time.")})
 	}
-	from, to := index.TimeAt(column), index.TimeAt(column+1)
+	from, to := index.Edge(column), index.Edge(column+1)
 	const most = 6
 	events := index.Events[index.EventFrom(from):index.EventFrom(max(from, to))]
 	for _, event := range events[:min(len(events), most)] {
@@ -110,7 +120,7 @@ func momentLines(s *session) []screen.Line {
 	}
 	packets := index.Packets[index.PacketFrom(from):index.PacketFrom(max(from, to))]
 	if !s.conn.recognised() {
-		return []screen.Line{labelled("here", 10, screen.Plain.Text(words.Count(len(packets), "packet")))}
+		return []screen.Line{labelled("here", factLabels, screen.Plain.Text(words.Count(len(packets), "packet")))}
 	}
 	for i := range packets[:min(len(packets), most)] {
 		lines = append(lines, packetLine(&packets[i]))
@@ -139,7 +149,8 @@ func tickLines(s *session, t *timeline.Tick) []screen.Line {
 		var line screen.Line
 		if buttons >= 0 {
 			keys := strings.ReplaceAll(words.Value(values, buttons), "+", " ")
-			line = screen.Line{(screen.Client | screen.Bold).Text(choose(values.Known(buttons) && values.Raw[buttons] == 0, "no keys", keys) + " ")}
+			keys = choose(values.Known(buttons) && values.Raw[buttons] == 0, "no keys", keys)
+			line = screen.Line{(screen.Client | screen.Bold).Text(keys), screen.Plain.Text("  ")}
 		}
 		lines = append(lines, append(line, fieldSpans(values, func(i int) bool { return i == buttons })...))
 	}
@@ -168,8 +179,8 @@ func fateLine(s *session, t *timeline.Tick) screen.Line {
 	} else {
 		frames := words.Plural(int(t.Sends), "frame ", "frames ") + words.Range(t.Frame, max(t.Frame, t.LastFrame))
 		how = map[record.InputFate]string{
-			record.InputDelivered: "with its first packet, frame %[2]d",
-			record.InputRecovered: "from a later packet's history; in %[1]s",
+			record.InputDelivered: "by its first packet, frame %[2]d",
+			record.InputRecovered: "from the history in %[1]s",
 			record.InputArrived:   "by which packet is not known; in %[1]s",
 			record.InputLost:      "sent in %[1]s, none arrived",
 			record.InputUnknown:   "sent in %[1]s, and no ack tells",

@@ -14,7 +14,9 @@ import (
 
 // lane is one row of the timeline, or several for a chart that has the room.
 type lane struct {
-	name            screen.Span
+	name screen.Span
+	// note goes under the name of a lane that is tall enough.
+	note            string
 	height, tallest int
 	draw            func(screen.Area)
 }
@@ -40,7 +42,7 @@ func (m *laneMaker) lanes(room int) []lane {
 		verdicts, network, values := m.verdictLanes(), m.networkLanes(), m.valueLanes()
 		// In a short window keys make way for what happened to them.
 		keys := m.keyLanes(max(2, room-len(lanes)-len(verdicts)-choose(room >= 12, 2, 0)))
-		if len(lanes)+len(keys)+len(values)+len(verdicts)+len(network) <= room {
+		if len(lanes)+len(keys)+len(values)+len(verdicts)+min(len(network), 2) <= room {
 			lanes = slices.Concat(lanes, keys, values, verdicts, network)
 		} else {
 			lanes = slices.Concat(lanes, keys, verdicts, network, values)
@@ -71,27 +73,27 @@ func (m *laneMaker) symbols(name screen.Span, pick func(*timeline.Cell) symbol) 
 }
 
 // chart draws values as bars. A value of NaN leaves a gap. Unless the scale is
-// known it runs from zero to the highest value on show, which unit then names.
+// known it runs from zero to the highest value on show, which the note gives in its unit.
 func (m *laneMaker) chart(name screen.Span, style screen.Style, scale timeline.Range, unit string, value func(x int) float64) lane {
-	return lane{name: name, height: 1, tallest: 3, draw: func(area screen.Area) {
-		values, shown := make([]float64, len(m.cells)), timeline.Range{Known: true}
-		for x := range values {
-			values[x] = value(x)
-			shown.Add(values[x])
-		}
-		if !scale.Known {
-			// Headroom keeps a steady value from filling the lane.
-			scale = timeline.Range{Max: shown.Max * 1.25}
-		}
+	values, shown := make([]float64, len(m.cells)), timeline.Range{Known: true}
+	for x := range values {
+		values[x] = value(x)
+		shown.Add(values[x])
+	}
+	l := lane{name: name, height: 1, tallest: 3}
+	if !scale.Known {
+		// Headroom keeps a steady value from filling the lane.
+		scale = timeline.Range{Max: shown.Max * 1.5}
+		l.note = "≤ " + words.Quantity(math.Ceil(shown.Max), unit)
+	}
+	l.draw = func(area screen.Area) {
 		for x, v := range values {
 			if !math.IsNaN(v) {
 				drawBar(area, x, (v-scale.Min)/max(scale.Size(), math.SmallestNonzeroFloat32), style)
 			}
 		}
-		if unit != "" && shown.Max > 0 && area.H > 1 {
-			area.PrintRight(0, screen.Dim.Textf(" peak %s", words.Quantity(math.Round(shown.Max*10)/10, unit)))
-		}
-	}}
+	}
+	return l
 }
 
 func drawBar(area screen.Area, x int, share float64, style screen.Style) {
@@ -111,20 +113,20 @@ func (m *laneMaker) drawFindings(area screen.Area) {
 		from := max(0, m.view.cellOf(f.first))
 		area.Sub(from, 0, m.view.cellOf(f.last)-from+1, 1).Fill('╌', severitySymbol(f.Severity).style)
 	}
-	for _, f := range slices.Backward(spans) {
+	// A finding that starts with a worse one has no mark of its own.
+	spans = slices.DeleteFunc(spans, func(f findingSpan) bool {
 		from, mark := max(0, m.view.cellOf(f.first)), severitySymbol(f.Severity)
+		if taken[from] {
+			return true
+		}
 		area.Put(from, 0, mark.r, mark.style)
 		taken[from] = true
-	}
-	// Names go where they cover no other finding, to the right or else to the left.
+		return false
+	})
 	for _, f := range spans {
-		from, width := max(0, m.view.cellOf(f.first)), len(f.Kind)+1
-		for i, x := range []int{from + 1, from - width} {
-			if x >= 0 && x+width <= area.W && !slices.Contains(taken[x:x+width], true) {
-				area.Print(x, 0, severitySymbol(f.Severity).style.Textf(choose(i == 0, " %s", "%s "), f.Kind))
-				copy(taken[x:], slices.Repeat([]bool{true}, width))
-				break
-			}
+		from, width := max(0, m.view.cellOf(f.first))+1, len(f.Kind)+2
+		if from+width <= area.W && !slices.Contains(taken[from:from+width], true) {
+			area.Print(from, 0, severitySymbol(f.Severity).style.Textf(" %s ", f.Kind))
 		}
 	}
 }
@@ -196,7 +198,7 @@ func (m *laneMaker) valueLanes() (lanes []lane) {
 				}
 				return math.NaN()
 			})
-			l.tallest = 2
+			l.tallest = 1
 			lanes = append(lanes, l)
 		}
 	}
@@ -326,7 +328,7 @@ func (m *laneMaker) trafficLanes() (lanes []lane) {
 			lanes = append(lanes, l)
 		}
 		if !m.conn.recognised() {
-			add("packets", "packets", func(t timeline.Traffic) int { return t.Packets })
+			add("packets", "", func(t timeline.Traffic) int { return t.Packets })
 		}
 		add("bytes", "B", func(t timeline.Traffic) int { return t.Bytes })
 	}

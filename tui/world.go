@@ -10,7 +10,6 @@ import (
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/timeline"
-	"github.com/tickscope/tickscope/internal/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -188,7 +187,7 @@ func (v *worldView) draw(s *session, area screen.Area) {
 	if area.H >= 30 && (s.conn.index.HasReplay || s.conn.index.HasPrediction) && side.W >= replayBoxWidth {
 		var replay screen.Area
 		replay, side = side.SplitY(7)
-		replay.Box(false, replayTitle(s)...).Paragraphs(replayLines(s)...)
+		drawFacts(replay, replayTitle(s), replayLines(s))
 	}
 	entities, fields := side.SplitY(2 + min(max(len(bodies), 1), side.H/4))
 	v.list.draw(entities.Box(!v.reading, screen.Bold.Text("entities")), len(bodies), !v.reading, func(i int, line screen.Area) {
@@ -249,9 +248,9 @@ func (v *worldView) drawPlot(s *session, area screen.Area, bodies []body) {
 	for _, t := range tracks {
 		legend = append(legend, t.style.Textf("%c%c %s ", t.dot, t.head, t.name))
 	}
-	scale := screen.Dim.Textf(" ├────┤ %s", words.Quantity(5*p.scale, lengthUnit(bodies)))
+	scale := screen.Dim.Text(p.scaleBar(lengthUnit(bodies)))
 	caption, _ = caption.SplitX(caption.PrintRight(0, scale))
-	caption.Print(0, 0, append(legend, cellIf(len(tracks) > 1, screen.Bold, "@ all agree")...)...)
+	caption.Print(0, 0, append(legend, cellIf(len(tracks) > 1, screen.Bold, "@ all")...)...)
 }
 
 func (v *worldView) drawEntities(p plot, bodies []body) {

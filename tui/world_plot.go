@@ -2,11 +2,13 @@ package tui
 
 import (
 	"math"
+	"strings"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -72,6 +74,19 @@ func (p plot) point(x, y int) (across, along float64) {
 	return p.centre[0] + (float64(x)+0.5-float64(p.W)/2)*p.scale, p.centre[1] - (float64(y)+0.5-float64(p.H)/2)*p.scale*cellAspect
 }
 
+// scaleBar draws a round length that takes about four to eight cells.
+func (p plot) scaleBar(unit string) string {
+	const fewest = 3
+	length := math.Pow(10, math.Floor(math.Log10(fewest*p.scale)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if length < fewest*p.scale {
+			length *= factor
+		}
+	}
+	cells := min(max(int(math.Round(length/p.scale)), fewest), 4*fewest)
+	return " ├" + strings.Repeat("─", cells-1) + "┤ " + words.Quantity(length, unit)
+}
+
 func (p plot) drawTrack(t track) {
 	for _, pos := range t.path {
 		x, y := p.cell(pos)
@@ -100,7 +115,7 @@ func (p plot) drawHeads(tracks []track) {
 		t := known[len(known)-1-i]
 		x, y := p.cell(*t.now)
 		for taken[[2]int{x, y}] {
-			x++
+			x += choose(t.now[p.across] < known[len(known)-1].now[p.across], -1, 1)
 		}
 		taken[[2]int{x, y}] = true
 		p.Put(x, y, t.head, t.style|screen.Bold|screen.Inverse)

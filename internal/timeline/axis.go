@@ -18,6 +18,9 @@ const (
 	sampleTicks = 512
 	// instant keeps the times of ticks apart.
 	instant = 1e-7
+	// lead is how much of a column lies before its time, so that what is due
+	// at a tick and a hair early still counts to that tick.
+	lead = 0.25
 	// maxStep keeps columns countable whatever the ticks and timestamps claim.
 	maxStep = 1 << 30
 )
@@ -40,6 +43,9 @@ func newAxis(conn *record.Connection, sparse bool) axis {
 	rate := cmp.Or(conn.C2S.LikelyTickRate, conn.S2C.LikelyTickRate, defaultRate)
 	if conn.TickRate > 0 && !sparse {
 		rate, a.periodSettled = conn.TickRate, true
+	} else if conn.Inputs == nil {
+		// With nothing to align to, jitter would leave columns of one beat empty.
+		rate /= 2
 	}
 	a.period = 1 / min(max(rate, 0.1), 1000)
 	return a
@@ -132,7 +138,13 @@ func (x *Index) placeGroup(first, last int) {
 	}
 }
 
-// TimeAt returns the time at which a column begins.
+// Edge returns the time at which a column begins, which is a little before its own.
+func (x *Index) Edge(column int) float64 {
+	time := x.TimeAt(column)
+	return time - lead*(time-x.TimeAt(column-1))
+}
+
+// TimeAt returns the time of a column.
 func (x *Index) TimeAt(column int) float64 {
 	from, pace := x.segment(x.TickFrom(column + 1))
 	return from.Time + float64(column-from.Column)*pace
@@ -141,9 +153,7 @@ func (x *Index) TimeAt(column int) float64 {
 // ColumnAt returns the column that holds a time.
 func (x *Index) ColumnAt(time float64) int {
 	from, pace := x.segment(sort.Search(len(x.Ticks), func(i int) bool { return x.Ticks[i].Time > time }))
-	// The nudge undoes rounding, so that a column's own time leads back to it.
-	const nudge = 1e-5
-	return from.Column + int(max(-maxStep, min(math.Floor((time-from.Time)/pace+nudge), maxStep)))
+	return from.Column + int(max(-maxStep, min(math.Floor((time-from.Time)/pace+lead), maxStep)))
 }
 
 // segment returns the tick before the given place, and the seconds to a column after it.

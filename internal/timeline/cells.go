@@ -61,7 +61,7 @@ func (x *Index) Cells(first, width, count int) []Cell {
 	for i := range cells {
 		from := first + i*width
 		c := &cells[i]
-		c.From, c.To, c.RTT = x.TimeAt(from), x.TimeAt(from+width), math.NaN()
+		c.From, c.To, c.RTT = x.Edge(from), x.Edge(from+width), math.NaN()
 		x.sumTicks(c, x.Ticks[x.TickFrom(from):x.TickFrom(from+width)])
 		c.sumPackets(x.Packets[x.PacketFrom(c.From):x.PacketFrom(max(c.From, c.To))])
 		c.sumSnapshots(x.Snapshots[x.SnapshotFrom(c.From):x.SnapshotFrom(max(c.From, c.To))])
@@ -182,7 +182,7 @@ func (x *Index) NextMatch(column int, forward bool) (time float64, ok bool) {
 	if forward {
 		column++
 	}
-	edge := x.TimeAt(column)
+	edge := x.Edge(column)
 	var found Range
 	scan := func(from, count int, at func(i int) (float64, bool)) {
 		step := 1
