@@ -38,7 +38,11 @@ func newLiveCommand() *cobra.Command {
 			}
 			return flags.watch(cmd, options.Interface, func(recorder *capture.Recorder) (closingSource, error) {
 				options.Recorder = recorder
-				return capture.Sniff(options)
+				sniffer, err := capture.Sniff(options)
+				if err == nil {
+					tell(cmd.ErrOrStderr(), "capturing on "+options.Interface)
+				}
+				return sniffer, err
 			})
 		},
 	}

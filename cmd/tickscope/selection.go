@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,8 @@ import (
 
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/filter"
+	"github.com/tickscope/tickscope/internal/inspect"
 )
 
 // selectionFlags narrow what is shown. Everything is analysed all the same, so
@@ -29,6 +32,7 @@ func (f *selectionFlags) register(cmd *cobra.Command) {
 // selection is the checked form of the flags.
 type selection struct {
 	*selectionFlags
+	filter *filter.Filter
 	// seen holds the wanted connections that the capture has.
 	seen map[int]bool
 }
@@ -40,12 +44,13 @@ func (f *selectionFlags) compile() (*selection, error) {
 	if i := slices.IndexFunc(f.conns, func(conn int) bool { return conn < 1 }); i >= 0 {
 		return nil, fmt.Errorf("--conn %d: connections are numbered from 1", f.conns[i])
 	}
-	return &selection{selectionFlags: f, seen: map[int]bool{}}, nil
+	compiled, err := filter.Compile(f.expression)
+	return &selection{selectionFlags: f, filter: compiled, seen: map[int]bool{}}, err
 }
 
 // matches reports whether a record is selected.
 func (s *selection) matches(rec record.Record) bool {
-	return s.inScope(rec)
+	return s.inScope(rec) && s.filter.Match(rec)
 }
 
 // inScope reports whether a record is of a wanted connection, and overlaps the time range.
@@ -77,19 +82,51 @@ func (s *selection) check() error {
 			return fmt.Errorf("there is no connection %d; `tickscope summary` lists them", conn)
 		}
 	}
-	return nil
+	return s.filter.Unseen()
 }
 
-// types returns the records to write: those named, or else the default ones.
+// types returns the records to write: of those named, or else of the default
+// ones, all that the filter can match. The capture record heads them regardless.
 func (s *selection) types(named []record.Type) ([]record.Type, error) {
+	offered := named
 	if len(named) == 0 {
-		return dissect.DefaultTypes(), nil
+		offered = dissect.DefaultTypes()
 	}
-	return named, nil
+	possible := s.filter.Types()
+	types := slices.DeleteFunc(slices.Clone(offered), func(t record.Type) bool { return !slices.Contains(possible, t) })
+	switch {
+	case len(types) > 0:
+	case len(named) == 0 && len(possible) > 0:
+		types = slices.Clone(possible)
+	default:
+		return nil, s.wrongTypes(offered)
+	}
+	if slices.Contains(offered, record.TypeCapture) && !slices.Contains(types, record.TypeCapture) {
+		types = slices.Insert(types, 0, record.TypeCapture)
+	}
+	return types, nil
 }
 
-// keepsInSummary is like matches.
-func (s *selection) keepsInSummary(rec record.Record) bool { return s.matches(rec) }
+func (s *selection) wrongTypes(offered []record.Type) error {
+	if possible := s.filter.Types(); len(possible) > 0 {
+		return fmt.Errorf("the filter is about %s records, but only %s records are shown here", joinNames(possible), joinNames(offered))
+	}
+	return errors.New("the filter can match no record: no type has all of its members with these values")
+}
+
+// forSummary fails unless the filter has a bearing on connections or findings.
+func (s *selection) forSummary() error {
+	if slices.ContainsFunc(inspect.SummaryTypes(), func(t record.Type) bool { return slices.Contains(s.filter.Types(), t) }) {
+		return nil
+	}
+	return fmt.Errorf("%w; use `tickscope export`", s.wrongTypes(inspect.SummaryTypes()))
+}
+
+// keepsInSummary is like matches, but a filter on findings leaves the
+// connections alone, and the other way round.
+func (s *selection) keepsInSummary(rec record.Record) bool {
+	return s.inScope(rec) && (!slices.Contains(s.filter.Types(), rec.RecordType()) || s.filter.Match(rec))
+}
 
 // oneConn returns the connection named, or 0, for something that cannot take several.
 func (s *selection) oneConn(what string) (int, error) {

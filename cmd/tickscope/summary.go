@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"slices"
 
@@ -82,6 +83,9 @@ func summarize(cmd *cobra.Command, in *input, selected *selection, flags summary
 
 // collect gathers the selected connections and findings in one pass.
 func collect(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summary, error) {
+	if err := selected.forSummary(); err != nil {
+		return nil, err
+	}
 	var summary inspect.Summary
 	err := in.stream(cmd, dissect.Options{Types: inspect.SummaryTypes()}, func(rec record.Record) error {
 		if !selected.keepsInSummary(rec) {
@@ -100,7 +104,7 @@ func collect(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summa
 // collectWithBandwidth keeps the datagrams, to decode them again field by field.
 func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summary, *bandwidth.Usage, error) {
 	conn, err := selected.oneConn("--bandwidth")
-	if err != nil {
+	if err := cmp.Or(err, selected.forSummary()); err != nil {
 		return nil, nil, err
 	}
 	loaded, overview, err := in.load(cmd)
