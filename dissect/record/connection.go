@@ -43,6 +43,8 @@ type Connection struct {
 	UnverifiedTicks int64 `json:"unverified_ticks"`
 	// ReplayOff says why replay did not run, or stopped.
 	ReplayOff string `json:"replay_off,omitzero"`
+	// TamperScore is the highest that the score got, if any claim was checked.
+	TamperScore *float64 `json:"tamper_score,omitzero"`
 
 	Errors   int `json:"errors"`
 	Warnings int `json:"warnings"`
@@ -188,6 +190,9 @@ type RoundTrip struct {
 	Max     float64 `json:"max_ms"`
 	Jitter  float64 `json:"jitter_ms"`
 	Samples int64   `json:"samples"`
+	// ClientSide is the part of Mean that lies between the capture point and the
+	// client: nearly all of it at the server's tap, and nearly none at the client's.
+	ClientSide float64 `json:"client_side_ms"`
 	// IncludesWait says that the protocol does not tell how long each end held
 	// its ack, so that the times exceed the network's by up to two send intervals.
 	IncludesWait bool `json:"includes_wait,omitzero"`

@@ -40,6 +40,8 @@ type RoundTrip struct {
 
 	samples                      int64
 	sum, least, most, variations time.Duration
+	// clientSide is the part of sum that lies between the capture point and the client.
+	clientSide time.Duration
 
 	usual, peak time.Duration
 	highInRow   int
@@ -88,6 +90,7 @@ func (r *RoundTrip) addSample(sample time.Duration, at ledger.Moment) {
 	}
 	r.samples++
 	r.sum += sample
+	r.clientSide += r.latest[decode.ServerToClient]
 	r.least, r.most = min(r.least, sample), max(r.most, sample)
 	r.Sample, r.SampleFrame = sample, at.Frame
 
@@ -132,6 +135,7 @@ func (r *RoundTrip) Record() *record.RoundTrip {
 		Jitter:  words.Milliseconds(r.variations / time.Duration(max(r.samples-1, 1))),
 		Samples: r.samples,
 
+		ClientSide:   words.Milliseconds(r.clientSide / time.Duration(r.samples)),
 		IncludesWait: r.exact != [2]bool{true, true},
 	}
 }
