@@ -24,9 +24,10 @@ const (
 	formatCSV       format = "csv"
 	formatPcapng    format = "pcapng"
 	formatPcap      format = "pcap"
+	formatOBJ       format = "obj"
 )
 
-var formats = []format{formatJSONLines, formatJSON, formatCSV, formatPcapng, formatPcap}
+var formats = []format{formatJSONLines, formatJSON, formatCSV, formatPcapng, formatPcap, formatOBJ}
 
 func newExportCommand() *cobra.Command {
 	var games gameFlags
@@ -35,7 +36,7 @@ func newExportCommand() *cobra.Command {
 	var formatName, output string
 	cmd := &cobra.Command{
 		Use:   "export FILE...",
-		Short: "Write records as JSON Lines, JSON or CSV, or packets as pcapng",
+		Short: "Write records as JSON Lines, JSON or CSV, packets as pcapng, or the scene as OBJ",
 		Example: "  tickscope export match.pcapng --type input,event\n" +
 			"  tickscope export match.pcapng -Y 'type == \"input\" && fate == \"lost\"' -o lost.csv\n" +
 			"  tickscope export match.pcapng --conn 3 --to 1:00 -o player3.pcapng",
@@ -58,6 +59,9 @@ func newExportCommand() *cobra.Command {
 				return err
 			}
 			in.hideProgress = isStdout(output) && isTerminal(cmd.OutOrStdout())
+			if chosen == formatOBJ {
+				return exportScene(cmd, in, selected, types, output)
+			}
 			if chosen == formatPcapng || chosen == formatPcap {
 				return exportPackets(cmd, in, selected, types, chosen, output)
 			}
