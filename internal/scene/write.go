@@ -134,15 +134,16 @@ func bounds(shapes []shape) (low, high record.Position) {
 
 // writeMarker draws a pin that stands on the finding's place.
 func (s *Scene) writeMarker(w *objWriter, m marker, line float64) {
-	c, height := warningColour, 30*line
+	// An error and the warning that it causes often share a place.
+	c, height, stem := warningColour, 30*line, line/2
 	if m.finding.Severity == record.SeverityError {
-		c, height = errorColour, 48*line
+		c, height, stem = errorColour, 48*line, line/3
 	}
 	w.object(fmt.Sprintf("finding%d_%s_conn%d", m.finding.ID, m.finding.Kind, m.finding.Conn))
 	foot := upright(m.pos, s.Up)
 	head := foot.plus(vector{0, height, 0})
-	w.tube([]vector{foot, head}, line, line, c)
-	w.tube([]vector{head}, 7*line, 7*line, c)
+	w.tube([]vector{foot, head}, stem, stem, c)
+	w.tube([]vector{head}, 5*line, 5*line, c)
 }
 
 func (s *Scene) writeArena(w *objWriter, all, players []shape, told *notes) {
