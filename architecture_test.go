@@ -17,7 +17,7 @@ const module = "github.com/tickscope/tickscope/"
 var layers = [][]string{
 	{"internal/jsontext", "internal/deque", "internal/atomicfile", "captures"},
 	{"decode"},
-	{"dissect/record", "internal/words", "internal/feed", "internal/capture", "internal/proxy", "internal/spool"},
+	{"dissect/record", "internal/words", "internal/sanity", "internal/feed", "internal/capture", "internal/proxy", "internal/spool"},
 	{"internal/world", "dissect"},
 	{"internal"},
 	{"tui"},
@@ -56,7 +56,9 @@ func violation(from, imported string) string {
 		return "only tui draws"
 	case within(from, "examples") && strings.Contains(strings.Split(imported, "/")[0], "."):
 		return "the examples use the standard library alone"
-	case !own || within(from, "cmd", "tools"):
+	case strings.HasSuffix(to, "test") && own && !strings.HasSuffix(from, "test"):
+		return "only tests use test helpers"
+	case !own || within(from, "cmd", "tools") || strings.HasSuffix(from, "test"):
 	case within(from, games...):
 		if within(to, "tui", "cmd") {
 			return "a game knows nothing of how it is shown"

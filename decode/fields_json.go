@@ -15,7 +15,7 @@ func (f Fields) AppendJSON(out []byte) []byte {
 	out = append(out, '{')
 	empty := len(out)
 	for i, raw := range f.Raw {
-		if !f.Known(i) {
+		if len(f.Missing) > 0 && f.Missing[i] {
 			continue
 		}
 		if len(out) > empty {
@@ -25,9 +25,9 @@ func (f Fields) AppendJSON(out []byte) []byte {
 		out = append(jsontext.AppendString(out, field.Name), ':')
 		switch field.Kind {
 		case KindInt:
-			out = strconv.AppendInt(out, raw, 10)
+			out = jsontext.AppendInt(out, raw)
 		case KindUint:
-			out = strconv.AppendUint(out, uint64(raw), 10)
+			out = jsontext.AppendUint(out, uint64(raw))
 		case KindFloat:
 			out = jsontext.AppendFloat(out, field.Number(raw))
 		case KindText:

@@ -143,7 +143,8 @@ func exportRecords(cmd *cobra.Command, in *input, selected *selection, named typ
 			return writer.Write(rec)
 		})
 		if err != nil {
-			return err
+			// Without its end, a JSON array cannot pass for a whole one.
+			return cmp.Or(err, writer.Flush())
 		}
 		return cmp.Or(head(), writer.Close(), selected.check())
 	})

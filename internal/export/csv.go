@@ -134,4 +134,6 @@ func (w *csvWriter) writeRow(row []string) error {
 	return w.out.Error()
 }
 
+func (w *csvWriter) Flush() error { return nil }
+
 func (w *csvWriter) Close() error { return w.start() }

@@ -4,6 +4,7 @@ package export
 import (
 	"encoding"
 	"fmt"
+	"io"
 	"net/netip"
 	"reflect"
 	"strconv"
@@ -34,6 +35,17 @@ var recordEncoders = sync.OnceValue(func() map[reflect.Type]encoder {
 func AppendJSON(out []byte, rec record.Record) []byte {
 	value := reflect.ValueOf(rec)
 	return recordEncoders()[value.Type()](out, value)
+}
+
+// Lines returns a function that writes a record as a line of JSON at once.
+// [NewJSONLines] is faster, for records that do not change afterwards.
+func Lines(out io.Writer) func(record.Record) error {
+	var line []byte
+	return func(rec record.Record) error {
+		line = append(AppendJSON(line[:0], rec), '\n')
+		_, err := out.Write(line)
+		return err
+	}
 }
 
 // AppendValue is like AppendJSON for what is not a record, and is written once.
@@ -71,6 +83,7 @@ func (m *member) in(parent reflect.Value) (value reflect.Value, present bool) {
 var (
 	fieldsType    = reflect.TypeFor[decode.Fields]()
 	addressType   = reflect.TypeFor[netip.AddrPort]()
+	entitiesType  = reflect.TypeFor[[]record.Entity]()
 	directionType = reflect.TypeFor[decode.Direction]()
 	textType      = reflect.TypeFor[encoding.TextMarshaler]()
 )
@@ -84,6 +97,8 @@ func encoderFor(t reflect.Type) encoder {
 	switch {
 	case t == fieldsType:
 		return func(out []byte, v reflect.Value) []byte { return pointerTo[decode.Fields](v).AppendJSON(out) }
+	case t == entitiesType:
+		return func(out []byte, v reflect.Value) []byte { return appendEntities(out, *pointerTo[[]record.Entity](v)) }
 	case t == addressType:
 		return func(out []byte, v reflect.Value) []byte {
 			return append(pointerTo[netip.AddrPort](v).AppendTo(append(out, '"')), '"')
@@ -105,6 +120,25 @@ func encoderFor(t reflect.Type) encoder {
 	return scalarEncoder(t)
 }
 
+// appendEntities is spelt out because entities are most of an export.
+func appendEntities(out []byte, entities []record.Entity) []byte {
+	out = append(out, '[')
+	for i := range entities {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		entity := &entities[i]
+		out = jsontext.AppendInt(append(out, `{"id":`...), entity.ID)
+		if pos := entity.Pos; pos != nil {
+			out = jsontext.AppendFloat(append(out, `,"pos":[`...), pos[0])
+			out = jsontext.AppendFloat(append(out, ','), pos[1])
+			out = append(jsontext.AppendFloat(append(out, ','), pos[2]), ']')
+		}
+		out = append(entity.Fields.AppendJSON(append(out, `,"fields":`...)), '}')
+	}
+	return append(out, ']')
+}
+
 func appendText(out []byte, v reflect.Value) []byte {
 	marshaler, _ := reflect.TypeAssert[encoding.TextMarshaler](v)
 	text, err := marshaler.MarshalText()
@@ -122,9 +156,9 @@ func scalarEncoder(t reflect.Type) encoder {
 	case t.Kind() == reflect.Bool:
 		return func(out []byte, v reflect.Value) []byte { return strconv.AppendBool(out, v.Bool()) }
 	case zero.CanInt():
-		return func(out []byte, v reflect.Value) []byte { return strconv.AppendInt(out, v.Int(), 10) }
+		return func(out []byte, v reflect.Value) []byte { return jsontext.AppendInt(out, v.Int()) }
 	case zero.CanUint():
-		return func(out []byte, v reflect.Value) []byte { return strconv.AppendUint(out, v.Uint(), 10) }
+		return func(out []byte, v reflect.Value) []byte { return jsontext.AppendUint(out, v.Uint()) }
 	case zero.CanFloat():
 		return func(out []byte, v reflect.Value) []byte { return jsontext.AppendFloat(out, v.Float()) }
 	}

@@ -50,7 +50,7 @@ func TestFollowingAConnectionGivesTheFirstPassesRecords(t *testing.T) {
 		if rec.(record.Located).Head().Conn != conn {
 			return nil
 		}
-		return export.NewJSONLines(&want).Write(rec)
+		return export.Lines(&want)(rec)
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -64,7 +64,7 @@ func TestFollowingAConnectionGivesTheFirstPassesRecords(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer loaded.Close()
-	follower := loaded.Follow(conn, detail, export.NewJSONLines(&got).Write)
+	follower := loaded.Follow(conn, detail, export.Lines(&got))
 	<-source.paused
 	for !slices.ContainsFunc(loaded.Overview().Findings, func(f *record.Finding) bool { return f.Kind == record.KindDesync }) {
 		// An unsettled finding shows while the source waits.

@@ -3,13 +3,19 @@
 package jsontext
 
 import (
-	"math"
-	"strconv"
 	"unicode"
 	"unicode/utf8"
 )
 
 const hexDigits = "0123456789abcdef"
+
+// plain is true for the bytes that stand for themselves.
+var plain = func() (table [256]bool) {
+	for c := ' '; c < 0x7f; c++ {
+		table[c] = c != '"' && c != '\\'
+	}
+	return table
+}()
 
 // AppendString appends text in quotes. Beyond what JSON demands, it escapes the
 // characters that a terminal would act on. Bytes that are not UTF-8 become
@@ -18,7 +24,7 @@ func AppendString(out []byte, text string) []byte {
 	out = append(out, '"')
 	plainFrom := 0
 	for i := 0; i < len(text); {
-		if c := text[i]; c >= ' ' && c < 0x7f && c != '"' && c != '\\' {
+		if plain[text[i]] {
 			i++
 			continue
 		}
@@ -48,18 +54,4 @@ func appendEscape(out []byte, r rune) []byte {
 		return append(out, '\\', 't')
 	}
 	return append(out, '\\', 'u', hexDigits[r>>12&15], hexDigits[r>>8&15], hexDigits[r>>4&15], hexDigits[r&15])
-}
-
-// AppendFloat appends the shortest number that reads back as f. JSON has no
-// NaN or infinity, so those become the strings "NaN", "+Inf" and "-Inf".
-func AppendFloat(out []byte, f float64) []byte {
-	size := math.Abs(f)
-	switch {
-	case math.IsNaN(f) || math.IsInf(f, 0):
-		return append(strconv.AppendFloat(append(out, '"'), f, 'g', -1, 64), '"')
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return strconv.AppendFloat(out, f, 'e', -1, 64)
-	default:
-		return strconv.AppendFloat(out, f, 'f', -1, 64)
-	}
 }
