@@ -100,6 +100,10 @@ type Event struct {
 	// the step for input tick InputTick and before the next.
 	AffectsPlayer bool
 	InputTick     int64
+	// Shot is set on a client's event that reports one, and Verdict on a
+	// server's event that judges one, whoever fired it.
+	Shot    *Shot
+	Verdict *Verdict
 }
 
 // EventAck says that an event of the other direction arrived.
@@ -121,7 +125,9 @@ type Settings struct {
 	PlayerEntity    int64
 	HasPlayerEntity bool
 	// ClientAuthority says that the server accepts the client's predictions
-	// instead of simulating its inputs.
+	// instead of simulating its inputs. The client runs each event that affects
+	// its player before its next step, and the server's state is the newest
+	// prediction with the later events applied.
 	ClientAuthority bool
 	// Setup is what the game's simulation needs besides the player's state,
 	// such as the world, in an encoding that the two agree on.

@@ -32,6 +32,7 @@ func newBotsCommand() *cobra.Command {
 	cmd.Flags().IntVar(&options.Clients, "clients", game.DefaultClients, "how many play")
 	cmd.Flags().IntVar(&options.Depth, "depth", game.DefaultDepth, "ticks in each input history, from 1 to 64")
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "the seed that decides how they play")
+	registerView(cmd, &options.View)
 	registerDuration(cmd, &duration)
 	return cmd
 }

@@ -42,7 +42,7 @@ func newGenerateCommand() *cobra.Command {
 			if truth == "-" && output == "-" {
 				return errors.New("the capture and the truth log cannot both go to standard output")
 			}
-			config.TickRate, config.SnapshotRate = rules.tickRate, rules.snapshotRate
+			config.TickRate, config.SnapshotRate, config.Authority = rules.tickRate, rules.snapshotRate, rules.authority
 			config.Templates, err = rules.templates()
 			err = cmp.Or(err, refuseZero(cmd, "clients", "duration", "depth", "tick-rate", "snapshot-rate", "watch"),
 				refuseToReplace(output, rules.templatesPath, truth), refuseToReplace(truth, rules.templatesPath))
@@ -63,6 +63,7 @@ func newGenerateCommand() *cobra.Command {
 	set.IntVar(&config.Watch, "watch", 1, "the client at which --tap client captures")
 	set.IntVar(&config.Depth, "depth", game.DefaultDepth, "ticks in each input history, from 1 to 64")
 	rules.register(cmd)
+	registerView(cmd, &config.View)
 	registerNetwork(cmd, &config.Network)
 	choices(cmd, "scenario", names...)
 	choices(cmd, "tap", game.TapServer, game.TapClient)
@@ -113,6 +114,6 @@ func generate(cmd *cobra.Command, config game.Config, output, truthPath string) 
 		if truthPath == "" {
 			return play(nil)
 		}
-		return writeOutput(cmd, truthPath, func(out io.Writer) error { return play(export.NewJSONLines(out).Write) })
+		return writeOutput(cmd, truthPath, func(out io.Writer) error { return play(export.Lines(out)) })
 	})
 }

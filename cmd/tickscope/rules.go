@@ -13,12 +13,20 @@ import (
 type ruleFlags struct {
 	tickRate, snapshotRate int
 	templatesPath          string
+	authority              game.Authority
 }
 
 func (f *ruleFlags) register(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.tickRate, "tick-rate", game.DefaultTickRate, "ticks a second")
 	cmd.Flags().IntVar(&f.snapshotRate, "snapshot-rate", 0, "snapshots a second (default: one each tick)")
 	cmd.Flags().StringVar(&f.templatesPath, "templates", "", "run a customised game with the entity templates in this `FILE`")
+	cmd.Flags().StringVar((*string)(&f.authority), "authority", "", "whose word counts for a player's state: server or client (default server)")
+	choices(cmd, "authority", game.AuthorityServer, game.AuthorityClient)
+}
+
+func registerView(cmd *cobra.Command, view *game.View) {
+	cmd.Flags().StringVar((*string)(view), "view", string(game.ViewInterpolate), "how clients draw other players: interpolate or extrapolate")
+	choices(cmd, "view", game.ViewInterpolate, game.ViewExtrapolate)
 }
 
 // templates returns nil for the stock game.

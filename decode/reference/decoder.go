@@ -18,6 +18,8 @@ type decoder struct {
 	parsed      wire.Packet
 	player      [wire.PlayerWidth]decode.Change
 	eventValues []int64
+	shots       []decode.Shot
+	verdicts    []decode.Verdict
 	// texts keeps the words of recent events, which come again until acked.
 	texts [2][8]string
 }
@@ -126,6 +128,7 @@ func (d *decoder) translateSnapshot(snapshot *wire.Snapshot, packet *decode.Pack
 
 func (d *decoder) translateEvents(dir decode.Direction, events []wire.Event, packet *decode.Packet) {
 	d.eventValues = slices.Grow(d.eventValues[:0], len(events)*wire.MaxEventFields)
+	d.shots, d.verdicts = d.shots[:0], d.verdicts[:0]
 	for i := range events {
 		event := &events[i]
 		storage := d.eventValues[i*wire.MaxEventFields : (i+1)*wire.MaxEventFields : (i+1)*wire.MaxEventFields]
@@ -140,6 +143,7 @@ func (d *decoder) translateEvents(dir decode.Direction, events []wire.Event, pac
 			}
 			out.Text, out.HasText = *text, true
 		}
+		d.translateShot(dir, event, &out)
 		packet.Events = append(packet.Events, out)
 	}
 }

@@ -133,6 +133,11 @@ type Finding struct {
 	Bit      *int     `json:"bit,omitzero"`
 	// Distance is the size of the error in world units.
 	Distance *float64 `json:"distance,omitzero"`
+	// Score is the highest tamper score reached, and Checks what fed it.
+	Score  *float64      `json:"score,omitzero"`
+	Checks []FailedCheck `json:"checks,omitzero"`
+	// RewindError is that of the first shot denied; see [Shot].
+	RewindError *float64 `json:"rewind_error_ms,omitzero"`
 	// Others lists the further connections that the finding is about.
 	Others []int `json:"others,omitzero"`
 	// Inferred says that the finding rests on timing, not on an ack.

@@ -30,6 +30,7 @@ const (
 	TypeEvent      Type = "event"
 	TypeSnapshot   Type = "snapshot"
 	TypeReplay     Type = "replay"
+	TypeShot       Type = "shot"
 	TypeFinding    Type = "finding"
 	TypeConnection Type = "connection"
 )
@@ -38,7 +39,7 @@ const (
 func Types() []Type {
 	return []Type{
 		TypeCapture, TypeDatagram, TypePacket, TypeInput, TypeEvent,
-		TypeSnapshot, TypeReplay, TypeFinding, TypeConnection,
+		TypeSnapshot, TypeReplay, TypeShot, TypeFinding, TypeConnection,
 	}
 }
 
@@ -59,6 +60,8 @@ func New(t Type) Record {
 		return &Snapshot{}
 	case TypeReplay:
 		return &Replay{}
+	case TypeShot:
+		return &Shot{}
 	case TypeFinding:
 		return &Finding{}
 	case TypeConnection:

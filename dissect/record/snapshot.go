@@ -100,4 +100,6 @@ type Replay struct {
 	Correction *float64 `json:"correction,omitzero"`
 	// Explained says that an event the client had not yet seen accounts for it.
 	Explained bool `json:"explained,omitzero"`
+	// Tamper is set under client authority, where the client's claim is in the capture.
+	Tamper *Tamper `json:"tamper,omitzero"`
 }

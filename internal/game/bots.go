@@ -22,6 +22,7 @@ type BotOptions struct {
 	Clients int
 	// Depth is that of the input histories.
 	Depth int
+	View  View
 	// Seed decides how the bots play.
 	Seed uint64
 }
@@ -31,7 +32,8 @@ type BotOptions struct {
 // shuts down is no error; a bot that is refused, dropped or never answered is.
 func RunBots(ctx context.Context, server netip.AddrPort, opts BotOptions) error {
 	opts.Clients, opts.Depth = cmp.Or(opts.Clients, DefaultClients), cmp.Or(opts.Depth, DefaultDepth)
-	if err := cmp.Or(checkRange("the number of clients", opts.Clients, 1, MaxClients), checkDepth(opts.Depth)); err != nil {
+	opts.View = cmp.Or(opts.View, ViewInterpolate)
+	if err := cmp.Or(checkRange("the number of clients", opts.Clients, 1, MaxClients), checkDepth(opts.Depth), opts.View.check()); err != nil {
 		return err
 	}
 	if !server.IsValid() || server.Port() == 0 {
@@ -65,7 +67,7 @@ func runBot(ctx context.Context, server netip.AddrPort, opts BotOptions, index i
 
 	start := time.Now()
 	c := client.New(joinTime(index, opts.Clients), client.Options{
-		Name: bot.Name(index), Session: rand.Uint32(), FirstSeq: uint16(rand.Uint32()), Depth: opts.Depth,
+		Name: bot.Name(index), Session: rand.Uint32(), FirstSeq: uint16(rand.Uint32()), Depth: opts.Depth, View: opts.View.onWire(),
 		Pilot: bot.New(rand.New(rand.NewPCG(opts.Seed, uint64(index))), opts.Clients),
 		// A datagram that cannot be sent is one more lost packet.
 		Send: func(datagram link.Datagram) { _, _ = conn.Write(datagram.Payload) },

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode/history"
 	"github.com/tickscope/tickscope/internal/sim"
+	"github.com/tickscope/tickscope/internal/wire"
 )
 
 // Defaults and limits.
@@ -34,6 +35,44 @@ const (
 	TapClient Tap = "client"
 )
 
+// Authority says whose word counts for a player's state.
+type Authority string
+
+// The kinds of authority.
+const (
+	AuthorityServer Authority = "server"
+	AuthorityClient Authority = "client"
+)
+
+func (a Authority) check() error {
+	return checkChoice("the authority", a, AuthorityServer, AuthorityClient)
+}
+
+func (a Authority) onWire() wire.Authority {
+	if a == AuthorityClient {
+		return wire.AuthorityClient
+	}
+	return wire.AuthorityServer
+}
+
+// View is how clients draw the other players.
+type View string
+
+// The views.
+const (
+	ViewInterpolate View = "interpolate"
+	ViewExtrapolate View = "extrapolate"
+)
+
+func (v View) check() error { return checkChoice("the view", v, ViewInterpolate, ViewExtrapolate) }
+
+func (v View) onWire() wire.ViewMode {
+	if v == ViewExtrapolate {
+		return wire.ViewExtrapolated
+	}
+	return wire.ViewInterpolated
+}
+
 // Config describes a capture to generate. A zero value means the default, or
 // the scenario's own.
 type Config struct {
@@ -47,6 +86,9 @@ type Config struct {
 	Tap   Tap
 	Watch int
 
+	// Authority is by default the server's, and View [ViewInterpolate].
+	Authority Authority
+	View      View
 	// SnapshotRate is by default the tick rate. Depth is that of the histories.
 	TickRate, SnapshotRate, Depth int
 	Templates                     sim.Templates
@@ -98,6 +140,8 @@ func (c Config) withDefaults() (Config, *Scenario, error) {
 	c.Clients = cmp.Or(c.Clients, max(DefaultClients, len(scenario.cast)))
 	c.Duration = cmp.Or(c.Duration, scenario.duration, DefaultDuration)
 	c.Tap = cmp.Or(c.Tap, TapServer)
+	c.Authority = cmp.Or(c.Authority, scenario.authority, AuthorityServer)
+	c.View = cmp.Or(c.View, ViewInterpolate)
 	c.Watch = cmp.Or(c.Watch, 1)
 	c.Depth = cmp.Or(c.Depth, DefaultDepth)
 	c.TickRate = cmp.Or(c.TickRate, DefaultTickRate)
@@ -111,15 +155,17 @@ func (c Config) withDefaults() (Config, *Scenario, error) {
 		checkRange("the client to watch", c.Watch, 1, c.Clients),
 		checkRules(c.TickRate, c.SnapshotRate, c.Templates),
 		checkDepth(c.Depth),
-		c.Tap.check(),
+		checkChoice("the tap", c.Tap, TapServer, TapClient),
+		c.Authority.check(),
+		c.View.check(),
 		c.Network.check(c.Clients),
 		scenario.check(&c),
 	)
 }
 
-func (t Tap) check() error {
-	if t != TapServer && t != TapClient {
-		return fmt.Errorf("the tap must be %s or %s, not %q", TapServer, TapClient, string(t))
+func checkChoice[T ~string](what string, value, one, other T) error {
+	if value != one && value != other {
+		return fmt.Errorf("%s must be %s or %s, not %q", what, one, other, string(value))
 	}
 	return nil
 }

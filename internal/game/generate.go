@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
@@ -43,8 +44,13 @@ func Generate(cfg Config, emit func(*decode.Datagram) error, truth func(record.R
 	if err != nil {
 		return err
 	}
-	m := &match{cfg: cfg, emit: emit, truth: truth, truces: map[int64]vnet.Span{}}
+	m := &match{cfg: cfg, emit: emit, truth: truth, byEntity: map[int64]*seat{}}
 	m.startServer()
+	if slices.Contains(scenario.cast, runsForCover) {
+		m.duel = stageCover(m.server.Rules())
+	} else if slices.Contains(scenario.cast, runsInTheOpen) {
+		m.duel = stagePointBlank(m.server.Rules())
+	}
 	for index := range cfg.Clients {
 		m.addSeat(index, scenario.troubleOf(index))
 	}
@@ -59,12 +65,13 @@ type match struct {
 	truth func(record.Record) error
 	err   error
 
-	now    time.Duration
-	agenda vnet.Agenda[step]
-	server *server.Server
-	seats  []*seat
-	// truces is by entity.
-	truces map[int64]vnet.Span
+	now      time.Duration
+	agenda   vnet.Agenda[step]
+	server   *server.Server
+	seats    []*seat
+	byEntity map[int64]*seat
+	// duel is nil unless the scenario has one.
+	duel *duel
 
 	// frame is the newest one captured, and origin the time of the first.
 	frame    decode.Datagram
@@ -80,6 +87,10 @@ type seat struct {
 	paths   [2]*vnet.Path
 	fault   fault
 	tapped  bool
+	entity  int64
+	// delay is the longest that a packet usually takes one way.
+	delay    time.Duration
+	exchange exchange
 	// wakeAt is the latest wake put on the agenda.
 	wakeAt time.Duration
 	// log is nil unless the truth about this client is wanted.
@@ -102,20 +113,33 @@ func (m *match) derive(purpose string, index int) [32]byte {
 
 func (m *match) seatAt(address netip.AddrPort) *seat { return m.seats[address.Port()-firstClientPort] }
 
-func (m *match) spared(entity int64) bool { return m.truces[entity].Contains(m.now) }
+func (m *match) spared(entity int64) bool { return m.byEntity[entity].fault.truce.Contains(m.now) }
+
+// pardoned keeps a cheater in all but the last quarter of the capture.
+func (m *match) pardoned() bool { return m.now < m.cfg.Duration/4*3 }
+
+func (m *match) spawn(address netip.AddrPort) (pos sim.Vec, ok bool) {
+	switch m.seatAt(address).fault.trouble {
+	case runsForCover, runsInTheOpen:
+		return m.duel.marks[0], true
+	case lags, jitters:
+		return m.duel.post, true
+	default:
+		return pos, false
+	}
+}
 
 func (m *match) startServer() {
 	opts := server.Options{
 		MaxClients: m.cfg.Clients, TickRate: m.cfg.TickRate, SnapshotRate: m.cfg.SnapshotRate, Templates: m.cfg.Templates,
 		Seed: m.cfg.Seed, Secret: m.derive("secret", 0), FirstSeq: m.cfg.ServerSeq,
-		Spared: m.spared, Corrupt: m.corruptServer,
+		Authority: m.cfg.Authority.onWire(), Pardoned: m.pardoned, Spawn: m.spawn, Spared: m.spared, Corrupt: m.corruptServer,
 		Send: func(to netip.AddrPort, datagram link.Datagram) {
 			m.launch(m.seatAt(to), decode.ServerToClient, datagram)
 		},
 		Presence: func(address netip.AddrPort, entity int64, _ string, _ *wire.Goodbye) {
-			if truce := m.seatAt(address).fault.truce; truce != (vnet.Span{}) {
-				m.truces[entity] = truce
-			}
+			s := m.seatAt(address)
+			s.entity, m.byEntity[entity] = entity, s
 		},
 	}
 	if m.truth != nil {
@@ -132,12 +156,15 @@ func (m *match) addSeat(index int, trouble trouble) {
 		tapped: cfg.Tap == TapServer || cfg.Watch == index+1, wakeAt: -1,
 	}
 	for _, dir := range []decode.Direction{decode.ClientToServer, decode.ServerToClient} {
-		s.paths[dir] = vnet.NewPath(cfg.conditions(index, &s.fault, dir), m.random(dir.String(), index))
+		conditions := cfg.conditions(index, &s.fault, dir)
+		s.paths[dir], s.delay = vnet.NewPath(conditions, m.random(dir.String(), index)), conditions.Latency+conditions.Jitter
 	}
-	pilot := bot.New(random, cfg.Clients)
-	pilot.Spared = m.spared
+	player := bot.New(random, cfg.Clients)
+	player.Spared = func(entity int64) bool { return m.byEntity[entity].offLimits(m.now) }
+	pilot := &marshal{Pilot: player, match: m, seat: s}
 	opts := client.Options{
 		Name: bot.Name(index), Session: random.Uint32(), FirstSeq: uint16(random.Uint32()), Depth: cfg.Depth, Pilot: pilot,
+		View: cfg.View.onWire(),
 		Send: func(datagram link.Datagram) { m.launch(s, decode.ClientToServer, datagram) },
 	}
 	if cfg.ClientSeq != nil {
@@ -152,6 +179,13 @@ func (m *match) addSeat(index int, trouble trouble) {
 		opts.Pilot = &swerver{Pilot: pilot, fault: &s.fault, depth: cfg.Depth}
 	case rewrite:
 		opts.Corrupt = func(input *wire.Input) { m.corruptClient(s, input) }
+	case speedhack, teleport:
+		cheater := newCheater(pilot, trouble, cfg.Seed, m.random("cheat", index))
+		opts.Pilot, opts.Cheat = cheater, cheater.cheat
+	case runsForCover, runsInTheOpen:
+		opts.Pilot, m.duel.runner = &runner{duel: m.duel, seat: s}, s
+	case lags, jitters:
+		opts.Pilot = marksman{m.duel}
 	default:
 	}
 	s.client = client.New(joinTime(index, cfg.Clients), opts)

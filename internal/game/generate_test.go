@@ -42,6 +42,10 @@ func checkConnection(t *testing.T, p *played, client netip.AddrPort) (s *seen, v
 		t.Fatalf("the truth has only %v of the captured events", events)
 	}
 	checkSnapshots(t, s, truthOf[*record.Snapshot](p, client))
+	if s.settings.ClientAuthority {
+		// The server steps nothing. The dissect package's tests replay the claims.
+		return s, 0
+	}
 
 	var planted []int64
 	for _, finding := range truthOf[*record.Finding](p, client) {
@@ -111,7 +115,7 @@ func TestScenariosHoldForEverySeed(t *testing.T) {
 func checkTrouble(t *testing.T, p *played, client netip.AddrPort, planned trouble) {
 	t.Helper()
 	s, verified := checkConnection(t, p, client)
-	if verified < int64(len(s.inputs))*95/100 {
+	if !s.settings.ClientAuthority && verified < int64(len(s.inputs))*95/100 {
 		t.Errorf("%s: verified %d of %d ticks", client, verified, len(s.inputs))
 	}
 	var kinds []record.Kind
@@ -125,11 +129,20 @@ func checkTrouble(t *testing.T, p *played, client netip.AddrPort, planned troubl
 		outage:  {record.KindMisprediction, record.KindInputLost},
 		desync:  {record.KindDesync, record.KindMisprediction},
 		rewrite: {record.KindHistoryConflict},
+
+		speedhack:    {record.KindTamper},
+		teleport:     {record.KindTamper},
+		runsForCover: {record.KindHitBehindCover},
+		jitters:      {record.KindHitDenied},
 	}[planned]
+	if planned.scripted() {
+		// These troubles recur.
+		kinds = slices.Compact(kinds)
+	}
 	if !slices.Equal(kinds, want) {
 		t.Errorf("%s: the findings are %v, want %v", client, kinds, want)
 	}
-	if planned != outage && planned != desync {
+	if planned != outage && planned != desync && !s.settings.ClientAuthority {
 		checkPredictions(t, s)
 	}
 	if lost := lostShare(p, client); planned == noTrouble && lost != 0 || planned == wifi && (lost < 0.02 || lost > 0.09) {

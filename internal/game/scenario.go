@@ -19,7 +19,8 @@ type Scenario struct {
 	// cast gives the first clients their troubles, and all others have extras.
 	cast   []trouble
 	extras trouble
-	// These two replace the defaults, if set.
+	// These replace the defaults, if set.
+	authority        Authority
 	duration         time.Duration
 	ticksPerSnapshot int
 }
@@ -33,7 +34,17 @@ const (
 	outage
 	desync
 	rewrite
+	speedhack
+	teleport
+	// The last four are the runners and the shooters of the two duels.
+	runsForCover
+	lags
+	runsInTheOpen
+	jitters
 )
+
+// scripted reports whether the client plays a part, in which no bot may shoot it.
+func (t trouble) scripted() bool { return t >= speedhack }
 
 var scenarios = []Scenario{
 	{Name: "clean", Summary: "a good network"},
@@ -41,6 +52,10 @@ var scenarios = []Scenario{
 	{Name: "outage", Summary: "one client's uplink drops for longer than its history", cast: []trouble{outage}},
 	{Name: "desync", Summary: "a server bug moves one player wrongly, once", cast: []trouble{desync}},
 	{Name: "rewrite", Summary: "one client changes inputs that it already sent", cast: []trouble{rewrite}},
+	{Name: "speedhack", Summary: "one client moves too fast, or runs its clock fast", cast: []trouble{speedhack}, authority: AuthorityClient},
+	{Name: "teleport", Summary: "one client jumps from place to place", cast: []trouble{teleport}, authority: AuthorityClient},
+	{Name: "firefight", Summary: "a laggy shooter hits a player who has reached cover", cast: []trouble{runsForCover, lags}},
+	{Name: "pointblank", Summary: "jitter makes one client's point-blank hits miss on the server", cast: []trouble{jitters, runsInTheOpen}},
 	{
 		Name: "demo", Summary: "five players: outage, desync, rewrite, wifi and clean",
 		cast: []trouble{outage, desync, rewrite, wifi, noTrouble}, duration: 20 * time.Second,
@@ -67,6 +82,12 @@ func (s *Scenario) check(c *Config) error {
 	if c.Depth == 1 && slices.Contains(s.cast, rewrite) {
 		return fmt.Errorf("scenario %s needs a history depth of 2 or more, or no input is sent twice", s.Name)
 	}
+	if s.authority != "" && c.Authority != s.authority {
+		return fmt.Errorf("scenario %s needs %s authority, or the server does not take the cheater's word", s.Name, s.authority)
+	}
+	if c.Clients < 2 && (slices.Contains(s.cast, lags) || slices.Contains(s.cast, jitters)) {
+		return fmt.Errorf("scenario %s needs 2 clients or more", s.Name)
+	}
 	return nil
 }
 
@@ -78,8 +99,11 @@ func (s *Scenario) troubleOf(index int) trouble {
 }
 
 var (
-	goodNetwork = Network{Latency: 25 * time.Millisecond, Jitter: time.Millisecond}
-	wifiNetwork = Network{
+	goodNetwork  = Network{Latency: 25 * time.Millisecond, Jitter: time.Millisecond}
+	laggyNetwork = Network{Latency: 130 * time.Millisecond, Jitter: time.Millisecond}
+	// Its latency is well within the server's longest rewind, and its jitter is not.
+	jitteryNetwork = Network{Latency: 50 * time.Millisecond, Jitter: 280 * time.Millisecond}
+	wifiNetwork    = Network{
 		Loss: 0.05, Burst: 2, Latency: 30 * time.Millisecond, Jitter: 15 * time.Millisecond,
 		Duplicate: 0.002, Reorder: 0.01,
 	}
@@ -89,8 +113,14 @@ var (
 // for, and for the rest what the client's trouble does.
 func (c *Config) conditions(index int, fault *fault, dir decode.Direction) vnet.Conditions {
 	own, asked := goodNetwork, &c.Network
-	if fault.trouble == wifi {
+	switch fault.trouble {
+	case wifi:
 		own = wifiNetwork
+	case lags:
+		own = laggyNetwork
+	case jitters:
+		own = jitteryNetwork
+	default:
 	}
 	conditions := vnet.Conditions{
 		Loss: cmp.Or(asked.Loss, own.Loss), Burst: cmp.Or(asked.Burst, own.Burst),

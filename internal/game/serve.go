@@ -33,6 +33,7 @@ type ServeOptions struct {
 	MaxClients             int
 	TickRate, SnapshotRate int
 	Templates              sim.Templates
+	Authority              Authority
 	// Seed decides the arena.
 	Seed uint64
 	// Observe, if set, sees every datagram that the server receives or sends,
@@ -49,11 +50,13 @@ func (o ServeOptions) Validate() error {
 	return cmp.Or(
 		checkRange("the most clients", o.MaxClients, 1, MaxClients),
 		checkRules(o.TickRate, o.SnapshotRate, o.Templates),
+		o.Authority.check(),
 	)
 }
 
 func (o ServeOptions) withDefaults() ServeOptions {
 	o.MaxClients = cmp.Or(o.MaxClients, DefaultMaxClients)
+	o.Authority = cmp.Or(o.Authority, AuthorityServer)
 	o.TickRate = cmp.Or(o.TickRate, DefaultTickRate)
 	o.SnapshotRate = cmp.Or(o.SnapshotRate, o.TickRate)
 	if o.Templates == nil {
@@ -74,7 +77,7 @@ func Serve(ctx context.Context, conn *net.UDPConn, opts ServeOptions) error {
 	host := &host{conn: conn, opts: opts, start: time.Now()}
 	serverOpts := server.Options{
 		MaxClients: opts.MaxClients, TickRate: opts.TickRate, SnapshotRate: opts.SnapshotRate,
-		Templates: opts.Templates, Seed: opts.Seed, Send: host.send, Presence: host.logPresence,
+		Templates: opts.Templates, Authority: opts.Authority.onWire(), Seed: opts.Seed, Send: host.send, Presence: host.logPresence,
 	}
 	rand.Read(serverOpts.Secret[:])
 	game := server.New(serverOpts)
@@ -178,6 +181,8 @@ func (h *host) logPresence(client netip.AddrPort, _ int64, name string, gone *wi
 	case h.opts.Log == nil:
 	case gone == nil:
 		h.opts.Log(fmt.Sprintf("%q joined from %s", name, client))
+	case gone.Reason == wire.ReasonKicked:
+		h.opts.Log(fmt.Sprintf("%q at %s is kicked: %q", name, client, gone.Text))
 	default:
 		h.opts.Log(fmt.Sprintf("%q at %s is gone: %s", name, client, gone.Reason))
 	}

@@ -18,6 +18,10 @@ type truthLog struct {
 	client netip.AddrPort
 	// inputs holds tick 1 first. Their fates are written when the game ends.
 	inputs []inputTruth
+	// newestEvent is the newest that the client's own state reflects.
+	newestEvent int64
+	incoming    []incomingHit
+	accused     bool
 }
 
 func (l *truthLog) header(t record.Type, at time.Duration) record.Header {
@@ -63,6 +67,9 @@ func (l *truthLog) event(dir decode.Direction, event *wire.Event) {
 		out.Text = new(string(event.Text))
 	}
 	l.write(out)
+	if event.Kind == wire.EventHit && event.Affects {
+		l.numberHit(event)
+	}
 }
 
 func (l *truthLog) snapshot(seq uint16, m *wire.Snapshot, entities []wire.Entity) {

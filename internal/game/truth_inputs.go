@@ -1,6 +1,7 @@
 package game
 
 import (
+	"math"
 	"time"
 
 	"github.com/tickscope/tickscope/dissect/record"
@@ -13,6 +14,9 @@ import (
 type inputTruth struct {
 	input  sim.Input
 	madeAt time.Duration
+	// body is the player after it, and newestEvent the newest reflected in that.
+	body        sim.Body
+	newestEvent int64
 	// got says that the server accepted a packet that carried it, and gotFirst
 	// that it accepted the first such packet.
 	got, gotFirst bool
@@ -62,6 +66,7 @@ func (t *inputTruth) fate(resent bool) record.InputFate {
 
 // finish writes every input, and a finding for each run of lost ones.
 func (l *truthLog) finish() {
+	l.settleHits(math.MaxInt64)
 	fateOf := func(index int) record.InputFate {
 		return l.inputs[index].fate(len(l.inputs)-index < l.match.cfg.Depth)
 	}

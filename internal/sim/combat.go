@@ -25,6 +25,9 @@ type Body struct {
 	Template uint32
 }
 
+// Body returns the player as a shot meets it.
+func (p *Player) Body() Body { return Body{Pos: p.Pos, Template: p.Template} }
+
 // Trace follows a shot from a point in a direction of length [One]. It returns
 // the index of the first shootable body that it meets within reach, or -1.
 func (r *Rules) Trace(from, direction Vec, reach int64, bodies []Body) int {
@@ -57,6 +60,26 @@ func (w *World) Visible(from, to Vec) bool {
 	for i := range points {
 		if w.SolidAt(from.Add(line.Scale(i, points))) {
 			return false
+		}
+	}
+	return true
+}
+
+// Hidden reports whether cover hides a body from an eye: its corners and the
+// middles of its edges and faces. It is false for what cannot be in the world.
+func (r *Rules) Hidden(eye Vec, body Body) bool {
+	t := r.Templates.Get(body.Template)
+	if t == nil || r.World.SolidAt(eye) || !r.World.Fits(body.Pos, t) {
+		return false
+	}
+	low, high := t.box(body.Pos)
+	for _, y := range [...]int64{high[Y], (low[Y] + high[Y]) / 2, low[Y]} {
+		for _, x := range [...]int64{body.Pos[X], low[X], high[X]} {
+			for _, z := range [...]int64{body.Pos[Z], low[Z], high[Z]} {
+				if r.World.Visible(eye, Vec{x, y, z}) {
+					return false
+				}
+			}
 		}
 	}
 	return true

@@ -41,6 +41,15 @@ func (w *World) Fits(pos Vec, t *Template) bool {
 	return !w.blocked(cellOf(low), cellOf(high))
 }
 
+// Holds reports whether a point lies within the world's bounds.
+func (w *World) Holds(point Vec) bool {
+	cell := cellOf(point)
+	return min(cell[X], cell[Y], cell[Z]) >= 0 && max(cell[X], cell[Z]) < w.Side() && cell[Y] < TileHeight
+}
+
+// Drop returns how far a player of the template can fall from pos.
+func (w *World) Drop(pos Vec, t *Template) int64 { return -w.sweep(pos, t, Y, -TileHeight*Cell) }
+
 func cellOf(point Vec) Vec {
 	return Vec{point[X] >> cellShift, point[Y] >> cellShift, point[Z] >> cellShift}
 }

@@ -49,6 +49,11 @@ func speeds(names ...string) []decode.Field {
 	return named(decode.Field{Scale: 1.0 / sim.Metre, Unit: "m/s"}, names)
 }
 
+// place is a second position, which has no role.
+func place(name string) []decode.Field {
+	return named(decode.Field{Scale: 1.0 / sim.Metre, Unit: "m"}, []string{name + "_x", name + "_y", name + "_z"})
+}
+
 func counts(names ...string) []decode.Field { return named(decode.Field{Kind: decode.KindUint}, names) }
 
 func named(like decode.Field, names []string) (fields []decode.Field) {

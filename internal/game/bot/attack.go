@@ -62,13 +62,19 @@ func (b *Bot) attack(view *client.View) {
 		return
 	}
 	limit := aimRate * degree / view.Rules.TickRate
-	off := int64(int32(bearing(line[sim.X], line[sim.Z]) - b.input.Yaw))
+	yaw, pitch := Aim(line)
+	off := int64(int32(yaw - b.input.Yaw))
 	b.input.Yaw += uint32(max(-limit, min(off, limit)))
 	if off >= -limit && off <= limit {
-		level := sim.Sqrt(line[sim.X]*line[sim.X] + line[sim.Z]*line[sim.Z])
-		b.input.Pitch = int32(bearing(line[sim.Y], level))
+		b.input.Pitch = pitch
 		b.input.Keys |= sim.MouseLeft
 	}
+}
+
+// Aim returns the angles that look along a line.
+func Aim(line sim.Vec) (yaw uint32, pitch int32) {
+	level := sim.Sqrt(line[sim.X]*line[sim.X] + line[sim.Z]*line[sim.Z])
+	return bearing(line[sim.X], line[sim.Z]), int32(bearing(line[sim.Y], level))
 }
 
 // bearing returns the angle whose sine and cosine are in the ratio of the

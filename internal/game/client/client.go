@@ -34,6 +34,8 @@ type Options struct {
 	FirstSeq uint16
 	// Depth is the number of ticks in each packet's history.
 	Depth int
+	// View is how the other players are drawn.
+	View  wire.ViewMode
 	Pilot Pilot
 	Send  func(link.Datagram)
 
@@ -41,6 +43,9 @@ type Options struct {
 	Witness Witness
 	// Corrupt, if set, may change the history before a packet is sent.
 	Corrupt func(input *wire.Input)
+	// Cheat, if set, may change the player after a step. It returns by how much
+	// to put the client's clock forward.
+	Cheat func(view *View, input sim.Input) time.Duration
 }
 
 // Pilot plays the game.
@@ -56,14 +61,16 @@ type View struct {
 	// Entity is the player's id, and Player its predicted state.
 	Entity int64
 	Player sim.Player
-	// Others are the entities of the newest snapshot, made at ServerTick.
-	Others     []wire.Entity
-	ServerTick int64
+	// Others are the entities as drawn, which is meant to be as at Time.
+	Others []wire.Entity
+	Time   wire.ViewTime
 }
 
 // Witness sees what a client really does. Arguments last only for the call.
 type Witness interface {
 	MadeInput(tick int64, input sim.Input)
+	// Claimed reports the state that goes with that input, and the newest event in it.
+	Claimed(player *sim.Player, newestEvent int64)
 	// SentEvent reports an event when it is first sent.
 	SentEvent(event *wire.Event)
 	// Mispredicted reports a correction that no event explains.
@@ -88,6 +95,8 @@ type Client struct {
 	view      View
 	snapshots snapshots
 	predictor predictor
+	screen    screen
+	authority wire.Authority
 
 	packet wire.Packet
 	input  wire.Input
@@ -106,6 +115,11 @@ func New(now time.Duration, opts Options) *Client {
 
 // Err returns why the session is over, or nil while it is not.
 func (c *Client) Err() error { return c.err }
+
+// Player returns the player as on its own screen, and whether it is in play.
+func (c *Client) Player() (player sim.Player, playing bool) {
+	return *c.predictor.newest(), c.input.Tick > 0 && c.err == nil
+}
 
 // WakeAt returns when Wake is next due. Receive can bring that forward.
 func (c *Client) WakeAt() time.Duration { return c.wakeAt }
@@ -174,11 +188,14 @@ func (c *Client) receiveSequenced(now time.Duration, packet *wire.Packet) bool {
 	if !fresh || packet.Kind == wire.KindFragment && c.fragments.Add(packet, nil) != nil {
 		return false
 	}
-	if packet.Message == wire.KindSnapshot && !c.takeSnapshot(seq, &packet.Snapshot) {
+	if packet.Message == wire.KindSnapshot && !c.takeSnapshot(now, seq, &packet.Snapshot) {
 		return false
 	}
 	c.link.Accept(now, seq)
 	c.outbox.Ack(packet.EventAck)
+	if acked, ok := c.link.Acked(&packet.Header); ok {
+		c.screen.acked(acked, now-packet.AckDelay)
+	}
 	if packet.Message == wire.KindWelcome && c.view.Rules == nil {
 		settings := &packet.Welcome.Settings
 		rules, err := wire.ParseSetup(wire.Setup(settings.Game, packet.Welcome.Content))
@@ -186,6 +203,7 @@ func (c *Client) receiveSequenced(now time.Duration, packet *wire.Packet) bool {
 			c.quit(now, wire.ReasonProtocol, err)
 		}
 		c.view.Rules, c.view.Entity = rules, settings.Entity
+		c.authority, c.screen.interval = settings.Game.Authority, link.TickTime(1, int64(settings.Game.SnapshotRate))
 	}
 	return true
 }

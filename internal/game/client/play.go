@@ -21,9 +21,17 @@ func (c *Client) playTick(now time.Duration) {
 	}
 	view, m := &c.view, &c.input
 	view.Now, view.Player = now, *c.predictor.newest()
+	c.draw(now)
 	input, chat := c.opts.Pilot.Steer(view)
 	did := c.predictor.step(view.Rules, input)
 	view.Player = *c.predictor.newest()
+	if c.opts.Cheat != nil {
+		c.start -= c.opts.Cheat(view, input)
+		*c.predictor.newest() = view.Player
+	}
+	if c.authority == wire.AuthorityClient {
+		c.predictor.confirm()
+	}
 	m.Push(input)
 	c.wakeAt = c.start + link.TickTime(m.Tick, view.Rules.TickRate)
 
@@ -31,7 +39,9 @@ func (c *Client) playTick(now time.Duration) {
 		c.outbox.Add(wire.NewEvent(wire.EventJump, "", view.Entity, m.Tick))
 	}
 	if did.Fired {
-		c.outbox.Add(c.shot(m.Tick).Event())
+		shot := view.Shot(&view.Player)
+		shot.Tick, shot.Mode = m.Tick, c.opts.View
+		c.outbox.Add(shot.Event())
 	}
 	if chat != "" {
 		c.outbox.Add(wire.NewEvent(wire.EventChat, chat, view.Entity))
@@ -40,6 +50,7 @@ func (c *Client) playTick(now time.Duration) {
 	m.Predicted, m.NewestEvent, m.Events = wire.ValuesOfPlayer(&view.Player), c.predictor.newestEvent, events
 	if witness := c.opts.Witness; witness != nil {
 		witness.MadeInput(m.Tick, input)
+		witness.Claimed(&view.Player, m.NewestEvent)
 		for i := range firstSent {
 			witness.SentEvent(&firstSent[i])
 		}
@@ -49,25 +60,22 @@ func (c *Client) playTick(now time.Duration) {
 	}
 
 	c.body = m.Append(c.body[:0])
+	c.screen.sent(c.link.NextSeq(), now)
 	datagram := c.link.Wrap(now, wire.KindInput, c.body)
 	datagram.FirstTick, datagram.Tick = m.Tick-int64(m.Ticks)+1, m.Tick
 	c.opts.Send(datagram)
 }
 
-// shot describes the shot just fired, as it looked on this client's screen.
-func (c *Client) shot(tick int64) *wire.Shot {
-	view, self := &c.view, &c.view.Player
-	weapon := view.Rules.Templates.Get(self.Template)
-	shot := &wire.Shot{
-		Shooter: view.Entity, Tick: tick, View: wire.ViewTime{Tick: view.ServerTick}, Mode: wire.ViewNewest,
-		Eye: weapon.Eye(self.Pos), Yaw: self.Yaw, Pitch: self.Pitch,
-	}
-	bodies := make([]sim.Body, len(view.Others))
+// Shot describes a shot by the player in some state, as it looks on this screen.
+func (v *View) Shot(self *sim.Player) wire.Shot {
+	weapon := v.Rules.Templates.Get(self.Template)
+	shot := wire.Shot{Shooter: v.Entity, View: v.Time, Eye: weapon.Eye(self.Pos), Yaw: self.Yaw, Pitch: self.Pitch}
+	bodies := make([]sim.Body, len(v.Others))
 	for i := range bodies {
-		bodies[i] = view.Others[i].Body()
+		bodies[i] = v.Others[i].Body()
 	}
-	if index := view.Rules.Trace(shot.Eye, sim.Facing(self.Yaw, self.Pitch), weapon.Range, bodies); index >= 0 {
-		shot.Target = view.Others[index].ID
+	if index := v.Rules.Trace(shot.Eye, sim.Facing(self.Yaw, self.Pitch), weapon.Range, bodies); index >= 0 {
+		shot.Target, shot.Seen = v.Others[index].ID, bodies[index]
 	}
 	return shot
 }

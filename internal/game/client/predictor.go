@@ -52,6 +52,23 @@ func (p *predictor) step(rules *sim.Rules, input sim.Input) sim.Actions {
 	return did
 }
 
+// confirm makes the newest state the confirmed one, as under client authority.
+func (p *predictor) confirm() {
+	p.confirmed, p.confirmedTick, p.pending = *p.newest(), p.confirmedTick+int64(len(p.pending)), p.pending[:0]
+}
+
+// run applies newly arrived events to the player, as under client authority.
+func (p *predictor) run(rules *sim.Rules, events []wire.Event) {
+	for i := range events {
+		// The snapshot from which play began reflects the earliest ones.
+		if event := &events[i]; event.ID > p.newestEvent {
+			if p.newestEvent = event.ID; event.Affects {
+				event.ApplyTo(p.newest(), rules)
+			}
+		}
+	}
+}
+
 // covers reports whether a server could honestly name a tick as its last input.
 func (p *predictor) covers(tick int64) bool {
 	return tick >= p.confirmedTick && tick-p.confirmedTick <= int64(len(p.pending))

@@ -1,6 +1,10 @@
 package client
 
-import "github.com/tickscope/tickscope/internal/wire"
+import (
+	"time"
+
+	"github.com/tickscope/tickscope/internal/wire"
+)
 
 // keptSnapshots covers the oldest baseline of the latest packet that can be acked.
 const keptSnapshots = wire.AckWindow + wire.MaxBaselineAge + 1
@@ -17,9 +21,9 @@ type snapshots struct {
 }
 
 type keptSnapshot struct {
-	seq      int64
-	valid    bool
-	entities []wire.Entity
+	seq, tick int64
+	valid     bool
+	entities  []wire.Entity
 }
 
 func (s *snapshots) slot(seq int64) *keptSnapshot { return &s.kept[seq&(keptSnapshots-1)] }
@@ -36,14 +40,16 @@ func (s *snapshots) rebuild(seq int64, m *wire.Snapshot) (entities []wire.Entity
 		baseline = kept.entities
 	}
 	kept := s.slot(seq)
-	*kept = keptSnapshot{seq: seq, valid: true, entities: m.Patch(kept.entities[:0], baseline)}
+	*kept = keptSnapshot{seq: seq, tick: m.Tick, valid: true, entities: m.Patch(kept.entities[:0], baseline)}
 	return kept.entities, true
 }
 
 // takeSnapshot stores a snapshot, and reconciles on it if it is the newest.
-func (c *Client) takeSnapshot(seq int64, m *wire.Snapshot) bool {
+func (c *Client) takeSnapshot(now time.Duration, seq int64, m *wire.Snapshot) bool {
 	newest := !c.snapshots.any || seq > c.snapshots.newest
-	if newest && !c.predictor.covers(m.LastInput) {
+	// Under client authority, snapshots move the player only until it plays.
+	ownMaster := c.authority == wire.AuthorityClient && c.input.Tick > 0
+	if newest && !ownMaster && !c.predictor.covers(m.LastInput) {
 		return false
 	}
 	entities, ok := c.snapshots.rebuild(seq, m)
@@ -52,10 +58,26 @@ func (c *Client) takeSnapshot(seq int64, m *wire.Snapshot) bool {
 	}
 	if newest {
 		c.snapshots.newest, c.snapshots.any = seq, true
-		c.view.Others, c.view.ServerTick = entities, m.Tick
+		c.see(now, wire.Frame{Tick: m.Tick, Entities: entities})
+	}
+	// What the events do to other entities is in the snapshots already.
+	events := c.link.NewEvents(m.Events)
+	if ownMaster {
+		c.predictor.run(c.view.Rules, events)
+		return true
+	}
+	if newest {
 		c.predictor.reconcile(c.view.Rules, m)
 	}
-	// What the events do to entities is in the snapshots already.
-	c.predictor.explain(c.link.NewEvents(m.Events), c.link.EventsRun())
+	c.predictor.explain(events, c.link.EventsRun())
 	return true
+}
+
+// around returns the kept snapshots on either side of a time, or twice the
+// nearest one if they do not enclose it.
+func (s *snapshots) around(at wire.ViewTime) (older, newer wire.Frame) {
+	return wire.Around(at, s.newest, keptSnapshots, func(seq int64) (wire.Frame, bool) {
+		kept := s.slot(seq)
+		return wire.Frame{Tick: kept.tick, Entities: kept.entities}, kept.valid && kept.seq == seq
+	})
 }

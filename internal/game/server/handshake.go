@@ -39,6 +39,9 @@ func (s *Server) handshake(from netip.AddrPort, packet *wire.Packet) bool {
 
 	old := s.byAddress[from]
 	switch {
+	case (old == nil || old.link.Session() != packet.Session) && !s.churn.left(s.now):
+		// The client asks again in a moment.
+		return false
 	case old == nil && len(s.players) >= s.opts.MaxClients:
 		refusal := wire.Goodbye{Reason: wire.ReasonFull, Text: fmt.Appendf(nil, "the server is full, with %d players", len(s.players))}
 		s.answer(from, packet.Session, wire.KindRefuse, refusal.Append(nil))
@@ -81,10 +84,12 @@ func (s *Server) admit(from netip.AddrPort, packet *wire.Packet) *player {
 	s.lastEntity++
 	p := &player{
 		address: from, entity: s.lastEntity, name: string(packet.Response.Name), home: int64(home),
-		link:    link.New(decode.ServerToClient, packet.Session, firstSeq),
-		heardAt: s.now, cursor: s.ring.newest,
+		link:     link.New(decode.ServerToClient, packet.Session, firstSeq),
+		admitted: s.now, heardAt: s.now, cursor: s.ring.newest,
+		allowances: newAllowances(s.now), baselines: newBaselines(s.opts.SnapshotRate),
 	}
 	p.state = s.rules.Spawn(0, s.spawnPoint(p))
+	p.claims = newClaims(&p.state, s.now)
 	s.players = append(s.players, p)
 	s.byAddress[from] = p
 	if s.opts.Presence != nil {

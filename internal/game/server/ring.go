@@ -15,8 +15,9 @@ type ring struct {
 
 // scope says who gets an event.
 type scope struct {
-	pos    sim.Vec
-	global bool
+	pos sim.Vec
+	// A global event goes to all, and a private one to its subject alone.
+	global, private bool
 	// subject is whom the event is about, and cause who else must hear of it.
 	subject, cause int64
 	// ranBySubject says that the subject's own client has run it already.
@@ -63,7 +64,11 @@ func (s *Server) relay(p *player, event wire.Event) {
 func (s *Server) inflict(p *player, cause int64, event wire.Event) {
 	event.ApplyTo(&p.state, s.rules)
 	event.Affects, event.InputTick = true, p.lastInput
-	s.ring.add(event, scope{pos: p.state.Pos, subject: p.entity, cause: cause})
+	s.ring.add(event, scope{pos: p.state.Pos, subject: p.entity, cause: cause, private: event.Kind == wire.EventCorrect})
+	if s.opts.Authority == wire.AuthorityClient {
+		event.Ring = s.ring.newest
+		p.claims.pending = append(p.claims.pending, event)
+	}
 }
 
 // advanceCursor queues for a client the new events that concern it.
@@ -76,7 +81,9 @@ func (s *Server) advanceCursor(p *player) {
 		case to.subject == p.entity:
 			if !to.ranBySubject {
 				p.outbox.Add(s.ring.events[slot])
+				p.claims.number(p.cursor, p.outbox.Newest())
 			}
+		case to.private:
 		case to.global || to.cause == p.entity || s.grid.relevant(flatDistanceSquared(&to.pos, &p.state.Pos)):
 			event := s.ring.events[slot]
 			event.Affects, event.InputTick = false, 0

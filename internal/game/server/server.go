@@ -11,7 +11,10 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/game/link"
+	"github.com/tickscope/tickscope/internal/referee"
+	"github.com/tickscope/tickscope/internal/sanity"
 	"github.com/tickscope/tickscope/internal/sim"
 	"github.com/tickscope/tickscope/internal/wire"
 )
@@ -24,6 +27,7 @@ type Options struct {
 	MaxClients             int
 	TickRate, SnapshotRate int
 	Templates              sim.Templates
+	Authority              wire.Authority
 	// Seed decides the arena and the spawn points.
 	Seed uint64
 	// Secret signs challenges, and decides the first sequences.
@@ -38,6 +42,10 @@ type Options struct {
 	Presence func(client netip.AddrPort, entity int64, name string, gone *wire.Goodbye)
 	// Spared, if set, tells whom shots pass through.
 	Spared func(entity int64) bool
+	// Pardoned, if set, tells whether to let a cheater stay for now.
+	Pardoned func() bool
+	// Spawn, if set, may choose where a client's player starts.
+	Spawn func(client netip.AddrPort) (pos sim.Vec, ok bool)
 	// Corrupt, if set, may change a freshly stepped player before its snapshot.
 	Corrupt func(client netip.AddrPort, tick, inputTick int64, player *sim.Player)
 }
@@ -49,12 +57,17 @@ type Witness interface {
 	SentSnapshot(client netip.AddrPort, seq uint16, snapshot *wire.Snapshot, entities []wire.Entity)
 	// SentEvent reports an event when it is first sent.
 	SentEvent(client netip.AddrPort, dir decode.Direction, event *wire.Event)
+	// Judged reports a shot, and the hit or miss event that it led to.
+	Judged(client netip.AddrPort, shot *wire.Shot, verdict *wire.Event)
+	// Suspected reports the checks that a claim failed, and the score after them.
+	Suspected(client netip.AddrPort, failed []record.FailedCheck, score *sanity.Score)
 }
 
 // Server is the game's server. It is not safe for concurrent use.
 type Server struct {
 	opts    Options
 	rules   *sim.Rules
+	limits  referee.Limits
 	welcome wire.Welcome
 	random  *rand.Rand
 
@@ -68,12 +81,15 @@ type Server struct {
 	residents []int
 	ring      ring
 	grid      grid
+	// churn pays for the sessions that end soon after they begin.
+	churn allowance
 
 	// The rest is scratch storage.
 	packet   wire.Packet
 	snapshot wire.Snapshot
 	body     []byte
 	near     []neighbour
+	rewound  []wire.Entity
 }
 
 // player is one client's session and its entity.
@@ -85,9 +101,9 @@ type player struct {
 
 	link link.Link
 	// replaced is the token of the session that this one took the place of.
-	replaced          *uint32
-	fragments         wire.Reassembler
-	heardAt, welcomed time.Duration
+	replaced                    *uint32
+	fragments                   wire.Reassembler
+	admitted, heardAt, welcomed time.Duration
 
 	state     sim.Player
 	lastInput int64
@@ -95,7 +111,9 @@ type player struct {
 	stepped   bool
 	fired     []shot
 	// respawnAt is a server tick, or 0 while the player lives.
-	respawnAt int64
+	respawnAt  int64
+	claims     claims
+	allowances allowances
 
 	// cursor is the number of the newest ring event considered for this client.
 	cursor    int64
@@ -114,10 +132,15 @@ func New(opts Options) *Server {
 		TickRate: int64(opts.TickRate), Templates: opts.Templates,
 		World: sim.World{Tile: sim.GenerateTile(arenaSeed), Tiles: tiles},
 	}
-	welcome := wire.NewWelcome(wire.Game{SnapshotRate: opts.SnapshotRate, Generator: wire.StockGenerator, Seed: arenaSeed}, rules)
+	game := wire.Game{SnapshotRate: opts.SnapshotRate, Authority: opts.Authority, Generator: wire.StockGenerator, Seed: arenaSeed}
+	if opts.Authority == wire.AuthorityServer {
+		game.MaxRewindMillis = maxRewindMillis
+	}
+	welcome := wire.NewWelcome(game, rules)
 	welcome.Settings.Map = fmt.Appendf(nil, "arena-%d", arenaSeed)
 	return &Server{
-		opts: opts, rules: rules, welcome: welcome,
+		opts: opts, rules: rules, welcome: welcome, limits: referee.LimitsOf(rules),
+		churn:     allowance{paidUntil: -savings},
 		random:    rand.New(rand.NewPCG(opts.Seed, 0)),
 		byAddress: map[netip.AddrPort]*player{},
 		residents: make([]int, tiles*tiles),
@@ -128,6 +151,14 @@ func New(opts Options) *Server {
 
 // Rules returns the rules that the server plays by.
 func (s *Server) Rules() *sim.Rules { return s.rules }
+
+// Body returns where a player is now, or the zero value if there is none.
+func (s *Server) Body(entity int64) (body sim.Body) {
+	if index, found := s.find(entity); found {
+		body = s.players[index].state.Body()
+	}
+	return body
+}
 
 // Receive handles one datagram, and reports whether it was accepted.
 func (s *Server) Receive(now time.Duration, from netip.AddrPort, payload []byte) bool {
@@ -147,9 +178,11 @@ func (s *Server) Receive(now time.Duration, from netip.AddrPort, payload []byte)
 	if !fresh || packet.Kind == wire.KindFragment && p.fragments.Add(packet, nil) != nil {
 		return false
 	}
-	if packet.Message == wire.KindInput && !s.plausible(p, &packet.Input) {
-		s.drop(p, wire.ReasonProtocol, "the input ticks jumped further than any outage explains")
-		return false
+	if packet.Message == wire.KindInput {
+		if fault := s.implausible(p, &packet.Input); fault != "" {
+			s.drop(p, wire.ReasonProtocol, fault)
+			return false
+		}
 	}
 	p.link.Accept(now, seq)
 	p.heardAt = now
@@ -161,6 +194,9 @@ func (s *Server) Receive(now time.Duration, from netip.AddrPort, payload []byte)
 	case wire.KindInput:
 		s.play(p, &packet.Input)
 	case wire.KindDisconnect:
+		if !p.allowances.talk.spend(now, talkCost(packet.Goodbye.Text)) {
+			packet.Goodbye.Text = nil
+		}
 		s.remove(p, &packet.Goodbye)
 	default:
 	}
@@ -208,8 +244,15 @@ func (s *Server) drop(p *player, reason wire.Reason, text string) {
 	s.remove(p, goodbye)
 }
 
+func (s *Server) find(entity int64) (index int, found bool) {
+	return slices.BinarySearchFunc(s.players, entity, func(p *player, id int64) int { return cmp.Compare(p.entity, id) })
+}
+
 func (s *Server) remove(p *player, goodbye *wire.Goodbye) {
-	index, _ := slices.BinarySearchFunc(s.players, p.entity, func(p *player, id int64) int { return cmp.Compare(p.entity, id) })
+	if s.now-p.admitted < savings {
+		s.churn.spend(s.now, churnCost)
+	}
+	index, _ := s.find(p.entity)
 	s.players = slices.Delete(s.players, index, index+1)
 	delete(s.byAddress, p.address)
 	s.residents[p.home]--

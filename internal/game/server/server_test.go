@@ -145,7 +145,9 @@ func TestRingDropsAClientThatItOvertakes(t *testing.T) {
 	talker, deaf := b.peer(1, 1).join(), b.peer(2, 2).join()
 	for id := int64(1); b.byAddress[deaf.address] != nil && id < 2000; id++ {
 		talker.input.Events = []wire.Event{{ID: id, Kind: wire.EventChat}}
+		b.clock += talkCost(nil)
 		talker.press(0)
+		deaf.press(0)
 		b.Tick(b.clock)
 		talker.link.NewEvents(talker.heard().Snapshot.Events)
 	}

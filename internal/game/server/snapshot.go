@@ -13,7 +13,8 @@ const refreshInterval = 1500 * time.Millisecond
 
 // baselines remembers the snapshots lately sent to one client.
 type baselines struct {
-	sent [wire.MaxBaselineAge + 1]sentSnapshot
+	// sent is a ring, whose length is a power of two.
+	sent []sentSnapshot
 	// floor is the oldest sequence that may serve as a baseline. All later
 	// snapshots rest on it or on later ones, never on what came before.
 	floor       int64
@@ -21,12 +22,21 @@ type baselines struct {
 }
 
 type sentSnapshot struct {
-	seq      int64
-	acked    bool
-	entities []wire.Entity
+	seq, tick int64
+	acked     bool
+	entities  []wire.Entity
 }
 
-func (b *baselines) slot(seq int64) *sentSnapshot { return &b.sent[seq&wire.MaxBaselineAge] }
+// newBaselines makes room for the oldest baseline, and for the longest rewind.
+func newBaselines(snapshotRate int) baselines {
+	size := wire.MaxBaselineAge + 1
+	for size < snapshotRate*maxRewindMillis/1000+2 {
+		size *= 2
+	}
+	return baselines{sent: make([]sentSnapshot, size)}
+}
+
+func (b *baselines) slot(seq int64) *sentSnapshot { return &b.sent[seq&int64(len(b.sent)-1)] }
 
 func (b *baselines) ack(newest int64, bits uint32) {
 	for seq, acked := newest, uint64(bits)<<1|1; acked != 0 && seq >= b.floor; seq, acked = seq-1, acked>>1 {
@@ -74,7 +84,7 @@ func (s *Server) sendSnapshot(p *player) {
 	if sent.entities == nil {
 		sent.entities = []wire.Entity{}
 	}
-	sent.seq, sent.acked, sent.entities = seq, false, sent.entities[:0]
+	sent.seq, sent.tick, sent.acked, sent.entities = seq, s.tick, false, sent.entities[:0]
 	s.near = s.grid.nearest(s.near[:0], p)
 	for _, other := range s.near {
 		sent.entities = append(sent.entities, wire.EntityOf(other.entity, &other.state))
