@@ -3,6 +3,7 @@ package inspect_test
 import (
 	"bytes"
 	"io"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -67,7 +68,7 @@ func TestFollowingAConnectionGivesTheFirstPassesRecords(t *testing.T) {
 	follower := loaded.Follow(conn, detail, export.Lines(&got))
 	<-source.paused
 	for !slices.ContainsFunc(loaded.Overview().Findings, func(f *record.Finding) bool { return f.Kind == record.KindDesync }) {
-		// An unsettled finding shows while the source waits.
+		runtime.Gosched() // An unsettled finding shows while the source waits.
 	}
 	if done, err := follower.CatchUp(t.Context()); done || err != nil || got.Len() == 0 {
 		t.Fatalf("halfway: done %v, %d bytes, error %v", done, got.Len(), err)

@@ -1,0 +1,103 @@
+//go:build linux
+
+package main
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+)
+
+var (
+	listing = []string{"-q", "-z", "conv,udp"}
+	// Wireshark takes port 27500 for QuakeWorld, which spares it the search for
+	// a protocol that any other game's port would cost.
+	onAnotherPort = []string{"--disable-protocol", "quakeworld"}
+)
+
+func tshark(slow bool, args ...[]string) contender {
+	return contender{program: "tshark", args: slices.Concat(args...), slow: slow}
+}
+
+func (b *bench) ours(args ...string) contender { return contender{program: b.tickscope(), args: args} }
+
+func (b *bench) summary() error {
+	file, err := b.crowd(1)
+	if err != nil {
+		return err
+	}
+	return b.compare(file, b.ours("summary"), tshark(false, listing), tshark(false, listing, onAnotherPort))
+}
+
+func (b *bench) export() error {
+	file, err := b.crowd(1)
+	if err != nil {
+		return err
+	}
+	return b.compare(file, b.ours("export"), tshark(true, []string{"-T", "ek"}))
+}
+
+func (b *bench) protocols() error {
+	quake, err := b.multiplied("captures/quake3.pcap")
+	if err != nil {
+		return err
+	}
+	if err := b.compare(quake, b.ours("summary"), tshark(false, listing)); err != nil {
+		return err
+	}
+	kart, err := b.multiplied("examples/kart/kart.pcap")
+	if err != nil {
+		return err
+	}
+	return b.compare(kart, b.ours("summary", "--protocol", "examples/kart/kart.yaml"), tshark(false, listing))
+}
+
+// cores checks that the export does not depend on the number of cores.
+func (b *bench) cores() error {
+	file, err := b.crowd(1)
+	if err != nil {
+		return err
+	}
+	var sums []string
+	for _, cores := range []string{"1", "2", "8"} {
+		hash := sha256.New()
+		cmd := b.command(b.tickscope(), "export", file.path)
+		cmd.Stdout, cmd.Env = hash, append(os.Environ(), "GOMAXPROCS="+cores)
+		if err := cmd.Run(); err != nil {
+			return err
+		}
+		sums = append(sums, fmt.Sprintf("%x", hash.Sum(nil)))
+		fmt.Printf("GOMAXPROCS=%s: %s\n", cores, sums[len(sums)-1])
+	}
+	if len(slices.Compact(sums)) > 1 {
+		return errors.New("the exports differ")
+	}
+	return nil
+}
+
+func (b *bench) scaling() error {
+	short, err := b.crowd(1)
+	if err != nil {
+		return err
+	}
+	long, err := b.crowd(10)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%s\n%s\n\n| Command | Wall | Memory | Ten times as long: wall | Memory |\n|---|--:|--:|--:|--:|\n", short, long)
+	for _, name := range []string{"summary", "export"} {
+		few, err := b.measure(b.runs, []string{b.tickscope(), name, short.path})
+		if err != nil {
+			return err
+		}
+		many, err := b.measure(1, []string{b.tickscope(), name, long.path})
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| `%s` | %.2f s | %.0f MB | %.1f s (×%.1f) | %.0f MB (×%.2f) |\n", name, few.wall.Seconds(), few.megabytes,
+			many.wall.Seconds(), many.wall.Seconds()/few.wall.Seconds(), many.megabytes, many.megabytes/few.megabytes)
+	}
+	return nil
+}
