@@ -64,7 +64,7 @@ func summarize(cmd *cobra.Command, in *input, selected *selection, flags summary
 		return err
 	}
 	summary := export.Summary{
-		Capture: in.Record(), Connections: collected.Connections, Findings: collected.Findings,
+		Capture: in.Record(), Connections: collected.Connections, Findings: collected.Findings, LeftOut: collected.LeftOut,
 		Incidents: incident.Find(collected.Connections, collected.Findings), Bandwidth: usage,
 	}
 	return writeOutput(cmd, "", func(out io.Writer) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/jsontext"
 	"github.com/tickscope/tickscope/internal/refsim"
 )
@@ -101,6 +102,22 @@ func TestTextStaysTextInTheSummary(t *testing.T) {
 	}
 	var out strings.Builder
 	if err := summary.WriteText(&out); err != nil || strings.ContainsAny(out.String(), "\x1b\t") || strings.Count(out.String(), `\x1b[2J\n`) != 5 {
+		t.Errorf("%s\nerror %v", out.String(), err)
+	}
+}
+
+func TestTheHeadlineCountsFlowsThatAreLeftOut(t *testing.T) {
+	var collected inspect.Summary
+	for conn := range 25_000 {
+		flow := &record.Connection{Header: record.Header{Conn: conn + 1}, Protocol: record.UnknownProtocol, Packets: 2, EndTime: float64(conn % 15_001)}
+		if err := collected.Add(flow); err != nil {
+			t.Fatal(err)
+		}
+	}
+	summary := export.Summary{Capture: &record.Capture{Source: "scan"}, Connections: collected.Connections, LeftOut: collected.LeftOut, MaxRows: 1}
+	var out strings.Builder
+	const want = "scan: 0 connections, 15000 unrecognised flows and 10000 smaller flows, 50000 packets in 4:10:00"
+	if err := summary.WriteText(&out); err != nil || !strings.HasPrefix(out.String(), want) {
 		t.Errorf("%s\nerror %v", out.String(), err)
 	}
 }

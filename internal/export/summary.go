@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/bandwidth"
 	"github.com/tickscope/tickscope/internal/incident"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/words"
 )
 
@@ -21,6 +22,8 @@ type Summary struct {
 	Connections []*record.Connection
 	Findings    []*record.Finding
 	Incidents   []incident.Incident
+	// LeftOut counts in the headline only.
+	LeftOut inspect.Totals
 	// Bandwidth may be nil.
 	Bandwidth *bandwidth.Usage
 	// MaxRows shortens each list of the text, unless it is 0.
@@ -92,16 +95,18 @@ func (s *Summary) WriteText(w io.Writer) error {
 }
 
 func (s *Summary) writeHeadline(out *strings.Builder, games, flows []*record.Connection) {
-	var packets int64
-	var end float64
+	all := s.LeftOut
 	for _, c := range s.Connections {
-		packets, end = packets+c.Packets, max(end, c.EndTime)
+		all.Add(c)
 	}
 	held := []string{words.Count(len(games), "connection")}
 	if len(flows) > 0 {
 		held = append(held, words.Count(len(flows), "unrecognised flow"))
 	}
-	fmt.Fprintf(out, "%s: %s, %s in %s\n", words.Printable(s.Capture.Source), words.List(held), words.Count(packets, "packet"), words.Clock(end))
+	if s.LeftOut.Flows > 0 {
+		held = append(held, words.Count(s.LeftOut.Flows, "smaller flow"))
+	}
+	fmt.Fprintf(out, "%s: %s, %s in %s\n", words.Printable(s.Capture.Source), words.List(held), words.Count(all.Packets, "packet"), words.Clock(all.EndTime))
 	if len(games) > 0 {
 		fmt.Fprintf(out, "%s; %s\n", CountFindings(s.Findings), Verification(games))
 	}

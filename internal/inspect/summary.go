@@ -19,10 +19,25 @@ const (
 type Summary struct {
 	Connections []*record.Connection
 	Findings    []*record.Finding
+	// LeftOut adds up the flows that are not kept.
+	LeftOut Totals
 
-	droppedConnections, droppedFindings int
+	droppedFindings int
 	// dropped is told of each connection that is not kept.
 	dropped func(conn int)
+}
+
+// Totals add up connections or flows.
+type Totals struct {
+	Flows   int
+	Packets int64
+	// EndTime is that of the last to end, in seconds.
+	EndTime float64
+}
+
+// Add counts one more.
+func (t *Totals) Add(c *record.Connection) {
+	t.Flows, t.Packets, t.EndTime = t.Flows+1, t.Packets+c.Packets, max(t.EndTime, c.EndTime)
 }
 
 // SummaryTypes are the records that a [Summary] takes.
@@ -48,7 +63,7 @@ func (s *Summary) Add(rec record.Record) error {
 func (s *Summary) dropConnections() {
 	slices.SortFunc(s.Connections, CompareConnections)
 	for _, c := range s.Connections[keptConnections:] {
-		if s.droppedConnections++; s.dropped != nil {
+		if s.LeftOut.Add(c); s.dropped != nil {
 			s.dropped(c.Conn)
 		}
 	}
@@ -63,8 +78,8 @@ func (s *Summary) Sort() {
 
 // Warnings says what was left out.
 func (s *Summary) Warnings() (warnings []string) {
-	if s.droppedConnections > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d of the smallest flows are left out; `tickscope export --type connection` lists them all", s.droppedConnections))
+	if s.LeftOut.Flows > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d of the smallest flows are left out; `tickscope export --type connection` lists them all", s.LeftOut.Flows))
 	}
 	if s.droppedFindings > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d of the least pressing findings are left out; `tickscope export --type finding` lists them all", s.droppedFindings))
