@@ -38,18 +38,36 @@ type closingSource interface {
 func openInput(cmd *cobra.Command, paths []string, games *gameFlags) (*input, error) {
 	in := newInput(sourceName(paths))
 	in.paths = slices.Clone(paths)
-	if err := games.apply(in); err != nil {
+	if err := in.open(cmd.Context(), games); err != nil {
 		in.close()
 		return nil, err
 	}
-	// PLACE: open a bug report instead, if the content is one.
-	reader, err := openCapture(cmd.Context(), paths)
-	if err != nil {
-		in.close()
-		return nil, err
-	}
-	in.setSource(reader)
 	return in, nil
+}
+
+// open tells a bug report from a capture by its content.
+func (in *input) open(ctx context.Context, games *gameFlags) error {
+	paths := slices.Clone(in.paths)
+	stream, isReport, err := in.sniff(ctx)
+	switch {
+	case err != nil:
+		return err
+	case isReport:
+		return in.openReport(ctx, stream, games)
+	}
+	if err := games.apply(in); err != nil {
+		return err
+	}
+	var reader *capture.Reader
+	if stream == nil {
+		reader, err = openCapture(ctx, paths)
+	} else {
+		reader, err = unlessCancelled(ctx, func() (*capture.Reader, error) { return capture.NewReader(in.Name, stream) })
+	}
+	if err == nil {
+		in.setSource(reader)
+	}
+	return err
 }
 
 func newInput(name string) *input {
@@ -66,20 +84,24 @@ func sourceName(paths []string) string {
 	return strings.Join(paths, ", ")
 }
 
-// openCapture gives up with ctx, since a pipe's header may never come.
 func openCapture(ctx context.Context, paths []string) (*capture.Reader, error) {
-	var reader *capture.Reader
-	opened := make(chan error, 1)
+	return unlessCancelled(ctx, func() (*capture.Reader, error) { return capture.Open(paths...) })
+}
+
+// unlessCancelled gives up with ctx, since a pipe's first bytes may never come.
+func unlessCancelled[T any](ctx context.Context, wait func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
 	go func() {
 		var err error
-		reader, err = capture.Open(paths...)
-		opened <- err
+		result, err = wait()
+		done <- err
 	}()
 	select {
-	case err := <-opened:
-		return reader, err
+	case err := <-done:
+		return result, err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return none, ctx.Err()
 	}
 }
 

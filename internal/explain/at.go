@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -51,9 +52,11 @@ func At(ctx context.Context, capture *inspect.Capture, conn int, at time.Duratio
 	}
 
 	for _, c := range chosen[:min(len(chosen), maxConnections)] {
+		told := len(n.steps)
 		if err := n.moment(ctx, c.Conn, trouble[c.Conn], now, near); err != nil {
 			return nil, err
 		}
+		sortSteps(n.steps[told:])
 	}
 	if more := len(chosen) - maxConnections; more > 0 {
 		n.steps = append(n.steps, Step{Time: now, Basis: Observed, Text: fmt.Sprintf("%s %s then; pick one to see it.", words.Count(more, "more connection"), rest)})
@@ -73,7 +76,7 @@ func (n *narrator) openDuring(conn int, now float64, near span) ([]*record.Conne
 	case conn != 0 && len(games) == 0:
 		return nil, fmt.Errorf("connection %d is of no known protocol, so there is nothing to explain", conn)
 	case len(games) == 0:
-		return nil, fmt.Errorf("no connection is of a known protocol, so there is nothing to explain")
+		return nil, errors.New("no connection is of a known protocol, so there is nothing to explain")
 	}
 	open := where(games, func(c *record.Connection) bool { return c.Time <= near.to && c.EndTime >= near.from })
 	if len(open) == 0 {
@@ -107,11 +110,11 @@ func (n *narrator) moment(ctx context.Context, conn int, trouble []*record.Findi
 			}
 		}
 	}
-	s, err := n.tell(ctx, conn, told, now)
+	s, err := n.tell(ctx, conn, told, &near)
 	if err != nil || slices.ContainsFunc(told, func(f *record.Finding) bool { return f.Severity == record.SeverityError }) {
 		return err
 	}
-	t := &telling{scene: s}
+	t := &telling{scene: s, begin: max(near.from, 0)}
 	if s.covers(near) {
 		t.network(near)
 		t.play(near)
@@ -124,13 +127,12 @@ func (n *narrator) moment(ctx context.Context, conn int, trouble []*record.Findi
 
 // play says what the player did during a span, and how much of it replay verified.
 func (t *telling) play(within span) {
-	start := max(within.from, 0)
 	if inputs := during(t.inputs, within); len(inputs) > 0 {
 		keys := ""
 		if pressed := keysOnlyIn(inputs); len(pressed) > 0 {
 			keys = " They held " + shortList(pressed) + "."
 		}
-		t.add(Observed, inputs[0].Time, ends(inputs), "The capture has %s from that time (%s): %s.%s", words.Count(len(inputs), "input"),
+		t.remark(Observed, ends(inputs), "The capture has %s from that time (%s): %s.%s", words.Count(len(inputs), "input"),
 			numbered("tick", inputs[0].Tick, inputs[len(inputs)-1].Tick), inputFates(inputs), keys)
 	}
 	if events := during(t.events, within); len(events) > 0 {
@@ -146,13 +148,13 @@ func (t *telling) play(within span) {
 	verified, unverified := withStatus(replays, record.ReplayVerified), withStatus(replays, record.ReplayUnverified)
 	switch {
 	case len(verified) == 0 && t.connection != nil && t.connection.ReplayOff != "":
-		t.add(Observed, start, nil, "Replay verified none of this, so a desync would go unnoticed: %s.", t.connection.ReplayOff)
+		t.remark(Observed, nil, "Replay verified none of this, so a desync would go unnoticed: %s.", t.connection.ReplayOff)
 	case len(replays) == 0:
-		t.add(Observed, start, nil, "Replay verified none of this, so a desync would go unnoticed.")
+		t.remark(Observed, nil, "Replay verified none of this, so a desync would go unnoticed.")
 	case len(unverified) > 0:
-		t.add(Observed, replays[0].Time, ends(replays), "Replay verified %d of %s against the server. From tick %d it could not: %s.",
+		t.remark(Observed, ends(replays), "Replay verified %d of %s against the server. From tick %d it could not: %s.",
 			len(verified), words.Count(len(replays), "tick"), unverified[0].Tick, unverified[0].Reason)
 	default:
-		t.add(Observed, replays[0].Time, ends(replays), "Replay verified %d of %s against the server.", len(verified), words.Count(len(replays), "tick"))
+		t.remark(Observed, ends(replays), "Replay verified %d of %s against the server.", len(verified), words.Count(len(replays), "tick"))
 	}
 }

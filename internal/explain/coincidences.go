@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
@@ -58,7 +59,14 @@ func (t *telling) noteCoincidences() {
 }
 
 func (t *telling) coincides(at float64, frames []int64, format string, args ...any) {
-	t.add(Coincidence, at, frames, "It coincides with "+format+".", args...)
+	when := ""
+	switch lead := t.finding.Time - at; {
+	case lead >= 0.001:
+		when = ", " + duration(lead) + " earlier"
+	case lead <= -0.001:
+		when = ", " + duration(-lead) + " later"
+	}
+	t.remark(Coincidence, frames, "It coincides with %s%s.", fmt.Sprintf(format, args...), when)
 }
 
 func (t *telling) sequenceWrap(near span) {

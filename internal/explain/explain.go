@@ -29,8 +29,9 @@ const (
 	Coincidence Basis = "coincidence"
 )
 
-// Explanation is a chain of steps, causes before their effects. Its text is
-// safe to print, and whatever text it takes from a capture is in quotes.
+// Explanation is a chain of steps, each connection's in order of time and causes
+// before their effects. Its text is safe to print, and whatever text it takes
+// from a capture is in quotes.
 type Explanation struct {
 	Title string `json:"title"`
 	// Finding is the id of the finding asked about, if it was one.
@@ -63,13 +64,14 @@ func Finding(ctx context.Context, capture *inspect.Capture, f *record.Finding) (
 	n := newNarrator(capture)
 	causes, effects := Chain(n.overview.Findings, f)
 	chain := slices.Concat(causes, []*record.Finding{f}, effects)
-	if _, err := n.tell(ctx, f.Conn, chain, f.Time); err != nil {
+	if _, err := n.tell(ctx, f.Conn, chain, nil); err != nil {
 		return nil, err
 	}
 	if saved != nil && !slices.ContainsFunc(n.steps, aboutMany) {
 		// A report lacks the other connections that showed an incident.
 		n.steps = append(n.steps, slices.DeleteFunc(saved.Steps, func(s Step) bool { return !aboutMany(s) })...)
 	}
+	sortSteps(n.steps)
 	name := "An unsettled finding"
 	if f.ID != 0 {
 		name = fmt.Sprintf("Finding %d", f.ID)
@@ -98,40 +100,6 @@ func printable(e *Explanation) *Explanation {
 	return e
 }
 
-// Chain returns what led to a finding, the first cause first, and all that
-// followed from it, each effect before its own.
-func Chain(findings []*record.Finding, f *record.Finding) (causes, effects []*record.Finding) {
-	byID, byCause := map[int]*record.Finding{}, map[int][]*record.Finding{}
-	for _, other := range findings {
-		if other.ID != 0 {
-			byID[other.ID] = other
-		}
-		if other.Cause != 0 {
-			byCause[other.Cause] = append(byCause[other.Cause], other)
-		}
-	}
-	// Stored records can be edited into a cycle.
-	seen := map[int]bool{f.ID: f.ID != 0}
-	for cause := byID[f.Cause]; cause != nil && !seen[cause.ID]; cause = byID[cause.Cause] {
-		seen[cause.ID] = true
-		causes = append(causes, cause)
-	}
-	slices.Reverse(causes)
-	var follow func(id int)
-	follow = func(id int) {
-		slices.SortStableFunc(byCause[id], byTime)
-		for _, effect := range byCause[id] {
-			if !seen[effect.ID] {
-				seen[effect.ID] = effect.ID != 0
-				effects = append(effects, effect)
-				follow(effect.ID)
-			}
-		}
-	}
-	follow(f.ID)
-	return causes, effects
-}
-
 // maxTold is how many findings of one connection an explanation goes through.
 const maxTold = 12
 
@@ -147,6 +115,15 @@ type narrator struct {
 
 func newNarrator(capture *inspect.Capture) *narrator {
 	o := capture.Overview()
+	if capture.Input.Source != nil {
+		// A bug report's packets need not give all the findings that it knows of.
+		for _, rec := range capture.Input.Stored {
+			if f, ok := rec.(*record.Finding); ok {
+				o.Findings = append(o.Findings, f)
+			}
+		}
+		o.Sort()
+	}
 	return &narrator{capture: capture, overview: o, incidents: incident.Find(o.Connections, o.Findings), noted: map[int]bool{}}
 }
 
@@ -158,12 +135,19 @@ func (n *narrator) connection(conn int) *record.Connection {
 }
 
 // tell adds the steps for findings of one connection, and returns the records
-// around them and around the given time.
-func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Finding, around float64) (*scene, error) {
+// around them. If the question is about a moment, those of the moment come too,
+// and trouble that lasts far beyond it is only stated.
+func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Finding, moment *span) (*scene, error) {
 	told := findings[:min(len(findings), maxTold)]
-	spans := []span{{around - margin, around + margin}}
+	lasting := func(f *record.Finding) bool { return moment != nil && f.EndTime-f.Time > 2*margin }
+	var spans []span
+	if moment != nil {
+		spans = append(spans, *moment)
+	}
 	for _, f := range told {
-		spans = append(spans, spanOf(f))
+		if !lasting(f) {
+			spans = append(spans, spanOf(f))
+		}
 	}
 	s, err := loadScene(ctx, n.capture, conn, spans)
 	if err != nil {
@@ -171,23 +155,28 @@ func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Findin
 	}
 	s.connection = n.connection(conn)
 
-	var coincidences []Step
-	for _, f := range told {
-		t := &telling{scene: s, finding: f}
-		t.tell()
-		n.steps = append(n.steps, t.steps...)
-		t.steps = nil
-		t.noteCoincidences()
-		for _, step := range append(t.steps, n.incidentOf(f)...) {
-			if !slices.ContainsFunc(coincidences, func(other Step) bool { return other.Text == step.Text }) {
+	var coincidences, incidents []Step
+	for _, f := range inOrder(told) {
+		t := &telling{scene: s, finding: f.Finding, begin: f.at}
+		if t.state(); !lasting(f.Finding) {
+			t.addDetail()
+			t.noteCoincidences()
+			incidents = append(incidents, n.incidentOf(f)...)
+		}
+		for _, step := range t.steps {
+			if step.Basis == Coincidence {
+				if slices.ContainsFunc(coincidences, func(other Step) bool { return other.Text == step.Text }) {
+					continue
+				}
 				coincidences = append(coincidences, step)
 			}
+			n.steps = append(n.steps, step)
 		}
 	}
 	if rest := findings[len(told):]; len(rest) > 0 {
 		n.steps = append(n.steps, Step{Conn: conn, Time: rest[0].Time, Basis: Observed, Text: describeRest(rest)})
 	}
-	n.steps = append(n.steps, coincidences...)
+	n.steps = append(n.steps, incidents...)
 	return s, nil
 }
 
@@ -206,17 +195,17 @@ func describeRest(rest []*record.Finding) string {
 }
 
 // incidentOf mentions, once each, the incidents that a finding is part of or falls into.
-func (n *narrator) incidentOf(f *record.Finding) (steps []Step) {
+func (n *narrator) incidentOf(f placed) (steps []Step) {
 	c := n.connection(f.Conn)
 	for i := range n.incidents {
 		in := &n.incidents[i]
 		during := c != nil && (in.Side == incident.SideCapture || in.Server == c.Server) && f.Time >= in.Time && f.Time <= in.EndTime+1
-		if n.noted[i] || !in.Includes(f) && !during {
+		if n.noted[i] || !in.Includes(f.Finding) && !during {
 			continue
 		}
 		n.noted[i] = true
-		step := Step{Time: in.Time, Basis: Coincidence, Finding: f.ID, Text: "It coincides with trouble on other connections. " + in.Message}
-		if in.Includes(f) {
+		step := Step{Time: f.at, Basis: Coincidence, Finding: f.ID, Text: "It coincides with trouble on other connections. " + in.Message}
+		if in.Includes(f.Finding) {
 			step.Basis, step.Text = Inferred, "This connection was not alone. "+in.Message
 		}
 		steps = append(steps, step)

@@ -42,8 +42,14 @@ func (t *telling) inputsThroughLoss() {
 			words.Count(len(recovered), "input"), numbered("tick", from.Tick, to.Tick))
 		return
 	}
-	t.add(basisOf(inferred), from.Time, ends(inputs), "The capture has %s from that time (%s): %s.",
-		words.Count(len(inputs), "input"), numbered("tick", from.Tick, to.Tick), inputFates(inputs))
+	if len(recovered) > 0 {
+		t.add(basisOf(inferred), recovered[0].Time, ends(recovered), "The histories of later packets made up for %s (%s).",
+			words.Count(len(recovered), "input"), numbered("tick", recovered[0].Tick, recovered[len(recovered)-1].Tick))
+	}
+	if unknown := withFate(inputs, record.InputUnknown); len(unknown) > 0 {
+		t.remark(Observed, ends(unknown), "For %d of the %s captured in that time, no ack says whether they reached the server.",
+			len(unknown), words.Count(len(inputs), "input"))
+	}
 }
 
 // snapshotsThroughLoss names the longest wait for a snapshot.
@@ -81,10 +87,10 @@ func (t *telling) silence() {
 	quarter := (f.EndTime - f.Time) / 4
 	other := where(during(t.packets[f.Dir.Reverse()], span{f.Time + quarter, f.EndTime - quarter}), func(p *record.Packet) bool { return p.Captured })
 	if len(other) == 0 {
-		t.add(Observed, f.Time, nil, "In the middle of that pause nothing came from the %s either.", words.Receiver(*f.Dir))
+		t.remark(Observed, nil, "In the middle of that pause nothing came from the %s either.", words.Receiver(*f.Dir))
 		return
 	}
-	t.add(Inferred, other[0].Time, ends(other), "The %s went on sending, so the capture was running: the %s stood still, or its packets were held up or cut off.",
+	t.remark(Inferred, ends(other), "The %s went on sending, so the capture was running: the %s stood still, or its packets were held up or cut off.",
 		words.Receiver(*f.Dir), words.Sender(*f.Dir))
 }
 
@@ -97,10 +103,10 @@ func (t *telling) latencySpike() {
 	packets := during(slices.Concat(t.packets[:]...), within)
 	switch lost := where(packets, gone); {
 	case len(lost) > 0:
-		t.add(Observed, timeOf(lost[0]), ends(lost), "Of the %d packets of that time, in both directions, %d %s lost or missing.",
+		t.remark(Observed, ends(lost), "Of the %d packets of that time, in both directions, %d %s lost or missing.",
 			len(packets), len(lost), words.Plural(len(lost), "was", "were"))
 	case len(packets) > 0:
-		t.add(Observed, f.Time, nil, "None of the %d packets of that time is known to be lost.", len(packets))
+		t.remark(Observed, nil, "None of the %d packets of that time is known to be lost.", len(packets))
 	}
 }
 
@@ -123,9 +129,9 @@ func (t *telling) captureGap() {
 	f := t.finding
 	replays := during(t.replays, span{f.Time, f.EndTime + 1})
 	if unverified := withStatus(replays, record.ReplayUnverified); len(unverified) > 0 {
-		t.add(Observed, unverified[0].Time, ends(unverified), "Replay could not check %d of the %s of that time.", len(unverified), words.Count(len(replays), "tick"))
+		t.remark(Observed, ends(unverified), "Replay could not check %d of the %s of that time.", len(unverified), words.Count(len(replays), "tick"))
 	}
-	t.add(Inferred, f.Time, nil, "A larger capture buffer, or a narrower capture filter, usually closes such gaps.")
+	t.remark(Inferred, nil, "A larger capture buffer, or a narrower capture filter, usually closes such gaps.")
 }
 
 func (t *telling) baselineMissing() {
@@ -133,7 +139,7 @@ func (t *telling) baselineMissing() {
 	if next := first(t.snapshots, func(s *record.Snapshot) bool { return s.Complete && s.Time >= f.EndTime }); next != nil {
 		t.add(Observed, next.Time, []int64{next.Frame}, "The state is whole again from server tick %d on.", next.Tick)
 	}
-	t.add(Inferred, f.Time, nil, "This limits what the capture can show, and does not mean that the client lacked the baseline.")
+	t.remark(Inferred, nil, "This limits what the capture can show, and does not mean that the client lacked the baseline.")
 }
 
 func (t *telling) oversize() {
@@ -143,7 +149,7 @@ func (t *telling) oversize() {
 	}
 	large := where(during(t.packets[*f.Dir], t.span()), func(p *record.Packet) bool { return float64(p.Size) > *f.Expected })
 	if len(large) > 0 {
-		t.add(Observed, large[0].Time, ends(large), "The fate of those packets on this path: %s.", packetFates(large))
+		t.remark(Observed, ends(large), "The fate of those packets on this path: %s.", packetFates(large))
 	}
 }
 
@@ -167,12 +173,12 @@ func (t *telling) network(within span) {
 	}
 	from, to := words.Clock(max(within.from, 0)), words.Clock(within.to)
 	if len(texts) == 0 {
-		t.add(Observed, max(within.from, 0), nil, "From %s to %s the capture has no packet of this connection.", from, to)
+		t.remark(Observed, nil, "From %s to %s the capture has no packet of this connection.", from, to)
 		return
 	}
 	roundTrip := ""
 	if len(roundTrips) > 0 {
 		roundTrip = " The round trip was " + words.Range(int64(slices.Min(roundTrips)+0.5), int64(slices.Max(roundTrips)+0.5)) + " ms."
 	}
-	t.add(Observed, max(within.from, 0), []int64{slices.Min(frames), slices.Max(frames)}, "From %s to %s %s.%s", from, to, words.List(texts), roundTrip)
+	t.remark(Observed, []int64{slices.Min(frames), slices.Max(frames)}, "From %s to %s %s.%s", from, to, words.List(texts), roundTrip)
 }

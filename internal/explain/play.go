@@ -25,9 +25,9 @@ func (t *telling) inputLost() {
 		if int64(len(lost)) < f.Count {
 			subject = fmt.Sprintf("The %d of them in the capture", len(lost))
 		}
-		t.add(Observed, lost[0].Time, []int64{lost[0].Frame, lost[len(lost)-1].LastFrame}, "%s held %s.", subject, heldOver(lost))
+		t.remark(Observed, []int64{lost[0].Frame, lost[len(lost)-1].LastFrame}, "%s held %s.", subject, heldOver(lost))
 	case before != nil && after != nil:
-		t.add(Observed, f.Time, []int64{before.Frame, after.Frame},
+		t.remark(Observed, []int64{before.Frame, after.Frame},
 			"No captured packet carries them, so what they held is not known. Tick %d before them held %s, and tick %d after them %s.",
 			before.Tick, held(before), after.Tick, held(after))
 	}
@@ -51,7 +51,7 @@ func (t *telling) substitution(run ticks, lost []*record.Input, before *record.I
 	case decode.MissingZero:
 		did = "stepped the player with an empty input"
 	case decode.MissingUnknown:
-		t.add(Observed, t.finding.EndTime, nil, "What this server does for a missing input is not known.")
+		t.remark(Observed, nil, "What this server does for a missing input is not known.")
 		return
 	}
 	replays := t.replaysOf(run)
@@ -63,8 +63,7 @@ func (t *telling) substitution(run ticks, lost []*record.Input, before *record.I
 }
 
 func (t *telling) historyConflict() {
-	f := t.finding
-	t.add(Inferred, f.Time, nil, "The server can step only one of the copies, so a client that goes by the other parts from it. "+
+	t.remark(Inferred, nil, "The server can step only one of the copies, so a client that goes by the other parts from it. "+
 		"The cause lies in the client's history buffer, or in something that rewrites its packets.")
 	run, ok := t.ticks()
 	if replays := t.replaysOf(run); ok && allVerified(replays) {
@@ -89,7 +88,7 @@ func (t *telling) misprediction() {
 		return r.Epoch == run.epoch && r.Tick > run.last && r.ClientPos != nil && r.ServerPos != nil && *r.ClientPos == *r.ServerPos
 	})
 	if agreed != nil {
-		t.add(Observed, agreed.Time, []int64{agreed.Frame}, "The two agree again at input %d, %s after the first difference.", agreed.Tick, duration(agreed.Time-f.Time))
+		t.add(Observed, agreed.Time, []int64{agreed.Frame}, "Client and server agree again at input %d, %s after the first difference.", agreed.Tick, duration(agreed.Time-f.Time))
 	}
 }
 
@@ -98,12 +97,12 @@ func (t *telling) uncausedMisprediction() {
 	lead := during(t.replays, span{f.Time - 1, f.Time})
 	switch substituted := where(lead, func(r *record.Replay) bool { return r.Substituted }); {
 	case len(substituted) > 0:
-		t.add(Inferred, substituted[0].Time, ends(substituted), "Just before, the server had to do without %s, from tick %d on, which the client had stepped.",
+		t.remark(Inferred, ends(substituted), "Just before, the server had to do without %s, from tick %d on, which the client had stepped.",
 			words.Count(len(substituted), "input"), substituted[0].Tick)
 	case allVerified(lead):
-		t.add(Inferred, f.Time, ends(lead), "In the second before, the server had every input and its state matches the replay, so it is the client's own state that strayed.")
+		t.remark(Inferred, ends(lead), "In the second before, the server had every input and its state matches the replay, so it is the client's own state that strayed.")
 	default:
-		t.add(Observed, f.Time, ends(lead), "No cause is known: replay could not check all of the second before.")
+		t.remark(Observed, ends(lead), "No cause is known: replay could not check all of the second before.")
 	}
 }
 
@@ -119,7 +118,7 @@ func (t *telling) desync() {
 	}
 	end := stretch[len(stretch)-1]
 	if inputs := t.inputsOf(ticks{end.Epoch, stretch[0].Tick, end.Tick}); len(inputs) > 0 {
-		t.add(Observed, inputs[0].Time, ends(inputs), "Since the snapshot before, the client had sent %s: %s.", heldOver(inputs), inputFates(inputs))
+		t.remark(Observed, ends(inputs), "Since the snapshot before, the client had sent %s: %s.", heldOver(inputs), inputFates(inputs))
 	}
 	if end.ServerPos != nil && end.ReplayPos != nil && *end.ServerPos != *end.ReplayPos {
 		t.add(Observed, end.Time, []int64{end.Frame}, "The server has the player at %s and the replay at %s, %s apart.",

@@ -12,7 +12,9 @@ import (
 type telling struct {
 	*scene
 	finding *record.Finding
-	steps   []Step
+	// begin is the time of the first step, which no other precedes.
+	begin float64
+	steps []Step
 }
 
 // details add what the records around a finding say. They are called only if
@@ -46,7 +48,7 @@ var meanings = map[record.Kind]string{
 
 func (t *telling) add(basis Basis, at float64, frames []int64, format string, args ...any) {
 	frames = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(frames))), func(frame int64) bool { return frame == 0 })
-	step := Step{Conn: t.conn, Time: at, Basis: basis, Text: fmt.Sprintf(format, args...)}
+	step := Step{Conn: t.conn, Time: max(at, t.begin), Basis: basis, Text: fmt.Sprintf(format, args...)}
 	if len(frames) > 0 {
 		step.Frames = frames
 	}
@@ -54,6 +56,11 @@ func (t *telling) add(basis Basis, at float64, frames []int64, format string, ar
 		step.Finding = t.finding.ID
 	}
 	t.steps = append(t.steps, step)
+}
+
+// remark adds a step that stays with the first, whenever its subject took place.
+func (t *telling) remark(basis Basis, frames []int64, format string, args ...any) {
+	t.add(basis, t.begin, frames, format, args...)
 }
 
 func basisOf(inferred bool) Basis {
@@ -74,20 +81,25 @@ func (t *telling) ticks() (_ ticks, ok bool) {
 	return ticks{f.Epoch, *f.Tick, *f.EndTick}, true
 }
 
-func (t *telling) tell() {
+// state adds what the finding itself says.
+func (t *telling) state() {
 	f := t.finding
-	t.add(basisOf(f.Inferred), f.Time, f.Frames, "%s", f.Message)
+	t.remark(basisOf(f.Inferred), f.Frames, "%s", f.Message)
 	t.steps[0].Kind = f.Kind
 	if len(f.Others) > 0 {
 		var others []string
 		for _, conn := range f.Others {
 			others = append(others, fmt.Sprint(conn))
 		}
-		t.add(Observed, f.Time, nil, "It also involves %s %s.", words.Plural(len(others), "connection", "connections"), shortList(others))
+		t.remark(Observed, nil, "It also involves %s %s.", words.Plural(len(others), "connection", "connections"), shortList(others))
 	}
 	if meaning := meanings[f.Kind]; meaning != "" {
-		t.add(Inferred, f.Time, nil, "%s", meaning)
+		t.remark(Inferred, nil, "%s", meaning)
 	}
+}
+
+func (t *telling) addDetail() {
+	f := t.finding
 	switch detail := details[f.Kind]; {
 	case !t.covers(span{f.Time - 1, f.EndTime + 1}):
 	case detail != nil:

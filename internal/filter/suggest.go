@@ -71,7 +71,7 @@ func suggest(word string, choices []string, list bool) string {
 
 // closest returns the choice that a slip of the fingers would turn into the word, or "".
 func closest(word string, choices []string) (best string) {
-	least := min(2, (len(word)+1)/3) + 1
+	least := min(2, (len(word)+1)/4) + 1
 	for _, choice := range choices {
 		if d := distance(strings.ToLower(word), strings.ToLower(choice), least); d < least {
 			best, least = choice, d

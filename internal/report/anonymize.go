@@ -25,10 +25,13 @@ import (
 // the records later gives nothing away.
 var (
 	// keptMembers hold names that the protocol or tickscope chose.
-	keptMembers = []string{"name", "kind", "protocol", "field", "keys", "version"}
+	keptMembers = []string{"name", "kind", "protocol", "field", "keys", "version", "view", "measure", "unit"}
 	// sentenceMembers hold tickscope's own words, with text from the capture among them.
 	sentenceMembers = []string{"message", "reason"}
 )
+
+// malformedMessage stands in for one that cites what did not decode, which can be any bytes.
+const malformedMessage = "Some bytes of this connection do not decode; what they hold is left out."
 
 var (
 	// A quote that is never closed runs to the end, to be safe.
@@ -83,7 +86,9 @@ func (c *contents) anonymize(everyone []*record.Connection, in *inspect.Input) e
 	c.finding = main[0]
 	for i := range c.explanation.Steps {
 		step := &c.explanation.Steps[i]
-		step.Text = a.sentence(step.Text)
+		if step.Text = a.sentence(step.Text); step.Kind == record.KindMalformed {
+			step.Text = malformedMessage
+		}
 	}
 	return nil
 }
@@ -119,6 +124,10 @@ func replaceAll[R record.Record](a *anonymizer, records *[]R) error {
 		case *record.Event:
 			if !a.public[rec.Name] {
 				rec.Name = a.alias("text", rec.Name)
+			}
+		case *record.Finding:
+			if rec.Kind == record.KindMalformed {
+				rec.Message, rec.Expected, rec.Actual = malformedMessage, nil, nil
 			}
 		case *record.Connection:
 			for j, port := range rec.LaterPorts {

@@ -56,6 +56,9 @@ type source struct {
 	start     time.Time
 	datagrams []datagram
 	read      atomic.Int64
+	// cutShort and lastFinding are the report's, for a report made from it.
+	cutShort    bool
+	lastFinding int
 }
 
 func (s *source) Next(out *decode.Datagram) error {

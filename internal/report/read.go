@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -23,7 +22,8 @@ const (
 	datagramBytes = 192 << 20
 	maxFindings   = 5000
 
-	maxFileBytes = 512 << 20
+	// MaxBytes is the size of the largest file that [Open] takes.
+	MaxBytes = 512 << 20
 	// maxRecordBytes bounds all records together, without white space. Decoded,
 	// they can take forty times as much.
 	maxRecordBytes  = 16 << 20
@@ -81,6 +81,7 @@ type file struct {
 	To          float64         `json:"window_to"`
 	Window      raw             `json:"window"`
 	Description string          `json:"description"`
+	Tolerance   tolerance       `json:"tolerance"`
 	CutShort    bool            `json:"cut_short"`
 	Datagrams   raw             `json:"datagrams"`
 }
@@ -89,17 +90,13 @@ type raw = json.RawMessage
 
 const again = "; ask for the file again, unedited"
 
-func read(r io.Reader) (*contents, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot be read: %w", err)
-	}
-	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("is JSON, but larger than any bug report (%d MB)", maxFileBytes>>20)
+func read(data []byte) (*contents, error) {
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("is JSON, but larger than any bug report (%d MB)", MaxBytes>>20)
 	}
 	data = asUTF8(data)
 	var f file
-	err = json.Unmarshal(data, &f)
+	err := json.Unmarshal(data, &f)
 	syntax, malformed := errors.AsType[*json.SyntaxError](err)
 	switch {
 	case f.Format != formatName && !(malformed && bytes.Contains(data, []byte(`"`+formatName+`"`))):
@@ -143,7 +140,7 @@ func (f *file) contents() (*contents, error) {
 	f.Capture.Type = record.TypeCapture
 	c := &contents{
 		capture: f.Capture, anonymized: f.Anonymized, lastFinding: min(max(f.LastFinding, 0), maxFindingID),
-		explanationJSON: f.Explanation, from: f.From, to: f.To, description: f.Description, cutShort: f.CutShort,
+		explanationJSON: f.Explanation, from: f.From, to: f.To, description: f.Description, cutShort: f.CutShort, tolerance: f.Tolerance,
 	}
 	var b budget
 	var main []*record.Finding

@@ -3,7 +3,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,9 +62,16 @@ type contents struct {
 	window   []record.Record
 
 	description string
+	tolerance   tolerance
 	datagrams   []datagram
 	// cutShort says that the connections go on after the last datagram.
 	cutShort bool
+}
+
+// tolerance is a [dissect.Tolerance] as a report has it.
+type tolerance struct {
+	Floats float64            `json:"floats"`
+	Fields map[string]float64 `json:"fields,omitempty"`
 }
 
 // chain returns the finding with its causes and effects.
@@ -138,6 +144,12 @@ func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Ove
 	if !slices.ContainsFunc(c.connections, func(connection *record.Connection) bool { return connection.Conn == f.Conn }) {
 		return nil, fmt.Errorf("connection %d is no longer at hand", f.Conn)
 	}
+	if earlier, ok := capture.Input.Source.(*source); ok {
+		c.cutShort, c.lastFinding = earlier.cutShort, earlier.lastFinding
+	}
+	if game := capture.Game(f.Conn); game != nil {
+		c.tolerance = tolerance(game.Tolerance)
+	}
 	for _, other := range overview.Findings {
 		c.lastFinding = max(c.lastFinding, other.ID)
 	}
@@ -172,7 +184,7 @@ func (c *contents) addOthers(overview *inspect.Overview, wanted func(*record.Fin
 			have[f.ID], c.others = true, append(c.others, f)
 		}
 	}
-	slices.SortFunc(c.others, func(a, b *record.Finding) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(c.others, byNumber)
 }
 
 func (c *contents) conns() (numbers []int) {

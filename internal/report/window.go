@@ -45,7 +45,9 @@ func (c *contents) addWindow(ctx context.Context, capture *inspect.Capture) erro
 
 	var text []byte
 	sizes, total := map[record.Record]int{}, 0
-	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay}
+	types := slices.DeleteFunc(record.Types(), func(t record.Type) bool {
+		return t == record.TypeDatagram || slices.Contains(inspect.SummaryTypes(), t)
+	})
 	keep := func(rec record.Record) error {
 		at := timeOf(rec)
 		if at > c.to+settled {
@@ -128,7 +130,8 @@ func (c *contents) addDatagrams(ctx context.Context, capture *inspect.Capture, o
 			if nextFlush, err = at+flushEvery, dissector.Flush(); err != nil {
 				return err
 			}
-			if c.cutShort = len(waiting) == 0 && at > c.to; c.cutShort {
+			if len(waiting) == 0 && at > c.to {
+				c.cutShort = true
 				break
 			}
 		}

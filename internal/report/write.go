@@ -41,6 +41,7 @@ func (c *contents) write(to io.Writer) (written int64, err error) {
 		w.member("description", jsontext.AppendString(nil, c.description))
 	}
 	if len(c.datagrams) > 0 {
+		w.member("tolerance", w.encode(c.tolerance))
 		w.member("cut_short", w.encode(c.cutShort))
 		w.lines("datagrams", len(c.datagrams), func(i int) []byte { return w.encode(&c.datagrams[i]) })
 	}
