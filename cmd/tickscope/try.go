@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tickscope/tickscope/dissect"
-	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/trial"
 )
 
@@ -51,8 +49,7 @@ func tryDescription(cmd *cobra.Command, path string, captures []string, frame in
 	in.setSource(reader)
 
 	t := trial.New(description, frame)
-	options := dissect.Options{Types: []record.Type{record.TypeConnection}, Workers: 1, Observe: t.Observe}
-	if err := in.stream(cmd, options, t.Take); err != nil {
+	if err := in.stream(cmd, t.Options(), t.Take); err != nil {
 		return err
 	}
 	report, fits, err := t.Report()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/schema"
+	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/words"
 )
 
@@ -31,6 +32,7 @@ func (t *Trial) Report() (report string, fits bool, err error) {
 		}
 		t.recognised.writeTable(&out)
 		out.WriteString("\n" + Analyses(t.description))
+		t.writeDoubts(&out)
 		t.recognised.writeFailure(&out)
 	case t.closest != nil:
 		fmt.Fprintf(&out, "No flow is recognised. The closest of %d is %s to %s.\n", t.other, t.closest.client, t.closest.server)
@@ -45,6 +47,24 @@ func (t *Trial) Report() (report string, fits bool, err error) {
 		return "", false, errors.New("there is no UDP traffic to try the description on")
 	}
 	return out.String(), t.connections > 0 && t.recognised.failed == 0 && t.recognised.decoded > 0, nil
+}
+
+// doubtHints says what to check for each finding that is likelier to come from
+// a description, which decodes but means the wrong thing, than from the game.
+var doubtHints = map[record.Kind]string{
+	record.KindHistoryConflict: "order, key_order and the role of the tick; a field that differs between copies needs keep: false",
+	record.KindAckInvalid:      "the roles sequence and ack, and what the ack holds before any packet has arrived",
+	record.KindBaselineInvalid: "the baseline's role, ack_order and includes_ack",
+	record.KindBaselineMissing: "the baseline's role and its value for none, unless the capture starts mid-game",
+}
+
+func (t *Trial) writeDoubts(out *strings.Builder) {
+	if len(t.doubts) > 0 {
+		out.WriteString("\nFindings that a mistake in the description can cause\n")
+	}
+	for _, kind := range slices.Sorted(maps.Keys(t.doubts)) {
+		fmt.Fprintf(out, "  %d %s: check %s\n", t.doubts[kind], kind, doubtHints[kind])
+	}
 }
 
 // Analyses lists what a description turns on, and what the rest would need.
@@ -68,18 +88,21 @@ func (t *tally) writeTable(out *strings.Builder) {
 	if t.truncated > 0 {
 		fmt.Fprintf(out, "%d more were cut short by the capture's snap length.\n", t.truncated)
 	}
+	if t.noted > 0 {
+		fmt.Fprintf(out, "%d of them only in part. %s\n", t.noted, words.Printable(t.note))
+	}
 	if len(t.rows) == 0 {
 		return
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "\n  message\tfrom\tdatagrams\tbytes\tdescribed\n")
+	fmt.Fprint(table, "\n  message\tfrom\tdatagrams\t   bytes\tdescribed\n")
 	for _, m := range slices.SortedFunc(maps.Keys(t.rows), func(a, b message) int {
 		return cmp.Or(cmp.Compare(a.dir, b.dir), cmp.Compare(a.kind, b.kind))
 	}) {
 		r := t.rows[m]
 		// Rounding down keeps 100% for what has no undescribed byte.
 		bits := max(8*r.bytes, r.undescribedBits, 1)
-		fmt.Fprintf(table, "  %s\t%s\t%9d\t%d\t%8d%%\n", words.Printable(m.kind), words.Sender(m.dir), r.datagrams, r.bytes, 100*(bits-r.undescribedBits)/bits)
+		fmt.Fprintf(table, "  %s\t%s\t%9d\t%8d\t%8d%%\n", words.Printable(m.kind), words.Sender(m.dir), r.datagrams, r.bytes, 100*(bits-r.undescribedBits)/bits)
 	}
 	_ = table.Flush()
 }
@@ -99,7 +122,8 @@ func (s *sample) write(out *strings.Builder, heading string, most int) {
 		fmt.Fprintf(out, "  %s\n", words.Printable(s.err.Error()))
 	}
 	nodes := s.tree.Nodes
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	var lines strings.Builder
+	table := tabwriter.NewWriter(&lines, 0, 0, 2, ' ', 0)
 	if len(nodes) > 0 {
 		fmt.Fprintf(table, "\n  %6s  %5s  field\tvalue\n", "bit", "bits")
 	}
@@ -107,11 +131,19 @@ func (s *sample) write(out *strings.Builder, heading string, most int) {
 		fmt.Fprintf(table, "%17s(%d before these)\tsee --frame %d\n", "", len(nodes)-most, s.frame)
 		nodes = nodes[len(nodes)-most:]
 	}
+	buffer := 0
 	for _, node := range nodes {
+		if node.Buffer != buffer {
+			buffer = node.Buffer
+			fmt.Fprintf(table, "%17s(in the %s bytes)\t\n", "", s.tree.Buffers[buffer].Name)
+		}
 		fmt.Fprintf(table, "  %6d  %5d  %s%s\t%s\n", node.Start, node.End-node.Start,
 			strings.Repeat("  ", node.Depth), words.Printable(node.Name), words.Printable(node.Value))
 	}
 	_ = table.Flush()
+	for line := range strings.Lines(lines.String()) {
+		out.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
 	if located, ok := errors.AsType[*decode.Error](s.err); ok {
 		s.writeBytes(out, located)
 	}

@@ -4,6 +4,7 @@ package trial
 
 import (
 	"bytes"
+	"cmp"
 	"net/netip"
 
 	"github.com/tickscope/tickscope/decode"
@@ -15,7 +16,7 @@ import (
 // maxKinds bounds the rows of the table of messages.
 const maxKinds = 64
 
-// Trial watches one run of the dissector, which must have a single worker.
+// Trial watches one run of the dissector.
 type Trial struct {
 	description *schema.Description
 	packet      decode.Packet
@@ -26,6 +27,9 @@ type Trial struct {
 	connections, other int
 	// closest is the unrecognised flow that is likeliest to be the game.
 	closest *attempt
+
+	// doubts counts the findings that a wrong role would cause.
+	doubts map[record.Kind]int
 
 	frame int64
 	shown *sample
@@ -43,6 +47,9 @@ type tally struct {
 	rows                       map[message]row
 	decoded, failed, truncated int
 	firstFailure               *sample
+	// noted of the decoded datagrams could not be read or checked in full; note says why for one.
+	noted int
+	note  string
 }
 
 type message struct {
@@ -63,11 +70,15 @@ type sample struct {
 
 // New returns a trial that also keeps the fields of one frame, unless that is 0.
 func New(description *schema.Description, frame int64) *Trial {
-	return &Trial{description: description, frame: frame, open: map[int][]*attempt{}}
+	return &Trial{description: description, frame: frame, open: map[int][]*attempt{}, doubts: map[record.Kind]int{}}
 }
 
-// Observe is for [dissect.Options.Observe].
-func (t *Trial) Observe(conn int, game *dissect.Game, dir decode.Direction, datagram *decode.Datagram) {
+// Options returns those that the run needs, apart from its games.
+func (t *Trial) Options() dissect.Options {
+	return dissect.Options{Types: []record.Type{record.TypeConnection, record.TypeFinding}, Workers: 1, Observe: t.observe}
+}
+
+func (t *Trial) observe(conn int, game *dissect.Game, dir decode.Direction, datagram *decode.Datagram) {
 	if t.open[conn] == nil {
 		client, server := datagram.Src, datagram.Dst
 		if dir == decode.ServerToClient {
@@ -107,7 +118,9 @@ func (t *Trial) decode(a *attempt, dir decode.Direction, datagram *decode.Datagr
 			r.undescribedBits += node.End - node.Start
 		}
 	}
-	a.decoded++
+	if a.decoded++; t.packet.Unreadable != "" {
+		a.add(&tally{noted: 1, note: t.packet.Unreadable})
+	}
 	a.addRow(message{t.packet.Kind, dir}, r)
 }
 
@@ -124,6 +137,7 @@ func (t *tally) addRow(m message, r row) {
 
 func (t *tally) add(other *tally) {
 	t.decoded, t.failed, t.truncated = t.decoded+other.decoded, t.failed+other.failed, t.truncated+other.truncated
+	t.noted, t.note = t.noted+other.noted, cmp.Or(t.note, other.note)
 	if s := other.firstFailure; s != nil && (t.firstFailure == nil || s.frame < t.firstFailure.frame) {
 		t.firstFailure = s
 	}
@@ -132,8 +146,11 @@ func (t *tally) add(other *tally) {
 	}
 }
 
-// Take is the [dissect.Sink], and needs the connection records.
+// Take is the [dissect.Sink].
 func (t *Trial) Take(r record.Record) error {
+	if finding, ok := r.(*record.Finding); ok && doubtHints[finding.Kind] != "" {
+		t.doubts[finding.Kind]++
+	}
 	connection, ok := r.(*record.Connection)
 	if !ok || t.open[connection.Conn] == nil {
 		return nil

@@ -71,11 +71,14 @@ func truth(b bool) int64 {
 	return 0
 }
 
+func binary(symbol string, left, right Value, at *source.Node) Value {
+	result := operators[symbol].apply(left, right, at)
+	result.Width, result.Counts = widthOf(symbol, left, right)
+	return result
+}
+
 func (op operator) apply(left, right Value, at *source.Node) Value {
-	result := Value{Constant: left.Constant && right.Constant, Width: 64}
-	if op.precedence == adding || result.Constant {
-		result.Width = max(left.Width, right.Width)
-	}
+	result := Value{Constant: left.Constant && right.Constant, Width: max(left.Width, right.Width)}
 	if op.integer == nil || op.float != nil && (left.Float || right.Float) {
 		a, b := left.AsFloat().Eval, right.AsFloat().Eval
 		result.Float = op.precedence != comparing
@@ -100,11 +103,11 @@ func whole(v Value, at *source.Node) Value {
 func unary(symbol string, v Value, at *source.Node) Value {
 	switch symbol {
 	case "-":
-		return operators["-"].apply(Integer(0), v, at)
+		return binary("-", Integer(0), v, at)
 	case "~":
-		return operators["^"].apply(Integer(-1), v, at)
+		return binary("^", Integer(-1), v, at)
 	}
-	return operators["=="].apply(Integer(0), v, at)
+	return binary("==", Integer(0), v, at)
 }
 
 func choose(test, yes, no Value) Value {

@@ -22,6 +22,8 @@ type Value struct {
 	// Width is the number of bits at which the value wraps, or 0 for a number
 	// that does not affect the wrapping of what it is added to.
 	Width int
+	// Counts marks a sequence, tick or id, or a step from one.
+	Counts bool
 	// Names are those that the value can be compared with.
 	Names map[string]int64
 
@@ -139,7 +141,7 @@ func (p *parser) binary(least int) Value {
 		if op.precedence == comparing {
 			left, right = named(left, right), named(right, left)
 		}
-		left = op.apply(p.known(left), p.known(right), at)
+		left = binary(symbol, p.known(left), p.known(right), at)
 	}
 }
 
@@ -175,8 +177,8 @@ func (p *parser) operand() Value {
 		inner := p.choice()
 		p.expect(")")
 		return inner
-	case token == "true" || token == "false":
-		return Integer(truth(token == "true"))
+	case strings.EqualFold(token, "true") || strings.EqualFold(token, "false"):
+		return Integer(truth(strings.EqualFold(token, "true")))
 	case strings.Contains("0123456789.", token[:1]):
 		return literal(token, at)
 	case len(token) <= 2 && strings.ContainsAny(token, "+*/%&|^<>=!?:,)[]{}\"'$#@"):

@@ -133,10 +133,22 @@ func settingEffect(r role, n *number) effect {
 
 // ackBits brings ack bits into the model's form: lowest bit first, from the
 // packet before the ack.
-func ackBits(s *spec, width int) effect {
+func ackBits(s *spec, fixedWidth int) effect {
+	asRead := s.has("width") && !s.has("wrap")
+	// Bits that were never sent must not be taken for packets that never came.
+	if fixedWidth == 64 && s.width != 64 && !asRead && !s.has("wrap") {
+		s.get("role").Fail(`add the like of "wrap: 32"`, "nothing says how many packets these ack bits cover")
+	}
 	highest := s.get("ack_order").OneOf("order", "newest_lowest", "newest_highest") == 1
 	includesAck := s.get("includes_ack").True()
 	return func(m *machine, value int64) bool {
+		width := fixedWidth
+		if asRead {
+			width = m.statedWidth
+		}
+		if width == 0 {
+			return true
+		}
 		bitmap := uint64(value) & lowBits(width)
 		if highest {
 			bitmap = reversed(bitmap, width)

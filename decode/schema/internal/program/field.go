@@ -95,6 +95,10 @@ func (c *compiler) group(name *source.Node, l label, s *spec) step {
 	if l != wholeMessage {
 		c.path = l.path
 	}
+	if node := s.get("prefix"); node != nil {
+		checkName(node, node.Word())
+		c.inputPrefix += node.Text + "."
+	}
 	rec := c.openRecord(l, s)
 	if name != nil && rec == nil && !s.has("history") {
 		c.prefix += name.Text + "."

@@ -32,9 +32,11 @@ type history struct {
 	columns  []int
 }
 
+var historyKeys = []string{"depth", "order", "key", "key_order"}
+
 // newHistory reads a history's keys, and returns the node that gives its depth.
 func (c *compiler) newHistory(node *source.Node, s *spec, lp *loop) (h *history, depth *source.Node) {
-	node.Allow("a history", "depth", "order", "key", "key_order")
+	node.Allow("a history", historyKeys...)
 	if node.Get("order") == nil {
 		node.Fail(`add "order: newest_first" or "order: oldest_first"`, "a history must say which input is sent first")
 	}
@@ -166,6 +168,7 @@ func (h *history) expand(m *machine, depth int64) bool {
 	if !ok {
 		return false
 	}
+	wire &= int64(lowBits(h.keyWidth))
 	keyBits := m.pos - start
 	if keyBits == 0 {
 		keyBits = h.keyWidth

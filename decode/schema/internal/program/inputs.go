@@ -1,6 +1,7 @@
 package program
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
@@ -60,23 +61,55 @@ func (m *machine) putInputs(rec *record) bool {
 		slices.Reverse(s.items)
 	}
 	width, place := len(p.layout.Fields), m.firstInput-1
+	if len(in.IDs) == m.firstInput {
+		m.addRisingRows()
+	}
 	for _, item := range s.items {
 		if item.tick < m.program.firstTick {
 			continue
 		}
 		if place++; place >= len(in.IDs) || in.IDs[place].Tick != item.tick {
-			if place = inputRow(in, m.firstInput, item.tick); len(in.IDs) > maxInputs {
-				return m.fail(rec.label, m.pos, "there are more than %d inputs", maxInputs)
-			}
+			place = inputRow(in, m.firstInput, item.tick)
 		}
+		if len(in.IDs) > maxInputs {
+			return m.fail(rec.label, m.pos, "there are more than %d inputs", maxInputs)
+		}
+		raw, missing := in.Raw[place*width:], in.Missing[place*width:]
 		for i, from := range p.sources {
-			if s.set[item.row+i] {
-				at := place*width + from.field
-				in.Raw[at], in.Missing[at] = s.values[item.row+i], false
+			if !s.set[item.row+i] {
+				continue
 			}
+			value := s.values[item.row+i]
+			if !missing[from.field] && raw[from.field] != value {
+				return m.fail(rec.label, m.pos, `input %d has two values for %s; if they are different things, give one a "prefix"`,
+					item.tick, p.layout.Fields[from.field].Name)
+			}
+			raw[from.field], missing[from.field] = value, false
 		}
 	}
 	return true
+}
+
+// addRisingRows adds at one go the rows of the items that are in order, which
+// is mostly all of them.
+func (m *machine) addRisingRows() {
+	in, next := &m.packet.Inputs, m.program.firstTick
+	for _, item := range m.store.inputs.items {
+		if item.tick >= next && item.tick < math.MaxInt64 {
+			in.IDs, next = append(in.IDs, decode.InputID{Tick: item.tick}), item.tick+1
+		}
+	}
+	fillRows(in)
+}
+
+// fillRows adds missing values until the table has a row for each id.
+func fillRows(in *decode.Inputs) {
+	old, size := len(in.Raw), len(in.IDs)*len(in.Layout.Fields)
+	in.Raw, in.Missing = slices.Grow(in.Raw, size-old)[:size], slices.Grow(in.Missing, size-old)[:size]
+	clear(in.Raw[old:])
+	for i := range in.Missing[old:] {
+		in.Missing[old+i] = true
+	}
 }
 
 // inputRow finds or adds the row of a tick, among those from first on.
@@ -89,9 +122,7 @@ func inputRow(in *decode.Inputs, first int, tick int64) int {
 	}
 	in.IDs = append(in.IDs, decode.InputID{Tick: tick})
 	width := len(in.Layout.Fields)
-	for range width {
-		in.Raw, in.Missing = append(in.Raw, 0), append(in.Missing, true)
-	}
+	fillRows(in)
 	if place < len(in.IDs)-1 {
 		moveLast(in.IDs[place:], 1)
 		moveLast(in.Raw[place*width:], width)

@@ -76,6 +76,8 @@ type reading struct {
 	eventName, eventText string
 
 	firstInput int
+	// statedWidth is that of the last integer whose width the message gave.
+	statedWidth int
 	// unreadable says why reading stopped, if the message is not to blame.
 	unreadable string
 	// changedSettings is set once the settings are a copy that may be changed.

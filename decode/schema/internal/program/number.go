@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/schema/internal/formula"
@@ -46,7 +47,7 @@ func (c *compiler) number(name *source.Node, l label, s *spec) (step, *symbol) {
 
 	own := c.newOwnNames(name, s, sym, kind)
 	if node := s.get("value"); node != nil {
-		n.value = c.expression(node, own.resolve)
+		n.value = c.consume(c.expression(node, own.resolve), false)
 		if kind, sym.width = decode.KindInt, n.value.Width; n.value.Float {
 			kind = decode.KindFloat
 		}
@@ -127,8 +128,14 @@ func (n *number) showRaw(raw int64) string {
 }
 
 func (n *number) show(value int64, absent bool) string {
-	plain := decode.Fields{Layout: &decode.Layout{Fields: []decode.Field{{Kind: n.field.Kind}}}, Raw: []int64{value}}
-	text := words.Value(plain, 0)
+	text := strconv.FormatInt(value, 10)
+	if n.field.Kind == decode.KindUint {
+		text = strconv.FormatUint(uint64(value), 10)
+	} else if f := n.field.Number(value); n.field.Kind == decode.KindFloat && n.floatOnWire && n.wireBits == 32 && n.value == nil {
+		text = strconv.FormatFloat(f, 'g', -1, 32)
+	} else if n.field.Kind == decode.KindFloat {
+		text = strconv.FormatFloat(f, 'g', -1, 64)
+	}
 	switch {
 	case absent:
 		return text + " (none)"
@@ -138,13 +145,11 @@ func (n *number) show(value int64, absent bool) string {
 		return text + " (" + n.enum[value] + ")"
 	case n.roleSet.holds(roleAckBits):
 		return fmt.Sprintf("%0*b", n.wireBits, uint64(value))
+	case n.field.Scale == 0 && n.field.Offset == 0 && n.field.BitNames == nil:
+		return strings.TrimSpace(text + " " + n.field.Unit)
 	}
-	plain.Layout.Fields[0] = n.field
-	meant := words.Value(plain, 0)
-	if meant == text || n.field.Scale == 0 && n.field.Offset == 0 && n.field.Unit != "" {
-		return meant
-	}
-	return text + " (" + meant + ")"
+	alone := decode.Fields{Layout: &decode.Layout{Fields: []decode.Field{n.field}}, Raw: []int64{value}}
+	return text + " (" + words.Value(alone, 0) + ")"
 }
 
 // describe takes in the keys that say what a number means.

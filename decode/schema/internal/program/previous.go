@@ -78,7 +78,7 @@ func (o *ownNames) startingAt(later, first formula.Value, index int) formula.Val
 	}
 	value := formula.Value{Float: first.Float, Width: later.Width}
 	if first.Width > 0 && o.earlier == nil {
-		value.Width = first.Width
+		value.Width, value.Counts = first.Width, first.Counts
 	}
 	value.Eval = func(r []int64) int64 {
 		if r[index] == 0 {

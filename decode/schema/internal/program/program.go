@@ -59,10 +59,12 @@ type compiler struct {
 type context struct {
 	// path leads from the message to the field, and prefix from its record.
 	path, prefix string
-	expanding    []*source.Node
-	record       *record
-	loop         *loop
-	variant      *switchCase
+	// inputPrefix keeps apart the inputs of several players or devices.
+	inputPrefix string
+	expanding   []*source.Node
+	record      *record
+	loop        *loop
+	variant     *switchCase
 	// inList says that the field repeats within its record, and conditional
 	// that it may be absent from its record or pass.
 	inList, conditional bool

@@ -33,7 +33,7 @@ var fieldKeys = map[string]family{
 	"type": anyType, "fields": familyGroup, "role": anyType, "if": anyType, "from": anyType,
 	"repeat": anyType, "while": anyType, "until": anyType, "history": familyGroup | numeric,
 	"align": onWire, "bit_order": onWire, "byte_order": onWire,
-	"length": familyGroup | familyString | familyBytes, "length_bits": familyGroup, "kind": familyGroup,
+	"length": familyGroup | familyString | familyBytes, "length_bits": familyGroup, "kind": familyGroup, "prefix": familyGroup,
 	"const": numeric | familyString | familyBytes, "keep": numeric | familyString,
 	"value": numeric, "default": numeric, "starts_at": numeric, "initial": numeric,
 	"scale": numeric, "offset": numeric, "unit": numeric, "range": familyInteger,

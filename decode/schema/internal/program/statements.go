@@ -51,6 +51,9 @@ func (c *compiler) item(item *source.Node) step {
 		item.Fail(`add it, indented as far as "`+keyword+`"`, "this %s has no %q", keyword, needs[0])
 	}
 	value, l := item.Get(keyword), c.label(keyword)
+	if len(item.Pairs) == 1 && (value.Kind != source.Scalar || c.isType(value.Text) && c.scope.lookup(value.Text) == nil) && value.Kind != source.Empty {
+		name.Fail("if this is a field, give it another name", "%q starts a statement, and takes an expression", keyword)
+	}
 	switch keyword {
 	case "if":
 		return c.ifStatement(item)
@@ -64,11 +67,8 @@ func (c *compiler) item(item *source.Node) step {
 	case "skip":
 		return c.skipStatement(value, l)
 	}
-	test, _ := c.operand(value, l)
-	return func(m *machine) bool {
-		holds, ok := test(m)
-		return ok && (holds != 0 || m.fail(l, m.pos, "%q does not hold", value.Text))
-	}
+	test := c.wholeExpression(value)
+	return func(m *machine) bool { return test.run(m) != 0 || m.fail(l, m.pos, "%q does not hold", value.Text) }
 }
 
 // statementOf returns the keyword of an item, or "" if it is a field.

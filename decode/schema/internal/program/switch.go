@@ -145,8 +145,8 @@ func parseCase(key *source.Node, sym *symbol) *switchCase {
 }
 
 func parseSpan(text string) (span, bool) {
-	if text == "true" || text == "false" {
-		text = map[string]string{"false": "0", "true": "1"}[text]
+	if digit, ok := map[string]string{"false": "0", "true": "1"}[strings.ToLower(text)]; ok {
+		text = digit
 	}
 	first, last, isRange := strings.Cut(text, "..")
 	if !isRange {

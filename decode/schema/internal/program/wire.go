@@ -36,11 +36,14 @@ func (c *compiler) setOrders(s *spec) (restore func()) {
 	return func() { c.orders = old }
 }
 
-// read reads n bits that are known to be there. Byte order applies only to
-// whole bytes; any other width is in the bit order.
+// swaps reports whether n bits have their bytes reversed. Byte order applies
+// only to whole bytes; any other width is in the bit order.
+func (o orders) swaps(n int) bool { return o.msbFirst != o.bigEndian && n%8 == 0 }
+
+// read reads n bits that are known to be there.
 func (o orders) read(m *machine, n int) uint64 {
 	value := m.take(n, o.msbFirst)
-	if o.msbFirst != o.bigEndian && n%8 == 0 {
+	if o.swaps(n) {
 		return bits.ReverseBytes64(value) >> (64 - n)
 	}
 	return value
@@ -96,6 +99,15 @@ func (c *compiler) wire(l label, s *spec) (prepare step, read operand) {
 		return c.sizedInteger(l, s)
 	}
 	float := s.family == familyFloat
+	if !float && sign == unsigned && !order.swaps(width) {
+		// Most fields are of this kind.
+		return nil, func(m *machine) (int64, bool) {
+			if width > m.end-m.pos {
+				return 0, m.tooShort(l, width)
+			}
+			return int64(m.take(width, order.msbFirst)), true
+		}
+	}
 	return nil, func(m *machine) (int64, bool) {
 		if width > m.end-m.pos {
 			return 0, m.tooShort(l, width)
@@ -123,6 +135,7 @@ func (c *compiler) sizedInteger(l label, s *spec) (step, operand) {
 		if int(width) > m.end-m.pos {
 			return 0, m.tooShort(l, int(width))
 		}
+		m.statedWidth = int(width)
 		return sign.apply(order.read(m, int(width)), int(width)), true
 	}
 }

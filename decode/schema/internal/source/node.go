@@ -5,6 +5,7 @@ package source
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Kind is the shape of a node.
@@ -117,7 +118,14 @@ func (n *Node) OneOf(what string, choices ...string) int {
 }
 
 // True reports whether the node says true. A nil node does not.
-func (n *Node) True() bool { return n.OneOf("truth value", "false", "true") == 1 }
+func (n *Node) True() bool {
+	if n == nil {
+		return false
+	}
+	lower := *n
+	lower.Text = strings.ToLower(n.Text)
+	return lower.OneOf("truth value", "false", "true") == 1
+}
 
 // Each returns the items of a list, or else the node itself. A nil node has none.
 func (n *Node) Each() []*Node {

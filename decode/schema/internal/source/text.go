@@ -44,6 +44,9 @@ func plainLine(line string, number int) string {
 	if tab := strings.IndexByte(line[:len(line)-len(content)], '\t'); tab >= 0 && !strings.HasPrefix(content, "#") {
 		(&Node{Line: number, Column: tab + 1}).Fail("indent with spaces", "YAML does not allow a tab here")
 	}
+	if strings.HasPrefix(line, "```") {
+		(&Node{Line: number, Column: 1}).Fail("remove the line", "this is a Markdown fence, and not YAML")
+	}
 	for column, r := range []rune(line) {
 		if unicode.IsControl(r) && r != '\t' {
 			(&Node{Line: number, Column: column + 1}).Fail("check that this is the YAML description", "the file is not text: it holds the character %U", r)

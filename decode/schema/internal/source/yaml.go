@@ -51,7 +51,8 @@ func parse(text string) *ast.File {
 			start.Fail(syntaxHint, "invalid YAML")
 		}
 	}()
-	tokens := lexer.Tokenize(text)
+	// The lexer drops some last tokens unless a line end follows.
+	tokens := lexer.Tokenize(text + "\n")
 	checkSize(tokens)
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
@@ -79,6 +80,8 @@ func checkSize(tokens token.Tokens) {
 			brackets++
 		case t.Type == token.SequenceEndType || t.Type == token.MappingEndType:
 			brackets = max(brackets-1, 0)
+		case t.Type == token.TagType:
+			placeOf(t, start).Fail(`to negate a condition, write "not"`, "YAML takes ! for the start of a tag")
 		case isKey && len(t.Value) > maxKey:
 			placeOf(t, start).Fail("shorten it", "a key is longer than %d bytes", maxKey)
 		case brackets == 0 && (isKey || t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType):
@@ -129,8 +132,6 @@ func (c converter) convert(from ast.Node, near *Node) *Node {
 			node.Fail("an alias comes after the whole of its anchor", "unknown alias %q", name)
 		}
 		return c[name]
-	case *ast.TagNode:
-		node.Fail(`to negate a condition, write "not"`, "YAML takes ! for the start of a tag")
 	case *ast.MergeKeyNode:
 		node.Fail(`name the shared part under types, and write {type: NAME, ...}`, "merge keys are not supported")
 	case *ast.LiteralNode:

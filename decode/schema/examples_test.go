@@ -1,0 +1,223 @@
+package schema_test
+
+import (
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// fact is a line of what a game's own logs say.
+type fact struct {
+	Type, Client, Dir  string
+	Text               *string
+	Tick, ID, From, To int64
+	Buttons            uint64
+	Entities           map[int64]record.Position
+}
+
+func (f fact) String() string {
+	text, _ := json.Marshal(f)
+	return string(text)
+}
+
+// factsOf returns the records that logs can confirm, and the findings that they rule out.
+func factsOf(records []record.Record) (facts []string) {
+	add := func(head record.Header, f fact) {
+		f.Client = head.Client.String()
+		facts = append(facts, f.String())
+	}
+	for _, r := range records {
+		switch r := r.(type) {
+		case *record.Input:
+			add(r.Header, fact{Type: "input", Tick: r.Tick, Buttons: *r.Buttons})
+		case *record.Event:
+			add(r.Header, fact{Type: "event", Dir: r.Dir.String(), ID: r.ID, Text: r.Text})
+		case *record.Snapshot:
+			f := fact{Type: "snapshot", Tick: r.Tick, Entities: map[int64]record.Position{}}
+			for _, entity := range r.Entities {
+				if entity.Pos != nil {
+					f.Entities[entity.ID] = *entity.Pos
+				}
+			}
+			add(r.Header, f)
+		case *record.Finding:
+			if r.Kind == record.KindInputLost {
+				add(r.Header, fact{Type: "inputs_lost", From: *r.Tick, To: *r.EndTick})
+			} else if r.Severity == record.SeverityError {
+				add(r.Header, fact{Type: r.Message})
+			}
+		}
+	}
+	slices.Sort(facts)
+	return facts
+}
+
+func sameFacts(t *testing.T, got, want []string) {
+	t.Helper()
+	if slices.Equal(got, want) && len(want) > 0 {
+		return
+	}
+	t.Errorf("%d facts, want %d", len(got), len(want))
+	for word, lists := range map[string][2][]string{"unexpected": {got, want}, "lacking": {want, got}} {
+		extra := slices.DeleteFunc(slices.Clone(lists[0]), func(f string) bool {
+			_, found := slices.BinarySearch(lists[1], f)
+			return found
+		})
+		t.Errorf("%d %s:\n%s", len(extra), word, strings.Join(extra[:min(len(extra), 5)], "\n"))
+	}
+}
+
+func TestRecordingsMatchTheGamesLogs(t *testing.T) {
+	const shared, logs = "../../../shared/own-protocols/", ".expected.jsonl.gz"
+	for _, test := range []struct{ description, capture, logs string }{
+		{kartYAML, kartPcap, "testdata/kart" + logs},
+		{dungeonYAML, dungeonPcap, "testdata/dungeon" + logs},
+		{kartYAML, shared + "kart/kart.pcap", shared + "kart/kart" + logs},
+		{dungeonYAML, shared + "dungeon/dungeon.pcap", shared + "dungeon/dungeon" + logs},
+		{dungeonYAML, shared + "dungeon/dungeon-compressed.pcap", shared + "dungeon/dungeon-compressed" + logs},
+	} {
+		t.Run(strings.TrimLeft(test.capture, "./"), func(t *testing.T) {
+			file, err := os.Open(test.logs)
+			if err != nil && strings.HasPrefix(test.logs, shared) {
+				t.Skip("the recordings are not here")
+			} else if err != nil {
+				t.Fatal(err)
+			}
+			defer file.Close()
+			lines, err := gzip.NewReader(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var want []string
+			for decoder := json.NewDecoder(lines); decoder.More(); {
+				var f fact
+				if err := decoder.Decode(&f); err != nil {
+					t.Fatal(err)
+				}
+				if f.Type != "totals" && f.Type != "desync" {
+					want = append(want, f.String())
+				}
+			}
+			slices.Sort(want)
+			records := analyse(t, parse(t, readFile(t, test.description)), readCapture(t, test.capture))
+			sameFacts(t, factsOf(records), want)
+			for _, c := range only[*record.Connection](records) {
+				if c.Protocol == record.UnknownProtocol || c.C2S.Malformed+c.S2C.Malformed+c.Snapshots.Incomplete > 0 || c.TickRate != 30 {
+					t.Errorf("%+v", c)
+				}
+			}
+		})
+	}
+}
+
+func TestHeaderAloneGivesLossAndRoundTrip(t *testing.T) {
+	header := parse(t, described("server_port: 40100\n|\n{skip: 32}, s: {type: u16, role: sequence}, a: {type: u16, role: ack}, b: {type: u32, role: ack_bits}"))
+	summary := func(protocol decode.Protocol) (lines []string) {
+		// The first datagrams' acks mean nothing, which a header cannot say.
+		for _, c := range only[*record.Connection](analyse(t, protocol, readCapture(t, kartPcap)[20:])) {
+			lines = append(lines, fmt.Sprint(c.Server, *c.C2S.Fates, *c.S2C.Fates, c.RTT.Mean, c.C2S.Malformed, c.S2C.Malformed))
+		}
+		return lines
+	}
+	if got, want := summary(header), summary(parse(t, readFile(t, kartYAML))); !slices.Equal(got, want) || len(got) != 2 {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTreeTilesAndMarksEntities(t *testing.T) {
+	decoder := parse(t, readFile(t, kartYAML)).NewDecoder()
+	for _, d := range flowOf(readCapture(t, kartPcap), 51001) {
+		var packet decode.Packet
+		tree := decode.NewTree(d.Payload)
+		if err := decoder.Decode(direction(&d), d.Payload, &packet, tree); err != nil {
+			t.Fatal(err)
+		}
+		checkTiling(t, tree)
+		var marked, listed []int64
+		for _, node := range tree.Nodes {
+			if node.HasEntity {
+				marked = append(marked, node.Entity)
+			}
+		}
+		for _, snapshot := range packet.Snapshots {
+			for _, entity := range snapshot.Entities {
+				listed = append(listed, entity.ID)
+			}
+		}
+		if !slices.Equal(marked, listed) {
+			t.Fatalf("frame %d marks %v of %v", d.Frame, marked, listed)
+		}
+	}
+}
+
+// kartPlayer returns a function that decodes the next datagram of an endless game.
+func kartPlayer(t testing.TB) func() {
+	decoder, flow := parse(t, readFile(t, kartYAML)).NewDecoder(), flowOf(readCapture(t, kartPcap), 51003)[10:]
+	var packet decode.Packet
+	next := 0
+	return func() {
+		d := &flow[next%len(flow)]
+		next++
+		packet.Reset()
+		if err := decoder.Decode(direction(d), d.Payload, &packet, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestSteadyStateDoesNotAllocate(t *testing.T) {
+	play := kartPlayer(t)
+	allocations := testing.AllocsPerRun(1, func() {
+		for range 1000 {
+			play()
+		}
+	})
+	if allocations != 0 {
+		t.Errorf("%v allocations in 1000 packets", allocations)
+	}
+}
+
+// BenchmarkKartAnalysis runs what a summary does, on many copies of the sample's clients.
+func BenchmarkKartAnalysis(b *testing.B) {
+	const copies = 100
+	var datagrams []decode.Datagram
+	for _, d := range readCapture(b, kartPcap) {
+		client := &d.Src
+		if direction(&d) == decode.ServerToClient {
+			client = &d.Dst
+		}
+		for i := range byte(copies) {
+			*client = netip.AddrPortFrom(netip.AddrFrom4([4]byte{192, 0, 2, i}), client.Port())
+			d.Frame = int64(len(datagrams) + 1)
+			datagrams = append(datagrams, d)
+		}
+	}
+	options := dissect.Options{
+		Games: []dissect.Game{{Protocol: parse(b, readFile(b, kartYAML))}},
+		Types: []record.Type{record.TypeConnection, record.TypeFinding},
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := dissect.Run(b.Context(), new(replayed(datagrams)), options, func(record.Record) error { return nil }); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(b.N*len(datagrams))/b.Elapsed().Seconds(), "packets/s")
+}
+
+func BenchmarkKartPacket(b *testing.B) {
+	play := kartPlayer(b)
+	b.ReportAllocs()
+	for b.Loop() {
+		play()
+	}
+}
