@@ -115,7 +115,10 @@ func (s *session) drawConnectionLine(area screen.Area) {
 	area, _ = area.SplitX(area.PrintRight(0, status...))
 
 	line := screen.Line{screen.Bold.Textf("#%d %s", c.Conn, connectionName(c.Connection))}
-	facts := []string{c.Protocol}
+	facts := []string{c.Protocol + choose(c.Map != "", " on "+c.Map, "")}
+	if c.ReplayOff != "" && c.VerifiedTicks == 0 {
+		facts = append(facts, "replay unavailable")
+	}
 	if c.RTT != nil {
 		facts = append(facts, fmt.Sprintf("rtt %.0f ms", c.RTT.Mean))
 	}

@@ -63,7 +63,7 @@ func (s *session) openConnection(rec *record.Connection) {
 		s.names.Learn(rec)
 		return wanted != nil && wanted.Match(rec)
 	}
-	c.index, c.loader = timeline.New(rec, c.traits.SparseTicks), timeline.NewLoader(s.capture, rec, match)
+	c.index, c.loader = timeline.New(rec, c.traits.SparseTicks, s.survey.Done), timeline.NewLoader(s.capture, rec, match)
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
 	if old != nil {
 		old.cancel()

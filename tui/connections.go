@@ -45,11 +45,13 @@ func connectionOrders() []connectionOrder {
 	}
 }
 
-// packetLoss counts as the packet_loss finding does.
+// packetLoss counts as the packet_loss finding does: packets, or else numbered messages.
 func packetLoss(directions ...record.Traffic) (lost, sent int64) {
 	for _, traffic := range directions {
 		if fates := traffic.Fates; fates != nil {
 			lost, sent = lost+fates.LostAfter+fates.LostBefore+fates.Missing, sent+fates.Total()
+		} else {
+			lost, sent = lost+traffic.Messages.Missing, sent+traffic.Messages.Missing+traffic.Messages.Captured
 		}
 	}
 	return lost, sent
@@ -124,7 +126,10 @@ func (v *connectionsView) act(s *session, a action) bool {
 	return true
 }
 
-func (*connectionsView) hints(*session) []hint {
+func (*connectionsView) hints(s *session) []hint {
+	if !s.conn.recognised() {
+		return []hint{hintFor("select", up, down), hintFor("timeline", open), hintFor("sort", sortRows), hintFor("filter", editFilter)}
+	}
 	return []hint{
 		hintFor("select", up, down), hintFor("timeline", open), hintFor("finding", nextFinding), hintFor("explain", explainHere),
 		hintFor("report", saveReport), hintFor("sort", sortRows), hintFor("filter", editFilter),
@@ -177,11 +182,12 @@ func drawIncidents(s *session, area screen.Area) {
 
 func connectionColumns(s *session, rows []*record.Connection) []column[*record.Connection] {
 	type row = *record.Connection
-	var number, address, player, protocol int
+	var number, address, player, protocol, level int
 	var games bool
 	for _, c := range rows[:min(len(rows), 200)] {
 		number, address = max(number, len(strconv.Itoa(c.Conn))), max(address, len(c.Client.String()))
 		player, protocol = max(player, screen.Width(c.Player)), max(protocol, screen.Width(c.Protocol))
+		level = max(level, screen.Width(c.Map))
 		games = games || c.Protocol != record.UnknownProtocol
 	}
 	columns := []column[row]{{title: "#", width: max(number, len(strconv.Itoa(len(s.survey.Connections)))), flush: true,
@@ -190,6 +196,9 @@ func connectionColumns(s *session, rows []*record.Connection) []column[*record.C
 		columns = append(columns, column[row]{title: "player", width: min(max(player, 6), 16), cell: func(c row) screen.Line {
 			return cellIf(true, screen.Bold, "%s", c.Player)
 		}})
+	}
+	if level > 0 {
+		columns = append(columns, column[row]{title: "map", width: min(max(level, 3), 14), optional: 1, cell: func(c row) screen.Line { return plainCell("%s", c.Map) }})
 	}
 	columns = append(columns,
 		column[row]{title: "client", width: address, optional: choose(player > 0, 3, 0), cell: func(c row) screen.Line { return plainCell("%s", c.Client) }},
@@ -219,7 +228,12 @@ func gameColumns() []column[*record.Connection] {
 			inputs := cmp.Or(c.Inputs, &record.InputCounts{})
 			return cellIf(c.Inputs != nil, choose(inputs.Lost > 0, screen.Error, screen.Plain), "%d/%d", inputs.Lost, inputs.Total())
 		}},
-		{title: "verified", width: 8, flush: true, optional: 2, cell: func(c row) screen.Line { return plainCell("%s", verifiedShare(c)) }},
+		{title: "verified", width: 8, flush: true, optional: 2, cell: func(c row) screen.Line {
+			if c.ReplayOff != "" && c.VerifiedTicks == 0 {
+				return cellIf(true, screen.Dim, "n/a")
+			}
+			return plainCell("%s", verifiedShare(c))
+		}},
 	}
 }
 

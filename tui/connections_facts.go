@@ -41,9 +41,12 @@ func connectionFacts(c *record.Connection) []screen.Line {
 			count{in.Lost, "lost"}, count{in.Unknown, "unknown"}))
 	}
 	if c.ReplayOff != "" {
-		add("replay", "off: "+c.ReplayOff)
+		add("replay", choose(c.VerifiedTicks == 0, "unavailable: ", "stopped: ")+c.ReplayOff)
 	} else if total := c.VerifiedTicks + c.UnverifiedTicks; total > 0 {
 		add("replay", fmt.Sprintf("checked %d of %d ticks against the server", c.VerifiedTicks, total))
+	}
+	if c.TamperScore != nil {
+		add("tamper", fmt.Sprintf("the score reached %.1f; the threshold is %d", *c.TamperScore, record.TamperThreshold))
 	}
 	for _, note := range c.Notes {
 		lines = append(lines, labelled("note", factLabels, screen.Warning.Text(note)))

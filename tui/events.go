@@ -85,13 +85,13 @@ func (v *eventsView) draw(s *session, area screen.Area) {
 		s.drawAbsence(area, "reliable events", why)
 		return
 	}
-	top, bottom := area.SplitY(area.H - min(7, area.H/2))
+	top, bottom := area.SplitY(area.H - min(max(7, area.H/4), area.H/2))
 	header, body := top.SplitY(1)
 	var slowest float64
 	for _, e := range rows[max(0, v.list.selected-area.H):min(len(rows), v.list.selected+area.H)] {
 		slowest = max(slowest, e.AckTime()-e.Time)
 	}
-	columns := fitTable(area.W-1, eventColumns(s, slowest)...)
+	columns := fitTable(area.W-1, eventColumns(s, slowest, area.W >= proseWidth)...)
 	columns.drawHeader(header)
 	v.list.draw(body, len(rows), true, func(i int, line screen.Area) { columns.drawRow(line, rows[i]) }, func(i int) { v.pick(s, i) })
 
@@ -99,7 +99,7 @@ func (v *eventsView) draw(s *session, area screen.Area) {
 	box.Paragraphs(eventLines(s.conn.index, event, min(box.W, proseWidth)-10)...)
 }
 
-func eventColumns(s *session, slowest float64) []column[timeline.Event] {
+func eventColumns(s *session, slowest float64, wide bool) []column[timeline.Event] {
 	type row = timeline.Event
 	const barWidth = 16
 	return []column[row]{
@@ -107,7 +107,7 @@ func eventColumns(s *session, slowest float64) []column[timeline.Event] {
 		{title: "frame", width: max(5, len(strconv.FormatInt(s.conn.LastFrame, 10))), flush: true, optional: 2, cell: func(e row) screen.Line { return plainCell("%d", e.Frame) }},
 		{width: 5, cell: func(e row) screen.Line { return screen.Line{directionSpan(e.Dir)} }},
 		{title: "id", width: 5, flush: true, optional: 3, cell: func(e row) screen.Line { return plainCell("%d", e.ID) }},
-		{title: "event", width: 10, cell: func(e row) screen.Line { return cellIf(true, screen.Bold, "%s", e.Name) }},
+		{title: "event", width: choose(wide, 18, 10), cell: func(e row) screen.Line { return cellIf(true, screen.Bold, "%s", e.Name) }},
 		{title: "sends", width: 5, flush: true, cell: func(e row) screen.Line { return plainCell("%d", e.Sends) }},
 		{title: "to ack", width: 7, flush: true, cell: func(e row) screen.Line {
 			if e.AckDelay == nil {
@@ -159,7 +159,7 @@ func eventLines(index *timeline.Index, event *record.Event, width int) []screen.
 		lines = append([]screen.Line{labelled("way", 8, eventTrack(event, copies, end, width)...)}, lines...)
 	}
 	if content := eventContent(event); content != nil {
-		lines = append([]screen.Line{labelled("content", 8, content...)}, lines...)
+		lines = append(lines, labelled("content", 8, content...))
 	}
 	return lines
 }

@@ -23,7 +23,7 @@ func (s *session) filterFor(types ...record.Type) *filter.Filter {
 
 // indexFilter returns the filter if it is about what a connection holds.
 func (s *session) indexFilter() *filter.Filter {
-	return s.filterFor(record.TypeDatagram, record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay)
+	return s.filterFor(record.TypeDatagram, record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay, record.TypeShot)
 }
 
 // setFilter takes an expression, or none if it is blank.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/timeline"
 	"github.com/tickscope/tickscope/internal/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -107,8 +109,9 @@ func goToTick(s *session, tick int64) error {
 }
 
 func (p *goToPrompt) goToFrame(s *session, frame int64) error {
-	if packet := s.conn.index.PacketOfFrame(frame, s.cursor.time); packet != nil {
-		s.moveTo(packet.Time, frame)
+	packets := s.conn.index.Packets
+	if i := slices.IndexFunc(packets, func(p timeline.Packet) bool { return p.Captured && p.Frame == frame }); i >= 0 {
+		s.moveTo(packets[i].Time, frame)
 		return nil
 	}
 	if frame <= 0 {

@@ -108,11 +108,15 @@ func symbolHelp() []screen.Line {
 		{"delivery", "• reached the server   r recovered from a later packet's history   x lost   L too late   ! copies differ   ◦ unknown"},
 		{"replay", "• equals the server   ≠ desync   ◦ could not be checked"},
 		{"prediction", "• the client was right   ▅ size of its error   e error explained by an event"},
+		{"tamper", "• score 0   ▅ score, full at the threshold   ! over the threshold"},
+		{"shots", "H hit   - miss   D hit on screen, denied by the server   / refused, or target gone   ◦ unknown"},
 		{"packets", "• delivered   x lost   m missing, from the network or the capture   u arrived but not captured   ◦ unknown"},
 		{"snapshots", "◆ full   • delta   ? baseline missing"},
 		{"events", "● first sent   ─ waiting   ┤ acked"},
+		{"World", "C client   S server   R replay   @ all agree   ● entity   I interpolated   E extrapolated"},
+		{"a shot's target", "V where the shooter saw it   T where the server tested it   X where it was by then"},
 	} {
-		lines = append(lines, labelled(entry[0], 14, screen.Plain.Text(entry[1])))
+		lines = append(lines, labelled(entry[0], 15, screen.Plain.Text(entry[1])))
 	}
 	return lines
 }

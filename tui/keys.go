@@ -28,6 +28,11 @@ const (
 	previousFinding
 	nextMatch
 	previousMatch
+	nextShot
+	previousShot
+	toggleSmoothing
+	shorterDelay
+	longerDelay
 	zoomIn
 	zoomOut
 	zoomToFit
@@ -81,6 +86,8 @@ func keyGroups() []keyGroup {
 		{"Find", []binding{
 			{nextFinding, []string{"n"}, "next finding"},
 			{previousFinding, []string{"N"}, "previous finding"},
+			{nextShot, []string{"t"}, "next shot"},
+			{previousShot, []string{"T"}, "previous shot"},
 			{nextConnection, []string{"]"}, "next connection, same time"},
 			{previousConnection, []string{"["}, "previous connection"},
 			{editFilter, []string{"/"}, "filter; tab completes"},
@@ -97,6 +104,9 @@ func keyGroups() []keyGroup {
 			{zoomToFit, []string{"z"}, "fit the range or everything, and back"},
 			{selectRange, []string{"v"}, "start or end a range"},
 			{play, []string{"space"}, "play or pause; when live, follow or pause"},
+			{toggleSmoothing, []string{"i"}, "World: interpolation and extrapolation"},
+			{shorterDelay, []string{"<", ","}, "World: shorter interpolation delay"},
+			{longerDelay, []string{">", "."}, "World: longer interpolation delay"},
 			{sortRows, []string{"s"}, "sort connections"},
 			{showWarnings, []string{"!"}, "warnings about the capture"},
 		}},

@@ -250,6 +250,8 @@ func (m *model) actOnConnection(a action) {
 		s.stepFinding(-1)
 	case nextMatch, previousMatch:
 		s.stepMatch(a == nextMatch)
+	case nextShot, previousShot:
+		s.stepShot(a == nextShot)
 	case setMark:
 		s.toggleMark()
 	case nextMark:

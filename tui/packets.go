@@ -170,7 +170,7 @@ func (v *packetsView) draw(s *session, area screen.Area) {
 	}
 
 	header, body := top.SplitY(1)
-	columns := fitTable(area.W-1, packetColumns(s)...)
+	columns := fitTable(area.W-1, packetColumns(s, area.W >= 130)...)
 	columns.drawHeader(header)
 	v.list.draw(body, rows.len(), v.pane == listPane, func(i int, line screen.Area) { columns.drawRow(line, rows.at(i)) }, func(i int) {
 		v.pane = listPane
@@ -206,7 +206,7 @@ func whyNoDetail(s *session, p *timeline.Packet) string {
 	return ""
 }
 
-func packetColumns(s *session) []column[*timeline.Packet] {
+func packetColumns(s *session, wide bool) []column[*timeline.Packet] {
 	type row = *timeline.Packet
 	columns := []column[row]{
 		{title: "frame", width: max(5, len(fmt.Sprint(s.conn.LastFrame))), flush: true, cell: func(p row) screen.Line {
@@ -222,7 +222,7 @@ func packetColumns(s *session) []column[*timeline.Packet] {
 		return columns
 	}
 	return append(columns,
-		column[row]{title: "kind", width: 10, cell: func(p row) screen.Line {
+		column[row]{title: "kind", width: choose(wide, 18, 10), cell: func(p row) screen.Line {
 			return cellIf(true, choose(p.Kind() == "malformed", screen.Error, screen.Plain), "%s", p.Kind())
 		}},
 		column[row]{title: "seq", width: 5, flush: true, optional: 1, cell: func(p row) screen.Line { return cellIf(p.HasSeq, screen.Plain, "%d", p.Seq) }},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/smoothing"
 	"github.com/tickscope/tickscope/internal/timeline"
 	"github.com/tickscope/tickscope/internal/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
@@ -23,6 +24,8 @@ func packetRowsOf(s *session, d *timeline.Detail) []treeRow {
 		b.add("error", treeRow{line: screen.Line{screen.Error.Text("✖ malformed: " + d.Err.Error())}})
 	case d.Datagram.Truncated():
 		b.add("error", treeRow{line: screen.Line{screen.Warning.Textf("Only %d of %d bytes were captured; capture again with -s 0.", len(d.Datagram.Payload), d.Datagram.Length)}})
+	case d.Packet.Rejected != nil:
+		b.add("error", treeRow{line: screen.Line{screen.Error.Text("✖ partly malformed: " + d.Packet.Rejected.Error())}})
 	case d.Packet.Unreadable != "":
 		b.add("error", treeRow{line: screen.Line{screen.Warning.Text(d.Packet.Unreadable)}})
 	case !s.conn.recognised():
@@ -152,11 +155,12 @@ func changedFields(now, was decode.Fields) (line screen.Line) {
 
 // body is the player or an entity.
 type body struct {
-	name   string
-	player bool
-	id     int64
-	pos    *record.Position
-	fields decode.Fields
+	name string
+	// own says that an entity is the player, listed again.
+	player, own bool
+	id          int64
+	pos         *record.Position
+	fields      decode.Fields
 }
 
 func bodiesOf(snapshot *record.Snapshot) (bodies []body) {
@@ -164,7 +168,7 @@ func bodiesOf(snapshot *record.Snapshot) (bodies []body) {
 		bodies = append(bodies, body{name: "player", player: true, pos: p.Pos, fields: p.Fields})
 	}
 	for _, e := range snapshot.Entities {
-		bodies = append(bodies, body{name: fmt.Sprintf("entity %d", e.ID), id: e.ID, pos: e.Pos, fields: e.Fields})
+		bodies = append(bodies, body{name: fmt.Sprintf("entity %d", e.ID), own: smoothing.IsOwn(snapshot, e), id: e.ID, pos: e.Pos, fields: e.Fields})
 	}
 	return bodies
 }

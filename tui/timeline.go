@@ -22,7 +22,9 @@ type timelineView struct {
 	scroll       int
 	// pressed is the time at which a drag began.
 	pressed float64
-	cells   memo[cellsKey, []timeline.Cell]
+	// fitted is the unrecognised flow that the zoom was chosen for, or 0.
+	fitted int
+	cells  memo[cellsKey, []timeline.Cell]
 }
 
 type cellsKey struct {
@@ -76,6 +78,16 @@ func (v *timelineView) fit(s *session) {
 	}
 }
 
+// fitFlow opens an unrecognised flow whole, as it has no ticks to look at closely.
+func (v *timelineView) fitFlow(s *session) {
+	switch c := s.conn; {
+	case c.recognised() && v.fitted != 0:
+		v.zoom, v.fitted = 1, 0
+	case !c.recognised() && v.fitted != c.Conn && c.ended:
+		v.zoom, v.fitted = max(1, v.fitting(c.index.Columns())), c.Conn
+	}
+}
+
 func (s *session) selectedColumns() (first, last int, ok bool) {
 	from, to := s.selection.bounds()
 	return s.conn.index.ColumnAt(from), s.conn.index.ColumnAt(to), s.selection.active
@@ -89,6 +101,12 @@ func (v *timelineView) cellOf(column int) int {
 func (v *timelineView) columnOf(cell int) int { return (v.first + cell) * v.zoom }
 
 func (*timelineView) hints(s *session) []hint {
+	if !s.conn.recognised() {
+		return []hint{
+			hintFor("move", left, right), hintFor("zoom", zoomIn, zoomOut), hintFor("fit", zoomToFit), hintFor("packets", open),
+			hintFor("go to", goTo), hintFor("range", selectRange), hintFor("flow", previousConnection, nextConnection),
+		}
+	}
 	hints := []hint{
 		hintFor("tick", left, right), hintFor("zoom", zoomIn, zoomOut), hintFor("finding", nextFinding, previousFinding),
 		hintFor("explain", explainHere), hintFor("report", saveReport), hintFor("packets", open), hintFor("filter", editFilter),
@@ -133,6 +151,7 @@ func (v *timelineView) draw(s *session, area screen.Area) {
 		return
 	}
 	v.width = max(1, area.W-gutter-1)
+	v.fitFlow(s)
 	v.scrollToCursor(s)
 	cells := v.cells.get(cellsKey{index, index.Version, v.first, v.zoom, v.width}, func() []timeline.Cell {
 		return index.Cells(v.columnOf(0), v.zoom, v.width)
@@ -202,17 +221,18 @@ func (v *timelineView) point(s *session, p screen.Pointer) {
 func (v *timelineView) drawRulers(s *session, area screen.Area) {
 	index := s.conn.index
 	hasTicks, cursor := len(index.Ticks) > 0, v.cellOf(s.column())
+	// Where ticks count up one by one, this puts the labels on round numbers.
+	phase := 0
+	if hasTicks && v.zoom == 1 && !s.conn.traits.SparseTicks {
+		t := &index.Ticks[min(index.TickFrom(v.columnOf(0)), len(index.Ticks)-1)]
+		phase = int(t.Tick) - t.Column
+	}
 	if area.H > 1 || !hasTicks {
-		v.drawRuler(laneBody(area.Row(0), screen.Dim.Text("time")), choose(hasTicks, -1, cursor), func(column int) string { return words.Clock(index.TimeAt(column)) }, 0)
+		v.drawRuler(laneBody(area.Row(0), screen.Dim.Text("time")), choose(hasTicks, -1, cursor), func(column int) string { return words.Clock(index.TimeAt(column)) }, phase)
 	}
 	last := area.Row(area.H - 1)
 	if hasTicks {
 		name := choose(v.zoom > 1, "tick ×"+strconv.Itoa(v.zoom), "tick")
-		// Where ticks count up one by one, this puts the labels on round numbers.
-		phase := 0
-		if t := index.Ticks[min(index.TickFrom(v.columnOf(0)), len(index.Ticks)-1)]; v.zoom == 1 && !s.conn.traits.SparseTicks {
-			phase = int(t.Tick) - t.Column
-		}
 		v.drawRuler(laneBody(last, screen.Dim.Text(name)), cursor, func(column int) string {
 			if t := index.TickAt(column); t != nil {
 				return strconv.FormatInt(t.Tick, 10)

@@ -19,7 +19,7 @@ func detailHeight(s *session, area screen.Area) int {
 	case area.H < 9:
 		return 0
 	case !s.conn.recognised():
-		return min(area.H/2, choose(area.W < proseWidth, 9, 7))
+		return min(area.H/2, choose(area.W < proseWidth, 7, 6))
 	case area.H < 18:
 		return 2
 	case area.H < 27:
@@ -32,9 +32,10 @@ func detailHeight(s *session, area screen.Area) int {
 
 func (v *timelineView) drawDetail(s *session, area screen.Area) {
 	if !s.conn.recognised() {
-		lines := append(connectionFacts(s.conn.Connection)[1:], screen.Line{screen.Accent.Text(describeAdvice)})
-		title := append(momentTitle(s), screen.Dim.Textf("  a cell is %s", words.Duration(duration(s.conn.index.Period()*float64(v.zoom)))))
-		area.Box(false, title...).Paragraphs(append(momentLines(s), lines...)...)
+		index, first := s.conn.index, v.columnOf(v.cellOf(s.column()))
+		packets := index.PacketFrom(index.Edge(first+v.zoom)) - index.PacketFrom(index.Edge(first))
+		title := append(momentTitle(s), screen.Dim.Textf("  %s in this cell of %s", words.Count(packets, "packet"), words.Duration(duration(index.Period()*float64(v.zoom)))))
+		area.Box(false, title...).Paragraphs(append([]screen.Line{{screen.Accent.Text(describeAdvice)}}, connectionFacts(s.conn.Connection)[1:]...)...)
 		return
 	}
 	finding := s.findingHere()
@@ -69,10 +70,12 @@ func (v *timelineView) drawDetail(s *session, area screen.Area) {
 func drawFacts(area screen.Area, title screen.Line, lines []screen.Line) {
 	const essential = 3
 	box := area.Box(false, title...)
-	if len(screen.WrapAll(lines[:min(len(lines), essential)], box.W)) <= box.H {
-		lines = screen.WrapAll(lines, box.W)
+	rows := make([]screen.Line, 0, box.H)
+	for i, line := range lines {
+		wrapped, owed := screen.WrapAll(lines[i:i+1], box.W), max(0, min(len(lines), essential)-i-1)
+		rows = append(rows, choose(len(rows)+len(wrapped)+owed <= box.H, wrapped, []screen.Line{line})...)
 	}
-	box.Lines(lines)
+	box.Lines(rows)
 }
 
 func laneLegend() (line screen.Line) {
@@ -120,7 +123,7 @@ func momentLines(s *session) []screen.Line {
 	}
 	packets := index.Packets[index.PacketFrom(from):index.PacketFrom(max(from, to))]
 	if !s.conn.recognised() {
-		return []screen.Line{labelled("here", factLabels, screen.Plain.Text(words.Count(len(packets), "packet")))}
+		return []screen.Line{{screen.Plain.Text(words.Count(len(packets), "packet"))}}
 	}
 	for i := range packets[:min(len(packets), most)] {
 		lines = append(lines, packetLine(&packets[i]))
@@ -153,6 +156,12 @@ func tickLines(s *session, t *timeline.Tick) []screen.Line {
 			line = screen.Line{(screen.Client | screen.Bold).Text(keys), screen.Plain.Text("  ")}
 		}
 		lines = append(lines, append(line, fieldSpans(values, func(i int) bool { return i == buttons })...))
+	}
+	if t.Shot != nil {
+		lines = append(lines, shotLines(t.Shot, s.conn.index.Unit)...)
+	}
+	if t.Replay != nil {
+		lines = append(lines, tamperLines(t.Replay.Tamper)...)
 	}
 	lines = append(lines, fateLine(s, t))
 	if t.Conflict {
@@ -243,7 +252,7 @@ func replayLines(s *session) []screen.Line {
 	}
 	if r.Correction > 0 {
 		why := choose(r.Explained, ", through an event that it had not yet seen", "")
-		lines = append(lines, screen.Line{choose(r.Explained, screen.Dim, screen.Warning).Textf("The client was off by %s%s.", words.Quantity(r.Correction, ""), why)})
+		lines = append(lines, screen.Line{choose(r.Explained, screen.Dim, screen.Warning).Textf("The client was off by %s%s.", words.Quantity(r.Correction, s.conn.index.Unit), why)})
 	}
 	if r.Reason != "" {
 		lines = append(lines, screen.Line{screen.Dim.Textf("Unverified: %s.", r.Reason)})

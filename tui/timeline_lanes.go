@@ -41,8 +41,10 @@ func (m *laneMaker) lanes(room int) []lane {
 	if m.conn.recognised() {
 		verdicts, network, values := m.verdictLanes(), m.networkLanes(), m.valueLanes()
 		// In a short window keys make way for what happened to them.
-		keys := m.keyLanes(max(2, room-len(lanes)-len(verdicts)-choose(room >= 12, 2, 0)))
-		if len(lanes)+len(keys)+len(values)+len(verdicts)+min(len(network), 2) <= room {
+		const fewestKeys = 4
+		left := room - len(lanes) - len(verdicts)
+		keys := m.keyLanes(max(2, min(fewestKeys, left), left-len(network)-len(values)))
+		if len(keys)+len(values)+len(network) <= left {
 			lanes = slices.Concat(lanes, keys, values, verdicts, network)
 		} else {
 			lanes = slices.Concat(lanes, keys, verdicts, network, values)
@@ -192,7 +194,7 @@ func (m *laneMaker) valueLanes() (lanes []lane) {
 	index := m.conn.index
 	for i, scale := range index.Ranges {
 		if field := &index.Layout.Fields[i]; field.Role != decode.RoleButtons && scale.Size() > 0 {
-			l := m.chart(screen.Plain.Text(field.Name), screen.Dim, scale, "", func(x int) float64 {
+			l := m.chart(screen.Plain.Text(field.Name), screen.Faint, scale, "", func(x int) float64 {
 				if values := m.cells[x].Values; values != nil {
 					return values[i]
 				}
@@ -215,6 +217,12 @@ func (m *laneMaker) verdictLanes() (lanes []lane) {
 	}
 	if index.HasPrediction {
 		lanes = append(lanes, lane{name: screen.Bold.Text("prediction"), height: 1, tallest: 2, draw: m.drawPrediction})
+	}
+	if index.HasTamper {
+		lanes = append(lanes, m.tamperLane())
+	}
+	if index.HasShots {
+		lanes = append(lanes, m.symbols(screen.Bold.Text("shots"), func(c *timeline.Cell) symbol { return shotSymbol(c.ShotOutcome()) }))
 	}
 	return lanes
 }
@@ -258,79 +266,4 @@ func (m *laneMaker) drawPrediction(area screen.Area) {
 			area.Put(x, area.H-1, '•', screen.Good)
 		}
 	}
-}
-
-func (m *laneMaker) networkLanes() (lanes []lane) {
-	index := m.conn.index
-	for _, dir := range directions() {
-		name := directionSpan(dir).Style.Text("packets " + dir.String())
-		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) symbol { return packetSymbol(c.Traffic[dir].Fate()) }))
-	}
-	if len(index.Snapshots) > 0 {
-		lanes = append(lanes, m.symbols(screen.Plain.Text("snapshots"), snapshotSymbol))
-	}
-	if len(index.Events) > 0 {
-		lanes = append(lanes, m.symbols(screen.Plain.Text("events"), eventSymbol))
-	}
-	if index.HasRTT {
-		lanes = append(lanes, m.chart(screen.Plain.Text("round trip"), screen.Accent, timeline.Range{}, "ms", m.roundTrip))
-	}
-	return lanes
-}
-
-// roundTrip carries a sample over the few cells before the next one is due.
-func (m *laneMaker) roundTrip(x int) float64 {
-	const lasts = 0.15
-	for before := x; before >= 0 && m.cells[x].From-m.cells[before].To < lasts; before-- {
-		if rtt := m.cells[before].RTT; !math.IsNaN(rtt) {
-			return rtt
-		}
-	}
-	return math.NaN()
-}
-
-func snapshotSymbol(c *timeline.Cell) symbol {
-	switch {
-	case c.IncompleteSnapshots > 0:
-		return symbol{'?', screen.Warning}
-	case c.FullSnapshots > 0:
-		return symbol{'◆', screen.Server}
-	case c.Snapshots > 0:
-		return symbol{'•', screen.Server}
-	}
-	return symbol{}
-}
-
-func eventSymbol(c *timeline.Cell) symbol {
-	switch {
-	case c.EventsSent > 0:
-		return symbol{'●', screen.Replay}
-	case c.EventWaits:
-		return symbol{'─', screen.Replay}
-	case c.EventsAcked > 0:
-		return symbol{'┤', screen.Replay}
-	}
-	return symbol{}
-}
-
-// trafficLanes need no decoding.
-func (m *laneMaker) trafficLanes() (lanes []lane) {
-	for _, dir := range directions() {
-		add := func(name, unit string, value func(timeline.Traffic) int) {
-			style := directionSpan(dir).Style
-			l := m.chart(style.Text(name+" "+dir.String()), style, timeline.Range{}, unit, func(x int) float64 {
-				if traffic := m.cells[x].Traffic[dir]; traffic.Packets > 0 {
-					return float64(value(traffic))
-				}
-				return math.NaN()
-			})
-			l.tallest = choose(len(m.conn.index.Ticks) == 0, 8, 2)
-			lanes = append(lanes, l)
-		}
-		if !m.conn.recognised() {
-			add("packets", "", func(t timeline.Traffic) int { return t.Packets })
-		}
-		add("bytes", "B", func(t timeline.Traffic) int { return t.Bytes })
-	}
-	return lanes
 }

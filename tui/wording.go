@@ -16,9 +16,8 @@ import (
 const proseWidth = 110
 
 const (
-	describeAdvice = "No decoder recognises this flow. To see its inputs, events and snapshots, describe its format " +
-		"(docs/describe-a-protocol.md) and open the capture with --protocol game.yaml."
-	noBytes = "This report holds decoded records only, without the packets' bytes."
+	describeAdvice = "No decoder recognises this flow. Describe its format (see docs/describe-a-protocol.md) and add --protocol game.yaml."
+	noBytes        = "This report holds decoded records only, without the packets' bytes."
 )
 
 // symbol is how one cell of a lane looks. The rune alone tells the states apart.

@@ -1,19 +1,17 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
-	"strconv"
 
-	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/smoothing"
 	"github.com/tickscope/tickscope/internal/timeline"
-	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
-const maxWorldZoom = 10
+const closeZoom, maxWorldZoom = 2, 10
 
 // worldView is the game from above, at the cursor.
 type worldView struct {
@@ -27,8 +25,12 @@ type worldView struct {
 	reading   bool
 
 	floor  job[floorKey, *floorPlan]
-	stored job[int, []*record.Snapshot]
+	stored job[int64, []*record.Snapshot]
 	camera camera
+
+	overlay smoothingOverlay
+	// wantsMover asks for the entity that shows the overlay best to be chosen.
+	wantsMover bool
 }
 
 type floorKey struct {
@@ -36,7 +38,9 @@ type floorKey struct {
 	setup string
 }
 
-func newWorldView() *worldView { return &worldView{} }
+func newWorldView() *worldView {
+	return &worldView{overlay: smoothingOverlay{delay: smoothing.DefaultDelay * 1000}}
+}
 
 func (*worldView) title() string { return "World" }
 
@@ -60,54 +64,43 @@ func snapshotAtCursor(s *session) *timeline.Snapshot {
 }
 
 func (v *worldView) prepare(s *session) {
-	conn := s.conn.Conn
-	if !s.hasBytes() {
-		v.stored.want(s, conn, func(ctx context.Context) (snapshots []*record.Snapshot, err error) {
-			err = s.capture.Analyse(ctx, conn, []record.Type{record.TypeSnapshot}, func(rec record.Record) error {
-				snapshots = append(snapshots, rec.(*record.Snapshot))
-				return nil
-			})
-			return snapshots, err
-		})
+	snapshot := snapshotAtCursor(s)
+	if snapshot == nil {
 		return
 	}
-	if snapshot := snapshotAtCursor(s); snapshot != nil {
-		s.conn.wantDetail(s, snapshot.Frame)
+	if scene := v.overlay.current(s); scene != nil && v.wantsMover {
+		if e := scene.farthestOff(); e != nil {
+			v.follow(e.ID)
+		}
+		v.wantsMover = false
 	}
+	v.overlay.prepare(s, max(snapshot.Time, s.cursor.time), v.entity)
+	if !s.hasBytes() {
+		seeker, frame := s.conn.seeker, snapshot.Frame
+		v.stored.want(s, frame, func(ctx context.Context) ([]*record.Snapshot, error) { return seeker.Snapshots(ctx, frame, frame) })
+		return
+	}
+	s.conn.wantDetail(s, snapshot.Frame)
 	if d := s.conn.detail.value; d != nil && d.Settings != nil {
-		game, up := s.capture.Game(conn), s.conn.traits.Up
-		v.floor.want(s, floorKey{conn, string(d.Settings.Setup)}, func(context.Context) (*floorPlan, error) {
+		game, up := s.capture.Game(s.conn.Conn), s.conn.traits.Up
+		v.floor.want(s, floorKey{s.conn.Conn, string(d.Settings.Setup)}, func(context.Context) (*floorPlan, error) {
 			return planOf(game, *d.Settings, up), nil
 		})
 	}
 }
 
-func planOf(game *dissect.Game, settings decode.Settings, up decode.Role) *floorPlan {
-	if game == nil || game.NewSimulation == nil {
-		return nil
-	}
-	simulation := game.NewSimulation()
-	if closer, ok := simulation.(interface{ Close() error }); ok {
-		defer closer.Close()
-	}
-	if arena, ok := simulation.(dissect.Arena); ok && simulation.Configure(settings) == nil {
-		return newFloorPlan(arena, groundOf(up))
-	}
-	return nil
+// follow chooses an entity, and comes close enough to tell its marks apart.
+func (v *worldView) follow(entity int64) {
+	v.entity, v.hasEntity, v.zoom = entity, true, cmp.Or(v.zoom, closeZoom)
 }
 
 // state returns the world as last rebuilt, or nil.
 func (v *worldView) state(s *session) *record.Snapshot {
-	if s.hasBytes() {
-		if d := s.conn.detail.value; d != nil && len(d.States) > 0 {
-			return d.States[len(d.States)-1].Snapshot
-		}
-		return nil
+	if d := s.conn.detail.value; d != nil && len(d.States) > 0 {
+		return d.States[len(d.States)-1].Snapshot
 	}
-	if wanted := snapshotAtCursor(s); wanted != nil && v.stored.has(s.conn.Conn) {
-		if i := slices.IndexFunc(v.stored.value, func(rec *record.Snapshot) bool { return rec.Frame == wanted.Frame }); i >= 0 {
-			return v.stored.value[i]
-		}
+	if stored := v.stored.value; len(stored) > 0 && stored[0].Conn == s.conn.Conn {
+		return stored[len(stored)-1]
 	}
 	return nil
 }
@@ -141,7 +134,18 @@ func (v *worldView) act(s *session, a action) bool {
 	case zoomOut:
 		v.zoom = max(v.zoom-1, 0)
 	case zoomToFit:
-		v.zoom = choose(v.zoom == 0, 2, 0)
+		v.zoom = choose(v.zoom == 0, closeZoom, 0)
+	case toggleSmoothing:
+		v.overlay.on = !v.overlay.on
+		v.wantsMover = v.overlay.on && !v.hasEntity
+	case shorterDelay, longerDelay:
+		v.wantsMover = !v.overlay.on && !v.hasEntity
+		v.overlay.adjust(choose(a == longerDelay, 1, -1))
+	case nextShot, previousShot:
+		s.stepShot(a == nextShot)
+		if shot := s.recentShot(); shot != nil && shotTarget(shot) != nil {
+			v.follow(*shotTarget(shot))
+		}
 	case open:
 		if snapshot := snapshotAtCursor(s); snapshot != nil {
 			s.moveTo(snapshot.Time, snapshot.Frame)
@@ -156,7 +160,11 @@ func (v *worldView) act(s *session, a action) bool {
 func (v *worldView) hints(s *session) []hint {
 	hints := []hint{
 		hintFor("step", left, right), hintFor(choose(v.reading, "scroll", "entity"), up, down), hintFor("zoom", zoomIn, zoomOut),
+		choose(v.overlay.on, hintFor("delay", shorterDelay, longerDelay), hintFor("smoothing", toggleSmoothing)),
 		hintFor("finding", nextFinding), hintFor(choose(v.reading, "entities", "fields"), nextPane), hintFor("packet", open),
+	}
+	if s.conn.index.HasShots {
+		hints = slices.Insert(hints, 4, hintFor("shot", nextShot, previousShot))
 	}
 	if s.streaming() {
 		return hints
@@ -169,127 +177,4 @@ func (v *worldView) selected(s *session) string {
 		return bodies[v.list.selected].name + "\n" + plainText(fieldLines(bodies[v.list.selected].fields))
 	}
 	return ""
-}
-
-func (v *worldView) draw(s *session, area screen.Area) {
-	snapshot := snapshotAtCursor(s)
-	if snapshot == nil {
-		s.drawAbsence(area, "world state", "The connection has no snapshots, or the protocol does not decode them.")
-		return
-	}
-	bodies := v.bodies(s)
-	plot, side := area.SplitX(area.W - choose(area.W >= 120, 42, min(26, area.W/3)))
-	title := append(momentTitle(s), screen.Dim.Textf("  snapshot %d", snapshot.Tick))
-	title = append(title, cellIf(!snapshot.Complete, screen.Warning, " incomplete")...)
-	title = append(title, cellIf(s.playing.on, screen.Good, "  ▶")...)
-	v.drawPlot(s, plot.Box(false, title...), bodies)
-
-	if area.H >= 30 && (s.conn.index.HasReplay || s.conn.index.HasPrediction) && side.W >= replayBoxWidth {
-		var replay screen.Area
-		replay, side = side.SplitY(7)
-		drawFacts(replay, replayTitle(s), replayLines(s))
-	}
-	entities, fields := side.SplitY(2 + min(max(len(bodies), 1), side.H/4))
-	v.list.draw(entities.Box(!v.reading, screen.Bold.Text("entities")), len(bodies), !v.reading, func(i int, line screen.Area) {
-		line.Print(0, 0, screen.Plain.Text(bodies[i].name))
-		if line.W >= 34 {
-			line.PrintRight(0, screen.Dim.Text(positionText(bodies[i].pos)))
-		}
-	}, func(i int) { v.pick(bodies[i]) })
-	if len(bodies) > 0 {
-		chosen := bodies[v.list.selected]
-		v.fields.draw(fields.Box(v.reading, screen.Bold.Text(chosen.name)), fieldLines(chosen.fields))
-	}
-}
-
-func (v *worldView) drawPlot(s *session, area screen.Area, bodies []body) {
-	ground := groundOf(s.conn.traits.Up)
-	var plan *floorPlan
-	if v.floor.key.conn == s.conn.Conn {
-		plan = v.floor.value
-	}
-	tracks := playerTracks(s)
-	bounds := [2]timeline.Range{s.conn.index.Path[ground.across], s.conn.index.Path[ground.along]}
-	var focus *record.Position
-	for i, b := range bodies {
-		if b.pos != nil && plan == nil {
-			bounds[0].Add(b.pos[ground.across])
-			bounds[1].Add(b.pos[ground.along])
-		}
-		if i == v.list.selected {
-			focus = b.pos
-		}
-	}
-	if plan != nil {
-		bounds = plan.bounds()
-	}
-	if !bounds[0].Known {
-		why := "The snapshots hold no positions, so there is nothing to plot. In a description, give fields the roles x, y and z."
-		if err := s.conn.detail.err; err != nil || !s.conn.detail.done && s.hasBytes() {
-			why = "The state is not available."
-		}
-		area.Paragraphs(screen.Line{screen.Dim.Text(why)})
-		return
-	}
-
-	area, caption := area.SplitY(area.H - 1)
-	p := v.camera.aim(area, ground, bounds, v.zoom, focus)
-	if plan != nil {
-		plan.draw(p)
-	}
-	for _, t := range tracks {
-		p.drawTrack(t)
-	}
-	v.drawEntities(p, bodies)
-	p.drawHeads(tracks)
-	area.OnPointer(func(pointer screen.Pointer) { v.point(s, p, bodies, pointer) })
-
-	var legend screen.Line
-	for _, t := range tracks {
-		legend = append(legend, t.style.Textf("%c%c %s ", t.dot, t.head, t.name))
-	}
-	scale := screen.Dim.Text(p.scaleBar(lengthUnit(bodies)))
-	caption, _ = caption.SplitX(caption.PrintRight(0, scale))
-	caption.Print(0, 0, append(legend, cellIf(len(tracks) > 1, screen.Bold, "@ all")...)...)
-}
-
-func (v *worldView) drawEntities(p plot, bodies []body) {
-	for i, b := range bodies {
-		if b.pos != nil && !b.player {
-			x, y := p.cell(*b.pos)
-			style := choose(i == v.list.selected, screen.Accent|screen.Bold|screen.Inverse, screen.Accent|screen.Bold)
-			if x >= 0 && x < p.W {
-				p.Print(x, y, style.Text("●"), screen.Accent.Text(strconv.FormatInt(b.id, 10)))
-			}
-		}
-	}
-}
-
-func (v *worldView) point(s *session, p plot, bodies []body, pointer screen.Pointer) {
-	switch pointer.Gesture {
-	case screen.WheelUp:
-		v.act(s, zoomIn)
-	case screen.WheelDown:
-		v.act(s, zoomOut)
-	default:
-		for _, b := range bodies {
-			if b.pos == nil {
-				continue
-			}
-			if x, y := p.cell(*b.pos); y == pointer.Y && pointer.X >= x-1 && pointer.X <= x+2 {
-				v.pick(b)
-			}
-		}
-	}
-}
-
-func lengthUnit(bodies []body) string {
-	for _, b := range bodies {
-		if b.pos != nil && !b.fields.IsZero() {
-			if i := b.fields.Layout.WithRole(decode.RoleX); i >= 0 && b.fields.Layout.Fields[i].Unit != "" {
-				return b.fields.Layout.Fields[i].Unit
-			}
-		}
-	}
-	return "units"
 }

@@ -2,10 +2,11 @@ package tui
 
 import (
 	"math"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/timeline"
 	"github.com/tickscope/tickscope/internal/words"
@@ -94,25 +95,38 @@ func (p plot) drawTrack(t track) {
 	}
 }
 
-// drawHeads marks where each track is now. Those that differ stay apart even
-// within one cell, and those that all agree are one mark.
-func (p plot) drawHeads(tracks []track) {
-	var known []track
-	agree := true
-	for _, t := range tracks {
-		if t.now != nil {
-			known = append(known, t)
-			agree = agree && *t.now == *known[0].now
-		}
+// drawLine draws as much of a straight line as is on the plot.
+func (p plot) drawLine(from, to record.Position, r rune, style screen.Style) {
+	const most = 4096
+	x0, y0 := p.cell(from)
+	x1, y1 := p.cell(to)
+	steps := min(max(x1-x0, x0-x1, y1-y0, y0-y1), most)
+	for i := 1; i < steps; i++ {
+		along := func(a, b int) int { return a + int(math.Round(float64((b-a)*i)/float64(steps))) }
+		p.Put(along(x0, x1), along(y0, y1), r, style)
 	}
-	if agree && len(known) > 1 {
-		x, y := p.cell(*known[0].now)
-		p.Put(x, y, '@', screen.Bold|screen.Inverse)
+}
+
+func placed(tracks []track) []track {
+	return slices.DeleteFunc(slices.Clone(tracks), func(t track) bool { return t.now == nil })
+}
+
+// drawHeads marks where each track is now, with one mark if they all agree.
+func (p plot) drawHeads(tracks []track) {
+	known := placed(tracks)
+	if len(known) < 2 || slices.ContainsFunc(known, func(t track) bool { return *t.now != *known[0].now }) {
+		p.drawApart(known)
 		return
 	}
-	taken := map[[2]int]bool{}
-	for i := range known {
-		t := known[len(known)-1-i]
+	x, y := p.cell(*known[0].now)
+	p.Put(x, y, '@', screen.Bold|screen.Inverse)
+}
+
+// drawApart marks where each track is now. The last has its true cell, and the
+// others make way to the side that they are on.
+func (p plot) drawApart(tracks []track) {
+	known, taken := placed(tracks), map[[2]int]bool{}
+	for _, t := range slices.Backward(known) {
 		x, y := p.cell(*t.now)
 		for taken[[2]int{x, y}] {
 			x += choose(t.now[p.across] < known[len(known)-1].now[p.across], -1, 1)
@@ -122,66 +136,36 @@ func (p plot) drawHeads(tracks []track) {
 	}
 }
 
-// floorPlan is the height of an arena's highest solid cell at each place.
-type floorPlan struct {
-	width, depth int
-	edge         float64
-	heights      []int
-	// floor is the most common height, and top the greatest.
-	floor, top int
-}
-
-func newFloorPlan(arena dissect.Arena, g ground) *floorPlan {
-	size, edge := arena.Voxels()
-	if edge <= 0 || size[g.across] <= 0 || size[g.along] <= 0 {
-		return nil
-	}
-	plan := &floorPlan{width: size[g.across], depth: size[g.along], edge: edge}
-	plan.heights = make([]int, plan.width*plan.depth)
-	counts := map[int]int{}
-	for i := range plan.heights {
-		var at [3]int
-		at[g.across], at[g.along], at[g.up] = i%plan.width, i/plan.width, size[g.up]-1
-		for at[g.up] >= 0 && !arena.Solid(at[0], at[1], at[2]) {
-			at[g.up]--
-		}
-		height := at[g.up] + 1
-		plan.heights[i], plan.top = height, max(plan.top, height)
-		if counts[height]++; counts[height] > counts[plan.floor] {
-			plan.floor = height
+// drawEntities draws a dot for each, and its id where that covers no other. The
+// chosen one and the marks come first.
+func (p plot) drawEntities(bodies []body, chosen int, marks []track) {
+	taken := map[[2]int]bool{}
+	var shown []body
+	for i, b := range bodies {
+		if x, y := p.cellOr(b.pos); b.pos != nil && !b.player && !b.own && x >= 0 && x < p.W {
+			taken[[2]int{x, y}] = true
+			p.Put(x, y, '●', screen.Accent|screen.Bold)
+			shown = slices.Insert(shown, choose(i == chosen, 0, len(shown)), b)
 		}
 	}
-	return plan
-}
-
-func (f *floorPlan) bounds() [2]timeline.Range {
-	return [2]timeline.Range{{Max: float64(f.width) * f.edge, Known: true}, {Max: float64(f.depth) * f.edge, Known: true}}
-}
-
-func (f *floorPlan) draw(p plot) {
-	shades := []rune("░▒▓")
-	for y := range p.H {
-		for x := range p.W {
-			if height := f.highest(p, x, y); height > f.floor {
-				p.Put(x, y, shades[(height-f.floor-1)*len(shades)/(f.top-f.floor)], screen.Faint)
+	for _, t := range placed(marks) {
+		x, y := p.cell(*t.now)
+		taken[[2]int{x, y}] = true
+	}
+	for _, b := range shown {
+		x, y := p.cell(*b.pos)
+		id, free := strconv.FormatInt(b.id, 10), 0
+		for free <= len(id) && x+free < p.W && !taken[[2]int{x + 1 + free, y}] {
+			free++
+		}
+		if free > len(id) {
+			for end := p.Print(x+1, y, screen.Accent.Text(id)); end > x; end-- {
+				taken[[2]int{end, y}] = true
 			}
 		}
 	}
-}
-
-// highest looks at every voxel whose middle is in a cell, so that thin walls show when zoomed out.
-func (f *floorPlan) highest(p plot, x, y int) (height int) {
-	across, along := p.point(x, y)
-	span := func(middle, size float64, count int) (from, to int) {
-		reach := max(0, size-f.edge) / 2
-		return int(min(max(math.Floor((middle-reach)/f.edge), 0), float64(count))), int(max(min(math.Floor((middle+reach)/f.edge), float64(count-1)), -1))
+	if chosen < len(bodies) && len(shown) > 0 && shown[0].name == bodies[chosen].name {
+		x, y := p.cell(*shown[0].pos)
+		p.Put(x, y, '●', screen.Accent|screen.Bold|screen.Inverse)
 	}
-	left, right := span(across, p.scale, f.width)
-	near, far := span(along, p.scale*cellAspect, f.depth)
-	for row := near; row <= far; row++ {
-		for column := left; column <= right; column++ {
-			height = max(height, f.heights[row*f.width+column])
-		}
-	}
-	return height
 }

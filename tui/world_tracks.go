@@ -19,6 +19,8 @@ type track struct {
 	now  *record.Position
 }
 
+func (t *track) label() screen.Span { return t.style.Textf("%c %s ", t.head, t.name) }
+
 func (t *track) add(pos *record.Position) {
 	if t.now = pos; pos != nil {
 		t.path = append(t.path, *pos)

@@ -11,6 +11,8 @@ import (
 
 const (
 	defaultRate = 30
+	// fewestColumns keeps a brief flow from being drawn as a speck.
+	fewestColumns = 60
 	// A pause between inputs is drawn as a gap once it is this long, in seconds
 	// and in ticks. Anything shorter is jitter.
 	gapSeconds, gapTicks = 0.25, 5
@@ -38,7 +40,7 @@ type axis struct {
 	runs []int
 }
 
-func newAxis(conn *record.Connection, sparse bool) axis {
+func newAxis(conn *record.Connection, sparse, whole bool) axis {
 	a := axis{sparse: sparse, start: conn.Time, runs: []int{0}}
 	rate := cmp.Or(conn.C2S.LikelyTickRate, conn.S2C.LikelyTickRate, defaultRate)
 	if conn.TickRate > 0 && !sparse {
@@ -46,6 +48,9 @@ func newAxis(conn *record.Connection, sparse bool) axis {
 	} else if conn.Inputs == nil {
 		// With nothing to align to, jitter would leave columns of one beat empty.
 		rate /= 2
+		if length := conn.EndTime - conn.Time; whole && length > 0 {
+			rate = max(rate, fewestColumns/length)
+		}
 	}
 	a.period = 1 / min(max(rate, 0.1), 1000)
 	return a

@@ -25,6 +25,10 @@ type Cell struct {
 	Predicted               bool
 	Correction, Unexplained float64
 
+	// Tamper is the highest tamper score, if Scored.
+	Tamper float64
+	Scored bool
+
 	Traffic [2]Traffic
 	// RTT is the longest round trip in milliseconds, or NaN.
 	RTT float64
@@ -36,7 +40,7 @@ type Cell struct {
 	EventWaits              bool
 	Matched                 bool
 
-	inputFate, replayStatus uint8
+	inputFate, replayStatus, shotOutcome uint8
 }
 
 // Traffic is one direction of a [Cell].
@@ -54,6 +58,9 @@ func (c *Cell) InputFate() record.InputFate { return inputFates[c.inputFate] }
 
 // ReplayStatus returns replay's worst verdict, or "".
 func (c *Cell) ReplayStatus() record.ReplayStatus { return replayStatuses[c.replayStatus] }
+
+// ShotOutcome returns the worst outcome of a shot, or "".
+func (c *Cell) ShotOutcome() record.ShotOutcome { return shotOutcomes[c.shotOutcome] }
 
 // Cells sums up count stretches of width columns each, from the column first on.
 func (x *Index) Cells(first, width, count int) []Cell {
@@ -79,6 +86,9 @@ func (x *Index) sumTicks(c *Cell, ticks []Tick) {
 		c.Late, c.Conflict, c.Matched = c.Late || t.Late, c.Conflict || t.Conflict, c.Matched || t.Matched
 		if t.Replay != nil {
 			c.sumReplay(t.Replay)
+		}
+		if t.Shot != nil {
+			c.shotOutcome = max(c.shotOutcome, placeIn(shotOutcomes, t.Shot.Outcome))
 		}
 		if t.values < 0 {
 			continue
@@ -108,6 +118,9 @@ func (x *Index) sumTicks(c *Cell, ticks []Tick) {
 func (c *Cell) sumReplay(r *Replay) {
 	c.replayStatus = max(c.replayStatus, r.status)
 	c.Predicted = c.Predicted || r.Client != nil && r.Server != nil
+	if r.Tamper != nil {
+		c.Tamper, c.Scored = max(c.Tamper, r.Tamper.Score), true
+	}
 	if r.Correction > 0 {
 		c.Correction = max(c.Correction, r.Correction)
 		if !r.Explained {

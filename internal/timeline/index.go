@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/smoothing"
 )
 
 // Index is not safe for concurrent use. Its slices are in order of time.
@@ -27,14 +28,17 @@ type Index struct {
 	Pressed uint64
 	// Path is the extent of the player's positions along x, y and z.
 	Path [3]Range
-	// HasReplay, HasPrediction and HasRTT say whether any record had such data.
-	HasReplay, HasPrediction, HasRTT bool
+	// Unit is that of positions, if the protocol names one.
+	Unit string
+	// These say whether any record had such data.
+	HasReplay, HasPrediction, HasTamper, HasShots, HasRTT bool
 	// Matches counts the records that the loader's filter matched.
 	Matches int
 	// Version changes whenever the contents do.
 	Version int
 
 	axis
+	pace          smoothing.Survey
 	buttons       int
 	raw           []int64
 	missing       []bool
@@ -63,9 +67,9 @@ func (r *Range) Add(value float64) {
 func (r Range) Size() float64 { return r.Max - r.Min }
 
 // New returns an empty index for a connection. sparse says that its input ticks
-// are timestamps.
-func New(conn *record.Connection, sparse bool) *Index {
-	return &Index{axis: newAxis(conn, sparse), matchedFrames: map[int64]bool{}}
+// are timestamps, and whole that the connection will not grow.
+func New(conn *record.Connection, sparse, whole bool) *Index {
+	return &Index{axis: newAxis(conn, sparse, whole), matchedFrames: map[int64]bool{}}
 }
 
 // Add takes in the next batch of a [Loader].
@@ -83,6 +87,10 @@ func (x *Index) Add(batch *Batch) {
 	x.Snapshots = merge(x.Snapshots, batch.snapshots, func(a, b Snapshot) int { return cmp.Compare(a.Time, b.Time) })
 	x.Events = merge(x.Events, batch.events, func(a, b Event) int { return cmp.Compare(a.Time, b.Time) })
 
+	x.Unit = cmp.Or(x.Unit, batch.unit)
+	for i := range batch.stamps {
+		x.pace.Add(&batch.stamps[i])
+	}
 	for i := range batch.packets {
 		x.HasRTT = x.HasRTT || batch.packets[i].HasRTT
 	}
@@ -95,6 +103,9 @@ func (x *Index) Add(batch *Batch) {
 		}
 	}
 }
+
+// Timing places the snapshots in time, or says why that cannot be done.
+func (x *Index) Timing(rtt *record.RoundTrip) (smoothing.Timing, error) { return x.pace.Timing(rtt) }
 
 func comparePackets(a, b Packet) int {
 	return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Frame, b.Frame))
@@ -202,10 +213,12 @@ func (x *Index) EventFrom(time float64) int {
 }
 
 // PacketOfFrame returns the captured packet of a frame, or nil. The search
-// spreads out from a time, so it is quick if that is close.
+// spreads out from a time, so it is quick if that is close. It gives up after
+// some seconds' worth of packets, since the frame's may not have settled.
 func (x *Index) PacketOfFrame(frame int64, near float64) *Packet {
+	const reach = 2048
 	start := x.PacketFrom(near)
-	for distance := 0; distance <= max(start, len(x.Packets)-start); distance++ {
+	for distance := range reach {
 		for _, i := range [2]int{start + distance, start - distance} {
 			if i >= 0 && i < len(x.Packets) && x.Packets[i].Frame == frame && x.Packets[i].Captured {
 				return &x.Packets[i]

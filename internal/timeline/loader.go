@@ -24,6 +24,9 @@ type Batch struct {
 	snapshots     []Snapshot
 	events        []Event
 	matchedFrames []int64
+	// stamps are the snapshots in capture order, without their state.
+	stamps []record.Snapshot
+	unit   string
 }
 
 func (b *Batch) size() int { return len(b.ticks) + len(b.packets) + len(b.snapshots) + len(b.events) }
@@ -42,7 +45,7 @@ type Loader struct {
 // NewLoader returns a loader for a connection. match may be nil; otherwise the
 // records that it accepts are flagged as Matched.
 func NewLoader(capture *inspect.Capture, conn *record.Connection, match func(record.Record) bool) *Loader {
-	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay}
+	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay, record.TypeShot}
 	if conn.Protocol == record.UnknownProtocol {
 		types = []record.Type{record.TypeDatagram}
 	}
@@ -80,12 +83,18 @@ func (b *Batch) add(rec record.Record, matched bool, server netip.AddrPort) {
 		b.ticks, frame = append(b.ticks, tickRecord{input: rec, matched: matched}), rec.Frame
 	case *record.Replay:
 		b.ticks, frame = append(b.ticks, tickRecord{replay: rec, matched: matched}), rec.Frame
+	case *record.Shot:
+		b.ticks, frame = append(b.ticks, tickRecord{shot: rec, matched: matched}), rec.Frame
 	case *record.Event:
 		b.events, frame = append(b.events, Event{rec, matched}), rec.Frame
 	case *record.Snapshot:
 		snapshot := newSnapshot(rec)
 		snapshot.Matched = matched
 		b.snapshots, frame = append(b.snapshots, snapshot), rec.Frame
+		b.stamps = append(b.stamps, record.Snapshot{Header: rec.Header, Tick: rec.Tick, Seq: rec.Seq, Filler: rec.Filler})
+		if b.unit == "" {
+			b.unit = lengthUnit(rec)
+		}
 	case *record.Packet:
 		packet := newPacket(rec)
 		packet.Matched = matched

@@ -1,19 +1,16 @@
 package timeline
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"slices"
 	"sort"
 	"sync"
-	"time"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/world"
 )
 
 const (
@@ -23,9 +20,7 @@ const (
 	firstSpacing   = 256
 	// recentSpacing and recentCheckpoints keep the last stretch that was decoded
 	// finely divided, which makes small steps in either direction quick.
-	recentSpacing, recentCheckpoints = 128, 3
-	// echoWindow is the dissector's: the same bytes this soon are one datagram seen twice.
-	echoWindow = 2 * time.Millisecond
+	recentSpacing, recentCheckpoints = 128, 6
 )
 
 // ErrNoBytes says that a frame's bytes are not available.
@@ -61,19 +56,6 @@ type Seeker struct {
 	spacing             int
 }
 
-// reading is the state of decoding before a frame.
-type reading struct {
-	frame    int64
-	count    int
-	traits   decode.Traits
-	decoder  decode.Decoder
-	store    *world.Store
-	settings *decode.Settings
-	// seq is the unwrapped sequence of the server's latest packet.
-	seq      int64
-	previous [2]decode.Datagram
-}
-
 // NewSeeker returns a seeker for a connection.
 func NewSeeker(capture *inspect.Capture, conn int) *Seeker {
 	return &Seeker{capture: capture, conn: conn, spacing: firstSpacing}
@@ -81,25 +63,59 @@ func NewSeeker(capture *inspect.Capture, conn int) *Seeker {
 
 // Detail decodes the datagram of a frame.
 func (s *Seeker) Detail(ctx context.Context, frame int64) (*Detail, error) {
+	var detail *Detail
+	err := s.read(ctx, frame, frame, func(r *reading, dir decode.Direction, datagram *decode.Datagram) {
+		detail = r.clone().detail(dir, *datagram)
+	}, nil)
+	if err == nil && detail == nil {
+		return nil, ErrNoBytes
+	}
+	return detail, err
+}
+
+// Snapshots rebuilds the snapshots of the frames from first to last. Of a report
+// without bytes it returns those stored.
+func (s *Seeker) Snapshots(ctx context.Context, first, last int64) (snapshots []*record.Snapshot, err error) {
+	if s.capture.Input.Source == nil {
+		err = s.capture.Analyse(ctx, s.conn, []record.Type{record.TypeSnapshot}, func(rec record.Record) error {
+			if snapshot := rec.(*record.Snapshot); snapshot.Frame >= first && snapshot.Frame <= last {
+				snapshots = append(snapshots, snapshot)
+			}
+			return nil
+		})
+		return snapshots, err
+	}
+	err = s.read(ctx, first, last, nil, func(snapshot *record.Snapshot) { snapshots = append(snapshots, snapshot) })
+	return snapshots, err
+}
+
+// read decodes up to the frame last. From first on it shows each datagram to
+// before, and the snapshots in it to keep. Either may be nil.
+func (s *Seeker) read(ctx context.Context, first, last int64, before func(*reading, decode.Direction, *decode.Datagram), keep func(*record.Snapshot)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := s.nearest(frame)
+	r := s.nearest(first)
 	cursor := s.capture.Cursor(s.conn, r.frame)
 	var datagram decode.Datagram
 	var packet decode.Packet
 	for {
 		err := cursor.Next(&datagram)
-		if errors.Is(err, io.EOF) || err == nil && datagram.Frame > frame {
-			return nil, ErrNoBytes
+		if errors.Is(err, io.EOF) || err == nil && datagram.Frame > last {
+			return nil
 		}
 		if err := errors.Join(err, ctx.Err()); err != nil {
-			return nil, err
+			return err
 		}
-		if datagram.Frame == frame {
-			return r.detail(cursor.Dir, datagram), nil
+		wanted := keep
+		if datagram.Frame < first {
+			wanted = nil
+		} else if before != nil {
+			before(r, cursor.Dir, &datagram)
 		}
-		r.pass(cursor.Dir, &datagram, &packet)
-		s.remember(r)
+		if r.decoder != nil {
+			r.pass(cursor.Dir, &datagram, &packet, wanted)
+			s.remember(r)
+		}
 	}
 }
 
@@ -128,7 +144,7 @@ func (s *Seeker) remember(r *reading) {
 		return
 	}
 	kept := r.clone()
-	s.recent = append(s.recent, kept)
+	s.recent = append(slices.DeleteFunc(s.recent, func(c *reading) bool { return c.count == r.count }), kept)
 	s.recent = slices.Delete(s.recent, 0, max(0, len(s.recent)-recentCheckpoints))
 	if r.count < s.checkpoints[len(s.checkpoints)-1].count+s.spacing {
 		return
@@ -137,82 +153,4 @@ func (s *Seeker) remember(r *reading) {
 		s.spacing *= 2
 		s.checkpoints = slices.DeleteFunc(s.checkpoints, func(c *reading) bool { return c.count%s.spacing != 0 })
 	}
-}
-
-func (r *reading) clone() *reading {
-	clone := *r
-	clone.decoder, clone.store = r.decoder.Clone(), r.store.Clone()
-	return &clone
-}
-
-func (r *reading) seqBits() int {
-	if r.traits.SeqBits == 0 {
-		return 64
-	}
-	return r.traits.SeqBits
-}
-
-func (r *reading) restart() { r.store, r.seq = world.NewStore(r.seqBits()), 0 }
-
-// pass decodes a datagram only for what it leaves behind.
-func (r *reading) pass(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet) {
-	r.frame, r.count = datagram.Frame+1, r.count+1
-	if datagram.Truncated() || r.traits.ImplicitSeq && r.isEcho(dir, datagram) {
-		return
-	}
-	packet.Reset()
-	if r.decoder.Decode(dir, datagram.Payload, packet, nil) != nil {
-		return
-	}
-	r.follow(dir, packet)
-	for i := range packet.Snapshots {
-		r.store.Apply(&packet.Snapshots[i], r.seq)
-	}
-}
-
-func (r *reading) isEcho(dir decode.Direction, datagram *decode.Datagram) bool {
-	before := r.previous[dir]
-	r.previous[dir] = decode.Datagram{Frame: datagram.Frame, Elapsed: datagram.Elapsed, Payload: bytes.Clone(datagram.Payload)}
-	return before.Frame != 0 && datagram.Elapsed-before.Elapsed <= echoWindow && bytes.Equal(before.Payload, datagram.Payload)
-}
-
-func (r *reading) follow(dir decode.Direction, packet *decode.Packet) {
-	if packet.Restarts {
-		r.restart()
-	}
-	if packet.Settings != nil {
-		r.settings = packet.Settings
-	}
-	switch {
-	case dir != decode.ServerToClient:
-	case r.traits.SeqBits == 0:
-		r.seq++
-	case packet.HasSeq:
-		r.seq = decode.Unwrap(packet.Seq, r.seqBits(), r.seq)
-	}
-}
-
-// detail uses up the reading, whose decoder the result points into.
-func (r *reading) detail(dir decode.Direction, datagram decode.Datagram) *Detail {
-	datagram.Payload = bytes.Clone(datagram.Payload)
-	d := &Detail{Datagram: datagram, Dir: dir, Tree: decode.NewTree(datagram.Payload), Settings: r.settings}
-	if r.decoder == nil || datagram.Truncated() {
-		return d
-	}
-	if d.Err = r.decoder.Decode(dir, datagram.Payload, &d.Packet, d.Tree); d.Err != nil {
-		d.Packet = decode.Packet{}
-		return d
-	}
-	r.follow(dir, &d.Packet)
-	d.Settings = r.settings
-	for i := range d.Packet.Snapshots {
-		snapshot := &d.Packet.Snapshots[i]
-		built := r.store.Apply(snapshot, r.seq)
-		state := State{Snapshot: built.Record(snapshot, r.settings)}
-		if baseline := r.store.Baseline(built); baseline != nil {
-			state.Baseline = baseline.Record(&decode.Snapshot{}, r.settings)
-		}
-		d.States = append(d.States, state)
-	}
-	return d
 }

@@ -19,6 +19,9 @@ var (
 		record.PacketMissing, record.PacketLostBefore, record.PacketLostAfter,
 	}
 	replayStatuses = []record.ReplayStatus{"", record.ReplayVerified, record.ReplayUnverified, record.ReplayDesync}
+	shotOutcomes   = []record.ShotOutcome{
+		"", record.ShotMiss, record.ShotHit, record.ShotUnknown, record.ShotTargetGone, record.ShotRefused, record.ShotDenied,
+	}
 )
 
 func placeIn[T comparable](list []T, value T) uint8 { return uint8(max(0, slices.Index(list, value))) }
@@ -33,6 +36,8 @@ type Tick struct {
 	// Frame is the first frame that carries it, or 0, and LastFrame the last.
 	Frame, LastFrame int64
 	Replay           *Replay
+	// Shot is the one that the tick fired, if any.
+	Shot *record.Shot
 
 	seen   float64
 	values int
@@ -56,6 +61,7 @@ func (t *Tick) id() decode.InputID {
 // Replay is what a [record.Replay] says of a tick.
 type Replay struct {
 	Client, Server, Replayed *record.Position
+	Tamper                   *record.Tamper
 	Reason                   string
 	Correction               float64
 	Substituted, Explained   bool
@@ -67,7 +73,7 @@ func (r *Replay) Status() record.ReplayStatus { return replayStatuses[r.status] 
 
 func newReplay(rec *record.Replay) *Replay {
 	r := &Replay{
-		Client: rec.ClientPos, Server: rec.ServerPos, Replayed: rec.ReplayPos, Reason: rec.Reason,
+		Client: rec.ClientPos, Server: rec.ServerPos, Replayed: rec.ReplayPos, Reason: rec.Reason, Tamper: rec.Tamper,
 		Substituted: rec.Substituted, Explained: rec.Explained, status: placeIn(replayStatuses, rec.Status),
 	}
 	if rec.Correction != nil {
@@ -148,6 +154,23 @@ func newSnapshot(rec *record.Snapshot) Snapshot {
 		s.Pos = rec.Player.Pos
 	}
 	return s
+}
+
+// lengthUnit returns the unit of a snapshot's positions, or "".
+func lengthUnit(rec *record.Snapshot) string {
+	var fields decode.Fields
+	if rec.Player != nil && rec.Player.Pos != nil {
+		fields = rec.Player.Fields
+	} else if i := slices.IndexFunc(rec.Entities, func(e record.Entity) bool { return e.Pos != nil }); i >= 0 {
+		fields = rec.Entities[i].Fields
+	}
+	if fields.IsZero() {
+		return ""
+	}
+	if x := fields.Layout.WithRole(decode.RoleX); x >= 0 {
+		return fields.Layout.Fields[x].Unit
+	}
+	return ""
 }
 
 // Event is a reliable event.

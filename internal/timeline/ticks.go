@@ -13,10 +13,11 @@ import (
 // older still means that the ticks have started again.
 const lateTicks = 256
 
-// tickRecord is an input or a replay record.
+// tickRecord is an input, a replay or a shot record.
 type tickRecord struct {
 	input   *record.Input
 	replay  *record.Replay
+	shot    *record.Shot
 	matched bool
 }
 
@@ -24,10 +25,13 @@ func (x *Index) addTicks(records []tickRecord) {
 	changed := len(x.Ticks)
 	for _, rec := range records {
 		var place int
-		if rec.input != nil {
+		switch {
+		case rec.input != nil:
 			place = x.addInput(rec.input)
-		} else {
+		case rec.replay != nil:
 			place = x.addReplay(rec.replay)
+		default:
+			place = x.addShot(rec.shot)
 		}
 		x.Ticks[place].Matched = x.Ticks[place].Matched || rec.matched
 		changed = min(changed, place)
@@ -50,7 +54,7 @@ func (x *Index) addInput(rec *record.Input) int {
 	}
 	t := &x.Ticks[place]
 	*t = Tick{
-		Tick: rec.Tick, Epoch: int32(rec.Epoch), Ordinal: uint16(rec.Ordinal), Replay: t.Replay, Matched: t.Matched,
+		Tick: rec.Tick, Epoch: int32(rec.Epoch), Ordinal: uint16(rec.Ordinal), Replay: t.Replay, Shot: t.Shot, Matched: t.Matched,
 		Frame: rec.Frame, LastFrame: rec.LastFrame, Sends: uint16(min(rec.Sends, math.MaxUint16)),
 		seen: rec.Time, values: x.keepValues(rec), fate: max(1, placeIn(inputFates, rec.Fate)),
 		Inferred: rec.Inferred, Late: rec.Late, Conflict: rec.Conflict,
@@ -65,15 +69,47 @@ func (x *Index) startsAgain(place int, rec *record.Input) bool {
 }
 
 func (x *Index) addReplay(rec *record.Replay) int {
-	id := decode.InputID{Epoch: rec.Epoch, Tick: rec.Tick}
-	place, found := x.search(x.runOf(len(x.runs)-1), id)
-	if !found {
-		x.Ticks = slices.Insert(x.Ticks, place, Tick{Tick: rec.Tick, Epoch: int32(rec.Epoch), seen: rec.Time, values: -1})
-	}
+	place := x.reserve(rec.Epoch, rec.Tick, rec.Time)
 	x.Ticks[place].Replay = newReplay(rec)
 	x.HasReplay = x.HasReplay || rec.Status != ""
 	x.HasPrediction = x.HasPrediction || rec.ClientPos != nil
+	x.HasTamper = x.HasTamper || rec.Tamper != nil
 	return place
+}
+
+// addShot takes the newest epoch, since a shot names none.
+func (x *Index) addShot(rec *record.Shot) int {
+	var epoch int
+	if n := len(x.Ticks); n > 0 {
+		epoch = int(x.Ticks[n-1].Epoch)
+	}
+	place := x.reserve(epoch, rec.Tick, rec.Time)
+	x.Ticks[place].Shot, x.HasShots = rec, true
+	return place
+}
+
+// reserve returns the place of a tick, whose input may come later or never.
+func (x *Index) reserve(epoch int, tick int64, seen float64) int {
+	place, found := x.search(x.runOf(len(x.runs)-1), decode.InputID{Epoch: epoch, Tick: tick})
+	if !found {
+		x.Ticks = slices.Insert(x.Ticks, place, Tick{Tick: tick, Epoch: int32(epoch), seen: seen, values: -1})
+	}
+	return place
+}
+
+// NextShot returns the nearest tick that fired, after a column if forward is
+// set and otherwise before it, or nil.
+func (x *Index) NextShot(column int, forward bool) *Tick {
+	from, step := x.TickFrom(column)-1, -1
+	if forward {
+		from, step = x.TickFrom(column+1), 1
+	}
+	for i := from; x.HasShots && i >= 0 && i < len(x.Ticks); i += step {
+		if x.Ticks[i].Shot != nil {
+			return &x.Ticks[i]
+		}
+	}
+	return nil
 }
 
 // run is a stretch of the ticks in which their identities rise.

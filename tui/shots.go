@@ -1,0 +1,124 @@
+package tui
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// shotLingers is for how many seconds the World view goes on showing a shot.
+const shotLingers = 0.5
+
+func (s *session) stepShot(forward bool) {
+	switch t := s.conn.index.NextShot(s.column(), forward); {
+	case t != nil:
+		s.moveToColumn(t.Column)
+	case s.conn.index.HasShots:
+		s.say("No more shots that way.")
+	default:
+		s.say("This connection's player fired no shot that the protocol describes.")
+	}
+}
+
+// recentShot returns the shot at the cursor or just before it, or nil.
+func (s *session) recentShot() *record.Shot {
+	if t := s.conn.index.NextShot(s.column()+1, false); t != nil && t.Time > s.cursor.time-shotLingers {
+		return t.Shot
+	}
+	return nil
+}
+
+func shotSymbol(outcome record.ShotOutcome) symbol {
+	switch outcome {
+	case record.ShotHit:
+		return symbol{'H', screen.Good}
+	case record.ShotMiss:
+		return symbol{'-', screen.Dim}
+	case record.ShotDenied:
+		return symbol{'D', screen.Warning | screen.Bold}
+	case record.ShotTargetGone, record.ShotRefused:
+		return symbol{'/', screen.Dim}
+	case record.ShotUnknown:
+		return symbol{'◦', screen.Dim}
+	}
+	return symbol{}
+}
+
+// shotTarget returns the entity that a shot's positions are about, or nil.
+func shotTarget(shot *record.Shot) *int64 {
+	return choose(shot.Victim != nil, shot.Victim, shot.Target)
+}
+
+func shotVerdict(shot *record.Shot) string {
+	target := "its target"
+	if id := shotTarget(shot); id != nil {
+		target = fmt.Sprintf("entity %d", *id)
+	}
+	switch shot.Outcome {
+	case record.ShotHit:
+		return "hit " + target
+	case record.ShotMiss:
+		return "missed, also on screen"
+	case record.ShotDenied:
+		return "hit " + target + " on screen only"
+	case record.ShotTargetGone:
+		return target + " was gone by then"
+	case record.ShotRefused:
+		return "refused by the server"
+	default:
+		return "no verdict in the capture"
+	}
+}
+
+// shotTracks returns where the target was seen, was tested, and was by then.
+func shotTracks(shot *record.Shot) (seen, tested, actual track) {
+	return track{name: "seen", head: 'V', style: screen.Client, now: shot.SeenPos},
+		track{name: "tested", head: 'T', style: screen.Replay, now: shot.TestedPos},
+		track{name: "really", head: 'X', style: screen.Server, now: shot.TargetPos}
+}
+
+// shotLines gives the verdict and the rewind, and then the target's places.
+func shotLines(shot *record.Shot, unit string) []screen.Line {
+	verdict := screen.Line{(shotSymbol(shot.Outcome).style | screen.Bold).Textf("shot %d: ", shot.Tick), screen.Plain.Text(shotVerdict(shot))}
+	if shot.Rewind != nil {
+		verdict = append(verdict, screen.Plain.Textf("; rewound %.0f ms", *shot.Rewind))
+	}
+	if off := shot.RewindError; off != nil && math.Abs(*off) >= 1 {
+		verdict = append(verdict, screen.Warning.Textf(", %.0f ms too %s", math.Abs(*off), choose(*off > 0, "little", "much")))
+	}
+
+	var places screen.Line
+	seen, tested, actual := shotTracks(shot)
+	// The positions may be those of another entity than the one that was seen.
+	comparable := seen.now != nil && shot.Target != nil && *shot.Target == *shotTarget(shot)
+	for i, t := range []track{seen, tested, actual} {
+		if t.now == nil {
+			continue
+		}
+		where := "at " + positionText(t.now)
+		if i > 0 && comparable {
+			where = distanceText(t.now.Distance(*seen.now), unit) + " away"
+		}
+		places = append(places, t.label(), screen.Plain.Text(where+choose(i < 2, "  ", "")))
+	}
+	if places == nil {
+		return []screen.Line{verdict}
+	}
+	return []screen.Line{verdict, places}
+}
+
+func distanceText(distance float64, unit string) string {
+	return words.Quantity(math.Round(distance*100)/100, unit)
+}
+
+// drawShot draws the line of fire to where the shooter saw the target.
+func (p plot) drawShot(shot *record.Shot) {
+	if shot.Eye != nil && shot.SeenPos != nil {
+		p.drawLine(*shot.Eye, *shot.SeenPos, '·', screen.Warning|screen.Bold)
+	}
+	seen, tested, actual := shotTracks(shot)
+	p.drawApart([]track{actual, tested, seen})
+}

@@ -1,0 +1,83 @@
+package tui
+
+import (
+	"math"
+
+	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+func (m *laneMaker) networkLanes() (lanes []lane) {
+	index := m.conn.index
+	for _, dir := range directions() {
+		name := directionSpan(dir).Style.Text("packets " + dir.String())
+		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) symbol { return packetSymbol(c.Traffic[dir].Fate()) }))
+	}
+	if len(index.Snapshots) > 0 {
+		lanes = append(lanes, m.symbols(screen.Plain.Text("snapshots"), snapshotSymbol))
+	}
+	if len(index.Events) > 0 {
+		lanes = append(lanes, m.symbols(screen.Plain.Text("events"), eventSymbol))
+	}
+	if index.HasRTT {
+		lanes = append(lanes, m.chart(screen.Plain.Text("round trip"), screen.Accent, timeline.Range{}, "ms", m.roundTrip))
+	}
+	return lanes
+}
+
+// roundTrip carries a sample over the few cells before the next one is due.
+func (m *laneMaker) roundTrip(x int) float64 {
+	const lasts = 0.15
+	for before := x; before >= 0 && m.cells[x].From-m.cells[before].To < lasts; before-- {
+		if rtt := m.cells[before].RTT; !math.IsNaN(rtt) {
+			return rtt
+		}
+	}
+	return math.NaN()
+}
+
+func snapshotSymbol(c *timeline.Cell) symbol {
+	switch {
+	case c.IncompleteSnapshots > 0:
+		return symbol{'?', screen.Warning}
+	case c.FullSnapshots > 0:
+		return symbol{'◆', screen.Server}
+	case c.Snapshots > 0:
+		return symbol{'•', screen.Server}
+	}
+	return symbol{}
+}
+
+func eventSymbol(c *timeline.Cell) symbol {
+	switch {
+	case c.EventsSent > 0:
+		return symbol{'●', screen.Replay}
+	case c.EventWaits:
+		return symbol{'─', screen.Replay}
+	case c.EventsAcked > 0:
+		return symbol{'┤', screen.Replay}
+	}
+	return symbol{}
+}
+
+// trafficLanes need no decoding.
+func (m *laneMaker) trafficLanes() (lanes []lane) {
+	for _, dir := range directions() {
+		add := func(name, unit string, value func(timeline.Traffic) int) {
+			style := directionSpan(dir).Style
+			l := m.chart(style.Text(name+" "+dir.String()), style, timeline.Range{}, unit, func(x int) float64 {
+				if traffic := m.cells[x].Traffic[dir]; traffic.Packets > 0 {
+					return float64(value(traffic))
+				}
+				return math.NaN()
+			})
+			l.tallest = choose(len(m.conn.index.Ticks) == 0, 8, 2)
+			lanes = append(lanes, l)
+		}
+		if !m.conn.recognised() {
+			add("packets", "", func(t timeline.Traffic) int { return t.Packets })
+		}
+		add("bytes", "B", func(t timeline.Traffic) int { return t.Bytes })
+	}
+	return lanes
+}

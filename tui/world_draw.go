@@ -1,0 +1,169 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/smoothing"
+	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// chosenDrawn returns the chosen entity as the overlay has it, or nil.
+func (v *worldView) chosenDrawn(s *session) *smoothing.Drawn {
+	if scene := v.overlay.current(s); scene != nil && v.hasEntity {
+		return scene.find(v.entity)
+	}
+	return nil
+}
+
+// notes go under the plot. Their number does not change with the cursor, or the plot would jump.
+func (v *worldView) notes(s *session) (lines []screen.Line) {
+	if v.overlay.on {
+		lines = v.overlay.lines(s, v.chosenDrawn(s))
+	}
+	if !s.conn.index.HasShots {
+		return lines
+	}
+	about := []screen.Line{{screen.Dim.Textf("No shot here; %s goes to the next.", nextShot.key())}}
+	if shot := s.recentShot(); shot != nil {
+		about = shotLines(shot, s.conn.index.Unit)
+	}
+	return append(lines, append(about, nil)[:2]...)
+}
+
+func (v *worldView) draw(s *session, area screen.Area) {
+	snapshot := snapshotAtCursor(s)
+	if snapshot == nil {
+		s.drawAbsence(area, "world state", "The connection has no snapshots, or the protocol does not decode them.")
+		return
+	}
+	bodies := v.bodies(s)
+	notes := v.notes(s)
+	area, below := area.SplitY(area.H - min(len(notes), area.H/3))
+	below.Padded().Lines(notes)
+	plot, side := area.SplitX(area.W - choose(area.W >= 120, 42, min(26, area.W/3)))
+	title := append(momentTitle(s), screen.Dim.Textf("  snapshot %d", snapshot.Tick))
+	title = append(title, cellIf(!snapshot.Complete, screen.Warning, " incomplete")...)
+	title = append(title, cellIf(s.playing.on, screen.Good, "  ▶")...)
+	v.drawPlot(s, plot.Box(false, title...), bodies)
+
+	if area.H >= 30 && (s.conn.index.HasReplay || s.conn.index.HasPrediction) && side.W >= replayBoxWidth {
+		var replay screen.Area
+		replay, side = side.SplitY(7)
+		drawFacts(replay, replayTitle(s), replayLines(s))
+	}
+	entities, fields := side.SplitY(2 + min(max(len(bodies), 1), side.H/4))
+	v.list.draw(entities.Box(!v.reading, screen.Bold.Text("entities")), len(bodies), !v.reading, func(i int, line screen.Area) {
+		line.Print(0, 0, screen.Plain.Text(bodies[i].name))
+		if line.W >= 34 {
+			line.PrintRight(0, screen.Dim.Text(positionText(bodies[i].pos)))
+		}
+	}, func(i int) { v.pick(bodies[i]) })
+	if len(bodies) > 0 {
+		chosen := bodies[v.list.selected]
+		v.fields.draw(fields.Box(v.reading, screen.Bold.Text(chosen.name)), fieldLines(chosen.fields))
+	}
+}
+
+func (v *worldView) drawPlot(s *session, area screen.Area, bodies []body) {
+	ground := groundOf(s.conn.traits.Up)
+	var plan *floorPlan
+	if v.floor.key.conn == s.conn.Conn {
+		plan = v.floor.value
+	}
+	tracks := playerTracks(s)
+	bounds := [2]timeline.Range{s.conn.index.Path[ground.across], s.conn.index.Path[ground.along]}
+	var focus *record.Position
+	for i, b := range bodies {
+		if b.pos != nil && plan == nil {
+			bounds[0].Add(b.pos[ground.across])
+			bounds[1].Add(b.pos[ground.along])
+		}
+		if i == v.list.selected {
+			focus = b.pos
+		}
+	}
+	if plan != nil {
+		bounds = plan.bounds()
+	}
+	if !bounds[0].Known {
+		why := "The snapshots hold no positions, so there is nothing to plot. In a description, give fields the roles x, y and z."
+		if err := s.conn.detail.err; err != nil || !s.conn.detail.done && s.hasBytes() {
+			why = "The state is not available."
+		}
+		area.Paragraphs(screen.Line{screen.Dim.Text(why)})
+		return
+	}
+
+	area, caption := area.SplitY(area.H - 1)
+	p := v.camera.aim(area, ground, bounds, v.zoom, focus)
+	if plan != nil {
+		plan.draw(p)
+	}
+	for _, t := range tracks {
+		p.drawTrack(t)
+	}
+	v.drawBodies(s, p, bodies, tracks)
+	area.OnPointer(func(pointer screen.Pointer) { v.point(s, p, bodies, pointer) })
+
+	var legend screen.Line
+	for _, t := range tracks {
+		legend = append(legend, t.style.Textf("%c%c %s ", t.dot, t.head, t.name))
+	}
+	scale := screen.Dim.Text(p.scaleBar(cmp.Or(s.conn.index.Unit, "units")))
+	caption, _ = caption.SplitX(caption.PrintRight(0, scale))
+	caption.Print(0, 0, append(legend, cellIf(len(tracks) > 1, screen.Bold, "@ all")...)...)
+}
+
+// drawBodies draws the entities with what the overlay and a shot say of them, and the player on top.
+func (v *worldView) drawBodies(s *session, p plot, bodies []body, player []track) {
+	var drawn []track
+	if scene := v.overlay.current(s); scene != nil {
+		if e := v.chosenDrawn(s); e != nil {
+			drawn = drawnTracks(choose(v.overlay.scene.key.entity == e.ID, scene.trail, nil), *e)
+		}
+		for _, t := range drawn {
+			p.drawTrack(t)
+		}
+		scene.drawOthers(p)
+		bodies = slices.Clone(bodies)
+		for i, b := range bodies {
+			// Between two snapshots the entities have moved on.
+			if e := scene.find(b.id); e != nil && e.Server != nil && !b.player {
+				bodies[i].pos = e.Server
+			}
+		}
+	}
+	marks := slices.Concat(player, drawn)
+	shot := s.recentShot()
+	if shot != nil {
+		seen, tested, actual := shotTracks(shot)
+		marks = append(marks, seen, tested, actual)
+	}
+	p.drawEntities(bodies, v.list.selected, marks)
+	p.drawApart(drawn)
+	if shot != nil {
+		p.drawShot(shot)
+	}
+	p.drawHeads(player)
+}
+
+func (v *worldView) point(s *session, p plot, bodies []body, pointer screen.Pointer) {
+	switch pointer.Gesture {
+	case screen.WheelUp:
+		v.act(s, zoomIn)
+	case screen.WheelDown:
+		v.act(s, zoomOut)
+	default:
+		for _, b := range bodies {
+			if b.pos == nil {
+				continue
+			}
+			if x, y := p.cell(*b.pos); y == pointer.Y && pointer.X >= x-1 && pointer.X <= x+2 {
+				v.pick(b)
+			}
+		}
+	}
+}

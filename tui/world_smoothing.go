@@ -1,0 +1,180 @@
+package tui
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/smoothing"
+	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+const (
+	// The interpolation delay is in milliseconds.
+	delayStep, longestDelay = 10, 5000
+	// The chosen entity's trails reach back drawnTrail seconds, in drawnSteps.
+	drawnTrail, drawnSteps = 1.0, 30
+)
+
+// smoothingOverlay shows where the client would have drawn the other entities,
+// under interpolation and under extrapolation.
+type smoothingOverlay struct {
+	on    bool
+	delay int
+
+	timing memo[timingKey, timingResult]
+	scene  job[sceneKey, *drawnScene]
+}
+
+type timingKey struct {
+	indexVersion
+	rtt *record.RoundTrip
+}
+
+type timingResult struct {
+	smoothing.Timing
+	err error
+}
+
+type sceneKey struct {
+	indexVersion
+	timing     smoothing.Timing
+	now, delay float64
+	entity     int64
+}
+
+// drawnScene is every entity at one instant, and the way of one of them there.
+type drawnScene struct {
+	entities []smoothing.Drawn
+	trail    []smoothing.Drawn
+}
+
+func (o *smoothingOverlay) adjust(steps int) {
+	o.on, o.delay = true, min(max(o.delay+steps*delayStep, 0), longestDelay)
+}
+
+func (o *smoothingOverlay) timingOf(c *connection) timingResult {
+	return o.timing.get(timingKey{c.version(), c.RTT}, func() timingResult {
+		timing, err := c.index.Timing(c.RTT)
+		return timingResult{timing, err}
+	})
+}
+
+// prepare has the scene worked out for the instant whose state passes the capture point at a time.
+func (o *smoothingOverlay) prepare(s *session, time float64, entity int64) {
+	if !o.on || o.timingOf(s.conn).err != nil {
+		return
+	}
+	timing := o.timingOf(s.conn).Timing
+	key := sceneKey{s.conn.version(), timing, time - timing.FromServer, float64(o.delay) / 1000, entity}
+	if o.scene.has(key) {
+		return
+	}
+	from, to := timing.Window(key.now, key.delay)
+	stretch, seeker := s.conn.index.Stretch(from-drawnTrail, to), s.conn.seeker
+	o.scene.want(s, key, func(ctx context.Context) (*drawnScene, error) { return key.build(ctx, seeker, stretch) })
+}
+
+func (key sceneKey) build(ctx context.Context, seeker *timeline.Seeker, stretch timeline.Stretch) (*drawnScene, error) {
+	snapshots, err := seeker.Snapshots(ctx, stretch.First, stretch.Last)
+	if err != nil {
+		return nil, err
+	}
+	all, one := make([]smoothing.Sighting, len(snapshots)), make([]smoothing.Sighting, len(snapshots))
+	for i, snapshot := range snapshots {
+		alone := *snapshot
+		alone.Entities = slices.DeleteFunc(slices.Clone(snapshot.Entities), func(e record.Entity) bool { return e.ID != key.entity })
+		lost := stretch.Lost[snapshot.Frame]
+		all[i], one[i] = smoothing.Sighting{Snapshot: snapshot, Lost: lost}, smoothing.Sighting{Snapshot: &alone, Lost: lost}
+	}
+	scene := &drawnScene{entities: smoothing.Draw(key.timing, key.delay, key.now, all)}
+	for step := drawnSteps; step > 0; step-- {
+		scene.trail = append(scene.trail, smoothing.Draw(key.timing, key.delay, key.now-drawnTrail*float64(step)/drawnSteps, one)...)
+	}
+	return scene, nil
+}
+
+// current returns the last scene of the connection, or nil.
+func (o *smoothingOverlay) current(s *session) *drawnScene {
+	if !o.on || o.scene.key.index != s.conn.index {
+		return nil
+	}
+	return o.scene.value
+}
+
+func (d *drawnScene) find(id int64) *smoothing.Drawn {
+	if i := slices.IndexFunc(d.entities, func(e smoothing.Drawn) bool { return e.ID == id }); i >= 0 {
+		return &d.entities[i]
+	}
+	return nil
+}
+
+// farthestOff returns the entity that interpolation draws worst, or nil if it draws none.
+func (d *drawnScene) farthestOff() (worst *smoothing.Drawn) {
+	most := math.Inf(-1)
+	for i, e := range d.entities {
+		if e.Server != nil && e.Interpolated != nil && e.Server.Distance(*e.Interpolated) > most {
+			worst, most = &d.entities[i], e.Server.Distance(*e.Interpolated)
+		}
+	}
+	return worst
+}
+
+// drawnTracks returns an entity's three accounts. The server's is last, so the
+// others show only where they part from it.
+func drawnTracks(trail []smoothing.Drawn, now smoothing.Drawn) []track {
+	tracks := []track{
+		{name: "interpolated", dot: '∘', head: 'I', style: screen.Good},
+		{name: "extrapolated", dot: '+', head: 'E', style: screen.Warning},
+		{name: "server", dot: '·', head: '●', style: screen.Accent},
+	}
+	for _, d := range append(slices.Clip(trail), now) {
+		tracks[0].add(d.Interpolated)
+		tracks[1].add(d.Extrapolated)
+		tracks[2].add(d.Server)
+	}
+	return tracks
+}
+
+// drawOthers marks both methods for every entity. Where they fall on the entity, it covers them.
+func (d *drawnScene) drawOthers(p plot) {
+	for _, e := range d.entities {
+		for _, t := range drawnTracks(nil, e)[:2] {
+			if t.now != nil {
+				x, y := p.cell(*t.now)
+				p.Put(x, y, t.head, t.style)
+			}
+		}
+	}
+}
+
+// lines says for each method what it does, and how far off it has an entity, which may be nil.
+func (o *smoothingOverlay) lines(s *session, e *smoothing.Drawn) []screen.Line {
+	timing := o.timingOf(s.conn)
+	switch {
+	case timing.err != nil:
+		return []screen.Line{{screen.Warning.Textf("Interpolation and extrapolation cannot be drawn for this connection: %v.", timing.err)}}
+	case o.scene.err != nil:
+		return []screen.Line{{screen.Error.Text(o.scene.err.Error())}}
+	}
+	tracks := drawnTracks(nil, *choose(e != nil, e, &smoothing.Drawn{}))
+	lines := []screen.Line{
+		{tracks[0].label(), screen.Bold.Textf("delay %d ms", o.delay), screen.Dim.Textf(", so %.0f ms behind", 1000*timing.Lag(float64(o.delay)/1000))},
+		{tracks[1].label(), screen.Dim.Textf("projected %.0f ms ahead", 1000*timing.Projection())},
+	}
+	for i := 0; e != nil && i < len(lines); i++ {
+		how := "is not drawn"
+		if e.Server == nil {
+			how = "has no known true place"
+		} else if drawn := tracks[i].now; drawn != nil {
+			how = "is " + distanceText(drawn.Distance(*e.Server), s.conn.index.Unit) + " off"
+		}
+		lines[i] = append(lines[i], screen.Plain.Textf(": entity %d %s", e.ID, how))
+	}
+	if e != nil && e.Dry {
+		lines[0] = append(lines[0], screen.Warning.Text(", dry"))
+	}
+	return lines
+}
