@@ -7,6 +7,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/connection"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/internal/shots"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/feed"
 )
@@ -53,6 +54,7 @@ type batch struct {
 	// copies holds the datagrams that their caller may overwrite.
 	copies  feed.Buffer
 	scratch []*decode.Packet
+	cover   shots.Cover
 }
 
 func (b *batch) full() bool { return len(b.jobs) >= batchJobs || b.copies.Full() }
@@ -124,7 +126,7 @@ func (b *batch) drain(write func(ledger.Entry)) {
 			continue
 		}
 		for l := j.lane; l.drained < j.entriesEnd; l.drained++ {
-			write(l.analysis.Ledger.Entries[l.drained])
+			b.join(&l.analysis.Ledger, l.analysis.Ledger.Entries[l.drained], write)
 		}
 	}
 	for _, l := range b.lanes {
@@ -136,4 +138,18 @@ func (b *batch) drain(write func(ledger.Entry)) {
 	clear(b.lanes)
 	b.jobs, b.lanes = b.jobs[:0], b.lanes[:0]
 	b.copies.Reset()
+}
+
+// join passes on a connection's entry, and makes the findings that need several connections.
+func (b *batch) join(from *ledger.Ledger, entry ledger.Entry, write func(ledger.Entry)) {
+	if entry.Fact != nil {
+		if finding := b.cover.Add(entry.Fact); finding != nil {
+			write(ledger.Entry{Finding: finding})
+		}
+		return
+	}
+	if summary, ok := entry.Record.(*record.Connection); ok {
+		summary.Warnings += from.JointWarnings
+	}
+	write(entry)
 }

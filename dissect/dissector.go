@@ -53,7 +53,7 @@ func New(options Options, sink Sink) *Dissector {
 	}
 	d.wants = ledger.Wanted{
 		Packet: d.wanted(record.TypePacket), Input: d.wanted(record.TypeInput), Event: d.wanted(record.TypeEvent),
-		Snapshot: d.wanted(record.TypeSnapshot), Replay: d.wanted(record.TypeReplay),
+		Snapshot: d.wanted(record.TypeSnapshot), Replay: d.wanted(record.TypeReplay), Shot: d.wanted(record.TypeShot),
 	}
 	d.flows = newFlowTable(d)
 	return d
@@ -102,7 +102,9 @@ func (d *Dissector) Progress() (connections []*record.Connection, findings []*re
 	defer d.running.Unlock()
 	for _, f := range d.flows.ordered {
 		if analysis := f.progress(); analysis != nil {
-			connections = append(connections, analysis.Record())
+			summary := analysis.Record()
+			summary.Warnings += analysis.Ledger.JointWarnings
+			connections = append(connections, summary)
 			findings = append(findings, analysis.Ledger.Held()...)
 		}
 	}

@@ -1,6 +1,9 @@
 package dissect
 
-import "github.com/tickscope/tickscope/decode"
+import (
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+)
 
 // Game is a protocol together with the means to replay it.
 type Game struct {
@@ -50,4 +53,17 @@ type Arena interface {
 	Voxels() (size [3]int, edge float64)
 	// Solid reports whether a cell is filled.
 	Solid(x, y, z int) bool
+}
+
+// Rules is a [Simulation] that can tell fair play, once it is configured. It
+// turns on the sanity checks, that of the input rate among them, and the search
+// for hits behind cover. Neither method may change the simulation's state.
+type Rules interface {
+	// Check returns the checks that a client's claim fails, under client
+	// authority. It must fail none that play by the rules could have led to.
+	// The caller keeps the result, and sets its ticks.
+	Check(claim *decode.Claim) []record.FailedCheck
+	// Hidden reports whether cover hides all of a player, in the state that its
+	// client predicted, from a point in world units.
+	Hidden(eye [3]float64, player decode.Fields) bool
 }

@@ -38,16 +38,17 @@ type cheater struct {
 	due bool
 }
 
-func newCheater(pilot client.Pilot, trouble trouble, seed uint64, random *rand.Rand) *cheater {
+func newCheater(pilot client.Pilot, trouble trouble, cfg *Config, random *rand.Rand) *cheater {
 	c := &cheater{
-		Pilot: pilot, random: random, method: method(seed % uint64(blink)), percent: 170 + random.Int64N(80),
+		Pilot: pilot, random: random, method: method(cfg.Seed % uint64(blink)), percent: 170 + random.Int64N(80),
 		period: 2*time.Second + time.Duration(random.Int64N(1000))*time.Millisecond, spell: time.Second,
 	}
 	switch {
 	case trouble == teleport:
 		c.method, c.period, c.spell = blink, c.period-500*time.Millisecond, 0
-	case c.method == fastClock:
-		c.spell = c.period * 3 / 4
+	case c.method == fastClock || cfg.Authority == AuthorityServer:
+		// A server that steps every input itself falls for nothing else.
+		c.method, c.spell = fastClock, c.period*3/4
 	}
 	return c
 }

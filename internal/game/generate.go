@@ -180,7 +180,7 @@ func (m *match) addSeat(index int, trouble trouble) {
 	case rewrite:
 		opts.Corrupt = func(input *wire.Input) { m.corruptClient(s, input) }
 	case speedhack, teleport:
-		cheater := newCheater(pilot, trouble, cfg.Seed, m.random("cheat", index))
+		cheater := newCheater(pilot, trouble, cfg, m.random("cheat", index))
 		opts.Pilot, opts.Cheat = cheater, cheater.cheat
 	case runsForCover, runsInTheOpen:
 		opts.Pilot, m.duel.runner = &runner{duel: m.duel, seat: s}, s

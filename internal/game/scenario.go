@@ -82,8 +82,8 @@ func (s *Scenario) check(c *Config) error {
 	if c.Depth == 1 && slices.Contains(s.cast, rewrite) {
 		return fmt.Errorf("scenario %s needs a history depth of 2 or more, or no input is sent twice", s.Name)
 	}
-	if s.authority != "" && c.Authority != s.authority {
-		return fmt.Errorf("scenario %s needs %s authority, or the server does not take the cheater's word", s.Name, s.authority)
+	if c.Authority != AuthorityClient && slices.Contains(s.cast, teleport) {
+		return fmt.Errorf("scenario %s needs client authority, or the server does not take the cheater's word", s.Name)
 	}
 	if c.Clients < 2 && (slices.Contains(s.cast, lags) || slices.Contains(s.cast, jitters)) {
 		return fmt.Errorf("scenario %s needs 2 clients or more", s.Name)

@@ -11,7 +11,8 @@ import (
 	"github.com/tickscope/tickscope/internal/wire"
 )
 
-// New returns a simulation for one connection. It is a [dissect.Arena] too.
+// New returns a simulation for one connection. It is a [dissect.Arena] and
+// [dissect.Rules] too.
 func New() dissect.Simulation { return &simulation{} }
 
 type simulation struct {
@@ -49,11 +50,10 @@ func (s *simulation) Step(input decode.Fields) {
 }
 
 func (s *simulation) Apply(event decode.Event) {
-	kind, ok := wire.EventKindNamed(event.Name)
+	effect, ok := eventOf(&event)
 	if !ok {
 		s.err = errForeign
 	} else if s.rules != nil {
-		effect := wire.NewEvent(kind, "", event.Fields.Raw...)
 		effect.ApplyTo(&s.player, s.rules)
 	}
 }

@@ -47,6 +47,9 @@ func (p *Pace) MadeAfter(tick int64, at Instant) {
 	}
 }
 
+// Marked reports whether MadeAfter would be ignored.
+func (p *Pace) Marked() bool { return p.marked }
+
 // MadeBy takes a time by which the client had made an input, and appends a
 // failure if that is too soon. Call MadeAfter next, if that time is known.
 func (p *Pace) MadeBy(failed []record.FailedCheck, tick int64, at Instant, tickRate float64) []record.FailedCheck {
@@ -71,7 +74,7 @@ func (p *Pace) MadeBy(failed []record.FailedCheck, tick int64, at Instant, tickR
 		return failed
 	}
 	return append(failed, record.FailedCheck{
-		Check: record.CheckInputRate, Tick: tick, Measure: "inputs a second",
+		Check: record.CheckInputRate, Tick: tick, Measure: "rate", Unit: "Hz",
 		Actual: float64(tick-p.tick) / elapsed.Seconds(), Limit: tickRate,
 	})
 }

@@ -79,6 +79,3 @@ func (t *Trigger) Pull(gaps []int64, tick int64) []int64 {
 	t.lastShot, t.any = max(t.lastShot, tick), true
 	return gaps
 }
-
-// After reports whether a tick is later than every shot so far.
-func (t *Trigger) After(tick int64) bool { return !t.any || tick > t.lastShot }

@@ -201,3 +201,13 @@ func (s *State) create(surelyNew bool, delta *decode.EntityDelta) entity {
 func padded[T any](values []T, length int) []T {
 	return append(values, make([]T, max(0, length-len(values)))...)
 }
+
+// LengthUnit names the unit of a layout's positions. The layout may be nil.
+func LengthUnit(layout *decode.Layout) string {
+	if layout != nil {
+		if i := layout.WithRole(decode.RoleX); i >= 0 && layout.Fields[i].Unit != "" {
+			return layout.Fields[i].Unit
+		}
+	}
+	return "units"
+}

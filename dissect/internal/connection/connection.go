@@ -80,7 +80,7 @@ type historyBits struct {
 // New returns the analysis of a connection with no datagrams so far.
 func New(config Config) *Connection {
 	c := &Connection{config: config}
-	c.Ledger = ledger.Ledger{Conn: config.Conn, Client: config.Client, Wants: config.Wants}
+	c.Ledger = ledger.Ledger{Conn: config.Conn, Client: config.Client, Server: config.Server, Wants: config.Wants}
 	c.health.ledger = &c.Ledger
 	if config.Protocol != nil {
 		c.traits, c.decoder = config.Protocol.Traits(), config.Protocol.NewDecoder()

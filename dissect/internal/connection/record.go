@@ -40,6 +40,9 @@ func (c *Connection) addGame(rec *record.Connection) {
 	if s := c.settings; s != nil {
 		rec.Player, rec.Map, rec.TickRate = s.Player, s.Map, s.TickRate
 	}
+	if c.outcome.Scored {
+		rec.TamperScore = new(c.outcome.TamperScore)
+	}
 	if c.inputs.Total() > 0 {
 		rec.Inputs = new(c.inputs)
 	}

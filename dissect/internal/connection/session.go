@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/inputs"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/internal/replay"
+	"github.com/tickscope/tickscope/dissect/internal/shots"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/words"
 	"github.com/tickscope/tickscope/internal/world"
@@ -28,6 +29,8 @@ type session struct {
 	events   [2]*events.Tracker
 	world    *world.Store
 	replayer *replay.Replayer
+	shots    shots.Tracker
+	victim   *shots.Victim
 
 	// counted numbers the packets of a protocol that has no sequences.
 	counted [2]uint64
@@ -62,7 +65,7 @@ func newSession(c *Connection) *session {
 	if c.config.NewSimulation != nil {
 		config.Simulation = c.config.NewSimulation()
 	}
-	s.replayer = replay.New(config)
+	s.replayer, s.shots.Ledger, s.victim = replay.New(config), &c.Ledger, s.newVictim(config.Simulation)
 	return s
 }
 
@@ -135,9 +138,17 @@ func (s *session) addInputs(packet *decode.Packet, at ledger.Moment, contents *d
 	if len(packet.Inputs.IDs) > 0 {
 		s.inputs.HasAckBits = s.inputs.HasAckBits || packet.Inputs.Reliable
 		s.inputs.Add(&packet.Inputs, at, contents)
+		if packet.HasAck && s.replayer.NeedsAck() {
+			if acked, ok := s.link.Unwrap(decode.ServerToClient, packet.Ack.Seq); ok {
+				s.replayer.AddAck(packet.Inputs.IDs[len(packet.Inputs.IDs)-1], acked)
+			}
+		}
 	}
 	if packet.HasPrediction {
-		s.replayer.AddPrediction(&packet.Prediction, at)
+		s.replayer.AddPrediction(&packet.Prediction, at, s.settings)
+		if s.victim != nil {
+			s.victim.AddView(&packet.Prediction, at, s.settings)
+		}
 	}
 }
 
@@ -151,6 +162,7 @@ func (s *session) addEvents(dir decode.Direction, packet *decode.Packet, at ledg
 		if event.AffectsPlayer && dir == decode.ServerToClient {
 			s.replayer.AddEffect(event)
 		}
+		s.addCombat(dir, event, packet, at)
 	}
 	for _, ack := range packet.EventAcks {
 		s.events[dir.Reverse()].Ack(ack, at)
@@ -256,7 +268,7 @@ func (s *session) packetSettled(dir decode.Direction, slot *delivery.Slot) {
 	slot.Contents.Records = nil
 }
 
-// settle writes what is known by now. Only a sweep looks at the events' timeouts.
+// settle writes what is known by now. Only a sweep looks at shots, and at the events' timeouts.
 func (s *session) settle(sweep bool) {
 	s.link.Settle(false)
 	s.inputs.Settle(false)
@@ -265,6 +277,9 @@ func (s *session) settle(sweep bool) {
 		if sweep || tracker.Crowded() {
 			tracker.Settle(false)
 		}
+	}
+	if sweep {
+		s.shots.Settle(s.settings, false)
 	}
 }
 
@@ -276,4 +291,5 @@ func (s *session) finish() {
 	for _, tracker := range s.events {
 		tracker.Settle(true)
 	}
+	s.shots.Settle(s.settings, true)
 }

@@ -18,24 +18,28 @@ type Moment struct {
 
 // Wanted says which records to make.
 type Wanted struct {
-	Packet, Input, Event, Snapshot, Replay bool
+	Packet, Input, Event, Snapshot, Replay, Shot bool
 }
 
-// Entry is a settled record, or a settled finding that awaits its number.
+// Entry is a settled record, a settled finding that awaits its number, or a fact.
 type Entry struct {
 	Record  record.Record
 	Finding *Finding
+	Fact    *Fact
 }
 
 // Ledger belongs to one connection.
 type Ledger struct {
-	Conn   int
-	Client netip.AddrPort
-	Wants  Wanted
+	Conn           int
+	Client, Server netip.AddrPort
+	Wants          Wanted
 	// Now is the connection's clock: its latest timestamp.
 	Now time.Duration
 	// Entries grows until the owner takes them.
 	Entries []Entry
+	// JointWarnings counts the findings made with other connections. Only the
+	// stage that makes them uses it, since the connection may be ahead of that.
+	JointWarnings int
 
 	errors, warnings int
 	held, recent     []*Finding
@@ -52,10 +56,15 @@ func (l *Ledger) Emit(r record.Record) { l.Entries = append(l.Entries, Entry{Rec
 // Open starts a finding that later trouble of its kind joins, until there has
 // been none for the quiet time.
 func (l *Ledger) Open(kind record.Kind, at Moment, quiet time.Duration) *Finding {
+	f := l.newFinding(kind, at, quiet)
+	l.held = append(l.held, f)
+	return f
+}
+
+func (l *Ledger) newFinding(kind record.Kind, at Moment, quiet time.Duration) *Finding {
 	f := &Finding{Start: at.Time, End: at.Time, quiet: quiet, ledger: l}
 	f.Header, f.Kind, f.Severity = l.Header(record.TypeFinding, at), kind, kind.Severity()
 	f.Extend(at)
-	l.held = append(l.held, f)
 	return f
 }
 

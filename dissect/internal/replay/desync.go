@@ -58,8 +58,8 @@ func (d *desyncs) report(s *stretch, replayed decode.Fields, field int) {
 			// Rounding would hide the difference.
 			actual, expected = fmt.Sprint(described.Scaled(server.Raw[field])), fmt.Sprint(described.Scaled(replayed.Raw[field]))
 		}
-		d.first = fmt.Sprintf("At server tick %d the player's %s is %s, but replaying %s gives %s",
-			s.to.Tick, described.Name, actual, s.describeInputs(), expected)
+		d.first = fmt.Sprintf("At server tick %d the player's %s is %s, but %s gives %s",
+			s.to.Tick, described.Name, actual, s.describeSource(), expected)
 	}
 	d.run.Extend(s.to.At)
 	d.run.Count++
@@ -67,9 +67,12 @@ func (d *desyncs) report(s *stretch, replayed decode.Fields, field int) {
 	d.run.Message = d.first + words.More(d.run.Count-1) + "."
 }
 
-func (s *stretch) describeInputs() string {
-	if s.ticks == 0 {
-		return "no further input"
+func (s *stretch) describeSource() string {
+	switch {
+	case s.claimed:
+		return fmt.Sprintf("the claim that the server accepted for input %d", s.to.LastInput.Tick)
+	case s.ticks == 0:
+		return "replaying no further input"
 	}
-	return words.Plural(s.ticks, "input ", "inputs ") + words.Range(s.from.LastInput.Tick+1, s.to.LastInput.Tick)
+	return words.Plural(s.ticks, "replaying input ", "replaying inputs ") + words.Range(s.from.LastInput.Tick+1, s.to.LastInput.Tick)
 }

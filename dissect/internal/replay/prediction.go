@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/world"
 )
 
 // prediction is where the client put its player after one input.
@@ -19,7 +20,10 @@ type prediction struct {
 }
 
 // AddPrediction takes the client's own state from one of its packets.
-func (r *Replayer) AddPrediction(p *decode.Prediction, at ledger.Moment) {
+func (r *Replayer) AddPrediction(p *decode.Prediction, at ledger.Moment, settings *decode.Settings) {
+	if r.takesClaims(settings) {
+		r.addClaim(p, at, settings)
+	}
 	pos, ok := p.State.Position()
 	if !ok || !record.Position(pos).Finite() || r.predictionAt(p.Input) != nil {
 		return
@@ -58,7 +62,8 @@ func (r *Replayer) checkPrediction(s *stretch) {
 		rec.Correction, rec.Explained = new(distance), explained
 	}
 	unseen := p.newestEvent < s.to.NewestEvent-keptEffects || !r.EventsSeen(p.newestEvent+1, s.to.NewestEvent)
-	if !explained && !unseen {
+	// Under client authority nothing but an event moves the client.
+	if !explained && !unseen && !byClient(s.to.Settings) {
 		r.mispredictions.report(p, s.to, distance)
 	}
 }
@@ -81,13 +86,6 @@ func (m *mispredictions) report(p *prediction, server *Checkpoint, distance floa
 	f.Count++
 	f.EndTick, f.Distance = new(p.Input.Tick), new(max(*f.Distance, distance))
 	f.Message = fmt.Sprintf("The client's prediction was off by %s%s at %s %s, so the player was pulled back to the server's position.",
-		words.Plural(f.Count, "", "up to "), words.Quantity(*f.Distance, lengthUnit(server.Player.Layout)),
+		words.Plural(f.Count, "", "up to "), words.Quantity(*f.Distance, world.LengthUnit(server.Player.Layout)),
 		words.Plural(f.Count, "input", "inputs"), words.Range(*f.Tick, *f.EndTick))
-}
-
-func lengthUnit(layout *decode.Layout) string {
-	if i := layout.WithRole(decode.RoleX); i >= 0 && layout.Fields[i].Unit != "" {
-		return layout.Fields[i].Unit
-	}
-	return "units"
 }

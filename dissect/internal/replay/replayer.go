@@ -4,6 +4,9 @@
 //
 // A stretch that ends in the server's state is verified, whatever had to be
 // assumed. One that does not is a desync only if nothing had to be assumed.
+//
+// Under client authority the steps go from each of the client's claims to the
+// next and feed the tamper score, and the server is compared with the claims.
 package replay
 
 import (
@@ -13,6 +16,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/inputs"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/internal/tamper"
 	"github.com/tickscope/tickscope/internal/deque"
 )
 
@@ -60,6 +64,9 @@ func (c *Checkpoint) copyFrom(other *Checkpoint) {
 // Outcome is what replay has achieved on a connection.
 type Outcome struct {
 	Verified, Unverified int64
+	// TamperScore is the highest that the score got, if it was Scored at all.
+	TamperScore float64
+	Scored      bool
 	// Off says why the simulation is not running.
 	Off string
 	// failed is set once the simulation has broken down for good.
@@ -90,6 +97,14 @@ type Replayer struct {
 	inputs      deque.Deque[inputs.Settled]
 	predictions deque.Deque[prediction]
 	effects     deque.Deque[decode.Event]
+	// droppedEffect is the greatest id among the effects that are forgotten.
+	droppedEffect int64
+
+	// referee is nil if the game has no sanity checks.
+	referee Referee
+	claims  claims
+	pace    pace
+	tally   tamper.Tally
 
 	configured    *decode.Settings
 	hasConfigured bool
@@ -105,13 +120,19 @@ type Replayer struct {
 
 // New returns a replayer that has seen nothing.
 func New(config Config) *Replayer {
-	return &Replayer{Config: config, desyncs: desyncs{ledger: config.Ledger}, mispredictions: mispredictions{ledger: config.Ledger}}
+	r := &Replayer{Config: config, desyncs: desyncs{ledger: config.Ledger}, mispredictions: mispredictions{ledger: config.Ledger}}
+	r.referee, _ = config.Simulation.(Referee)
+	r.tally.Ledger, r.pace.Patience = config.Ledger, patience
+	return r
 }
 
 // AddCheckpoint takes a snapshot's account of the player, and copies it.
 func (r *Replayer) AddCheckpoint(c *Checkpoint) {
 	if r.hasAnchor && c.Seq < r.anchor.Seq {
 		return
+	}
+	if r.referee != nil {
+		r.pace.add(c)
 	}
 	place := r.waiting.Search(func(other *Checkpoint) bool { return other.Seq > c.Seq })
 	r.waiting.Insert(place).copyFrom(c)
@@ -135,11 +156,25 @@ func (r *Replayer) AddInput(in *inputs.Settled) {
 // AddEffect takes the first copy of a server event that affects the player.
 func (r *Replayer) AddEffect(event *decode.Event) {
 	if r.effects.Len() == maxQueued {
-		r.effects.Pop()
+		r.dropEffect()
 	}
 	kept := r.effects.Insert(r.effectAfter(event.ID))
 	*kept = *event
-	kept.Fields = event.Fields.Clone()
+	kept.Fields, kept.Shot, kept.Verdict = event.Fields.Clone(), nil, nil
+}
+
+func (r *Replayer) dropEffect() {
+	r.droppedEffect = max(r.droppedEffect, r.effects.Front().ID)
+	r.effects.Pop()
+}
+
+// inputAt returns a settled input that is still kept, or nil.
+func (r *Replayer) inputAt(id decode.InputID) *inputs.Settled {
+	i := r.inputs.Search(func(in *inputs.Settled) bool { return in.ID.Compare(id) >= 0 })
+	if i == r.inputs.Len() || r.inputs.At(i).ID != id {
+		return nil
+	}
+	return r.inputs.At(i)
 }
 
 // effectAfter returns the place of the first effect with a greater id.
@@ -149,6 +184,9 @@ func (r *Replayer) effectAfter(id int64) int {
 
 // Settle replays up to each snapshot whose inputs have settled, or up to all if force is set.
 func (r *Replayer) Settle(force bool) {
+	if r.claims.judged < r.claims.Len() {
+		r.judgeClaims(func(c *claim) bool { return force || r.Ledger.Now-c.at.Time >= orderWait && !r.InputsPending(c.Input) })
+	}
 	for r.waiting.Len() > 0 {
 		next := r.waiting.Front()
 		wait := r.Ledger.Now-next.At.Time < orderWait || r.InputsPending(next.LastInput)
@@ -161,18 +199,31 @@ func (r *Replayer) Settle(force bool) {
 		r.waiting.Pop()
 		r.forget()
 	}
+	if force && r.Ledger.Wants.Replay {
+		r.emitLastFailures()
+	}
 }
 
 // forget drops what no stretch from the anchor on can need.
 func (r *Replayer) forget() {
-	for r.inputs.Len() > 0 && r.inputs.Front().ID.Compare(r.anchor.LastInput) <= 0 {
+	stepped := r.anchor.LastInput
+	for c := &r.claims; c.judged > 0; c.pop() {
+		if first := c.Front().Input; c.judged == 1 || first.Compare(stepped) > 0 {
+			// The next claim is replayed from the last one judged.
+			if first.Compare(stepped) < 0 {
+				stepped = first
+			}
+			break
+		}
+	}
+	for r.inputs.Len() > 0 && r.inputs.Front().ID.Compare(stepped) <= 0 {
 		r.inputs.Pop()
 	}
 	for r.predictions.Len() > 0 && r.predictions.Front().Input.Compare(r.anchor.LastInput) <= 0 {
 		r.predictions.Pop()
 	}
 	for r.effects.Len() > 0 && r.effects.Front().ID < r.anchor.NewestEvent-keptEffects {
-		r.effects.Pop()
+		r.dropEffect()
 	}
 }
 

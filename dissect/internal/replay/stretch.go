@@ -29,6 +29,10 @@ type stretch struct {
 	// that could not even be.
 	doubt, blocked string
 	ticks          int64
+	// claimed says that it starts from the claim for its last input, and
+	// unreplayed why the inputs are not shown to lead to all of its claims.
+	claimed    bool
+	unreplayed string
 	// nextEffect is the place of the first effect not yet applied.
 	nextEffect int
 	records    []*record.Replay
@@ -53,11 +57,21 @@ func (r *Replayer) advance(next *Checkpoint) {
 		r.lastStep.CopyFrom(decode.Fields{})
 		return
 	}
+	ofClaims := byClient(next.Settings)
+	if ofClaims {
+		r.judgeClaims(func(c *claim) bool { return c.Input.Compare(next.LastInput) <= 0 })
+	}
 	s := stretch{from: &r.anchor, to: next, nextEffect: r.effectAfter(r.anchor.NewestEvent)}
 	r.begin(&s)
-	if r.Simulation != nil {
+	switch {
+	case r.Simulation == nil:
+	case ofClaims:
+		r.follow(&s)
+		r.conclude(&s)
+	default:
 		r.run(&s)
 		r.conclude(&s)
+		r.scorePace(&s)
 	}
 	if next.LastInput != r.anchor.LastInput {
 		r.checkPrediction(&s)
@@ -247,6 +261,8 @@ func (r *Replayer) conclude(s *stretch) {
 	}
 	if s.blocked == "" {
 		switch field := r.Tolerance.firstDifference(state, s.to.Player); {
+		case field < 0 && s.unreplayed != "":
+			reason = s.unreplayed
 		case field < 0:
 			status = record.ReplayVerified
 		case s.doubt != "":
@@ -270,7 +286,7 @@ func (r *Replayer) conclude(s *stretch) {
 	}
 	if last := s.lastRecord(); last != nil {
 		last.ServerTick, last.ServerPos = new(s.to.Tick), record.PositionOf(s.to.Player)
-		if s.blocked == "" {
+		if s.blocked == "" && !s.claimed {
 			last.ReplayPos = positionIn(state, s.to.Player.Layout)
 		}
 	}
