@@ -5,12 +5,16 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/enet"
+	"github.com/tickscope/tickscope/decode/schema"
+	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
@@ -116,6 +120,34 @@ func TestEveryBreakdownAddsUpToTheWireBytes(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestDescribedProtocolsAndENetAddUp(t *testing.T) {
+	for _, c := range []struct{ example, description string }{{"kart", "kart.yaml"}, {"dungeon", "dungeon.yaml"}, {"dungeon", ""}} {
+		datagrams := inspecttest.Sample(t, "../examples/"+c.example+"/"+c.example+".pcap")
+		in := inspecttest.Input(datagrams)
+		in.Games = []dissect.Game{{Protocol: enet.New()}}
+		if c.description != "" {
+			text, err := os.ReadFile("../../examples/" + c.example + "/" + c.description)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if in.Games[0].Protocol, err = schema.Parse(c.description, text, enet.Transport()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		usage := measure(t, inspecttest.Load(t, in), 0, 0, 0)
+		checkSums(t, usage, datagrams)
+		// ENet does not ack the dungeon's inputs, so a table of depths would show no loss whatever was lost.
+		if compared := len(usage.Depths) > 0; compared != (c.example == "kart") {
+			t.Errorf("%v: depths %+v", c, usage.Depths)
+		}
+		for _, r := range usage.S2C.Fields {
+			if strings.Contains(r.Name, "]/") || r.Name == rowPayload {
+				t.Errorf("%v: the row %s is no field", c, r.Name)
+			}
+		}
 	}
 }
 

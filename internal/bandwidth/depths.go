@@ -72,8 +72,8 @@ func (m *meter) compareDepths(ctx context.Context, capture *inspect.Capture, con
 	if err := capture.Analyse(ctx, conn, []record.Type{record.TypePacket}, r.add); err != nil {
 		return err
 	}
-	if !r.judged {
-		return refuse("no ack says which of the client's packets arrived")
+	if r.known <= r.unknown {
+		return refuse("for most of the client's packets no ack says whether they arrived")
 	}
 	return nil
 }
@@ -85,7 +85,8 @@ type recovery struct {
 	// sent is the newest tick of the last packet, and arrived that of the last that was not lost.
 	sent, arrived int64
 	started       bool
-	judged        bool
+	// known and unknown count packets by whether their fate is.
+	known, unknown int64
 	// absent holds the fates of the packets since the last captured one.
 	absent []record.PacketFate
 }
@@ -122,7 +123,12 @@ func (r *recovery) step(tick int64, fate record.PacketFate, counted bool) {
 	fresh, owed := tick-r.sent, tick-r.arrived
 	r.sent = tick
 	known := fate.Arrived() || fate.Lost()
-	if r.judged = r.judged || known; fate.Lost() {
+	if known {
+		r.known++
+	} else {
+		r.unknown++
+	}
+	if fate.Lost() {
 		return
 	}
 	if r.arrived = tick; !counted {

@@ -120,7 +120,7 @@ func (t *fieldTable) split(tree *decode.Tree, message string) *split {
 		if node.HasEntity {
 			own = owner{ownerEntity, node.Entity}
 		}
-		s.paths, s.owners, s.parents = append(s.paths, t.pathOf(within, node.Name)), append(s.owners, own), append(s.parents, parent)
+		s.paths, s.owners, s.parents = append(s.paths, t.pathOf(within, rowName(node))), append(s.owners, own), append(s.parents, parent)
 		if node.Group {
 			open = append(open, i)
 		}
@@ -130,6 +130,15 @@ func (t *fieldTable) split(tree *decode.Tree, message string) *split {
 		s.expand(buffer)
 	}
 	return s
+}
+
+// rowName leaves out a group's place in its list, which holds another entity or
+// event in every packet. A field keeps its index: origin[0] is not origin[1].
+func rowName(node *decode.Node) string {
+	if name, _, listed := strings.Cut(node.Name, "["); listed && node.Group && name != "" {
+		return name
+	}
+	return node.Name
 }
 
 // tile appends pieces that cover each bit of a buffer once.

@@ -159,7 +159,14 @@ func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Findin
 	for _, f := range inOrder(told) {
 		t := &telling{scene: s, finding: f.Finding, begin: f.at}
 		if t.state(); !lasting(f.Finding) {
+			if len(f.Others) > 0 {
+				if t.other, err = loadScene(ctx, n.capture, f.Others[0], []span{spanOf(f.Finding)}); err != nil {
+					return nil, err
+				}
+				t.other.connection = n.connection(f.Others[0])
+			}
 			t.addDetail()
+			t.addMeaning()
 			t.noteCoincidences()
 			incidents = append(incidents, n.incidentOf(f)...)
 		}

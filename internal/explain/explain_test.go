@@ -102,6 +102,25 @@ func TestADesyncAtASequenceWrapIsACoincidence(t *testing.T) {
 	says(t, explainKind(t, inspecttest.Play(t, config), record.KindDesync), "coincidence: the server's packet sequence wrapping from 65535 to 0")
 }
 
+func TestCheatsAndShotsAreFollowedStepByStep(t *testing.T) {
+	for _, c := range []struct {
+		scenario string
+		kind     record.Kind
+		steps    []string
+	}{
+		{"teleport", record.KindTamper, []string{"observed: It begins at input", "inferred: not who or what", "observed: The score passes 100"}},
+		{"firefight", record.KindHitBehindCover, []string{
+			"observed: Connection 2 fired", "observed: By then the target was at", "observed: ms for the shooter", "inferred: what the shooter saw",
+		}},
+		{"pointblank", record.KindHitDenied, []string{"observed: The player fired", "observed: tested the target at", "inferred: The server went back to"}},
+	} {
+		capture := inspecttest.Play(t, scenario(c.scenario))
+		e := explainKind(t, capture, c.kind)
+		says(t, e, c.steps...)
+		checkOrder(t, e, capture.Overview().Findings)
+	}
+}
+
 func TestCoincidences(t *testing.T) {
 	layout := &decode.Layout{Fields: []decode.Field{{Name: "x", Role: decode.RoleX, Scale: 0.25, Unit: "m"}, {Name: "template"}}}
 	// Snapshot 9 shows the desync.

@@ -45,6 +45,7 @@ type scene struct {
 	events    []*record.Event
 	snapshots []*record.Snapshot
 	replays   []*record.Replay
+	shots     []*record.Shot
 }
 
 var errEnough = errors.New("the scene is complete")
@@ -56,7 +57,7 @@ func loadScene(ctx context.Context, capture *inspect.Capture, conn int, spans []
 	}
 	end := slices.MaxFunc(spans, func(a, b span) int { return cmp.Compare(a.to, b.to) }).to
 	kept := 0
-	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay}
+	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay, record.TypeShot}
 	err := capture.Analyse(ctx, conn, types, func(rec record.Record) error {
 		at := timeOf(rec)
 		switch {
@@ -74,6 +75,8 @@ func loadScene(ctx context.Context, capture *inspect.Capture, conn int, spans []
 	if err != nil && !errors.Is(err, errEnough) {
 		return nil, err
 	}
+	// A shot is written when its verdict comes, which need not be in order.
+	slices.SortStableFunc(s.shots, byTime)
 	if report := capture.Input.Report; report != nil && capture.Input.Source == nil {
 		for i := range s.spans {
 			s.spans[i] = span{max(s.spans[i].from, report.From), min(s.spans[i].to, report.To)}
@@ -110,6 +113,8 @@ func (s *scene) add(rec record.Record) {
 		s.snapshots = append(s.snapshots, &own)
 	case *record.Replay:
 		s.replays = append(s.replays, rec)
+	case *record.Shot:
+		s.shots = append(s.shots, rec)
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 type telling struct {
 	*scene
 	finding *record.Finding
+	// other is the scene of the second connection, for a finding about two.
+	other *scene
 	// begin is the time of the first step, which no other precedes.
 	begin float64
 	steps []Step
@@ -31,6 +33,9 @@ var details = map[record.Kind]func(*telling){
 	record.KindHistoryConflict: (*telling).historyConflict,
 	record.KindMisprediction:   (*telling).misprediction,
 	record.KindDesync:          (*telling).desync,
+	record.KindTamper:          (*telling).tamper,
+	record.KindHitDenied:       (*telling).hitDenied,
+	record.KindHitBehindCover:  (*telling).hitBehindCover,
 }
 
 // meanings say what a kind of finding implies, where its message does not.
@@ -43,7 +48,6 @@ var meanings = map[record.Kind]string{
 	record.KindTamper: "The score is worked out from what the client claimed in this capture. " +
 		"It shows claims that the game's rules do not allow, not who or what made them.",
 	record.KindHitBehindCover: "The server judges a shot by what the shooter saw, which lags what the victim sees by both of their delays.",
-	record.KindHitDenied:      "The server tested the shot against another position of the target than the one on the shooter's screen.",
 }
 
 func (t *telling) add(basis Basis, at float64, frames []int64, format string, args ...any) {
@@ -93,7 +97,10 @@ func (t *telling) state() {
 		}
 		t.remark(Observed, nil, "It also involves %s %s.", words.Plural(len(others), "connection", "connections"), shortList(others))
 	}
-	if meaning := meanings[f.Kind]; meaning != "" {
+}
+
+func (t *telling) addMeaning() {
+	if meaning := meanings[t.finding.Kind]; meaning != "" {
 		t.remark(Inferred, nil, "%s", meaning)
 	}
 }

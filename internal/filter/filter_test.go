@@ -121,6 +121,20 @@ func TestMatch(t *testing.T) {
 	}
 }
 
+func TestShotsAndTamperChecks(t *testing.T) {
+	failed := []record.FailedCheck{{Check: record.CheckSpeed, Actual: 9, Limit: 5}}
+	for expr, rec := range map[string]record.Record{
+		`outcome == "denied" && rewind_error_ms > 20`:        &record.Shot{Header: header(record.TypeShot), Outcome: record.ShotDenied, RewindError: new(25.0)},
+		`any(checks, .check == "speed" && .actual > .limit)`: &record.Finding{Header: header(record.TypeFinding), Checks: failed},
+		`tamper.score > 50 && len(tamper.failed) == 1`:       &record.Replay{Header: header(record.TypeReplay), Tamper: &record.Tamper{Score: 60, Failed: failed}},
+		`tamper_score > 100`:                                 &record.Connection{Header: header(record.TypeConnection), TamperScore: new(101.0)},
+	} {
+		if f := compile(t, expr); !f.Match(rec) || f.Match(record.New(rec.RecordType())) || len(f.Types()) != 1 {
+			t.Errorf("%s, which can match %v, does not pick out %+v", expr, f.Types(), rec)
+		}
+	}
+}
+
 func TestTypes(t *testing.T) {
 	for expr, want := range map[string]string{
 		`type == "input" && tick > 3`:   "input",
@@ -141,43 +155,46 @@ func TestTypes(t *testing.T) {
 // In each case, ^ marks where the error must point.
 func TestErrors(t *testing.T) {
 	for marked, want := range map[string]string{
-		`^tikc > 5`:                            "no member tikc; did you mean tick?",
-		`text == "日本" || ^szie > 1`:            "did you mean size?",
-		`rtt.^mean_m > 5`:                      "did you mean mean_ms?",
-		`^mean_ms > 5`:                         "did you mean rtt.mean_ms?",
-		`^weapon == 5`:                         "fields.weapon",
-		`fate == ^lost`:                        `write "lost"`,
-		`any(entities, .^idd == 3)`:            "did you mean id?",
-		`type == "input" && ^size > 5`:         "in input records, only in packet",
-		`has(^tikc)`:                           "did you mean tick?",
-		`type == ^"inptu"`:                     "did you mean input?",
-		`type in ["input", ^"evnet"]`:          "did you mean event?",
-		`type != ^"inptu"`:                     "did you mean input?",
-		`fate == ^"gone"`:                      "the choices are delivered, lost_after",
-		`type == "packet" && fate == ^"lost"`:  `fate is never "lost"`,
-		`kind == ^"desynk"`:                    "did you mean desync?",
-		`type == "finding" && kind == ^"move"`: `kind is never "move"`,
-		`^"fatal" == severity`:                 "error, warning, info",
-		`severity ^>= "warning"`:               "no order",
-		`dir in [^"up"]`:                       "c2s, s2c",
-		`client == ^"192.0.2.11"`:              "startsWith",
-		`^tick`:                                "not a condition",
-		`tick ^+ 1`:                            "not a condition",
-		`size > 1 && ^"x"`:                     "not a condition",
-		`^nil`:                                 "not a condition",
-		`tick ^== "5"`:                         "cannot compare a number with text",
-		`keys ^== "Jump"`:                      "value in keys",
-		`keys ^contains "Jump"`:                "value in keys",
-		`entities.^id == 1`:                    "any(entities",
-		`player.pos^[3] > 1`:                   "only 3 elements",
-		`tick ^= 5`:                            "==",
-		`tick >^`:                              "ends too soon",
-		`^lne(keys) > 1`:                       "did you mean len?",
-		`^repeat("x", 999999999) == ""`:        "no function repeat",
-		`len(1^..999999999) > 0`:               "only after `in`",
-		`text matches ^"("`:                    "missing closing )",
-		`^type == "input" && type == "event"`:  "no record can match",
-		`^has(size) && has(keys)`:              "no record can match",
+		`^tikc > 5`:                                    "no member tikc; did you mean tick?",
+		`text == "日本" || ^szie > 1`:                    "did you mean size?",
+		`rtt.^mean_m > 5`:                              "did you mean mean_ms?",
+		`^mean_ms > 5`:                                 "did you mean rtt.mean_ms?",
+		`^weapon == 5`:                                 "fields.weapon",
+		`fate == ^lost`:                                `write "lost"`,
+		`any(entities, .^idd == 3)`:                    "did you mean id?",
+		`type == "input" && ^size > 5`:                 "in input records, only in packet",
+		`has(^tikc)`:                                   "did you mean tick?",
+		`type == ^"inptu"`:                             "did you mean input?",
+		`type in ["input", ^"evnet"]`:                  "did you mean event?",
+		`type != ^"inptu"`:                             "did you mean input?",
+		`fate == ^"gone"`:                              "the choices are delivered, lost_after",
+		`type == "packet" && fate == ^"lost"`:          `fate is never "lost"`,
+		`kind == ^"desynk"`:                            "did you mean desync?",
+		`type == "finding" && kind == ^"move"`:         `kind is never "move"`,
+		`^"fatal" == severity`:                         "error, warning, info",
+		`severity ^>= "warning"`:                       "no order",
+		`outcome == ^"denid"`:                          "did you mean denied?",
+		`any(checks, .check == ^"sped")`:               "did you mean speed?",
+		`tamper.^scor > 1`:                             "did you mean score?",
+		`dir in [^"up"]`:                               "c2s, s2c",
+		`client == ^"192.0.2.11"`:                      "startsWith",
+		`^tick`:                                        "not a condition",
+		`tick ^+ 1`:                                    "not a condition",
+		`size > 1 && ^"x"`:                             "not a condition",
+		`^nil`:                                         "not a condition",
+		`tick ^== "5"`:                                 "cannot compare a number with text",
+		`keys ^== "Jump"`:                              "value in keys",
+		`keys ^contains "Jump"`:                        "value in keys",
+		`entities.^id == 1`:                            "any(entities",
+		`player.pos^[3] > 1`:                           "only 3 elements",
+		`tick ^= 5`:                                    "==",
+		`tick >^`:                                      "ends too soon",
+		`^lne(keys) > 1`:                               "did you mean len?",
+		`^repeat("x", 999999999) == ""`:                "no function repeat",
+		`len(1^..999999999) > 0`:                       "only after `in`",
+		`text matches ^"("`:                            "missing closing )",
+		`^type == "input" && type == "event"`:          "no record can match",
+		`^has(size) && has(keys)`:                      "no record can match",
 		`any(frames, any(frames, ^any(frames, true)))`: "nest at most",
 	} {
 		_, err := Compile(strings.Replace(marked, "^", "", 1))

@@ -101,6 +101,10 @@ var enumerations = map[reflect.Type][]string{
 	reflect.TypeFor[record.PacketFate](): names(record.PacketDelivered, record.PacketLostAfter, record.PacketLostBefore,
 		record.PacketUncaptured, record.PacketMissing, record.PacketUnknown),
 	reflect.TypeFor[record.ReplayStatus](): names(record.ReplayVerified, record.ReplayUnverified, record.ReplayDesync),
+	reflect.TypeFor[record.ShotOutcome](): names(record.ShotHit, record.ShotMiss, record.ShotDenied, record.ShotTargetGone,
+		record.ShotRefused, record.ShotUnknown),
+	reflect.TypeFor[record.Check](): names(record.CheckSpeed, record.CheckAcceleration, record.CheckTeleport, record.CheckFlight, record.CheckWalls,
+		record.CheckFireRate, record.CheckInputRate, record.CheckDead, record.CheckState, record.CheckReplay),
 }
 
 // countedFromZero are members that the JSON leaves out when they are 0, which is

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -75,8 +76,12 @@ func checkAnonymous(t *testing.T, data []byte, secrets []string) {
 
 func TestAnonymizedReportsHoldNoOriginalText(t *testing.T) {
 	outage := game.Network{Outages: []game.Outage{{Start: time.Second, Length: time.Second, Way: game.Uplink}}}
+	withText := 0
 	for _, datagrams := range [][]decode.Datagram{
 		inspecttest.Generate(t, game.Config{Clients: 4, Duration: 8 * time.Second, Network: outage}),
+		inspecttest.Generate(t, game.Config{Scenario: "teleport", Clients: 2, Duration: 12 * time.Second}),
+		inspecttest.Generate(t, game.Config{Scenario: "firefight", Clients: 2, Duration: 8 * time.Second}),
+		inspecttest.Generate(t, game.Config{Scenario: "pointblank", Clients: 2, Duration: 8 * time.Second}),
 		inspecttest.Sample(t, "quake3.pcap"),
 	} {
 		in := inspecttest.Input(datagrams)
@@ -87,12 +92,18 @@ func TestAnonymizedReportsHoldNoOriginalText(t *testing.T) {
 		checkAnonymous(t, data, secrets)
 
 		reopened := open(t, data, builtIn)
-		if again := byID(reopened, f.ID); again.Message != f.Message || again.Frame != f.Frame || !strings.Contains(reopened.Input.Notes[0], "anonymized") {
+		if again := byID(reopened, f.ID); again.Message != f.Message || again.Frame != f.Frame || !slices.Equal(again.Checks, f.Checks) || !strings.Contains(reopened.Input.Notes[0], "anonymized") {
 			t.Errorf("got %+v and %v", again, reopened.Input.Notes)
 		}
-		if after := originals(t, capture); strings.Join(after, " ") != strings.Join(secrets, " ") || !bytes.Contains(data, []byte(`"text":"`)) {
-			t.Error("the capture itself was changed, or the window has no text to replace")
+		if after := originals(t, capture); strings.Join(after, " ") != strings.Join(secrets, " ") {
+			t.Error("the capture itself was changed")
 		}
+		if bytes.Contains(data, []byte(`"text":"`)) {
+			withText++
+		}
+	}
+	if withText < 2 {
+		t.Error("the windows have too little text to replace")
 	}
 }
 

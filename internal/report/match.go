@@ -82,7 +82,10 @@ func (c *contents) match(a *analysis, games []dissect.Game) *matching {
 		switch candidates := stored[identityOf(f)]; {
 		case len(candidates) > 0:
 			originals[i], stored[identityOf(f)] = candidates[0], candidates[1:]
-			if same(candidates[0], f) && (i < a.settled || candidates[0].Message == f.Message) {
+			// A message can be reworded by a later tickscope, but also by the end of the
+			// report, or by citing a connection under the number that it has in here.
+			renumbered := slices.ContainsFunc(f.Others, func(conn int) bool { return a.numbers[conn] != conn })
+			if same(candidates[0], f) && (candidates[0].Message == f.Message || i < a.settled && !renumbered) {
 				m.ids[f.ID] = candidates[0].ID
 			}
 		case needsReplay(f) && c.connection(f.Conn).ReplayOff != "" && c.gameOf(f.Conn, games).NewSimulation != nil:

@@ -96,6 +96,9 @@ func (c *contents) whyDifferent(f *record.Finding, games []dissect.Game) string 
 	if needsReplay(f) && c.gameOf(f.Conn, games).NewSimulation == nil {
 		return fmt.Sprintf("finding %d needs the game's simulation, which a report never starts; name it with --sim", f.ID)
 	}
+	if len(f.Others) > 0 {
+		return fmt.Sprintf("finding %d is about several connections, and their packets alone do not give it word for word", f.ID)
+	}
 	return fmt.Sprintf("its packets no longer give the same finding %d; it was saved by tickscope %s, and the analysis or the file has changed since", f.ID, c.capture.Version)
 }
 

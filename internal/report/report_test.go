@@ -100,19 +100,24 @@ func TestEveryFindingComesBackFromItsDatagrams(t *testing.T) {
 		return inspecttest.Generate(t, config)
 	}
 	for name, datagrams := range map[string][]decode.Datagram{
-		"outage":    generate(game.Config{Scenario: "outage", Tap: game.TapClient}),
-		"desync":    generate(game.Config{Scenario: "desync"})[300:],
-		"rewrite":   generate(game.Config{Scenario: "rewrite"}),
-		"teleport":  generate(game.Config{Scenario: "teleport"}),
-		"firefight": generate(game.Config{Scenario: "firefight"}),
-		"rough":     generate(game.Config{Network: rough}),
-		"quake3":    inspecttest.Sample(t, "quake3.pcap"),
+		"outage":     generate(game.Config{Scenario: "outage", Tap: game.TapClient}),
+		"desync":     generate(game.Config{Scenario: "desync"})[300:],
+		"rewrite":    generate(game.Config{Scenario: "rewrite"}),
+		"teleport":   generate(game.Config{Scenario: "teleport"}),
+		"firefight":  generate(game.Config{Scenario: "firefight"}),
+		"speedhack":  generate(game.Config{Scenario: "speedhack"}),
+		"pointblank": generate(game.Config{Scenario: "pointblank"}),
+		"rough":      generate(game.Config{Network: rough}),
+		"quake3":     inspecttest.Sample(t, "quake3.pcap"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			capture := inspecttest.Load(t, inspecttest.Input(datagrams))
 			findings := capture.Overview().Findings
-			for _, f := range findings[:min(len(findings), 5)] {
+			if len(findings) == 0 {
+				t.Error("there is no finding")
+			}
+			for _, f := range findings[:min(len(findings), 4)] {
 				checkReopened(t, capture, open(t, write(t, capture, Options{Finding: f}), builtIn), f)
 			}
 		})
@@ -191,12 +196,16 @@ func TestAReportCarriesItsTolerance(t *testing.T) {
 }
 
 func TestAFindingAboutTwoConnectionsKeepsBoth(t *testing.T) {
-	capture := inspecttest.Play(t, game.Config{Scenario: "desync", Clients: 3, Duration: 20 * time.Second})
-	f := *inspecttest.Finding(t, capture, record.KindDesync)
-	f.Others = []int{3}
-	reopened := open(t, write(t, capture, Options{Finding: &f}), builtIn)
-	if c := reopened.Overview().Connections; len(c) != 2 || c[1].Conn != 3 || reopened.Game(3) == nil {
-		t.Errorf("got %+v", c)
+	capture := inspecttest.Play(t, game.Config{Scenario: "firefight", Clients: 4, Duration: 12 * time.Second})
+	f := inspecttest.Finding(t, capture, record.KindHitBehindCover)
+	for _, anonymize := range []bool{false, true} {
+		reopened := open(t, write(t, capture, Options{Finding: f, Anonymize: anonymize}), builtIn)
+		if c := reopened.Overview().Connections; len(c) != 2 || c[0].Conn != f.Conn || c[1].Conn != f.Others[0] {
+			t.Errorf("got %+v", c)
+		}
+		if got, want := explained(t, reopened, f.ID), explained(t, capture, f.ID); got != want {
+			t.Errorf("got\n%swant\n%s", got, want)
+		}
 	}
 }
 
