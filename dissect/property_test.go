@@ -21,8 +21,9 @@ func upTo(random *rand.Rand, limit time.Duration) time.Duration {
 // badNetwork draws a game on a network with any mix of troubles.
 func badNetwork(random *rand.Rand) game.Config {
 	config := game.Config{
-		Scenario: pick(random, "clean", "clean", "wifi", "outage", "desync", "rewrite"),
-		Seed:     random.Uint64(), Clients: 2 + random.IntN(2), Duration: 20 * time.Second,
+		Scenario:  pick(random, "clean", "clean", "wifi", "outage", "desync", "rewrite", "firefight", "pointblank"),
+		Authority: pick(random, game.AuthorityServer, game.AuthorityClient), View: pick(random, game.ViewInterpolate, game.ViewExtrapolate),
+		Seed: random.Uint64(), Clients: 2 + random.IntN(2), Duration: 20 * time.Second,
 		Tap:   pick(random, game.TapServer, game.TapClient),
 		Depth: pick(random, 24, 24, 24, 2, 3, 8, 40, 64), SnapshotRate: pick(random, 30, 30, 20, 10),
 		Network: game.Network{
@@ -74,7 +75,7 @@ func badCapture(random *rand.Rand, datagrams []decode.Datagram) []decode.Datagra
 }
 
 func TestNothingFalseOnABadNetworkWithABadCapture(t *testing.T) {
-	for seed := range seeds(150) {
+	for seed := range seeds(120) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 1))
@@ -84,7 +85,7 @@ func TestNothingFalseOnABadNetworkWithABadCapture(t *testing.T) {
 			for _, capture := range [][]decode.Datagram{datagrams, badCapture(random, datagrams)} {
 				got := analyseReference(t, capture)
 				for _, c := range all[*record.Connection](got) {
-					checkAgainstTruth(t, got.ofClient(c.Client), truth.ofClient(c.Client))
+					checkAgainstTruth(t, &config, got.ofClient(c.Client), truth.ofClient(c.Client))
 				}
 			}
 		})

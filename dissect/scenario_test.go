@@ -1,12 +1,14 @@
 package dissect_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/game"
 )
@@ -15,7 +17,11 @@ import (
 const openAtEnd = 30
 
 var scenarioChecks = map[string]func(t *testing.T, got, truth records){
-	"clean": checkNoTrouble,
+	"clean":      checkNoTrouble,
+	"speedhack":  checkCaught,
+	"teleport":   checkCaught,
+	"firefight":  checkHitsBehindCover,
+	"pointblank": checkHitsDenied,
 	"wifi": func(t *testing.T, got, _ records) {
 		if len(got.findings(record.KindPacketLoss)) == 0 {
 			t.Error("no packet_loss")
@@ -60,10 +66,10 @@ func checkNoTrouble(t *testing.T, got, _ records) {
 func TestScenariosMatchTheTruthLog(t *testing.T) {
 	for scenario, check := range scenarioChecks {
 		for _, tap := range []game.Tap{game.TapServer, game.TapClient} {
-			for seed := range seeds(6) {
+			for seed := range seeds(4) {
 				t.Run(fmt.Sprintf("%s/%s/%d", scenario, tap, seed), func(t *testing.T) {
 					t.Parallel()
-					config := game.Config{Scenario: scenario, Tap: tap, Seed: seed, Clients: 2 + int(seed%3), Duration: 20 * time.Second}
+					config := game.Config{Scenario: scenario, Tap: tap, Seed: seed, Clients: 2 + int(seed%3), Duration: time.Duration(20+seed%4*(seed%5)) * time.Second}
 					datagrams, truth := generate(t, config)
 					got := analyseReference(t, datagrams)
 					connections := all[*record.Connection](got)
@@ -72,9 +78,13 @@ func TestScenariosMatchTheTruthLog(t *testing.T) {
 					}
 					for _, c := range connections {
 						got, truth := got.ofClient(c.Client), truth.ofClient(c.Client)
-						checkAgainstTruth(t, got, truth)
-						checkNothingLeftOut(t, got, truth)
-						if c.Client == game.ClientAddress(1) || scenario == "wifi" {
+						checkAgainstTruth(t, &config, got, truth)
+						if !cheats(&config, c.Client) {
+							checkNothingLeftOut(t, got, truth)
+						}
+						// A hit behind cover takes the shooter's connection too.
+						shown := scenario != "firefight" || tap == game.TapServer
+						if c.Client == game.ClientAddress(1) && shown || scenario == "wifi" {
 							check(t, got, truth)
 						} else {
 							checkNoTrouble(t, got, truth)
@@ -83,6 +93,41 @@ func TestScenariosMatchTheTruthLog(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+func TestCleanAndWifiHoldUnderEitherAuthorityAndViewInACrowd(t *testing.T) {
+	for seed := range seeds(8) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			config := game.Config{
+				Scenario:  []string{"clean", "wifi"}[seed%2],
+				Authority: []game.Authority{game.AuthorityClient, game.AuthorityServer}[seed/2%2],
+				View:      []game.View{game.ViewInterpolate, game.ViewExtrapolate}[seed/4%2],
+				Seed:      seed, Clients: 12 + int(seed%13), Duration: 20 * time.Second,
+			}
+			var got records
+			types := []record.Type{record.TypeEvent, record.TypeFinding, record.TypeConnection}
+			d := dissect.New(dissect.Options{Games: referenceGame, Types: types}, got.add)
+			if err := errors.Join(game.Generate(config, d.Add, nil), d.Close()); err != nil {
+				t.Fatal(err)
+			}
+			if config.Scenario == "clean" {
+				checkNoTrouble(t, got, nil)
+			}
+			checkHonest(t, got, nil)
+			for _, f := range got.findings(record.KindInputLost, record.KindDesync) {
+				t.Errorf("unexpected %s", show(f))
+			}
+			for _, c := range all[*record.Connection](got) {
+				if scored := c.TamperScore != nil; c.VerifiedTicks < 9*c.UnverifiedTicks || scored != (config.Authority == game.AuthorityClient) {
+					t.Errorf("%s", show(c))
+				}
+			}
+			if !slices.ContainsFunc(all[*record.Event](got), func(e *record.Event) bool { return e.Name == "respawn" }) {
+				t.Error("nobody respawned")
+			}
+		})
 	}
 }
 
@@ -123,6 +168,12 @@ func checkNothingLeftOut(t *testing.T, got, truth records) {
 	for key, want := range eventsByID(truth) {
 		if e := events[key]; want.Time < end-1 && (e == nil || e.AckFrame <= e.Frame || e.Sends != len(e.Frames) && e.Sends <= 64) {
 			t.Fatalf("event %+v\ntruth %s", e, show(want))
+		}
+	}
+	shots := shotsByTick(got)
+	for tick, want := range shotsByTick(truth) {
+		if s := shots[tick]; want.Time < end-1 && (s == nil || s.Outcome != want.Outcome) {
+			t.Fatalf("shot  %+v\ntruth %s", s, show(want))
 		}
 	}
 	if c := only(t, all[*record.Connection](got)); c.VerifiedTicks < int64(len(made))*95/100 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/game"
 )
 
 // The checks in this file hold for any capture, however damaged: whatever the
@@ -18,13 +19,17 @@ type numbered struct {
 	id  int64
 }
 
-func checkAgainstTruth(t *testing.T, got, truth records) {
+func checkAgainstTruth(t *testing.T, config *game.Config, got, truth records) {
 	t.Helper()
 	checkPackets(t, got, truth)
 	checkInputs(t, got, truth)
 	checkEvents(t, got, truth)
 	checkSnapshots(t, got, truth)
 	checkFindings(t, got, truth)
+	checkShots(t, got, truth)
+	if !cheats(config, got[0].(record.Located).Head().Client) {
+		checkHonest(t, got, truth)
+	}
 }
 
 func packetsBySeq(r records) map[numbered]*record.Packet {
@@ -138,7 +143,7 @@ func ticksOf(r records, kind record.Kind) map[int64]bool {
 
 func checkFindings(t *testing.T, got, truth records) {
 	t.Helper()
-	for _, f := range got.findings(record.KindAckInvalid, record.KindBaselineInvalid, record.KindMalformed, record.KindTamper) {
+	for _, f := range got.findings(record.KindAckInvalid, record.KindBaselineInvalid, record.KindMalformed) {
 		t.Fatalf("false accusation: %s", show(f))
 	}
 	for _, kind := range []record.Kind{record.KindInputLost, record.KindHistoryConflict} {
