@@ -36,7 +36,8 @@ type gameFlags struct {
 
 func (f *gameFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.protocol, "protocol", "",
-		"decode as this protocol only: "+strings.Join(protocolNames(), ", ")+", or a description in a YAML `FILE` (default: detect)")
+		"decode only this `PROTOCOL`: "+strings.Join(protocolNames(), ", ")+", or the path of a YAML description (default: detect)")
+	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(protocolNames(), cobra.ShellCompDirectiveDefault))
 	f.sim.register(cmd)
 }
 
