@@ -162,7 +162,7 @@ func (a *audit) checkFlight() {
 	switch {
 	case !a.atMost(record.CheckFlight, "upward speed", to.Vel[sim.Y], upward, "m/s"):
 	case !a.atMost(record.CheckFlight, "rise", to.Pos[sim.Y]-a.start.Pos[sim.Y], rise, "m"):
-	case to.Grounded && a.rules.World.Holds(to.Pos):
+	case to.Grounded && a.rules.World.Fits(to.Pos, a.rules.Templates.Get(to.Template)):
 		a.atMost(record.CheckFlight, "standing height above the ground", a.rules.World.Drop(to.Pos, a.rules.Templates.Get(to.Template)), 0, "m")
 	}
 }
