@@ -34,6 +34,9 @@ func FuzzParse(f *testing.F) {
 	for _, path := range []string{kartYAML, dungeonYAML, skirmishYAML} {
 		f.Add(readFile(f, path), []byte("TRAK\x01\x00\x01\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00"))
 	}
+	for _, text := range referenceExamples(f) {
+		f.Add(text, []byte{1, 0, 2, 1, 3, 0x81, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0})
+	}
 	for _, test := range layouts {
 		f.Add(described(test.fields), unhex(f, test.data))
 	}

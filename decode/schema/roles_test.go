@@ -64,6 +64,7 @@ var meanings = [][]string{
 	{tick + "h: {repeat: 2, role: input, fields: [d: {type: u4, value: t - raw, role: input_tick}, new: bool, v: {type: u3, if: new, default: previous}]}",
 		"> 09 30 03", `6{"v":1} 9{"v":1}`},
 	{tick + "p: {role: prediction, fields: [pos: {type: i8, repeat: 2, role: position}]}", "> 09 01 ff", "predicts 9 [1 -1 0]"},
+	{tick + "p: {role: prediction, fields: [at: {type: u4, role: prediction_tick}, z: {type: u4, role: z}]}", "> 21 3f", "predicts 31 [0 0 3]"},
 
 	{"first: {type: u8, role: event_id}, e: {role: event, repeat: 2, fields: [k: {type: u8, role: event_name, enum: [hit]}]}", "> ff 00 01", "hit 0:255 {} k 1 0:256 {}"},
 	{"e: {role: event, fields: [c: {type: u8, role: event_channel}, i: {type: u8, role: event_id}, {switch: u8, cases: {0 a: [v: u8], 1 b: [v: i8, w: {type: string, length: 1, role: text}]}}]}",

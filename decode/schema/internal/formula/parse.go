@@ -179,7 +179,7 @@ func (p *parser) operand() Value {
 		return inner
 	case strings.EqualFold(token, "true") || strings.EqualFold(token, "false"):
 		return Integer(truth(strings.EqualFold(token, "true")))
-	case strings.Contains("0123456789.", token[:1]):
+	case strings.ContainsAny(token[:1], "0123456789."):
 		return literal(token, at)
 	case len(token) <= 2 && strings.ContainsAny(token, "+*/%&|^<>=!?:,)[]{}\"'$#@"):
 		at.Fail("a number or a name is needed here", "unexpected %q", token)
@@ -202,7 +202,7 @@ func (p *parser) operand() Value {
 func ParseInteger(text string) (int64, bool) {
 	digits, negative := strings.CutPrefix(strings.ReplaceAll(text, "_", ""), "-")
 	base := 10
-	if len(digits) > 1 && strings.Contains("xXbB", digits[1:2]) {
+	if len(digits) > 1 && strings.ContainsAny(digits[1:2], "xXbB") {
 		base = 0
 	}
 	n, err := strconv.ParseUint(digits, base, 64)

@@ -168,11 +168,12 @@ func ackBits(s *spec, fixedWidth int) effect {
 // raise acts on a role that is a flag.
 func (m *machine) raise(r role) {
 	m.has |= 1 << r
-	switch {
-	case r == roleConnect:
+	switch r {
+	case roleConnect:
 		m.connect()
-	case r == roleDisconnect:
+	case roleDisconnect:
 		m.packet.Closes, m.state.closed = true, true
+	default:
 	}
 }
 

@@ -246,8 +246,9 @@ func (rec *record) finishPlayer(m *machine) bool {
 
 func (rec *record) finishPrediction(m *machine) bool {
 	var tick int64
-	switch ids, known := m.packet.Inputs.IDs, true; {
+	switch ids := m.packet.Inputs.IDs; {
 	case m.has.holds(rolePredictionTick):
+		var known bool
 		if tick, known = m.state.inputTick.mention(m.roles[rolePredictionTick], m.program.inputTickBits); !known {
 			return true
 		}

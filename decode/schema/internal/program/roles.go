@@ -194,13 +194,14 @@ func (c *compiler) placeRoles(s *spec, among roleSet) roleSet {
 }
 
 func wantedFor(on family) string {
-	switch {
-	case on == familyGroup:
+	switch on {
+	case familyGroup:
 		return `put it on a group: {role: ..., fields: [...]}`
-	case on == familyString:
+	case familyString:
 		return "put it on a string"
+	default:
+		return "put it on an integer field"
 	}
-	return "put it on an integer field"
 }
 
 func insideHint(inside roleSet) string {
