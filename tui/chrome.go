@@ -115,18 +115,20 @@ func (s *session) drawConnectionLine(area screen.Area) {
 	area, _ = area.SplitX(area.PrintRight(0, status...))
 
 	line := screen.Line{screen.Bold.Textf("#%d %s", c.Conn, connectionName(c.Connection))}
-	facts := []string{c.Protocol + choose(c.Map != "", " on "+c.Map, "")}
-	if c.ReplayOff != "" && c.VerifiedTicks == 0 {
-		facts = append(facts, "replay unavailable")
-	}
+	facts := []string{c.Protocol}
 	if c.RTT != nil {
 		facts = append(facts, fmt.Sprintf("rtt %.0f ms", c.RTT.Mean))
 	}
 	if c.Inputs != nil {
 		facts = append(facts, fmt.Sprintf("lost %d of %d inputs", c.Inputs.Lost, c.Inputs.Total()))
 	}
-	if share := verifiedShare(c.Connection); share != "" {
+	if replayUnavailable(c.Connection) {
+		facts = append(facts, "replay unavailable")
+	} else if share := verifiedShare(c.Connection); share != "" {
 		facts = append(facts, "replay verified "+share)
+	}
+	if c.Map != "" {
+		facts = append(facts, "map "+c.Map)
 	}
 	for _, fact := range append(facts, fmt.Sprintf("%s ⇄ %s", c.Client, c.Server)) {
 		if span := screen.Dim.Text("   " + fact); line.Width()+screen.Width(span.Text) <= area.W {

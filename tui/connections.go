@@ -157,8 +157,8 @@ func (v *connectionsView) draw(s *session, area screen.Area) {
 
 	rule, rest := rest.SplitY(1)
 	rule.Fill('─', screen.Faint)
-	rule.Print(1, 0, screen.Bold.Textf(" #%d %s ", s.conn.Conn, connectionName(s.conn.Connection)))
-	rule.Padded().PrintRight(0, screen.Dim.Textf(" %d of %d, %s ", v.place(s)+1, len(rows), connectionOrders()[v.order].name))
+	rule, _ = rule.SplitX(rule.Padded().PrintRight(0, screen.Dim.Textf(" %d of %d, %s ", v.place(s)+1, len(rows), connectionOrders()[v.order].name)))
+	rule.Print(1, 0, screen.Bold.Textf(" #%d %s ", s.conn.Conn, connectionName(s.conn.Connection)), screen.Dim.Text(choose(s.conn.Map != "", "on "+s.conn.Map+" ", "")))
 
 	facts := screen.WrapAll(connectionFacts(s.conn.Connection), rest.W-2)
 	if rest.H-len(facts) >= 24 {
@@ -198,7 +198,7 @@ func connectionColumns(s *session, rows []*record.Connection) []column[*record.C
 		}})
 	}
 	if level > 0 {
-		columns = append(columns, column[row]{title: "map", width: min(max(level, 3), 14), optional: 1, cell: func(c row) screen.Line { return plainCell("%s", c.Map) }})
+		columns = append(columns, column[row]{title: "map", width: min(max(level, 3), 14), optional: 5, cell: func(c row) screen.Line { return plainCell("%s", c.Map) }})
 	}
 	columns = append(columns,
 		column[row]{title: "client", width: address, optional: choose(player > 0, 3, 0), cell: func(c row) screen.Line { return plainCell("%s", c.Client) }},
@@ -229,7 +229,7 @@ func gameColumns() []column[*record.Connection] {
 			return cellIf(c.Inputs != nil, choose(inputs.Lost > 0, screen.Error, screen.Plain), "%d/%d", inputs.Lost, inputs.Total())
 		}},
 		{title: "verified", width: 8, flush: true, optional: 2, cell: func(c row) screen.Line {
-			if c.ReplayOff != "" && c.VerifiedTicks == 0 {
+			if replayUnavailable(c) {
 				return cellIf(true, screen.Dim, "n/a")
 			}
 			return plainCell("%s", verifiedShare(c))

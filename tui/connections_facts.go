@@ -41,7 +41,7 @@ func connectionFacts(c *record.Connection) []screen.Line {
 			count{in.Lost, "lost"}, count{in.Unknown, "unknown"}))
 	}
 	if c.ReplayOff != "" {
-		add("replay", choose(c.VerifiedTicks == 0, "unavailable: ", "stopped: ")+c.ReplayOff)
+		add("replay", choose(replayUnavailable(c), "unavailable: ", "stopped: ")+c.ReplayOff)
 	} else if total := c.VerifiedTicks + c.UnverifiedTicks; total > 0 {
 		add("replay", fmt.Sprintf("checked %d of %d ticks against the server", c.VerifiedTicks, total))
 	}

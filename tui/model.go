@@ -136,15 +136,14 @@ func (m *model) chooseTheme() {
 func (m *model) settle() tea.Cmd {
 	m.poll()
 	m.openWanted()
-	if m.conn != nil {
-		m.conn.load(&m.session)
-	}
+	// The dialog and then the view may each move the cursor, even to another connection.
 	m.settleCursor()
-	if v := m.current(); v != nil {
-		v.prepare(&m.session)
-	}
 	if m.dialog != nil && !m.dialog.prepare(&m.session) {
 		m.dialog = nil
+	}
+	if v := m.current(); v != nil {
+		v.prepare(&m.session)
+		m.conn.load(&m.session)
 	}
 	cmds := m.pending
 	m.pending = nil

@@ -105,6 +105,8 @@ func connectionName(c *record.Connection) string {
 	return c.Client.String()
 }
 
+func replayUnavailable(c *record.Connection) bool { return c.ReplayOff != "" && c.VerifiedTicks == 0 }
+
 func verifiedShare(c *record.Connection) string {
 	return percent(c.VerifiedTicks, c.VerifiedTicks+c.UnverifiedTicks)
 }

@@ -40,6 +40,8 @@ type Cell struct {
 	EventWaits              bool
 	Matched                 bool
 
+	// released has the keys that were up in any input.
+	released                             uint64
 	inputFate, replayStatus, shotOutcome uint8
 }
 
@@ -69,17 +71,19 @@ func (x *Index) Cells(first, width, count int) []Cell {
 		from := first + i*width
 		c := &cells[i]
 		c.From, c.To, c.RTT = x.Edge(from), x.Edge(from+width), math.NaN()
-		x.sumTicks(c, x.Ticks[x.TickFrom(from):x.TickFrom(from+width)])
-		c.sumPackets(x.Packets[x.PacketFrom(c.From):x.PacketFrom(max(c.From, c.To))])
-		c.sumSnapshots(x.Snapshots[x.SnapshotFrom(c.From):x.SnapshotFrom(max(c.From, c.To))])
+		start, end := x.TickFrom(from), x.TickFrom(from+width)
+		x.tickBlocks.addTo(c, x.Ticks, start, end)
+		x.packetBlocks.addTo(c, x.Packets, x.PacketFrom(c.From), x.PacketFrom(max(c.From, c.To)))
+		x.snapshotBlocks.addTo(c, x.Snapshots, x.SnapshotFrom(c.From), x.SnapshotFrom(max(c.From, c.To)))
+		if c.Held = c.Pressed &^ c.released; c.Inputs > 0 {
+			c.Values = x.middleValues(x.Ticks[start:end])
+		}
 	}
 	x.sumEvents(cells)
 	return cells
 }
 
 func (x *Index) sumTicks(c *Cell, ticks []Tick) {
-	c.Held = math.MaxUint64
-	var middle *Tick
 	for i := range ticks {
 		t := &ticks[i]
 		c.inputFate = max(c.inputFate, t.fate)
@@ -94,25 +98,28 @@ func (x *Index) sumTicks(c *Cell, ticks []Tick) {
 			continue
 		}
 		c.Inputs++
-		if middle == nil || i <= len(ticks)/2 {
-			middle = t
-		}
 		if x.buttons >= 0 && !x.missing[t.values+x.buttons] {
 			keys := uint64(x.raw[t.values+x.buttons])
-			c.Pressed, c.Held = c.Pressed|keys, c.Held&keys
+			c.Pressed, c.released = c.Pressed|keys, c.released|^keys
 		}
 	}
-	c.Held &= c.Pressed
-	if middle == nil {
-		return
+}
+
+// middleValues returns the fields of an input near the middle of some ticks, of
+// which at least one has them.
+func (x *Index) middleValues(ticks []Tick) []float64 {
+	middle := len(ticks) / 2
+	for ticks[middle].values < 0 {
+		middle = (middle + 1) % len(ticks)
 	}
-	values := x.Values(middle)
-	c.Values = make([]float64, len(values.Raw))
-	for i, raw := range values.Raw {
-		if c.Values[i] = math.NaN(); values.Known(i) {
-			c.Values[i] = x.Layout.Fields[i].Scaled(raw)
+	fields := x.Values(&ticks[middle])
+	values := make([]float64, len(fields.Raw))
+	for i, raw := range fields.Raw {
+		if values[i] = math.NaN(); fields.Known(i) {
+			values[i] = x.Layout.Fields[i].Scaled(raw)
 		}
 	}
+	return values
 }
 
 func (c *Cell) sumReplay(r *Replay) {

@@ -44,6 +44,10 @@ type Index struct {
 	missing       []bool
 	matchedFrames map[int64]bool
 	longestEvent  float64
+
+	tickBlocks     blocks[Tick]
+	packetBlocks   blocks[Packet]
+	snapshotBlocks blocks[Snapshot]
 }
 
 // Range is the extent of some numbers. The zero value holds none.
@@ -69,7 +73,9 @@ func (r Range) Size() float64 { return r.Max - r.Min }
 // New returns an empty index for a connection. sparse says that its input ticks
 // are timestamps, and whole that the connection will not grow.
 func New(conn *record.Connection, sparse, whole bool) *Index {
-	return &Index{axis: newAxis(conn, sparse, whole), matchedFrames: map[int64]bool{}}
+	x := &Index{axis: newAxis(conn, sparse, whole), matchedFrames: map[int64]bool{}}
+	x.tickBlocks.add, x.packetBlocks.add, x.snapshotBlocks.add = x.sumTicks, (*Cell).sumPackets, (*Cell).sumSnapshots
+	return x
 }
 
 // Add takes in the next batch of a [Loader].
@@ -83,9 +89,12 @@ func (x *Index) Add(batch *Batch) {
 		x.matchedFrames[frame] = true
 	}
 	x.addTicks(batch.ticks)
-	x.Packets = merge(x.Packets, batch.packets, comparePackets)
-	x.Snapshots = merge(x.Snapshots, batch.snapshots, func(a, b Snapshot) int { return cmp.Compare(a.Time, b.Time) })
-	x.Events = merge(x.Events, batch.events, func(a, b Event) int { return cmp.Compare(a.Time, b.Time) })
+	var changed int
+	x.Packets, changed = merge(x.Packets, batch.packets, comparePackets)
+	x.packetBlocks.update(x.Packets, changed)
+	x.Snapshots, changed = merge(x.Snapshots, batch.snapshots, func(a, b Snapshot) int { return cmp.Compare(a.Time, b.Time) })
+	x.snapshotBlocks.update(x.Snapshots, changed)
+	x.Events, _ = merge(x.Events, batch.events, func(a, b Event) int { return cmp.Compare(a.Time, b.Time) })
 
 	x.Unit = cmp.Or(x.Unit, batch.unit)
 	for i := range batch.stamps {
@@ -112,8 +121,8 @@ func comparePackets(a, b Packet) int {
 }
 
 // merge adds items to a sorted list. Records settle nearly in order, so only
-// the end of the list moves.
-func merge[T any](list, items []T, compare func(a, b T) int) []T {
+// the end of the list moves, from the place changed on.
+func merge[T any](list, items []T, compare func(a, b T) int) (_ []T, changed int) {
 	slices.SortStableFunc(items, compare)
 	old := len(list) - 1
 	list = append(list, items...)
@@ -126,7 +135,7 @@ func merge[T any](list, items []T, compare func(a, b T) int) []T {
 			next--
 		}
 	}
-	return list
+	return list, old + 1
 }
 
 // Values returns the fields of a tick's input, or none if it was not captured.
@@ -261,4 +270,7 @@ func (x *Index) DropBefore(time float64) {
 		}
 	}
 	x.dropTicks(sort.Search(len(x.Ticks), func(i int) bool { return x.Ticks[i].Time >= time }))
+	x.tickBlocks.update(x.Ticks, 0)
+	x.packetBlocks.update(x.Packets, 0)
+	x.snapshotBlocks.update(x.Snapshots, 0)
 }

@@ -36,6 +36,7 @@ func (x *Index) addTicks(records []tickRecord) {
 		x.Ticks[place].Matched = x.Ticks[place].Matched || rec.matched
 		changed = min(changed, place)
 	}
+	x.tickBlocks.update(x.Ticks, changed)
 	if x.measurePeriod() {
 		changed = 0
 	}

@@ -111,12 +111,16 @@ func renderRow(out *strings.Builder, row []cell, theme *Theme) {
 // set replaces a cell, and blanks what is left of a wide glyph that it was part of.
 func (s *Screen) set(x, y int, c cell) {
 	row := s.cells[y*s.width : (y+1)*s.width]
-	for left := x; left > 0 && row[left].covered && !c.covered; left-- {
-		row[left-1] = cell{style: row[left-1].style, covered: row[left-1].covered}
-		row[left].covered = false
+	if row[x].covered && !c.covered {
+		for left := x - 1; left >= 0; left-- {
+			start := !row[left].covered
+			if row[left] = (cell{style: row[left].style}); start {
+				break
+			}
+		}
 	}
 	for right := x + 1; right < len(row) && row[right].covered; right++ {
-		row[right].covered = false
+		row[right] = cell{style: row[right].style}
 	}
 	row[x] = c
 }
