@@ -44,6 +44,7 @@ var layouts = []struct{ fields, data, want string }{
 	{"a: u1, b: {type: varint, align: 8}, c: u24be, d: {type: string, length: 1, encoding: latin1}", "01 05 01 00 00 e9", `a=1 padding=7 bits b=5 c=65536 d="é"`},
 	{"a: u8, check: a < 4", "04", `check at bit 8: "a < 4" does not hold`},
 	{"a: u8, b: {value: '(a - 1) * 2 + 7 // 2 % 2'}, c: {value: a / 2}, d: {value: 'a & 2 == 0 ? max(a, 9) : 0'}, e: {value: bit_count(a) // 0}", "05", "a=5 b=9 c=2.5 d=9 e=0"},
+	{"a: u8, b: {value: a == 1 or a >= 5 and not a > 5}, c: {value: -a // 2}, d: {value: round(a * 0.5)}, e: {value: 'a <= 4 ? 1 : min(a, 0.5)'}, f: {value: a ^ 1 | 0b1000}", "05", "a=5 b=1 c=-2 d=3 e=0.5 f=12"},
 	{"{if: bool, then: [n: u7], else: [n: u15]}, b: {type: bytes, length: n}", "02 00 aa", "flag=0 n=1 b=aa"},
 	{"{mask: u3, fields: [a: u5, b: {type: u8, default: 9}, c: u8]}", "0d 07", "mask=5 a=1 b=9, by default c=7"},
 	{"m: u8, {mask: m, first_bit: highest, fields: [a: u8, b: u8]}", "40 07", "m=64 b=7"},

@@ -61,6 +61,8 @@ var meanings = [][]string{
 	{tick + "i: {role: input, fields: [a: {type: u8, history: {depth: 1, order: newest_first}}, b: {type: u8, history: {depth: 2, order: newest_first}}, c: u8]}",
 		"> 05 01 02 03 04", `4{"b":3} 5{"c":4,"a":1,"b":2}`},
 	{tick + "h: {repeat: 2, history: {order: oldest_first}, fields: [n: {type: u4, role: run_length}, v: u4]}", "> 05 12 31", `3{"v":1} 4{"v":1} 5{"v":3}`},
+	{tick + "h: {repeat: 1, history: {order: oldest_first}, fields: [n: {type: u32, role: run_length}]}", "> 05 ff ff ff ff", "h at bit 40: there are more than 2048 inputs"},
+	{"h: {history: {depth: 2, order: newest_first}, fields: [t: {type: u8, role: input_tick}, v: u8]}", "> 09 01 04 02", `4{"v":2} 9{"v":1}`},
 	{tick + "h: {repeat: 2, role: input, fields: [d: {type: u4, value: t - raw, role: input_tick}, new: bool, v: {type: u3, if: new, default: previous}]}",
 		"> 09 30 03", `6{"v":1} 9{"v":1}`},
 	{tick + "p: {role: prediction, fields: [pos: {type: i8, repeat: 2, role: position}]}", "> 09 01 ff", "predicts 9 [1 -1 0]"},
@@ -69,6 +71,8 @@ var meanings = [][]string{
 	{"first: {type: u8, role: event_id}, e: {role: event, repeat: 2, fields: [k: {type: u8, role: event_name, enum: [hit]}]}", "> ff 00 01", "hit 0:255 {} k 1 0:256 {}"},
 	{"e: {role: event, fields: [c: {type: u8, role: event_channel}, i: {type: u8, role: event_id}, {switch: u8, cases: {0 a: [v: u8], 1 b: [v: i8, w: {type: string, length: 1, role: text}]}}]}",
 		"> 02 05 00 07", `a 2:5 {"v":7}`, "> 02 06 01 ff 78", `b 2:6 {"v":-1,"w":"x"} x`},
+	{"e: {role: event, repeat: u8, fields: [i: {type: u8, role: event_id}]}", "> 01 05", "e 0:5 {}",
+		"> 03 70 e0", "e.i at bit 24: needs 8 bits, and 0 are left", "> 01 06", "e 0:6 {}"},
 	{"ping: {role: event}", "> 00", "ping 256:1 {}", "> 00", "ping 256:2 {}"},
 	{"{switch: sender, cases: {client: {role: event, fields: [i: {type: u16, role: event_id}]}, server: [a: {type: u8, role: event_ack}, " +
 		"more: {repeat: 8, fields: [b: {if: bool, value: a + 2 + index, role: event_ack_single}]}]}}",
