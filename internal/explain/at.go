@@ -133,7 +133,7 @@ func (t *telling) play(within span) {
 			keys = " They held " + shortList(pressed) + "."
 		}
 		t.remark(Observed, ends(inputs), "The capture has %s from that time (%s): %s.%s", words.Count(len(inputs), "input"),
-			numbered("tick", inputs[0].Tick, inputs[len(inputs)-1].Tick), inputFates(inputs), keys)
+			tickRange(inputs[0].Tick, inputs[len(inputs)-1].Tick), inputFates(inputs), keys)
 	}
 	if events := during(t.events, within); len(events) > 0 {
 		slices.SortStableFunc(events, byTime)

@@ -39,12 +39,12 @@ func (t *telling) inputsThroughLoss() {
 		last(t.inputs, func(in *record.Input) bool { return in.Epoch == from.Epoch && in.Tick == from.Tick-1 }) != nil
 	if whole && len(recovered) > 0 && len(withFate(inputs, record.InputLost))+len(withFate(inputs, record.InputUnknown)) == 0 {
 		t.add(basisOf(inferred), recovered[0].Time, ends(recovered), "No input was lost: the histories of later packets made up for %s, and all of %s reached the server.",
-			words.Count(len(recovered), "input"), numbered("tick", from.Tick, to.Tick))
+			words.Count(len(recovered), "input"), tickRange(from.Tick, to.Tick))
 		return
 	}
 	if len(recovered) > 0 {
 		t.add(basisOf(inferred), recovered[0].Time, ends(recovered), "The histories of later packets made up for %s (%s).",
-			words.Count(len(recovered), "input"), numbered("tick", recovered[0].Tick, recovered[len(recovered)-1].Tick))
+			words.Count(len(recovered), "input"), tickRange(recovered[0].Tick, recovered[len(recovered)-1].Tick))
 	}
 	if unknown := withFate(inputs, record.InputUnknown); len(unknown) > 0 {
 		t.remark(Observed, ends(unknown), "For %d of the %s captured in that time, no ack says whether they reached the server.",

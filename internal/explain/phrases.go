@@ -37,9 +37,9 @@ func (s *scene) length(distance float64) string {
 	return words.Quantity(distance, unit)
 }
 
-// numbered returns the like of "tick 7" or "ticks 7-9".
-func numbered(noun string, first, last int64) string {
-	return words.Plural(last-first+1, noun, noun+"s") + " " + words.Range(first, last)
+// tickRange returns the like of "tick 7" or "ticks 7-9".
+func tickRange(first, last int64) string {
+	return words.Plural(last-first+1, "tick", "ticks") + " " + words.Range(first, last)
 }
 
 // held says what an input holds: its keys, or its values where it has no bitmap.
@@ -67,7 +67,7 @@ func heldOver(inputs []*record.Input) string {
 		for n < len(inputs) && held(inputs[n]) == what {
 			n++
 		}
-		runs = append(runs, fmt.Sprintf("%s (%s)", what, numbered("tick", inputs[0].Tick, inputs[n-1].Tick)))
+		runs = append(runs, fmt.Sprintf("%s (%s)", what, tickRange(inputs[0].Tick, inputs[n-1].Tick)))
 		inputs = inputs[n:]
 	}
 	return shortList(runs)

@@ -56,10 +56,10 @@ func (t *telling) substitution(run ticks, lost []*record.Input, before *record.I
 	}
 	replays := t.replaysOf(run)
 	if allVerified(replays) && int64(len(replays)) == run.last-run.first+1 {
-		t.add(Observed, replays[0].Time, ends(replays), "For %s the server %s: replaying that gives exactly the server's state.", numbered("tick", run.first, run.last), did)
+		t.add(Observed, replays[0].Time, ends(replays), "For %s the server %s: replaying that gives exactly the server's state.", tickRange(run.first, run.last), did)
 		return
 	}
-	t.add(Inferred, t.finding.EndTime, nil, "By the protocol's rule, the server %s for %s; replay could not confirm it.", did, numbered("tick", run.first, run.last))
+	t.add(Inferred, t.finding.EndTime, nil, "By the protocol's rule, the server %s for %s; replay could not confirm it.", did, tickRange(run.first, run.last))
 }
 
 func (t *telling) historyConflict() {
@@ -67,7 +67,7 @@ func (t *telling) historyConflict() {
 		"The cause lies in the client's history buffer, or in something that rewrites its packets.")
 	run, ok := t.ticks()
 	if replays := t.replaysOf(run); ok && allVerified(replays) {
-		t.add(Observed, replays[0].Time, ends(replays), "Replay matches the server's state over %s, so the server's simulation is not at fault.", numbered("tick", run.first, run.last))
+		t.add(Observed, replays[0].Time, ends(replays), "Replay matches the server's state over %s, so the server's simulation is not at fault.", tickRange(run.first, run.last))
 	}
 }
 

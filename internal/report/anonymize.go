@@ -180,23 +180,23 @@ func (a *anonymizer) alias(sort, text string) string {
 }
 
 // address takes its stand-ins from 198.18.0.0/15, which is set aside for tests.
-func (a *anonymizer) address(real netip.AddrPort) netip.AddrPort {
-	if !real.IsValid() {
-		return real
+func (a *anonymizer) address(original netip.AddrPort) netip.AddrPort {
+	if !original.IsValid() {
+		return original
 	}
-	for !a.hosts[real.Addr()].IsValid() {
+	for !a.hosts[original.Addr()].IsValid() {
 		if a.lastHost = a.lastHost.Next(); !a.taken[a.lastHost] {
-			a.hosts[real.Addr()] = a.lastHost
+			a.hosts[original.Addr()] = a.lastHost
 		}
 	}
-	return netip.AddrPortFrom(a.hosts[real.Addr()], a.port(real.Port()))
+	return netip.AddrPortFrom(a.hosts[original.Addr()], a.port(original.Port()))
 }
 
-func (a *anonymizer) port(real uint16) uint16 {
-	if a.ports[real] == 0 {
-		a.ports[real] = uint16(len(a.ports) + 1)
+func (a *anonymizer) port(original uint16) uint16 {
+	if a.ports[original] == 0 {
+		a.ports[original] = uint16(len(a.ports) + 1)
 	}
-	return a.ports[real]
+	return a.ports[original]
 }
 
 // sentence replaces the quoted text, the known names and the addresses in tickscope's own words.

@@ -98,8 +98,9 @@ func read(data []byte) (*contents, error) {
 	var f file
 	err := json.Unmarshal(data, &f)
 	syntax, malformed := errors.AsType[*json.SyntaxError](err)
+	meant := f.Format == formatName || malformed && bytes.Contains(data, []byte(`"`+formatName+`"`))
 	switch {
-	case f.Format != formatName && !(malformed && bytes.Contains(data, []byte(`"`+formatName+`"`))):
+	case !meant:
 		return nil, errors.New("is JSON, but neither a capture nor a bug report made by `tickscope report`; open the capture that it came from")
 	case malformed && syntax.Offset >= int64(len(data)):
 		return nil, errors.New("is a bug report that is cut short; copy it again")

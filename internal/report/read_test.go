@@ -47,6 +47,9 @@ func TestVersion1OpensHoweverItTravelled(t *testing.T) {
 		if f == nil || f.Kind != record.KindInputLost || f.Conn != 2 || f.Cause == 0 || !strings.Contains(explained(t, capture, f.ID), "the server repeated") {
 			t.Errorf("%s: got %+v", name, f)
 		}
+		if capture.Input.Source == nil {
+			t.Errorf("%s: its packets no longer decode as they did: %v", name, capture.Input.Notes)
+		}
 	}
 }
 
@@ -87,7 +90,11 @@ func TestCapturesAreNotTakenForReports(t *testing.T) {
 	}
 }
 
+// FuzzOpen needs -fuzzminimizetime 1x, or it spends its time shrinking these seeds.
 func FuzzOpen(f *testing.F) {
+	f.Add([]byte(`{"format":"tickscope-report","version":1,"capture":{},"window_to":9,"connections":[{"type":"connection","conn":1,"protocol":"reference"}],` +
+		`"finding":{"type":"finding","conn":1,"id":1,"kind":"hit_denied","time":2,"end_time":3,"others":[1]},` +
+		`"window":[{"type":"shot","conn":1,"time":2,"target":1,"outcome":"denied","server_tick":5,"rewind_error_ms":4}]}`))
 	// A seed of a few lines leaves the fuzzer time for more than parsing.
 	var short []string
 	for line := range strings.Lines(string(version1(f))) {
