@@ -94,7 +94,7 @@ func loss(t *record.Traffic) string {
 	}
 	text := fmt.Sprintf("%.1f%%", 100*share)
 	// Without ack bits, most loss after the capture point goes unseen.
-	if t.Fates.Unknown > t.Fates.Total()/20 {
+	if t.Fates == nil || t.Fates.Unknown > t.Fates.Total()/20 {
 		return "≥" + text
 	}
 	return text

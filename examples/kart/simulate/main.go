@@ -1,6 +1,6 @@
 // Command simulate lets tickscope replay the kart game:
 //
-//	tickscope kart.pcap --protocol examples/kart/kart.yaml --sim "go run ./examples/kart/simulate"
+//	tickscope examples/kart/kart.pcap --protocol examples/kart/kart.yaml --sim "go run ./examples/kart/simulate"
 //
 // To do the same for your game, keep this file and replace kart.go. The lines
 // that it reads and writes are described in docs/own-simulation.md.
