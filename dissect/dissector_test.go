@@ -19,7 +19,13 @@ import (
 )
 
 func TestOutputDoesNotDependOnBatchesOrWorkers(t *testing.T) {
-	datagrams, _ := generate(t, game.Config{Scenario: "demo", Clients: 8, Duration: 12 * time.Second})
+	for _, scenario := range []string{"demo", "firefight", "speedhack"} {
+		datagrams, _ := generate(t, game.Config{Scenario: scenario, Clients: 8, Duration: 12 * time.Second})
+		t.Run(scenario, func(t *testing.T) { checkAnyBatching(t, datagrams) })
+	}
+}
+
+func checkAnyBatching(t *testing.T, datagrams []decode.Datagram) {
 	options := dissect.Options{Games: referenceGame, Types: record.Types(), Workers: 1}
 	want := analyse(t, options, datagrams).jsonLines()
 
@@ -43,12 +49,18 @@ func TestOutputDoesNotDependOnBatchesOrWorkers(t *testing.T) {
 }
 
 func TestFindingsDoNotDependOnTheTypesWanted(t *testing.T) {
-	datagrams, _ := generate(t, game.Config{Scenario: "demo"})
+	for _, scenario := range []string{"demo", "firefight", "pointblank", "speedhack"} {
+		datagrams, _ := generate(t, game.Config{Scenario: scenario, Clients: 5, Duration: 20 * time.Second})
+		t.Run(scenario, func(t *testing.T) { checkAnyTypes(t, datagrams) })
+	}
+}
+
+func checkAnyTypes(t *testing.T, datagrams []decode.Datagram) {
 	types := []record.Type{record.TypeFinding, record.TypeConnection}
 	few := analyse(t, dissect.Options{Games: referenceGame, Types: types}, datagrams)
 	every := analyse(t, dissect.Options{Games: referenceGame, Types: record.Types()}, datagrams)
 	every = slices.DeleteFunc(every, func(rec record.Record) bool { return !slices.Contains(types, rec.RecordType()) })
-	if len(few) < 10 || !bytes.Equal(few.jsonLines(), every.jsonLines()) {
+	if len(all[*record.Finding](few)) == 0 || !bytes.Equal(few.jsonLines(), every.jsonLines()) {
 		t.Errorf("alone:\n%s\namong all:\n%s", few.jsonLines(), every.jsonLines())
 	}
 }

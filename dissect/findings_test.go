@@ -156,3 +156,12 @@ func TestEventsAreFollowedToTheirAck(t *testing.T) {
 		}
 	}
 }
+
+func TestAPacketThatShowsUpAfterTheLastAckIsNotLost(t *testing.T) {
+	s := exchange(50)
+	s.deny(c2s, 38)
+	s.at(c2s, 38).at = 51 * tick
+	if p := packetsBySeq(s.run(t))[numbered{c2s, 38}]; p.Fate != record.PacketUnknown {
+		t.Errorf("%s", show(p))
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/sanity"
+	"github.com/tickscope/tickscope/internal/sim"
 )
 
 func cheats(config *game.Config, client netip.AddrPort) bool {
@@ -207,5 +208,17 @@ func TestUnderClientAuthorityADesyncIsADifferenceFromTheClaim(t *testing.T) {
 		if *found.Tick != *want.Tick || *found.Expected != *want.Expected || *found.Actual != *want.Actual || !strings.Contains(found.Message, "claim") {
 			t.Errorf("got   %s\ntruth %s", show(found), show(want))
 		}
+	}
+}
+
+func TestAFastClockShowsEvenWhereReplayIsOff(t *testing.T) {
+	custom := sim.StockTemplates()
+	custom[0].Speed++
+	config := game.Config{Scenario: "speedhack", Seed: 1, Clients: 2, Duration: 20 * time.Second, Templates: custom}
+	datagrams, _ := generate(t, config)
+	got := analyseReference(t, datagrams[200:])
+	f, c := only(t, got.findings(record.KindTamper)), only(t, all[*record.Connection](got.ofClient(game.ClientAddress(1))))
+	if f.Conn != c.Conn || f.Checks[0].Check != record.CheckInputRate || c.ReplayOff == "" {
+		t.Errorf("%s\n%s", show(f), show(c))
 	}
 }

@@ -44,7 +44,7 @@ func (s *stream) apply(r *report, half time.Duration) {
 		case r.confirms(seq):
 			s.confirm(slot, r.at, r.ack)
 		case !slot.denied || r.seq > slot.deniedBy:
-			slot.denied, slot.deniedBy, slot.OvertakenBy = true, r.seq, r.ack
+			slot.denied, slot.deniedBy, slot.OvertakenBy, slot.belated = true, r.seq, r.ack, false
 		}
 	}
 	if advances || r.seq > s.acks.reportSeq {

@@ -129,7 +129,7 @@ func (l *Link) place(dir decode.Direction, seq int64, part int, at ledger.Moment
 	case seq < s.firstOpen():
 		arrival = Late
 	case !slot.Captured:
-		slot.Captured, slot.At, slot.Due = true, at, at.Time
+		slot.Captured, slot.At, slot.Due, slot.belated = true, at, at.Time, slot.denied
 	case seq == s.newest():
 		arrival = InOrder
 	}

@@ -39,6 +39,8 @@ type Slot struct {
 
 	Captured, Inferred    bool
 	acked, denied, hasAck bool
+	// belated says that it passed the capture point after the last denial, which then proves nothing.
+	belated bool
 	// overdue says that the receiver kept reporting an older ack long after Due.
 	overdue bool
 	// suspect blames the capture for an absence; unread says that the datagram
@@ -65,7 +67,7 @@ const firmDenial = 8
 func (s *Slot) Overtaken() bool { return s.denied }
 
 func (s *Slot) decide(ackWidth int) {
-	denied := s.denied && s.OvertakenBy-s.Seq >= int64(min(firmDenial, (ackWidth+1)/2))
+	denied := s.denied && !s.belated && s.OvertakenBy-s.Seq >= int64(min(firmDenial, (ackWidth+1)/2))
 	s.Inferred = !s.acked && !denied && s.overdue
 	switch {
 	case s.acked:

@@ -47,6 +47,10 @@ func (r *Replayer) startFromClaim(s *stretch) {
 		s.block(claimAbsent)
 		return
 	}
+	if !r.whole(c) {
+		s.block(claimPartial)
+		return
+	}
 	s.claimed, s.nextEffect = true, r.effectAfter(c.NewestEvent)
 	r.Simulation.SetState(c.State)
 	if c.conflict {

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
@@ -13,12 +14,16 @@ import (
 
 // The further reasons for which a stretch is unverified under client authority.
 const (
-	claimAbsent     = "the client's claim is not in the capture"
+	claimAbsent     = "a claim of the client's is not in the capture"
+	claimPartial    = "the client's claim holds only part of the player's state"
 	claimsConflict  = "the client sent different claims for one input"
 	claimDiffers    = "the client's claim does not follow from its inputs"
 	claimUntimed    = "claims cannot be checked where ticks are timestamps"
 	eventTimeUnsure = "it is not known between which inputs the client ran an event"
 )
+
+// slowTickRate stands in for one that is not stated, so that the score decays generously.
+const slowTickRate = 10
 
 // Referee is a [Simulation] with sanity checks; see the dissect package's Rules.
 type Referee interface {
@@ -30,6 +35,7 @@ type claim struct {
 	decode.Prediction
 	at       ledger.Moment
 	settings *decode.Settings
+	// conflict says that a later copy differs. The first is checked all the same.
 	conflict bool
 
 	// Judging sets the rest. unreplayed says why the inputs are not shown to
@@ -158,14 +164,23 @@ func (r *Replayer) whyUncheckable(from, to *claim) string {
 		return r.Outcome.Off
 	case from == nil:
 		return claimAbsent
-	case from.conflict || to.conflict:
-		return claimsConflict
+	case !r.whole(from) || !r.whole(to):
+		return claimPartial
 	case !sameSetup(from.settings, to.settings):
 		return noSetup
 	case from.NewestEvent > to.NewestEvent || !r.effectsKnown(from.NewestEvent, to.NewestEvent):
 		return eventAbsent
 	}
 	return ""
+}
+
+// whole reports whether a claim has every field of the player in the snapshots.
+func (r *Replayer) whole(c *claim) bool {
+	own, server := c.State.Layout, r.playerLayout
+	return own == server || server != nil && !slices.ContainsFunc(server.Fields, func(field decode.Field) bool {
+		i := own.Index(field.Name)
+		return i < 0 || own.Fields[i].Kind != field.Kind || own.Fields[i].Scale != field.Scale
+	})
 }
 
 // effectsKnown reports whether every effect after one event id, through another, is at hand.
@@ -229,7 +244,7 @@ func replayFailure(replayed, claimed decode.Fields, field int) record.FailedChec
 
 // score adds what failed at an input to the tamper score.
 func (r *Replayer) score(id decode.InputID, settings *decode.Settings, failed []record.FailedCheck, at ledger.Moment) record.Tamper {
-	r.tally.Add(id.Epoch, id.Tick, settings.TickRate, failed, at)
+	r.tally.Add(id.Epoch, id.Tick, cmp.Or(settings.TickRate, slowTickRate), failed, at)
 	r.Outcome.Scored, r.Outcome.TamperScore = true, max(r.Outcome.TamperScore, r.tally.Points())
 	return record.Tamper{Score: r.tally.Points(), Failed: failed}
 }

@@ -65,7 +65,7 @@ func (p *pace) due(failed []record.FailedCheck, id decode.InputID) []record.Fail
 	return failed
 }
 
-// scorePace keeps the score under server authority, where only the input rate can raise it.
+// scorePace keeps the score where no claim is checked, and only the input rate can raise it.
 func (r *Replayer) scorePace(s *stretch) {
 	if len(r.pace.rushed) == 0 && r.tally.Points() == 0 || s.to.Settings == nil {
 		return

@@ -100,6 +100,8 @@ type Replayer struct {
 	// droppedEffect is the greatest id among the effects that are forgotten.
 	droppedEffect int64
 
+	// playerLayout is that of the player in the snapshots, once one has it.
+	playerLayout *decode.Layout
 	// referee is nil if the game has no sanity checks.
 	referee Referee
 	claims  claims
@@ -130,6 +132,9 @@ func New(config Config) *Replayer {
 func (r *Replayer) AddCheckpoint(c *Checkpoint) {
 	if r.hasAnchor && c.Seq < r.anchor.Seq {
 		return
+	}
+	if !c.Player.IsZero() {
+		r.playerLayout = c.Player.Layout
 	}
 	if r.referee != nil {
 		r.pace.add(c)

@@ -71,6 +71,8 @@ func (r *Replayer) advance(next *Checkpoint) {
 	default:
 		r.run(&s)
 		r.conclude(&s)
+	}
+	if !ofClaims || !r.ready {
 		r.scorePace(&s)
 	}
 	if next.LastInput != r.anchor.LastInput {
