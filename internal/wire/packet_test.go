@@ -24,7 +24,7 @@ var samplePlayer = PlayerValues{16384, 512, 16418, 0, 0, 1024, 0, 0, 0, 100, 0, 
 
 func stockWelcome() Welcome {
 	rules := &sim.Rules{TickRate: 30, Templates: sim.StockTemplates(), World: sim.World{Tile: sim.GenerateTile(1), Tiles: 1}}
-	welcome := NewWelcome(Game{SnapshotRate: 30, Generator: StockGenerator, Seed: 1}, rules)
+	welcome := NewWelcome(Game{SnapshotRate: 30, MaxRewindMillis: 500, Generator: StockGenerator, Seed: 1}, rules)
 	welcome.Settings.Entity, welcome.Settings.Player, welcome.Settings.Map = 1, []byte("ash"), []byte("arena-1")
 	return welcome
 }

@@ -156,3 +156,29 @@ func TestRingDropsAClientThatItOvertakes(t *testing.T) {
 		t.Error("the client that kept up was dropped too")
 	}
 }
+
+func TestAFalseClaimIsCorrectedAndTheThirdIsKicked(t *testing.T) {
+	b := newBench(t)
+	b.opts.Authority = wire.AuthorityClient
+	p := b.peer(1, 1).join()
+	honest := b.players[0].state
+	claim := func(state sim.Player) {
+		p.input.Predicted = wire.ValuesOfPlayer(&state)
+		p.press(0)
+	}
+	b.rules.Step(&honest, sim.Input{})
+	claim(honest)
+	elsewhere := honest
+	elsewhere.Pos[sim.X] ^= 8 * sim.Metre
+	claim(elsewhere)
+	b.Tick(b.clock)
+	snapshot := p.heard().Snapshot
+	if last := snapshot.Events[len(snapshot.Events)-1]; snapshot.Player.Player() != honest || last.Kind != wire.EventCorrect || !last.Affects {
+		t.Errorf("the snapshot is %+v", snapshot)
+	}
+	if claim(honest); len(b.players) != 1 {
+		t.Error("two failures got the client kicked")
+	}
+	claim(elsewhere)
+	p.wantGoodbye(wire.KindDisconnect, wire.ReasonKicked)
+}
