@@ -17,6 +17,8 @@ type cursor struct {
 	// frame and finding say more exactly what was picked, if anything was.
 	frame   int64
 	finding *record.Finding
+	// shotIn holds frames, while the cursor waits for the shot in one of them to load.
+	shotIn []int64
 	// placed is false while the cursor moves by itself: to the newest tick when
 	// live, and otherwise to the connection's worst finding.
 	placed bool
@@ -59,6 +61,7 @@ func (s *session) settleCursor() {
 		// A finding about inputs leads to their packets, not to the one that revealed it.
 		s.cursor.time, s.cursor.frame = index.TimeAt(first), choose(f.Tick == nil || f.InputTick != nil, f.Frame, 0)
 	}
+	s.findShot()
 	if s.selection.growing {
 		s.selection.far = s.cursor.time
 	}

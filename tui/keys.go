@@ -86,7 +86,7 @@ func keyGroups() []keyGroup {
 		{"Find", []binding{
 			{nextFinding, []string{"n"}, "next finding"},
 			{previousFinding, []string{"N"}, "previous finding"},
-			{nextShot, []string{"t"}, "next shot"},
+			{nextShot, []string{"t"}, "next shot, or the one that hit behind cover"},
 			{previousShot, []string{"T"}, "previous shot"},
 			{nextConnection, []string{"]"}, "next connection, same time"},
 			{previousConnection, []string{"["}, "previous connection"},

@@ -18,6 +18,10 @@ import (
 // pollInterval is how often a capture that is still being read is looked at.
 const pollInterval = 200 * time.Millisecond
 
+// replayStarts is for how many seconds replay may be off merely because a
+// connection that is still being read has settled too little.
+const replayStarts = 5
+
 // session is the state that all views share.
 type session struct {
 	ctx     context.Context
@@ -61,6 +65,12 @@ type survey struct {
 }
 
 func newSurvey(overview *inspect.Overview) *survey {
+	for i, c := range overview.Connections {
+		if !overview.Done && c.ReplayOff != "" && c.EndTime-c.Time < replayStarts {
+			young := *c
+			young.ReplayOff, overview.Connections[i] = "", &young
+		}
+	}
 	v := &survey{
 		Overview:   overview,
 		worstFirst: slices.SortedFunc(slices.Values(overview.Connections), inspect.CompareConnections),

@@ -1,10 +1,13 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/timeline"
 	"github.com/tickscope/tickscope/internal/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -12,7 +15,36 @@ import (
 // shotLingers is for how many seconds the World view goes on showing a shot.
 const shotLingers = 0.5
 
+// shooterHere returns the connection whose shot caused the finding at the cursor, or nil.
+func (s *session) shooterHere() *record.Connection {
+	if f := s.findingHere(); f != nil && f.Kind == record.KindHitBehindCover && len(f.Others) > 0 {
+		return s.survey.connection(f.Others[0])
+	}
+	return nil
+}
+
+// findShot moves to the shot that the cursor waits for, once the connection has loaded.
+func (s *session) findShot() {
+	frames := s.cursor.shotIn
+	if frames == nil || !s.conn.loaded {
+		return
+	}
+	s.cursor.shotIn = nil
+	ticks := s.conn.index.Ticks
+	if i := slices.IndexFunc(ticks, func(t timeline.Tick) bool { return t.Shot != nil && slices.Contains(frames, t.Shot.Frame) }); i >= 0 {
+		s.moveToColumn(ticks[i].Column)
+	}
+}
+
 func (s *session) stepShot(forward bool) {
+	if shooter := s.shooterHere(); shooter != nil {
+		frames := s.findingHere().Frames
+		s.moveTo(s.cursor.time, 0)
+		s.openConnection(shooter)
+		s.cursor.shotIn = frames
+		s.say("This is the shooter's connection.")
+		return
+	}
 	switch t := s.conn.index.NextShot(s.column(), forward); {
 	case t != nil:
 		s.moveToColumn(t.Column)
@@ -77,7 +109,7 @@ func shotVerdict(shot *record.Shot) string {
 func shotTracks(shot *record.Shot) (seen, tested, actual track) {
 	return track{name: "seen", head: 'V', style: screen.Client, now: shot.SeenPos},
 		track{name: "tested", head: 'T', style: screen.Replay, now: shot.TestedPos},
-		track{name: "really", head: 'X', style: screen.Server, now: shot.TargetPos}
+		track{name: "was", head: 'X', style: screen.Server, now: shot.TargetPos}
 }
 
 // shotLines gives the verdict and the rewind, and then the target's places.
@@ -111,14 +143,15 @@ func shotLines(shot *record.Shot, unit string) []screen.Line {
 }
 
 func distanceText(distance float64, unit string) string {
-	return words.Quantity(math.Round(distance*100)/100, unit)
+	return words.Quantity(math.Round(distance*100)/100, cmp.Or(unit, "units"))
 }
 
-// drawShot draws the line of fire to where the shooter saw the target.
-func (p plot) drawShot(shot *record.Shot) {
+// drawShot draws the line of fire to where the shooter saw the target, and
+// returns the target's marks.
+func (p plot) drawShot(shot *record.Shot) []mark {
 	if shot.Eye != nil && shot.SeenPos != nil {
 		p.drawLine(*shot.Eye, *shot.SeenPos, '·', screen.Warning|screen.Bold)
 	}
 	seen, tested, actual := shotTracks(shot)
-	p.drawApart([]track{actual, tested, seen})
+	return p.marksApart([]track{actual, tested, seen})
 }

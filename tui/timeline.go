@@ -113,6 +113,11 @@ func (*timelineView) hints(s *session) []hint {
 		hintFor("go to", goTo), hintFor("range", selectRange), hintFor("mark", setMark), hintFor("fit", zoomToFit),
 		hintFor("connection", previousConnection, nextConnection),
 	}
+	if s.shooterHere() != nil {
+		hints = slices.Insert(hints, 0, hintFor("the shot", nextShot))
+	} else if s.conn.index.HasShots {
+		hints = slices.Insert(hints, 7, hintFor("shot", nextShot, previousShot))
+	}
 	if s.conn.filter != nil {
 		return slices.Insert(hints, 0, hintFor("match", nextMatch, previousMatch))
 	}

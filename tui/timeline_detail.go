@@ -49,13 +49,13 @@ func (v *timelineView) drawDetail(s *session, area screen.Area) {
 	case finding != nil:
 		rows := caption.Paragraphs(screen.Line{findingTitle(finding), screen.Plain.Text(" " + finding.Message)})
 		if rows < caption.H {
-			caption.Print(0, caption.H-1, laneLegend()...)
+			caption.Print(0, caption.H-1, laneLegend(s.conn.index, caption.W)...)
 		}
 	case boxes.H == 0:
 		caption.Print(0, 0, append(append(momentTitle(s), screen.Plain.Text("  ")), momentLines(s)[0]...)...)
 		fallthrough
 	default:
-		caption.Print(0, caption.H-1, laneLegend()...)
+		caption.Print(0, caption.H-1, laneLegend(s.conn.index, caption.W)...)
 	}
 
 	if index := s.conn.index; (index.HasReplay || index.HasPrediction) && boxes.W >= 2*replayBoxWidth-4 {
@@ -78,17 +78,28 @@ func drawFacts(area screen.Area, title screen.Line, lines []screen.Line) {
 	box.Lines(rows)
 }
 
-func laneLegend() (line screen.Line) {
+// laneLegend names the commonest symbols that a connection can have, as far as they fit.
+func laneLegend(index *timeline.Index, width int) (line screen.Line) {
 	for _, entry := range []struct {
 		symbol
-		means string
+		means   string
+		applies bool
 	}{
-		{inputSymbol(record.InputDelivered), "fine"}, {inputSymbol(record.InputRecovered), "recovered"},
-		{inputSymbol(record.InputLost), "lost"}, {inputSymbol(record.InputUnknown), "unknown"},
-		{replaySymbol(record.ReplayDesync), "desync"}, {symbol{'▅', screen.Warning}, "correction"},
-		{symbol{'●', screen.Replay}, "event"},
+		{inputSymbol(record.InputDelivered), "fine", true},
+		{inputSymbol(record.InputRecovered), "recovered", len(index.Ticks) > 0},
+		{inputSymbol(record.InputLost), "lost", true},
+		{inputSymbol(record.InputUnknown), "unknown", true},
+		{replaySymbol(record.ReplayDesync), "desync", index.HasReplay},
+		{symbol{'▅', screen.Warning}, "correction", index.HasPrediction},
+		{symbol{'●', screen.Replay}, "event", len(index.Events) > 0},
+		{shotSymbol(record.ShotHit), "hit", index.HasShots},
+		{shotSymbol(record.ShotDenied), "denied", index.HasShots},
+		{symbol{'◆', screen.Server}, "full snapshot", len(index.Snapshots) > 0},
+		{packetSymbol(record.PacketMissing), "missing", true},
 	} {
-		line = append(line, entry.style.Textf("%c", entry.r), screen.Dim.Textf(" %s  ", entry.means))
+		if entry.applies && line.Width()+len(entry.means)+2 <= width {
+			line = append(line, entry.style.Textf("%c", entry.r), screen.Dim.Textf(" %s  ", entry.means))
+		}
 	}
 	return line
 }
@@ -232,7 +243,7 @@ func replayTitle(s *session) screen.Line {
 func replayLines(s *session) []screen.Line {
 	r := replayAt(s)
 	if r == nil {
-		return []screen.Line{{screen.Dim.Text("No snapshot covers this tick.")}}
+		return []screen.Line{{screen.Dim.Text(choose(s.conn.ended, "No snapshot covers this tick.", "Not checked so far."))}}
 	}
 	var lines []screen.Line
 	for _, row := range []struct {
@@ -251,7 +262,8 @@ func replayLines(s *session) []screen.Line {
 		lines = append(lines, line)
 	}
 	if r.Correction > 0 {
-		why := choose(r.Explained, ", through an event that it had not yet seen", "")
+		cheated := r.Tamper != nil && len(r.Tamper.Failed) > 0
+		why := choose(r.Explained && !cheated, ", through an event that it had not yet seen", "")
 		lines = append(lines, screen.Line{choose(r.Explained, screen.Dim, screen.Warning).Textf("The client was off by %s%s.", words.Quantity(r.Correction, s.conn.index.Unit), why)})
 	}
 	if r.Reason != "" {

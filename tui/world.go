@@ -29,8 +29,9 @@ type worldView struct {
 	camera camera
 
 	overlay smoothingOverlay
-	// wantsMover asks for the entity that shows the overlay best to be chosen.
-	wantsMover bool
+	// wantsMover asks for the entity that shows the overlay best to be chosen,
+	// and wantsTarget for that of the shot.
+	wantsMover, wantsTarget bool
 }
 
 type floorKey struct {
@@ -69,10 +70,17 @@ func (v *worldView) prepare(s *session) {
 		return
 	}
 	if scene := v.overlay.current(s); scene != nil && v.wantsMover {
-		if e := scene.farthestOff(); e != nil {
-			v.follow(e.ID)
+		if id, trails := scene.fastest(); trails > 0 {
+			const cells = 8
+			v.follow(id, int(min(max(math.Log2(cells*v.camera.scale/trails), closeZoom), maxWorldZoom/2)))
 		}
 		v.wantsMover = false
+	}
+	if v.wantsTarget && s.cursor.shotIn == nil {
+		if shot := s.recentShot(); shot != nil && shotTarget(shot) != nil {
+			v.follow(*shotTarget(shot), closeZoom)
+		}
+		v.wantsTarget = false
 	}
 	v.overlay.prepare(s, max(snapshot.Time, s.cursor.time), v.entity)
 	if !s.hasBytes() {
@@ -89,9 +97,9 @@ func (v *worldView) prepare(s *session) {
 	}
 }
 
-// follow chooses an entity, and comes close enough to tell its marks apart.
-func (v *worldView) follow(entity int64) {
-	v.entity, v.hasEntity, v.zoom = entity, true, cmp.Or(v.zoom, closeZoom)
+// follow chooses an entity, and zooms in unless the user has.
+func (v *worldView) follow(entity int64, zoom int) {
+	v.entity, v.hasEntity, v.zoom = entity, true, cmp.Or(v.zoom, zoom)
 }
 
 // state returns the world as last rebuilt, or nil.
@@ -143,9 +151,7 @@ func (v *worldView) act(s *session, a action) bool {
 		v.overlay.adjust(choose(a == longerDelay, 1, -1))
 	case nextShot, previousShot:
 		s.stepShot(a == nextShot)
-		if shot := s.recentShot(); shot != nil && shotTarget(shot) != nil {
-			v.follow(*shotTarget(shot))
-		}
+		v.wantsTarget = true
 	case open:
 		if snapshot := snapshotAtCursor(s); snapshot != nil {
 			s.moveTo(snapshot.Time, snapshot.Frame)
@@ -163,7 +169,9 @@ func (v *worldView) hints(s *session) []hint {
 		choose(v.overlay.on, hintFor("delay", shorterDelay, longerDelay), hintFor("smoothing", toggleSmoothing)),
 		hintFor("finding", nextFinding), hintFor(choose(v.reading, "entities", "fields"), nextPane), hintFor("packet", open),
 	}
-	if s.conn.index.HasShots {
+	if s.shooterHere() != nil {
+		hints = slices.Insert(hints, 0, hintFor("the shot", nextShot))
+	} else if s.conn.index.HasShots {
 		hints = slices.Insert(hints, 4, hintFor("shot", nextShot, previousShot))
 	}
 	if s.streaming() {

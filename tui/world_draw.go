@@ -136,18 +136,11 @@ func (v *worldView) drawBodies(s *session, p plot, bodies []body, player []track
 			}
 		}
 	}
-	marks := slices.Concat(player, drawn)
-	shot := s.recentShot()
-	if shot != nil {
-		seen, tested, actual := shotTracks(shot)
-		marks = append(marks, seen, tested, actual)
+	marks := p.marksApart(drawn)
+	if shot := s.recentShot(); shot != nil {
+		marks = append(marks, p.drawShot(shot)...)
 	}
-	p.drawEntities(bodies, v.list.selected, marks)
-	p.drawApart(drawn)
-	if shot != nil {
-		p.drawShot(shot)
-	}
-	p.drawHeads(player)
+	p.drawEntities(bodies, v.list.selected, append(marks, p.playerMarks(player)...))
 }
 
 func (v *worldView) point(s *session, p plot, bodies []body, pointer screen.Pointer) {

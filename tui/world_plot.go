@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -107,38 +108,42 @@ func (p plot) drawLine(from, to record.Position, r rune, style screen.Style) {
 	}
 }
 
-func placed(tracks []track) []track {
-	return slices.DeleteFunc(slices.Clone(tracks), func(t track) bool { return t.now == nil })
+// mark is where a track is now.
+type mark struct {
+	x, y int
+	symbol
 }
 
-// drawHeads marks where each track is now, with one mark if they all agree.
-func (p plot) drawHeads(tracks []track) {
-	known := placed(tracks)
-	if len(known) < 2 || slices.ContainsFunc(known, func(t track) bool { return *t.now != *known[0].now }) {
-		p.drawApart(known)
-		return
-	}
-	x, y := p.cell(*known[0].now)
-	p.Put(x, y, '@', screen.Bold|screen.Inverse)
-}
-
-// drawApart marks where each track is now. The last has its true cell, and the
-// others make way to the side that they are on.
-func (p plot) drawApart(tracks []track) {
-	known, taken := placed(tracks), map[[2]int]bool{}
-	for _, t := range slices.Backward(known) {
-		x, y := p.cell(*t.now)
-		for taken[[2]int{x, y}] {
-			x += choose(t.now[p.across] < known[len(known)-1].now[p.across], -1, 1)
+// marksApart gives the last track its true cell. The others make way to the side that they are on.
+func (p plot) marksApart(tracks []track) (marks []mark) {
+	var first *record.Position
+	for _, t := range slices.Backward(tracks) {
+		if t.now == nil {
+			continue
 		}
-		taken[[2]int{x, y}] = true
-		p.Put(x, y, t.head, t.style|screen.Bold|screen.Inverse)
+		first = cmp.Or(first, t.now)
+		x, y := p.cell(*t.now)
+		for slices.ContainsFunc(marks, func(m mark) bool { return m.x == x && m.y == y }) {
+			x += choose(t.now[p.across] < first[p.across], -1, 1)
+		}
+		marks = append(marks, mark{x, y, symbol{t.head, t.style | screen.Bold | screen.Inverse}})
 	}
+	return marks
+}
+
+// playerMarks is one mark if all the tracks agree.
+func (p plot) playerMarks(tracks []track) []mark {
+	known := slices.DeleteFunc(slices.Clone(tracks), func(t track) bool { return t.now == nil })
+	marks := p.marksApart(known)
+	if len(known) < 2 || slices.ContainsFunc(known, func(t track) bool { return *t.now != *known[0].now }) {
+		return marks
+	}
+	return []mark{{marks[0].x, marks[0].y, symbol{'@', screen.Bold | screen.Inverse}}}
 }
 
 // drawEntities draws a dot for each, and its id where that covers no other. The
-// chosen one and the marks come first.
-func (p plot) drawEntities(bodies []body, chosen int, marks []track) {
+// chosen one comes first, and the marks lie on top.
+func (p plot) drawEntities(bodies []body, chosen int, marks []mark) {
 	taken := map[[2]int]bool{}
 	var shown []body
 	for i, b := range bodies {
@@ -148,9 +153,8 @@ func (p plot) drawEntities(bodies []body, chosen int, marks []track) {
 			shown = slices.Insert(shown, choose(i == chosen, 0, len(shown)), b)
 		}
 	}
-	for _, t := range placed(marks) {
-		x, y := p.cell(*t.now)
-		taken[[2]int{x, y}] = true
+	for _, m := range marks {
+		taken[[2]int{m.x, m.y}] = true
 	}
 	for _, b := range shown {
 		x, y := p.cell(*b.pos)
@@ -167,5 +171,8 @@ func (p plot) drawEntities(bodies []body, chosen int, marks []track) {
 	if chosen < len(bodies) && len(shown) > 0 && shown[0].name == bodies[chosen].name {
 		x, y := p.cell(*shown[0].pos)
 		p.Put(x, y, '●', screen.Accent|screen.Bold|screen.Inverse)
+	}
+	for _, m := range marks {
+		p.Put(m.x, m.y, m.r, m.style)
 	}
 }

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
@@ -47,8 +46,9 @@ type sceneKey struct {
 
 // drawnScene is every entity at one instant, and the way of one of them there.
 type drawnScene struct {
-	entities []smoothing.Drawn
-	trail    []smoothing.Drawn
+	// before is every entity at the time that interpolation shows.
+	entities, before []smoothing.Drawn
+	trail            []smoothing.Drawn
 }
 
 func (o *smoothingOverlay) adjust(steps int) {
@@ -89,7 +89,10 @@ func (key sceneKey) build(ctx context.Context, seeker *timeline.Seeker, stretch 
 		lost := stretch.Lost[snapshot.Frame]
 		all[i], one[i] = smoothing.Sighting{Snapshot: snapshot, Lost: lost}, smoothing.Sighting{Snapshot: &alone, Lost: lost}
 	}
-	scene := &drawnScene{entities: smoothing.Draw(key.timing, key.delay, key.now, all)}
+	scene := &drawnScene{
+		entities: smoothing.Draw(key.timing, key.delay, key.now, all),
+		before:   smoothing.Draw(key.timing, key.delay, key.now-key.timing.Lag(key.delay), all),
+	}
 	for step := drawnSteps; step > 0; step-- {
 		scene.trail = append(scene.trail, smoothing.Draw(key.timing, key.delay, key.now-drawnTrail*float64(step)/drawnSteps, one)...)
 	}
@@ -111,15 +114,17 @@ func (d *drawnScene) find(id int64) *smoothing.Drawn {
 	return nil
 }
 
-// farthestOff returns the entity that interpolation draws worst, or nil if it draws none.
-func (d *drawnScene) farthestOff() (worst *smoothing.Drawn) {
-	most := math.Inf(-1)
-	for i, e := range d.entities {
-		if e.Server != nil && e.Interpolated != nil && e.Server.Distance(*e.Interpolated) > most {
-			worst, most = &d.entities[i], e.Server.Distance(*e.Interpolated)
+// fastest returns the entity that moves most, with how far interpolation trails
+// it, or 0 if none moves. One that has just jumped does not count.
+func (d *drawnScene) fastest() (id int64, trails float64) {
+	for _, before := range d.before {
+		if e := d.find(before.ID); e != nil && e.Server != nil && e.Interpolated != nil && before.Server != nil {
+			if distance := min(e.Server.Distance(*e.Interpolated), e.Server.Distance(*before.Server)); distance > trails {
+				id, trails = e.ID, distance
+			}
 		}
 	}
-	return worst
+	return id, trails
 }
 
 // drawnTracks returns an entity's three accounts. The server's is last, so the
@@ -161,8 +166,8 @@ func (o *smoothingOverlay) lines(s *session, e *smoothing.Drawn) []screen.Line {
 	}
 	tracks := drawnTracks(nil, *choose(e != nil, e, &smoothing.Drawn{}))
 	lines := []screen.Line{
-		{tracks[0].label(), screen.Bold.Textf("delay %d ms", o.delay), screen.Dim.Textf(", so %.0f ms behind", 1000*timing.Lag(float64(o.delay)/1000))},
-		{tracks[1].label(), screen.Dim.Textf("projected %.0f ms ahead", 1000*timing.Projection())},
+		{tracks[0].label(), screen.Dim.Textf("%.0f ms behind ", 1000*timing.Lag(float64(o.delay)/1000)), screen.Bold.Textf("(delay %d ms)", o.delay)},
+		{tracks[1].label(), screen.Dim.Textf("%.0f ms ahead", 1000*timing.Projection())},
 	}
 	for i := 0; e != nil && i < len(lines); i++ {
 		how := "is not drawn"
@@ -174,7 +179,7 @@ func (o *smoothingOverlay) lines(s *session, e *smoothing.Drawn) []screen.Line {
 		lines[i] = append(lines[i], screen.Plain.Textf(": entity %d %s", e.ID, how))
 	}
 	if e != nil && e.Dry {
-		lines[0] = append(lines[0], screen.Warning.Text(", dry"))
+		lines[0] = append(lines[0], screen.Warning.Text(", buffer dry"))
 	}
 	return lines
 }
