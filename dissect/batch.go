@@ -45,6 +45,8 @@ type lane struct {
 	jobs     []int32
 	// drained is how many of its entries have been passed on.
 	drained int
+	// prefetched only keeps the compiler from dropping the reads.
+	prefetched byte
 }
 
 // batch runs jobs connection by connection, and gives their output in job order.
@@ -101,7 +103,23 @@ func (b *batch) run(workers int) {
 	others.Wait()
 }
 
+// prefetch reads a byte of each of a lane's datagrams, which lie far apart. The
+// processor then waits for all of them at once, rather than for each in turn.
+func (b *batch) prefetch(l *lane) (sum byte) {
+	const cacheLine, mostJobs = 64, 64
+	for _, index := range l.jobs[:min(len(l.jobs), mostJobs)] {
+		if datagram := b.jobs[index].datagram; datagram != nil {
+			sum += byte(datagram.Frame) + byte(datagram.WireLength)
+			for i := 0; i < len(datagram.Payload); i += cacheLine {
+				sum += datagram.Payload[i]
+			}
+		}
+	}
+	return sum
+}
+
 func (b *batch) runLane(l *lane, packet *decode.Packet) {
+	l.prefetched = b.prefetch(l)
 	for _, index := range l.jobs {
 		j := &b.jobs[index]
 		switch j.kind {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/feed"
 )
 
@@ -35,11 +34,11 @@ func (d *Dissector) Run(ctx context.Context, source Source) error {
 	}
 }
 
-func (d *Dissector) addAll(datagrams []decode.Datagram, last bool) error {
+func (d *Dissector) addAll(datagrams *feed.Buffer, last bool) error {
 	d.running.Lock()
 	defer d.running.Unlock()
-	for i := range datagrams {
-		if err := d.add(&datagrams[i]); err != nil {
+	for i := range datagrams.Len() {
+		if err := d.add(datagrams.At(i)); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 )
 
 // MaxDepth is the most ticks that one key can describe.
@@ -55,11 +56,12 @@ func Expand[T any](dst []T, key uint64, values []T, depth int) ([]T, error) {
 	if count != len(values) {
 		return dst, fmt.Errorf("the key has %d bits set, but there are %d values", count, len(values))
 	}
-	current := -1
-	for range depth {
+	dst = slices.Grow(dst, depth)[:len(dst)+depth]
+	added, current := dst[len(dst)-depth:], -1
+	for i := range added {
 		current += int(key & 1)
 		key >>= 1
-		dst = append(dst, values[current])
+		added[i] = values[current]
 	}
 	return dst, nil
 }

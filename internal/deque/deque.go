@@ -67,6 +67,10 @@ func (d *Deque[T]) Search(reached func(*T) bool) int {
 	if d.size == 0 || !reached(d.Back()) {
 		return d.size
 	}
+	// A queue is mostly used at its ends.
+	if reached(d.Front()) {
+		return 0
+	}
 	return sort.Search(d.size-1, func(i int) bool { return reached(d.At(i)) })
 }
 

@@ -50,7 +50,7 @@ func (f *Feed) put(datagram *decode.Datagram, err error) bool {
 	if f.err = err; err == nil {
 		b.Add(datagram)
 	}
-	if len(b.datagrams) <= 1 || err != nil {
+	if b.Len() <= 1 || err != nil {
 		select {
 		case f.ready <- struct{}{}:
 		default:
@@ -61,7 +61,7 @@ func (f *Feed) put(datagram *decode.Datagram, err error) bool {
 
 // Next waits for datagrams, which are valid until the next call. With the last
 // of them it returns the source's error, or that of ctx.
-func (f *Feed) Next(ctx context.Context) ([]decode.Datagram, error) {
+func (f *Feed) Next(ctx context.Context) (*Buffer, error) {
 	select {
 	case <-f.ready:
 	case <-ctx.Done():
@@ -72,9 +72,9 @@ func (f *Feed) Next(ctx context.Context) ([]decode.Datagram, error) {
 	f.taken, f.filling = f.filling, f.taken
 	f.room.Signal()
 	if f.err != nil {
-		return f.taken.datagrams, f.err
+		return &f.taken, f.err
 	}
-	return f.taken.datagrams, ctx.Err()
+	return &f.taken, ctx.Err()
 }
 
 // Stop ends the goroutine, at the latest when its current read returns.

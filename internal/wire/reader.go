@@ -76,8 +76,13 @@ func (r *reader) bytes(name string, size int) []byte {
 
 // fixed reads an unsigned big-endian integer of size bytes.
 func (r *reader) fixed(name string, size int) (value uint64) {
-	for _, b := range r.take(name, size) {
-		value = value<<8 | uint64(b)
+	if rest := r.data[r.pos:]; len(rest) >= 8 {
+		value = binary.BigEndian.Uint64(rest) >> (64 - 8*size)
+		r.name, r.start, r.pos = name, r.pos, r.pos+size
+	} else {
+		for _, b := range r.take(name, size) {
+			value = value<<8 | uint64(b)
+		}
 	}
 	if r.showing() {
 		r.show(strconv.FormatUint(value, 10))
@@ -104,30 +109,40 @@ func (r *reader) byteIn(name string, low, high int) int {
 	return value
 }
 
-// base128 decodes a number of up to 32 bits, 7 to a byte and lowest first, that
-// starts at pos. The end is -1 if there is no such number.
-func base128(data []byte, pos int) (value int64, end int) {
-	for shift := uint(0); shift < 35 && pos < len(data); shift += 7 {
-		b := data[pos]
-		pos++
-		value |= int64(b&0x7f) << shift
-		if b < 0x80 && value <= math.MaxUint32 {
-			return value, pos
-		}
+// wordAt returns the eight bytes from pos on, lowest first. Those beyond the end are 0xff.
+func wordAt(data []byte, pos int) uint64 {
+	if len(data)-pos >= 8 {
+		return binary.LittleEndian.Uint64(data[pos:])
 	}
-	return 0, -1
+	word := uint64(math.MaxUint64)
+	for i := len(data) - 1; i >= pos; i-- {
+		word = word<<8 | uint64(data[i])
+	}
+	return word
 }
+
+// base128 decodes the number, 7 bits to a byte and lowest first, that a word
+// starts with. It has no loop, whose length the processor could not predict.
+func base128(word uint64) (value int64, size int) {
+	stops := ^word & 0x8080808080808080
+	word &= stops ^ (stops - 1)
+	value = int64(word&0x7f | word>>1&(0x7f<<7) | word>>2&(0x7f<<14) | word>>3&(0x7f<<21) | word>>4&(0x7f<<28))
+	return value, bits.TrailingZeros64(stops)>>3 + 1
+}
+
+// fits32 reports whether the result of base128 is a whole number of up to 32 bits.
+func fits32(value int64, size int) bool { return size <= binary.MaxVarintLen32 && value <= math.MaxUint32 }
 
 const badNumber = "is cut short, or does not fit in 32 bits"
 
 func (r *reader) varint(name string) int64 {
 	r.name, r.start = name, r.pos
-	value, end := base128(r.data, r.pos)
-	if end < 0 {
+	value, size := base128(wordAt(r.data, r.pos))
+	if !fits32(value, size) {
 		r.reject(badNumber)
 		return 0
 	}
-	if r.pos = end; r.showing() {
+	if r.pos += size; r.showing() {
 		r.show(strconv.FormatInt(value, 10))
 	}
 	return value
@@ -142,22 +157,23 @@ func (r *reader) someValues(layout *decode.Layout, mask uint, raw []int64) {
 	}
 	var field *decode.Field
 	data, start, end := r.data, r.pos, r.pos
-	for ; mask != 0 && end >= 0; mask &= mask - 1 {
+	for ; mask != 0; mask &= mask - 1 {
 		index := bits.TrailingZeros(mask)
 		field, start = &layout.Fields[index], end
-		var value int64
-		if value, end = base128(data, start); field.Kind == decode.KindInt {
-			value = value>>1 ^ -(value & 1)
+		value, size := base128(wordAt(data, start))
+		if !fits32(value, size) {
+			r.name, r.start = field.Name, start
+			r.reject(badNumber)
+			return
 		}
-		if raw[index] = value; r.tree != nil && end >= 0 {
+		if zigzag := value>>1 ^ -(value & 1); field.Kind == decode.KindInt {
+			value = zigzag
+		}
+		if raw[index], end = value, start+size; r.tree != nil {
 			r.tree.Add(field.Name, start*8, end*8, formatValue(field, value))
 		}
 	}
-	if r.name, r.start = field.Name, start; end < 0 {
-		r.reject(badNumber)
-		return
-	}
-	r.pos = end
+	r.name, r.start, r.pos = field.Name, start, end
 }
 
 func (r *reader) values(layout *decode.Layout, raw []int64) {

@@ -33,6 +33,10 @@ type State struct {
 	player   entity // no layout if there is none
 	entities []entity
 	raw      []int64
+	// inPlace says that raw began as a copy of the baseline's, in which unused
+	// values belong to entities that are gone.
+	inPlace bool
+	unused  int
 	// missing and text are parallel to raw as far as they reach.
 	missing []bool
 	text    []string
@@ -110,6 +114,9 @@ func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *re
 func (s *State) build(base *State, snapshot *decode.Snapshot, deltas []*decode.EntityDelta) {
 	s.listKnown = base.listKnown
 	s.raw, s.entities = slices.Grow(s.raw, len(base.raw)), slices.Grow(s.entities, len(base.entities))
+	if s.inPlace = len(base.missing) == 0 && len(base.text) == 0 && base.unused <= len(base.raw)/8; s.inPlace {
+		s.raw, s.unused = append(s.raw, base.raw...), base.unused
+	}
 	switch {
 	case snapshot.HasPlayer:
 		s.player = s.change(base, base.player, &snapshot.Player)
@@ -131,19 +138,34 @@ func (s *State) build(base *State, snapshot *decode.Snapshot, deltas []*decode.E
 		}
 		if !delta.Removed {
 			s.entities = append(s.entities, s.change(source, before, delta))
+		} else {
+			s.drop(before)
 		}
 	}
 	for _, e := range old {
 		s.entities = append(s.entities, s.keep(base, e))
 	}
 	if len(s.entities) > maxEntities {
-		s.entities, s.listKnown = s.entities[:maxEntities], false
+		s.entities, s.listKnown, s.unused = s.entities[:maxEntities], false, len(s.raw)
 	}
 	s.Complete = s.listKnown && !slices.Contains(s.missing, true)
 }
 
-// keep appends the values of one of source's entities unchanged.
+func (s *State) drop(e entity) {
+	if s.inPlace && e.layout != nil {
+		s.unused += len(e.layout.Fields)
+	}
+}
+
+// keep takes over the values of one of source's entities unchanged.
 func (s *State) keep(source *State, e entity) entity {
+	if s.inPlace {
+		return e
+	}
+	return s.appendCopy(source, e)
+}
+
+func (s *State) appendCopy(source *State, e entity) entity {
 	start, end := e.offset, e.offset+len(e.layout.Fields)
 	e.offset = len(s.raw)
 	s.raw = append(s.raw, source.raw[start:end]...)
@@ -164,6 +186,7 @@ func (s *State) change(source *State, before entity, delta *decode.EntityDelta) 
 		e = s.keep(source, before)
 		e.id = delta.ID
 	} else {
+		s.drop(before)
 		e = s.create(source.listKnown || before.layout != nil, delta)
 	}
 	for i := range delta.Changes {

@@ -112,7 +112,7 @@ func (l *Link) place(dir decode.Direction, seq int64, part int, at ledger.Moment
 	case !s.started():
 		slot, arrival = s.grow(seq, at, false), InOrder
 	case slot != nil:
-	case !Plausible(max(seq-s.newest(), s.slots.Front().Seq-seq), at.Time-s.lastHeard):
+	case !Plausible(max(seq-s.newest(), s.oldest-seq), at.Time-s.lastHeard):
 		return nil, Renumbered
 	case seq > s.newest():
 		slot, arrival = s.grow(seq, at, seq-s.newest() > blackoutPackets && l.blackout(dir, at.Time)), InOrder

@@ -24,6 +24,8 @@ const (
 // stream is the window of sequence numbers of one direction.
 type stream struct {
 	slots deque.Deque[Slot]
+	// oldest is the sequence of the front slot, which is seldom in the processor's cache.
+	oldest int64
 	// settled is how many slots at the front have their fate.
 	settled int
 	// everSettled is false while the window may still grow backwards.
@@ -39,17 +41,17 @@ type stream struct {
 
 func (s *stream) started() bool { return s.slots.Len() > 0 }
 
-func (s *stream) newest() int64 { return s.slots.Back().Seq }
+func (s *stream) newest() int64 { return s.oldest + int64(s.slots.Len()) - 1 }
 
 // slot returns the slot of a sequence, or nil if it is outside the window.
 func (s *stream) slot(seq int64) *Slot {
-	if !s.started() || seq < s.slots.Front().Seq || seq > s.newest() {
-		return nil
+	if place := uint64(seq - s.oldest); place < uint64(s.slots.Len()) {
+		return s.slots.At(int(place))
 	}
-	return s.slots.At(int(seq - s.slots.Front().Seq))
+	return nil
 }
 
-func (s *stream) firstOpen() int64 { return s.slots.Front().Seq + int64(s.settled) }
+func (s *stream) firstOpen() int64 { return s.oldest + int64(s.settled) }
 
 func (s *stream) unwrap(wire uint64, bits int) int64 {
 	if !s.started() {
@@ -71,6 +73,8 @@ func (s *stream) grow(seq int64, at ledger.Moment, blackout bool) *Slot {
 				unread:  s.unread >= absent,
 			}
 		}
+	} else {
+		s.oldest = seq
 	}
 	s.unread = 0
 	slot := s.slots.Push()
@@ -80,12 +84,13 @@ func (s *stream) grow(seq int64, at ledger.Moment, blackout bool) *Slot {
 
 // growBack makes room for a packet that the first captured ones overtook.
 func (s *stream) growBack(seq int64, at ledger.Moment) *Slot {
-	if s.everSettled || s.slots.Front().Seq-seq > keptSlots {
+	if s.everSettled || s.oldest-seq > keptSlots {
 		return nil
 	}
-	for next := s.slots.Front().Seq - 1; next >= seq; next-- {
+	for s.oldest > seq {
 		due := s.slots.Front().Due
-		*s.slots.Insert(0) = Slot{Seq: next, At: at, Due: due}
+		s.oldest--
+		*s.slots.Insert(0) = Slot{Seq: s.oldest, At: at, Due: due}
 	}
 	return s.slots.Front()
 }
@@ -101,6 +106,7 @@ func (s *stream) settleNext(now time.Duration, force bool) *Slot {
 	}
 	if s.settled == keptSlots {
 		s.slots.Pop()
+		s.oldest++
 		s.settled--
 	}
 	slot := s.slots.At(s.settled)
