@@ -80,7 +80,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 	if len(s.Incidents) > 0 {
 		out.WriteString("\nIncidents\n")
 		for i := range s.Incidents {
-			fmt.Fprintf(&out, "%s  %s\n", words.Clock(s.Incidents[i].Time), words.Printable(s.Incidents[i].Message))
+			out.WriteString(words.Printable(s.Incidents[i].Message) + "\n")
 		}
 	}
 	if len(s.Findings) > 0 {
@@ -169,6 +169,9 @@ func WriteFindings(out *strings.Builder, findings []*record.Finding, maxRows int
 	shown := findings[:min(len(findings), cmp.Or(maxRows, len(findings)))]
 	for _, f := range shown {
 		fmt.Fprintf(out, "#%-3d %-7s %s, conn %d at %s, frame %d", f.ID, words.Printable(string(f.Severity)), words.Printable(string(f.Kind)), f.Conn, words.Clock(f.Time), f.Frame)
+		if len(f.Others) > 0 {
+			out.WriteString(", with conn " + joinNumbers(f.Others))
+		}
 		if f.Cause != 0 {
 			fmt.Fprintf(out, ", caused by #%d", f.Cause)
 		}

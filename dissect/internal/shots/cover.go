@@ -48,9 +48,9 @@ func (c *Cover) Add(fact *ledger.Fact) *ledger.Finding {
 	hit := fact.Hit
 	f := fact.From.Joint(record.KindHitBehindCover, fact.At, shot.at, hit.Shown)
 	f.Tick, f.Epoch, f.Count, f.Others = new(hit.Input.Tick), hit.Input.Epoch, 1, []int{shot.conn}
-	f.Message = fmt.Sprintf("Entity %d (connection %d) hit the player, who on their own screen was in cover by input %d: "+
+	f.Message = fmt.Sprintf("Entity %d hit the player, who on their own screen was in cover by input %d: "+
 		"the shot was tested against where the server had them %s earlier.",
-		fact.Shooter, shot.conn, hit.Input.Tick, words.Duration(max(hit.Age, 0)))
+		fact.Shooter, hit.Input.Tick, words.Duration(max(hit.Age, 0)))
 	return f
 }
 
