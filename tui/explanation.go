@@ -54,7 +54,7 @@ func (e *explanation) lines() (lines []screen.Line) {
 		basis := map[explain.Basis]screen.Style{explain.Observed: screen.Good, explain.Inferred: screen.Warning}[step.Basis]
 		style := choose(step.Kind != "" && step.Finding == story.Finding, screen.Bold, screen.Plain)
 		label := basis.Textf("%s %-11s  ", words.Clock(step.Time), step.Basis)
-		lines = append(lines, screen.Line{label, style.Text(step.Sentence())})
+		lines = append(lines, screen.Line{label, style.Text(step.Text), screen.Dim.Text(strings.TrimPrefix(step.Sentence(), step.Text))})
 	}
 	return lines
 }

@@ -125,13 +125,13 @@ func shotLines(shot *record.Shot, unit string) []screen.Line {
 	var places screen.Line
 	seen, tested, actual := shotTracks(shot)
 	// The positions may be those of another entity than the one that was seen.
-	comparable := seen.now != nil && shot.Target != nil && *shot.Target == *shotTarget(shot)
+	sameTarget := seen.now != nil && shot.Target != nil && *shot.Target == *shotTarget(shot)
 	for i, t := range []track{seen, tested, actual} {
 		if t.now == nil {
 			continue
 		}
 		where := "at " + positionText(t.now)
-		if i > 0 && comparable {
+		if i > 0 && sameTarget {
 			where = distanceText(t.now.Distance(*seen.now), unit) + " away"
 		}
 		places = append(places, t.label(), screen.Plain.Text(where+choose(i < 2, "  ", "")))

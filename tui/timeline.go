@@ -182,14 +182,21 @@ func (v *timelineView) drawLanes(s *session, area screen.Area, cells []timeline.
 	rulers, room := area.SplitY(choose(area.H >= 22 && len(s.conn.index.Ticks) > 0, 2, 1))
 	v.drawRulers(s, rulers)
 
+	if room.H >= 20 {
+		// A blank row sets the lanes off from the text below.
+		room.H--
+	}
 	lanes := (&laneMaker{s, v, cells}).lanes(room.H)
 	v.scroll = max(0, min(v.scroll, len(lanes)-room.H))
 	y := 0
 	for _, l := range lanes[v.scroll:] {
 		if y < room.H {
 			rows := room.Sub(0, y, room.W, l.height)
-			laneBody(rows.Row(1), screen.Dim.Text(l.note))
-			l.draw(laneBody(rows, l.name))
+			// The name stays beside the lane's bottom row, unless a note goes there.
+			top := choose(l.note == "", rows.H-1, 0)
+			laneBody(rows.Row(top+1), screen.Dim.Text(l.note))
+			laneBody(rows.Row(top), l.name)
+			l.draw(laneBody(rows, screen.Span{}))
 			y += l.height
 		}
 	}

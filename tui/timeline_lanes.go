@@ -84,8 +84,9 @@ func (m *laneMaker) chart(name screen.Span, style screen.Style, scale timeline.R
 	}
 	l := lane{name: name, height: 1, tallest: 3}
 	if !scale.Known {
-		// Headroom keeps a steady value from filling the lane.
-		scale = timeline.Range{Max: shown.Max * 1.5}
+		// Headroom keeps a steady value from filling the lane, unless its shape is all there is to see.
+		headroom := choose(len(m.conn.index.Ticks) > 0, 2.5, 1.2)
+		scale = timeline.Range{Max: shown.Max * headroom}
 		l.note = "≤ " + words.Quantity(math.Ceil(shown.Max), unit)
 	}
 	l.draw = func(area screen.Area) {
@@ -216,7 +217,7 @@ func (m *laneMaker) verdictLanes() (lanes []lane) {
 		lanes = append(lanes, m.symbols(screen.Bold.Text("replay"), func(c *timeline.Cell) symbol { return replaySymbol(c.ReplayStatus()) }))
 	}
 	if index.HasPrediction {
-		lanes = append(lanes, lane{name: screen.Bold.Text("prediction"), height: 1, tallest: 2, draw: m.drawPrediction})
+		lanes = append(lanes, m.predictionLane())
 	}
 	if index.HasTamper {
 		lanes = append(lanes, m.tamperLane())
@@ -251,19 +252,22 @@ func (m *laneMaker) drawDelivery(area screen.Area) {
 	}
 }
 
-func (m *laneMaker) drawPrediction(area screen.Area) {
+func (m *laneMaker) predictionLane() lane {
 	var largest float64
 	for i := range m.cells {
 		largest = max(largest, m.cells[i].Unexplained)
 	}
-	for x := range m.cells {
-		switch c := &m.cells[x]; {
-		case c.Unexplained > 0:
-			drawBar(area, x, 0.15+0.85*c.Unexplained/largest, screen.Warning)
-		case c.Correction > 0:
-			area.Put(x, area.H-1, 'e', screen.Dim)
-		case c.Predicted:
-			area.Put(x, area.H-1, '•', screen.Good)
+	note := choose(largest > 0, "≤ "+words.Quantity(largest, m.conn.index.Unit), "")
+	return lane{name: screen.Bold.Text("prediction"), note: note, height: 1, tallest: 2, draw: func(area screen.Area) {
+		for x := range m.cells {
+			switch c := &m.cells[x]; {
+			case c.Unexplained > 0:
+				drawBar(area, x, 0.15+0.85*c.Unexplained/largest, screen.Warning)
+			case c.Correction > 0:
+				area.Put(x, area.H-1, 'e', screen.Dim)
+			case c.Predicted:
+				area.Put(x, area.H-1, '•', screen.Good)
+			}
 		}
-	}
+	}}
 }

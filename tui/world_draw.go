@@ -49,7 +49,7 @@ func (v *worldView) draw(s *session, area screen.Area) {
 	title = append(title, cellIf(s.playing.on, screen.Good, "  ▶")...)
 	v.drawPlot(s, plot.Box(false, title...), bodies)
 
-	if area.H >= 30 && (s.conn.index.HasReplay || s.conn.index.HasPrediction) && side.W >= replayBoxWidth {
+	if area.H >= 26 && (s.conn.index.HasReplay || s.conn.index.HasPrediction) && side.W >= replayBoxWidth {
 		var replay screen.Area
 		replay, side = side.SplitY(7)
 		drawFacts(replay, replayTitle(s), replayLines(s))

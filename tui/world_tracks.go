@@ -41,6 +41,10 @@ func playerTracks(s *session) []track {
 			client.add(t.Replay.Client)
 			replay.add(t.Replay.Replayed)
 			server.add(t.Replay.Server)
+			if r := t.Replay; r.Server == nil && r.Replayed != nil && r.Status() == record.ReplayVerified {
+				// Between two snapshots that replay agrees with, its path stands for the server's.
+				server.path = append(server.path, *r.Replayed)
+			}
 		}
 	}
 	if replayAt(s) == nil {

@@ -43,6 +43,9 @@ func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
 		Conn: conn, Filter: flags.expression, From: flags.from.Duration, To: flags.to.Duration,
 		StdinIsData: slices.Contains(in.paths, "-"),
 	}
+	if in.Report != nil && conn == 0 && options.From == 0 && options.To == 0 {
+		options.Finding = in.Report.Finding
+	}
 	err = tui.Run(cmd.Context(), loaded, options)
 	if source, ok := in.Source.(io.Closer); ok && in.Live {
 		// What the kernel still holds belongs in the recording.
