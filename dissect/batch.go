@@ -10,11 +10,14 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/shots"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/feed"
+	"github.com/tickscope/tickscope/internal/world"
 )
 
 const (
 	// batchJobs leaves room for a full buffer of datagrams and a record of each.
 	batchJobs = 2 * feed.MaxDatagrams
+	// batchWeight is what the records of one batch should take at most.
+	batchWeight = 16 << 20
 	// Below parallelJobs, starting goroutines costs more than it saves.
 	parallelJobs = 256
 )
@@ -57,9 +60,19 @@ type batch struct {
 	copies  feed.Buffer
 	scratch []*decode.Packet
 	cover   shots.Cover
+	// extraJobs are allowed beyond parallelJobs, as far as the last batch's records were light.
+	extraJobs int
 }
 
-func (b *batch) full() bool { return len(b.jobs) >= batchJobs || b.copies.Full() }
+func (b *batch) full() bool { return len(b.jobs) >= parallelJobs+b.extraJobs || b.copies.Full() }
+
+// resize takes the weight of the records that the current jobs made.
+func (b *batch) resize(weight int64) {
+	if weight > batchWeight || len(b.jobs) >= parallelJobs+b.extraJobs {
+		jobs := int64(len(b.jobs))
+		b.extraJobs = int(max(min(jobs*batchWeight/max(weight, 1), 2*jobs, batchJobs)-parallelJobs, 0))
+	}
+}
 
 func (b *batch) add(l *lane, kind jobKind) *job {
 	if len(l.jobs) == 0 {
@@ -137,6 +150,7 @@ func (b *batch) runLane(l *lane, packet *decode.Packet) {
 
 // drain passes on the output of the jobs that have run, and empties the batch.
 func (b *batch) drain(write func(ledger.Entry)) {
+	var weight int64
 	for i := range b.jobs {
 		j := &b.jobs[i]
 		if j.kind == jobRecord {
@@ -144,9 +158,12 @@ func (b *batch) drain(write func(ledger.Entry)) {
 			continue
 		}
 		for l := j.lane; l.drained < j.entriesEnd; l.drained++ {
-			b.join(&l.analysis.Ledger, l.analysis.Ledger.Entries[l.drained], write)
+			entry := l.analysis.Ledger.Entries[l.drained]
+			weight += int64(world.Weight(entry.Record))
+			b.join(&l.analysis.Ledger, entry, write)
 		}
 	}
+	b.resize(weight)
 	for _, l := range b.lanes {
 		entries := &l.analysis.Ledger.Entries
 		clear(*entries)

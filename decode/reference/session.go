@@ -67,10 +67,11 @@ func (s *session) learn(settings *wire.Settings, content []byte) *decode.Setting
 	if !newContent && s.settings != nil && s.settings.Equal(settings) {
 		return nil
 	}
-	if newContent {
-		s.content = bytes.Clone(content)
+	if !newContent {
+		content = s.content
 	}
-	s.settings = new(settings.Clone())
+	setup := wire.Setup(settings.Game, content)
+	s.settings, s.content = new(settings.Clone()), setup[len(setup)-len(content):]
 	return &decode.Settings{
 		Player:          string(settings.Player),
 		Map:             string(settings.Map),
@@ -78,6 +79,6 @@ func (s *session) learn(settings *wire.Settings, content []byte) *decode.Setting
 		PlayerEntity:    settings.Entity,
 		HasPlayerEntity: true,
 		ClientAuthority: settings.Game.Authority == wire.AuthorityClient,
-		Setup:           wire.Setup(settings.Game, s.content),
+		Setup:           setup,
 	}
 }

@@ -6,14 +6,14 @@ package deque
 import "sort"
 
 const (
-	firstCapacity = 8
+	leastGrowth = 8
 	// A queue that a long outage blew up gives its memory back afterwards.
 	shrinkAbove = 256
 )
 
 // Deque is a queue of T. The zero value is empty.
 type Deque[T any] struct {
-	items       []T // its length is a power of two
+	items       []T
 	first, size int
 }
 
@@ -21,7 +21,12 @@ type Deque[T any] struct {
 func (d *Deque[T]) Len() int { return d.size }
 
 // At returns the element i places from the front. It is valid until the queue changes.
-func (d *Deque[T]) At(i int) *T { return &d.items[(d.first+i)&(len(d.items)-1)] }
+func (d *Deque[T]) At(i int) *T {
+	if i += d.first; i >= len(d.items) {
+		i -= len(d.items)
+	}
+	return &d.items[i]
+}
 
 // Front returns the oldest element.
 func (d *Deque[T]) Front() *T { return d.At(0) }
@@ -32,7 +37,8 @@ func (d *Deque[T]) Back() *T { return d.At(d.size - 1) }
 // Push adds an element at the back. It holds leftovers for the caller to overwrite.
 func (d *Deque[T]) Push() *T {
 	if d.size == len(d.items) {
-		d.resize(max(firstCapacity, 2*d.size))
+		// Doubling would waste a fifth of the memory of a thousand connections.
+		d.resize(d.size + max(leastGrowth, d.size/2))
 	}
 	d.size++
 	return d.Back()
@@ -54,7 +60,9 @@ func (d *Deque[T]) Insert(i int) *T {
 
 // Pop removes the oldest element.
 func (d *Deque[T]) Pop() {
-	d.first = (d.first + 1) & (len(d.items) - 1)
+	if d.first++; d.first == len(d.items) {
+		d.first = 0
+	}
 	d.size--
 	if len(d.items) > shrinkAbove && d.size < len(d.items)/4 {
 		d.resize(len(d.items) / 2)

@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/world"
 )
 
 const (
-	chunkRecords = 256
+	chunkWeight = 256 << 10
 	// chunkDelay is how long a record waits for its chunk to fill.
 	chunkDelay = 20 * time.Millisecond
 )
@@ -47,6 +48,7 @@ type jsonWriter struct {
 
 	mu      sync.Mutex
 	filling *chunk
+	weight  int
 	timer   *time.Timer
 	// newest is closed once the last chunk sent off is written. It is nil before the first.
 	newest chan struct{}
@@ -77,7 +79,8 @@ func (w *jsonWriter) Write(rec record.Record) error {
 		w.filling = <-w.free
 		w.timer = time.AfterFunc(chunkDelay, func() { _ = w.Flush() }) // The error stays.
 	}
-	if w.filling.records = append(w.filling.records, rec); len(w.filling.records) == chunkRecords {
+	w.filling.records = append(w.filling.records, rec)
+	if w.weight += world.Weight(rec); w.weight >= chunkWeight {
 		w.sendOff()
 	}
 	return w.err()
@@ -93,7 +96,7 @@ func (w *jsonWriter) err() error {
 func (w *jsonWriter) sendOff() {
 	c, before, written := w.filling, w.newest, make(chan struct{})
 	w.timer.Stop()
-	w.filling, w.newest = nil, written
+	w.filling, w.weight, w.newest = nil, 0, written
 	go func() {
 		w.encode(c, before == nil)
 		if before != nil {

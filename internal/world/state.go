@@ -103,9 +103,13 @@ func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *re
 	if player := own.Player(settings); !player.IsZero() {
 		rec.Player = &record.Player{Pos: record.PositionOf(player), Fields: player}
 	}
+	positions := make([]record.Position, len(s.entities))
 	for i, e := range s.entities {
-		fields := own.fields(e)
-		rec.Entities[i] = record.Entity{ID: e.id, Pos: record.PositionOf(fields), Fields: fields}
+		entity := &rec.Entities[i]
+		entity.ID, entity.Fields = e.id, own.fields(e)
+		if pos, ok := entity.Fields.Position(); ok && record.Position(pos).Finite() {
+			positions[i], entity.Pos = pos, &positions[i]
+		}
 	}
 	return rec
 }
@@ -113,7 +117,7 @@ func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *re
 // build makes s the result of a snapshot. deltas is in order of id.
 func (s *State) build(base *State, snapshot *decode.Snapshot, deltas []*decode.EntityDelta) {
 	s.listKnown = base.listKnown
-	s.raw, s.entities = slices.Grow(s.raw, len(base.raw)), slices.Grow(s.entities, len(base.entities))
+	s.raw, s.entities = emptyFor(s.raw, len(base.raw)), emptyFor(s.entities, len(base.entities))
 	if s.inPlace = len(base.missing) == 0 && len(base.text) == 0 && base.unused <= len(base.raw)/8; s.inPlace {
 		s.raw, s.unused = append(s.raw, base.raw...), base.unused
 	}
@@ -220,8 +224,20 @@ func (s *State) create(surelyNew bool, delta *decode.EntityDelta) entity {
 	return e
 }
 
+// emptyFor returns an empty slice with room for about the given length. States
+// are most of a connection's memory, so they do not double as append would.
+func emptyFor[T any](storage []T, length int) []T {
+	if cap(storage) < length {
+		return make([]T, 0, length+length/4)
+	}
+	return storage[:0]
+}
+
 // padded extends a slice with zero values up to the given length.
 func padded[T any](values []T, length int) []T {
+	if cap(values) < length {
+		values = append(emptyFor(values, length), values...)
+	}
 	return append(values, make([]T, max(0, length-len(values)))...)
 }
 

@@ -14,7 +14,6 @@ const (
 	// ackWait is how long an outage may keep an ack away; games give up sooner.
 	ackWait = 15 * time.Second
 	// keptSlots settled slots remain, to tell duplicates and check baselines.
-	// With the open ones, they fit a queue of 64.
 	keptSlots  = 44
 	maxPending = 1 << 13
 	// blackoutPackets absent while the other direction is absent too point to the capture.

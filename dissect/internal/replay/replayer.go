@@ -199,7 +199,8 @@ func (r *Replayer) Settle(force bool) {
 			return
 		}
 		r.advance(next)
-		r.anchor.copyFrom(next)
+		// The queue takes over the old anchor's storage.
+		r.anchor, *next = *next, r.anchor
 		r.hasAnchor = true
 		r.waiting.Pop()
 		r.forget()
