@@ -16,6 +16,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 )
 
@@ -134,6 +135,18 @@ func TestUsableWhileAFileIsRead(t *testing.T) {
 	if d.conn.Conn != conn || d.tick().Tick != 10 || int64(len(d.conn.index.Ticks)) < d.conn.Inputs.Reached() {
 		t.Errorf("once read, the cursor has moved or ticks are missing:\n%s", d.text())
 	}
+}
+
+func TestTroubleThatHitManyIsOneIncident(t *testing.T) {
+	config := match("clean")
+	config.Clients, config.Network.Outages = 8, []game.Outage{{Start: 5 * time.Second, Length: 1500 * time.Millisecond, Way: game.Uplink}}
+	atBothSizes(t, inspecttest.Play(t, config), func(d *driver) {
+		if count := strings.Count(d.text(), "◈ Server-side incident"); count != 1 {
+			d.Errorf("%d incidents:\n%s", count, d.text())
+		}
+		d.keys("7")
+		d.shows("◈ Server-side incident")
+	})
 }
 
 func TestOptionsSayWhereToStart(t *testing.T) {
