@@ -59,4 +59,16 @@ type Change struct {
 	Field int
 	Raw   int64
 	Text  string
+	// Sum says whether Raw replaces the value or is added to it.
+	Sum Sum
+}
+
+// Sum is the way in which an integer is sent as a difference from the value in
+// the baseline, or for a new entity from its initial value. A difference from
+// an unknown value leaves it unknown. The zero Sum is for no difference.
+type Sum struct {
+	// Bits is the width at which the result wraps, from 1 to 64.
+	Bits uint8
+	// Signed says that the result is in two's complement.
+	Signed bool
 }
