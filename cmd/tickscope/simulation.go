@@ -4,14 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/internal/simproc"
+	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/words"
 )
 
 // defaultTolerance is about a hundred roundings of a 32-bit float.
@@ -39,7 +45,11 @@ func (f *simFlags) apply(in *input) error {
 	for i := range in.Games {
 		in.Games[i].Tolerance = tolerance
 	}
-	if f.cmd == nil || !f.cmd.Flags().Changed("sim") {
+	if f.cmd == nil {
+		return nil
+	}
+	warn(f.cmd.ErrOrStderr(), unusedTolerances(tolerance, in.Games)...)
+	if !f.cmd.Flags().Changed("sim") {
 		return nil
 	}
 	program, err := simproc.Start(f.cmd.Context(), f.command, simproc.Options{
@@ -56,6 +66,40 @@ func (f *simFlags) apply(in *input) error {
 		in.Games[i].NewSimulation = program.NewSimulation
 	}
 	return nil
+}
+
+// unusedTolerances warns of each name that is no field of the games.
+func unusedTolerances(tolerance dissect.Tolerance, games []dissect.Game) (warnings []string) {
+	fields := comparedFields(games)
+	hint := "this protocol has no state to compare"
+	if len(fields) > 0 {
+		hint = "the fields are " + words.List(fields)
+	}
+	for _, name := range slices.Sorted(maps.Keys(tolerance.Fields)) {
+		if !slices.Contains(fields, name) {
+			warnings = append(warnings, fmt.Sprintf("--sim-tolerance: there is no field %q, so its amount does nothing; %s", name, hint))
+		}
+	}
+	return warnings
+}
+
+// comparedFields names what a replay or a prediction can be compared in. Of the
+// built-in protocols, only the reference game has either.
+func comparedFields(games []dissect.Game) (names []string) {
+	for _, game := range games {
+		if description, ok := game.Protocol.(*schema.Description); ok {
+			for _, analysis := range description.Analyses() {
+				if analysis.Name == "snapshots" {
+					names = append(names, analysis.Fields...)
+				}
+			}
+		} else if game.Protocol.Traits().Name == reference.New().Traits().Name {
+			for _, field := range wire.PlayerLayout.Fields {
+				names = append(names, field.Name)
+			}
+		}
+	}
+	return names
 }
 
 func parseTolerance(list string) (dissect.Tolerance, error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -14,6 +15,24 @@ func TestParseTolerance(t *testing.T) {
 	for _, list := range []string{"-1", "NaN", "inf", "x", "x=", "=1"} {
 		if _, err := parseTolerance(list); err == nil {
 			t.Errorf("%s is accepted", list)
+		}
+	}
+}
+
+func TestAToleranceForNoFieldIsWarnedOf(t *testing.T) {
+	for _, test := range []struct {
+		args []string
+		want string
+	}{
+		{[]string{"x=1,speed=2", kartRace, "--protocol", kartLayout}, ""},
+		{[]string{"x=1,sped=2", kartRace, "--protocol", kartLayout}, `no field "sped", so its amount does nothing; the fields are x, y, z, heading, speed`},
+		{[]string{"vx=1", outageSample}, ""},
+		{[]string{"speed=1", outageSample}, `no field "speed"`},
+		{[]string{"x=1", outageSample, "--protocol", "enet"}, "no state to compare"},
+	} {
+		got := invoke(t, append([]string{"summary", "--sim-tolerance"}, test.args...)...)
+		if got.status != statusDone || !strings.Contains(got.stderr, test.want) || strings.Count(got.stderr, "--sim-tolerance") != min(1, len(test.want)) {
+			t.Errorf("%q: status %d and %q, want %q", test.args, got.status, got.stderr, test.want)
 		}
 	}
 }
