@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"io"
-	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -26,12 +24,6 @@ func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
 	conn, err := selected.oneConn("the terminal interface")
 	if err != nil {
 		return err
-	}
-	if os.Getenv("GOGC") == "" {
-		// The interface keeps much and throws little away, so Go's default, which
-		// lets garbage double the heap, would cost memory and save no time.
-		const garbagePercent = 25
-		defer debug.SetGCPercent(debug.SetGCPercent(garbagePercent))
 	}
 	loaded, err := inspect.Load(in.context(cmd), &in.Input)
 	if err != nil {

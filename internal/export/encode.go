@@ -38,7 +38,7 @@ func AppendJSON(out []byte, rec record.Record) []byte {
 }
 
 // Lines returns a function that writes a record as a line of JSON at once.
-// [NewJSONLines] is faster, for records that do not change afterwards.
+// [NewJSONLines] is faster, for records that are not needed afterwards.
 func Lines(out io.Writer) func(record.Record) error {
 	var line []byte
 	return func(rec record.Record) error {

@@ -17,8 +17,8 @@ const (
 	chunkDelay = 20 * time.Millisecond
 )
 
-// Writer writes records in one format. They must not change afterwards, and an
-// error may come from a later call.
+// Writer writes records in one format. It takes them over, so the caller must
+// not use them again. An error may come from a later call.
 type Writer interface {
 	Write(record.Record) error
 	// Flush waits until the output has every record so far.
@@ -120,6 +120,7 @@ func (w *jsonWriter) encode(c *chunk, isFirst bool) {
 			before = w.first
 		}
 		c.text = append(AppendJSON(append(c.text, before...), rec), w.after...)
+		world.Recycle(rec)
 	}
 	clear(c.records)
 	c.records = c.records[:0]

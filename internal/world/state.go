@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/dissect/record"
 )
 
 // maxEntities bounds a world that deltas only ever add to.
@@ -78,40 +77,6 @@ func (s *State) Player(settings *decode.Settings) decode.Fields {
 		return s.Entity(settings.PlayerEntity)
 	}
 	return s.fields(s.player)
-}
-
-// Record returns a record of the state that the snapshot led to. The record
-// shares nothing with the state, and its header is for the caller to fill.
-func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *record.Snapshot {
-	own := State{
-		player: s.player, entities: s.entities,
-		raw: slices.Clone(s.raw), missing: slices.Clone(s.missing), text: slices.Clone(s.text),
-	}
-	rec := &record.Snapshot{
-		Tick: s.Tick, Complete: s.Complete, Filler: snapshot.Filler,
-		Entities: make([]record.Entity, len(s.entities)),
-	}
-	if snapshot.BaselineBy != decode.NoBaseline {
-		rec.Baseline = new(snapshot.Baseline)
-	}
-	if s.hasBaselineTick {
-		rec.BaselineTick = new(s.baselineTick)
-	}
-	if snapshot.HasLastInput {
-		rec.LastInput, rec.Epoch = new(snapshot.LastInput.Tick), snapshot.LastInput.Epoch
-	}
-	if player := own.Player(settings); !player.IsZero() {
-		rec.Player = &record.Player{Pos: record.PositionOf(player), Fields: player}
-	}
-	positions := make([]record.Position, len(s.entities))
-	for i, e := range s.entities {
-		entity := &rec.Entities[i]
-		entity.ID, entity.Fields = e.id, own.fields(e)
-		if pos, ok := entity.Fields.Position(); ok && record.Position(pos).Finite() {
-			positions[i], entity.Pos = pos, &positions[i]
-		}
-	}
-	return rec
 }
 
 // build makes s the result of a snapshot. deltas is in order of id.
@@ -196,6 +161,12 @@ func (s *State) change(source *State, before entity, delta *decode.EntityDelta) 
 	for i := range delta.Changes {
 		change := &delta.Changes[i]
 		at := e.offset + change.Field
+		if change.Sum.Bits != 0 {
+			if at >= len(s.missing) || !s.missing[at] {
+				s.raw[at] = Changed(s.raw[at], change)
+			}
+			continue
+		}
 		s.raw[at] = change.Raw
 		if at < len(s.missing) {
 			s.missing[at] = false
@@ -206,6 +177,19 @@ func (s *State) change(source *State, before entity, delta *decode.EntityDelta) 
 		}
 	}
 	return e
+}
+
+// Changed returns the raw value that a change makes of a known one.
+func Changed(old int64, change *decode.Change) int64 {
+	if change.Sum.Bits == 0 {
+		return change.Raw
+	}
+	spare := 64 - min(change.Sum.Bits, 64)
+	sum := (old + change.Raw) << spare
+	if change.Sum.Signed {
+		return sum >> spare
+	}
+	return int64(uint64(sum) >> spare)
 }
 
 // create appends an entity that the baseline does not list. Unless it is surely

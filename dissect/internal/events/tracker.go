@@ -26,6 +26,7 @@ const (
 	maxOpen     = 4096
 	maxChannels = 256
 	maxFrames   = 64
+	maxSpare    = 16
 )
 
 type key struct {
@@ -39,9 +40,9 @@ type event struct {
 	first, last, acked ledger.Moment
 	sends              int
 	// waitingSince restarts while the receiver is not expected to answer.
-	waitingSince time.Duration
-	stalled      bool
-	rec          *record.Event
+	waitingSince     time.Duration
+	stalled, settled bool
+	rec              *record.Event
 }
 
 // Tracker follows the events of one direction.
@@ -56,6 +57,9 @@ type Tracker struct {
 	unacked []*event
 	// byPacket lists the events in each unsettled packet, if packets ack them.
 	byPacket map[int64][]*event
+
+	// spare events are settled, and wait to be used again.
+	spare []*event
 
 	stall      *ledger.Finding
 	firstStall *event
@@ -115,7 +119,8 @@ func (t *Tracker) begin(c Copy) *event {
 		return nil
 	}
 	seen.add(c.ID)
-	e := &event{key: key{c.Channel, c.ID}, name: c.Name, first: c.At, sends: c.EarlierSends, waitingSince: c.At.Time}
+	e := t.blank()
+	*e = event{key: key{c.Channel, c.ID}, name: c.Name, first: c.At, sends: c.EarlierSends, waitingSince: c.At.Time}
 	if t.ledger.Wants.Event {
 		e.rec = &record.Event{
 			Header: t.ledger.Header(record.TypeEvent, c.At),
@@ -127,6 +132,15 @@ func (t *Tracker) begin(c Copy) *event {
 	}
 	t.byKey[e.key] = e
 	t.open, t.unacked = append(t.open, e), append(t.unacked, e)
+	return e
+}
+
+func (t *Tracker) blank() *event {
+	if len(t.spare) == 0 {
+		return &event{}
+	}
+	e := t.spare[len(t.spare)-1]
+	t.spare = t.spare[:len(t.spare)-1]
 	return e
 }
 
@@ -177,9 +191,14 @@ func (t *Tracker) Settle(force bool) {
 		}
 		delete(t.byKey, e.key)
 		t.emit(e)
+		e.rec, e.settled = nil, true
+		// A packet or a finding may still point to the others.
+		if t.byPacket == nil && !e.stalled && len(t.spare) < maxSpare {
+			t.spare = append(t.spare, e)
+		}
 		return true
 	})
-	t.unacked = slices.DeleteFunc(t.unacked, func(e *event) bool { return e.acked.Frame != 0 || t.byKey[e.key] == nil })
+	t.unacked = slices.DeleteFunc(t.unacked, func(e *event) bool { return e.acked.Frame != 0 || e.settled })
 }
 
 // Crowded reports whether so many events are open that Settle should not wait.

@@ -1,0 +1,96 @@
+package world
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// spareRecords holds snapshot records that nobody uses any more. They are most
+// of what an export allocates.
+var spareRecords = sync.Pool{New: func() any { return &record.Snapshot{} }}
+
+// Recycle lets [State.Record] use a record's storage again. Nothing may still
+// point into it.
+func Recycle(rec record.Record) {
+	if snapshot, ok := rec.(*record.Snapshot); ok {
+		spareRecords.Put(snapshot)
+	}
+}
+
+// Record returns a record of the state that the snapshot led to. The record
+// shares nothing with the state, and its header is for the caller to fill.
+func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *record.Snapshot {
+	rec, _ := spareRecords.Get().(*record.Snapshot)
+	player, entities := rec.Player, s.entityStorage(rec.Entities)
+	*rec = record.Snapshot{Tick: s.Tick, Complete: s.Complete, Filler: snapshot.Filler, Entities: entities}
+	if snapshot.BaselineBy != decode.NoBaseline {
+		rec.Baseline = new(snapshot.Baseline)
+	}
+	if s.hasBaselineTick {
+		rec.BaselineTick = new(s.baselineTick)
+	}
+	if snapshot.HasLastInput {
+		rec.LastInput, rec.Epoch = new(snapshot.LastInput.Tick), snapshot.LastInput.Epoch
+	}
+	if fields := s.Player(settings); !fields.IsZero() {
+		if rec.Player = player; player == nil {
+			rec.Player = &record.Player{}
+		}
+		rec.Player.Fields.CopyFrom(fields)
+		rec.Player.Pos = positionOf(fields, rec.Player.Pos)
+	}
+	for i, e := range s.entities {
+		entity, fields := &entities[i], s.fields(e)
+		entity.ID, entity.Pos = e.id, positionOf(fields, entity.Pos)
+		entity.Fields.CopyFrom(fields)
+	}
+	return rec
+}
+
+// entityStorage returns a list as long as the state's. It extends an old one
+// with three allocations, rather than two for each entity.
+func (s *State) entityStorage(old []record.Entity) []record.Entity {
+	count := len(s.entities)
+	if old != nil && cap(old) >= count {
+		return old[:count]
+	}
+	entities := make([]record.Entity, count)
+	kept := copy(entities, old[:cap(old)])
+	values := 0
+	for _, e := range s.entities[kept:] {
+		values += len(e.layout.Fields)
+	}
+	raw, positions := make([]int64, values), make([]record.Position, count-kept)
+	for i := kept; i < count; i++ {
+		width := len(s.entities[i].layout.Fields)
+		entities[i].Pos, entities[i].Fields.Raw, raw = &positions[i-kept], slices.Clip(raw[:width]), raw[width:]
+	}
+	return entities
+}
+
+// positionOf is like [record.PositionOf], and uses storage unless that is nil.
+func positionOf(fields decode.Fields, storage *record.Position) *record.Position {
+	pos, ok := fields.Position()
+	if !ok || !record.Position(pos).Finite() {
+		return nil
+	}
+	if storage == nil {
+		storage = new(record.Position)
+	}
+	*storage = pos
+	return storage
+}
+
+// Weight estimates the bytes that a record takes in memory. A small delta can
+// stand for a large world, so a count of records bounds nothing.
+func Weight(rec record.Record) int {
+	const perRecord, perEntity, perValue = 400, 120, 8
+	weight := perRecord
+	if snapshot, ok := rec.(*record.Snapshot); ok && len(snapshot.Entities) > 0 {
+		weight += len(snapshot.Entities) * (perEntity + perValue*len(snapshot.Entities[0].Fields.Raw))
+	}
+	return weight
+}
