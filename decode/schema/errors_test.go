@@ -12,7 +12,10 @@ import (
 	"github.com/tickscope/tickscope/decode/schema"
 )
 
-const head = "version: 1\nlayout:\n"
+const (
+	head     = "version: 1\nlayout:\n"
+	inPlayer = head + "  - " + snapshot + "me: {role: player, fields: ["
+)
 
 // faults gives a description with » before the fault, and words of the error.
 var faults = [][2]string{
@@ -62,6 +65,17 @@ var faults = [][2]string{
 	{"transport: enet\n" + head + "  - a: {type: u8, role: »sequence}", "the transport numbers"},
 	{head + "  - a: node\ntypes: {node: [next: {type: »node, if: bool}]}", "contains itself"},
 	{head + "  - a: p\ntypes: {p: q, q: »p}", "contains itself"},
+	{head + "  - a: {type: i8, difference: »true}", "only a field of an entity or a player"},
+	{inPlayer + "a: {type: i8, difference: »f32}]}]}", "such as u16"},
+	{inPlayer + "a: {type: i8, value: raw / 2, difference: »true}]}]}", "must be a whole number"},
+	{inPlayer + "a: {type: i8, repeat: u8, difference: »true}]}]}", "a constant count"},
+	{inPlayer + "a: {type: u8, repeat: {type: u8, difference: »true}}]}]}", "a named field"},
+	{inPlayer + "a: {type: i8, role: player_entity, difference: »true}]}]}", "no role but position"},
+	{inPlayer + "a: {type: i8, wrap: 16, difference: »true}]}]}", `"difference: u16"`},
+	{inPlayer + "»a: {type: i8, difference: true}, b: {type: u8, if: a}]}]}", "no expression can know"},
+	{inPlayer + "{if: bool, then: [a: {type: i8, difference: true}], else: [»a: {type: u8, default: 0}]}]}]}", "cannot have a default"},
+	{inPlayer + "{if: bool, then: [a: {type: i8, difference: true}], else: [»a: f32]}]}]}", "must be a whole number"},
+	{inPlayer + "{if: bool, then: [a: {type: i8, scale: 2, difference: true}], else: [»a: u8]}]}]}", "differs in type, scale or offset"},
 	{head + "  - a: &x [b: »*x]", "unknown alias"},
 }
 

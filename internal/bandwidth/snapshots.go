@@ -94,7 +94,8 @@ func (s *snapshots) findRepeated(snapshot *decode.Snapshot, base *world.State) {
 		}
 		for _, change := range delta.Changes {
 			i := change.Field
-			if before.Layout == delta.Layout && before.Known(i) && before.Raw[i] == change.Raw && before.TextAt(i) == change.Text {
+			same := before.Layout == delta.Layout && before.Known(i) && before.Raw[i] == world.Changed(before.Raw[i], &change)
+			if same && before.TextAt(i) == change.Text {
 				s.repeated[valueKey{who, delta.Layout.Fields[i].Name}]++
 			}
 		}
@@ -116,7 +117,17 @@ func (s *snapshots) countOmitted(snapshot *decode.Snapshot, state *world.State) 
 		countAll(ownerEntity, entity.Fields)
 	}
 	deltas(snapshot, func(who owner, delta *decode.EntityDelta) {
+		after := state.Player(nil)
+		if who.kind == ownerEntity {
+			after = state.Entity(who.entity)
+		}
 		for _, change := range delta.Changes {
+			if change.Sum.Bits != 0 {
+				// What was counted above is the result, if that is known.
+				if change.Raw = 0; after.Layout == delta.Layout && after.Known(change.Field) {
+					change.Raw = after.Raw[change.Field]
+				}
+			}
 			if change.Raw != 0 || change.Text != "" {
 				count(who.kind, delta.Layout.Fields[change.Field].Name, -1)
 			}

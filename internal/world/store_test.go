@@ -62,3 +62,16 @@ func TestACloneIsNotDisturbedByItsOriginal(t *testing.T) {
 	}
 	expect(t, clone.Apply(on(0), 1), true, `[{"id":1,"pos":[8,0,0],"fields":{"x":8,"hp":0,"name":""}}]`)
 }
+
+func TestDifferencesWrapAndLeaveTheUnknownUnknown(t *testing.T) {
+	x := func(by int64) decode.Change { return decode.Change{Raw: by, Sum: decode.Sum{Bits: 8, Signed: true}} }
+	hp := func(by int64) decode.Change { return decode.Change{Field: 1, Raw: by, Sum: decode.Sum{Bits: 4}} }
+	store, created := NewStore(16), delta(1, x(7), hp(-1))
+	created.Initial = []int64{120, 0, 0}
+	expect(t, store.Apply(&decode.Snapshot{Entities: []decode.EntityDelta{created}}, 1), true, `[{"id":1,"pos":[127,0,0],"fields":{"x":127,"hp":15,"name":""}}]`)
+	expect(t, store.Apply(on(1, delta(1, x(1), hp(2))), 2), true, `[{"id":1,"pos":[-128,0,0],"fields":{"x":-128,"hp":1,"name":""}}]`)
+	expect(t, store.Apply(on(1, delta(1, x(-2))), 3), true, `[{"id":1,"pos":[125,0,0],"fields":{"x":125,"hp":15,"name":""}}]`)
+
+	expect(t, store.Apply(on(9, delta(1, x(1), decode.Change{Field: 1, Raw: 3})), 10), false, `[{"id":1,"fields":{"hp":3}}]`)
+	expect(t, store.Apply(on(10, delta(1, x(1), hp(1))), 11), false, `[{"id":1,"fields":{"hp":4}}]`)
+}

@@ -13,6 +13,7 @@ const maxColumns = 512
 // column is a field that may become one of its record's values.
 type column struct {
 	*cell
+	form
 	field decode.Field
 	at    *source.Node
 	// always and never override the rule that what steers the layout is left out.
@@ -40,7 +41,7 @@ func (c *compiler) addColumn(name *source.Node, s *spec, sym *symbol, field deco
 	if field.Name = c.prefix + name.Text; c.record.role == roleInput {
 		field.Name = c.inputPrefix + field.Name
 	}
-	col := &column{cell: sym.cell, field: field, at: name, variant: c.variant, mark: sym.mark}
+	col := &column{cell: sym.cell, form: formOf(s), field: field, at: name, variant: c.variant, mark: sym.mark}
 	col.always = sym.roles&dataRoles != 0 || s.has("scale", "unit", "range") || s.has("enum") && c.record.role != roleInput
 	col.never = sym.roles&dataRoles == 0 && (sym.roles != 0 || s.has("const") || strings.HasPrefix(name.Text, "_") ||
 		strings.HasPrefix(c.prefix, "_") || strings.Contains(c.prefix, "._"))
@@ -121,7 +122,10 @@ type plan struct {
 	sources []placement
 }
 
-type placement struct{ register, field int }
+type placement struct {
+	register, field int
+	sum             decode.Sum
+}
 
 // settle makes the plans of the table's records: one for each variant, then
 // one for any other kind. A variant's layout is made once for all records.
@@ -137,13 +141,19 @@ func (t *table) settle() {
 func (t *table) addPlans(kinds *switchCase, includes func(*switchCase) bool) {
 	layout := &decode.Layout{}
 	var initial []int64
+	wholeForms := t.wholeForms(includes)
 	for _, rec := range t.records {
 		p := plan{kinds: kinds, layout: layout}
 		for _, col := range rec.columns {
 			if !col.kept() || col.variant != nil && !includes(col.variant) {
 				continue
 			}
-			place := placement{col.register, placeColumn(layout, col)}
+			place := placement{register: col.register}
+			if col.difference {
+				col = wholeForms[col.field.Name].complete(*col)
+				place.sum = col.holds
+			}
+			place.field = placeColumn(layout, col)
 			if place.field == len(initial) {
 				initial = append(initial, 0)
 			}

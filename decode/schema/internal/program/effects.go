@@ -57,6 +57,9 @@ func (c *compiler) effect(r role, n *number, width int) effect {
 		if p.traits.SeqBits == 0 || width < p.traits.SeqBits {
 			p.traits.SeqBits = width
 		}
+		if r == roleSequence {
+			return sequenceEffect(width)
+		}
 	case roleInputTick, roleOldestInputTick:
 		p.inputTickBits = max(p.inputTickBits, width)
 		return tickEffect(r, width, decode.ClientToServer)
@@ -96,6 +99,14 @@ func (c *compiler) effect(r role, n *number, width int) effect {
 	}
 }
 
+func sequenceEffect(width int) effect {
+	return func(m *machine, value int64) bool {
+		m.state.clock(m.dir).pass(counted{value, width}, m.has&(tickRoles|1<<roleServerTick) != 0)
+		m.note(roleSequence, value, width)
+		return true
+	}
+}
+
 // tickEffect widens a tick. In the other direction it does nothing, so that a
 // header which both ends send can hold the tick of either.
 func tickEffect(r role, width int, dir decode.Direction) effect {
@@ -103,12 +114,8 @@ func tickEffect(r role, width int, dir decode.Direction) effect {
 		if m.dir != dir {
 			return true
 		}
-		ticks := &m.state.inputTick
-		if dir == decode.ServerToClient {
-			ticks = &m.state.serverTick
-		}
 		m.has &^= tickRoles
-		m.note(r, ticks.advance(counted{value, width}), width)
+		m.note(r, m.state.clock(dir).tick(counted{value, width}), width)
 		return true
 	}
 }

@@ -28,6 +28,7 @@ type number struct {
 	roles                 []effect
 	roleSet               roleSet
 	computed, floatOnWire bool
+	difference            bool
 }
 
 // number compiles a numeric field. name is nil for an operand.
@@ -55,7 +56,13 @@ func (c *compiler) number(name *source.Node, l label, s *spec) (step, *symbol) {
 	if node := s.get("wrap"); node != nil {
 		sym.width = int(c.integer(node, 1, 64))
 	}
-	sym.cell = c.cellFor(name, kind)
+	if n.difference = isDifference(s); n.difference {
+		// A register of its own tells it from the same field sent whole.
+		c.checkDifference(s, name != nil, kind)
+		sym.cell = c.cellFor(nil, kind)
+	} else {
+		sym.cell = c.cellFor(name, kind)
+	}
 	sym.widest, n.register = max(sym.widest, sym.width), sym.register
 	sym.mark = c.markFor(sym.cell)
 	n.mark = sym.mark
@@ -139,6 +146,8 @@ func (n *number) show(value int64, absent bool) string {
 	switch {
 	case absent:
 		return text + " (none)"
+	case n.difference:
+		return fmt.Sprintf("%+d from the baseline", value)
 	case n.isConstant && n.value == nil:
 		return n.showRaw(value)
 	case n.enum[value] != "":

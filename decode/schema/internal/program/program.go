@@ -68,6 +68,8 @@ type context struct {
 	// inList says that the field repeats within its record, and conditional
 	// that it may be absent from its record or pass.
 	inList, conditional bool
+	// inArray says that the items of that list become fields of the record.
+	inArray bool
 	// These say that a case around the field already gives the name.
 	namedMessage, namedEvent bool
 	// needsOwnTick is set between a repeat and the input that it repeats.

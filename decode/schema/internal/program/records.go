@@ -142,7 +142,7 @@ func (rec *record) snapshot(fields step) step {
 		}
 		s.Tick = m.roles[roleServerTick].value
 		if m.has.holds(roleLastInput) {
-			s.LastInput.Tick, s.HasLastInput = m.state.inputTick.mention(m.roles[roleLastInput], m.program.inputTickBits)
+			s.LastInput.Tick, s.HasLastInput = m.state.lastInput(m.roles[roleLastInput], m.program.inputTickBits)
 		}
 		if !m.nameBaseline(s) {
 			return m.fail(rec.label, m.pos, "the baseline needs a sequence, and this packet has none")
@@ -180,7 +180,7 @@ func (m *machine) delta(id int64, p *plan) decode.EntityDelta {
 	first := len(m.store.changes)
 	for _, from := range p.sources {
 		if m.set[from.register] {
-			change := decode.Change{Field: from.field, Raw: m.registers[from.register]}
+			change := decode.Change{Field: from.field, Raw: m.registers[from.register], Sum: from.sum}
 			if p.layout.Fields[from.field].Kind == decode.KindText {
 				change.Text = m.texts[from.register]
 			}

@@ -55,7 +55,7 @@ func (c *compiler) repeat(name *source.Node, l label, s *spec) step {
 	}
 	array := c.arrayFor(s, count)
 
-	c.loop, c.conditional, c.inList = lp, false, h == nil
+	c.loop, c.conditional, c.inList, c.inArray = lp, false, h == nil, array > 0
 	lp.first, lp.weight = c.program.registers, -c.size
 	members := c.within(func() { c.pass(lp, name, s) })
 	lp.last, lp.weight = c.program.registers, lp.weight+c.size

@@ -70,12 +70,13 @@ const (
 	eventAckRoles roleSet = 1<<roleEventAck | 1<<roleEventAckSingle
 	recordRoles   roleSet = 1<<roleInput | 1<<rolePrediction | 1<<roleEvent | 1<<roleSnapshot | 1<<roleEntity | 1<<rolePlayer
 	bodies        roleSet = 1<<roleEntity | 1<<rolePlayer | 1<<rolePrediction
+	positionRoles roleSet = 1<<rolePosition | 1<<roleX | 1<<roleY | 1<<roleZ
 	// countingRoles are those whose values run on and wrap.
 	countingRoles = tickRoles | 1<<roleSequence | 1<<roleAck | 1<<roleServerTick | 1<<roleLastInput | 1<<roleEventID | eventAckRoles
 	// packetRoles are those that a transport fills itself.
 	packetRoles roleSet = 1<<roleSequence | 1<<roleAck | 1<<roleAckBits | 1<<roleNoAck | 1<<roleBaselineSequence | 1<<roleBaselineSequenceDistance
 	// dataRoles leave a field among the fields of its record.
-	dataRoles roleSet = 1<<roleButtons | 1<<roleText | 1<<roleEntityKind | 1<<rolePosition | 1<<roleX | 1<<roleY | 1<<roleZ |
+	dataRoles roleSet = 1<<roleButtons | 1<<roleText | 1<<roleEntityKind | positionRoles |
 		1<<rolePlayerEntity | 1<<rolePlayerName | 1<<roleMap | 1<<roleTickRate
 
 	// A flag is a number that is not zero, or a group that is reached.

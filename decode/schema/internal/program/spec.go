@@ -37,7 +37,7 @@ var fieldKeys = map[string]family{
 	"const": numeric | familyString | familyBytes, "keep": numeric | familyString,
 	"value": numeric, "default": numeric, "starts_at": numeric, "initial": numeric,
 	"scale": numeric, "offset": numeric, "unit": numeric, "range": familyInteger,
-	"enum": whole, "bits": whole, "none": whole, "wrap": whole,
+	"enum": whole, "bits": whole, "none": whole, "wrap": whole, "difference": whole,
 	"width": familyInteger, "sign": familyInteger | familyVarint,
 	"group_bits": familyVarint, "more_bit": familyVarint,
 	"ack_order": whole, "includes_ack": whole,

@@ -11,8 +11,11 @@ import (
 // state is what a connection's earlier messages established. It is small, so
 // that undoing a message that fails is one assignment.
 type state struct {
-	inputTick, serverTick counter
-	settings              *decode.Settings
+	inputTick, serverTick clock
+	// applied is the last input that a snapshot named, if hasApplied.
+	applied    int64
+	hasApplied bool
+	settings   *decode.Settings
 	// sinceConnect counts the client's messages after its last connect.
 	sinceConnect int
 	closed       bool

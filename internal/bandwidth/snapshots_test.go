@@ -1,0 +1,28 @@
+package bandwidth
+
+import (
+	"testing"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+func TestADifferenceCountsAsTheValueThatItLeadsTo(t *testing.T) {
+	layout := &decode.Layout{Fields: []decode.Field{{Name: "x"}}}
+	player := func(change decode.Change) *decode.Snapshot {
+		return &decode.Snapshot{HasPlayer: true, Player: decode.EntityDelta{Layout: layout, Changes: []decode.Change{change}}}
+	}
+	// The baseline's value is 5.
+	for difference, wantRepeated := range map[int64]int{0: 1, 256: 1, 5: 0, -5: 0} {
+		var s snapshots
+		s.restart(16)
+		s.store.Apply(player(decode.Change{Raw: 5}), 0)
+		next := player(decode.Change{Raw: difference, Sum: decode.Sum{Bits: 8}})
+		next.BaselineBy = decode.BaselineBySeq
+		state := s.store.Apply(next, 1)
+		s.countOmitted(next, state)
+		s.findRepeated(next, s.store.Baseline(state))
+		if key := (valueKey{owner{kind: ownerPlayer}, "x"}); s.repeated[key] != wantRepeated || s.omitted[key] != 0 {
+			t.Errorf("%+d: repeated %d times and omitted %d, want %d and 0", difference, s.repeated[key], s.omitted[key], wantRepeated)
+		}
+	}
+}
