@@ -51,6 +51,9 @@ type Traits struct {
 	SparseTicks bool
 	// MissingInput is what the server does for a tick whose input never came.
 	MissingInput MissingInputRule
+	// StepsByClock says that the server steps each tick on time, whether or not
+	// its input has come, and reports that tick as the last input applied.
+	StepsByClock bool
 	// EventsAckedByPacket says that an event counts as acked once any packet
 	// that carried it is.
 	EventsAckedByPacket bool

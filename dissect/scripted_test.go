@@ -19,6 +19,8 @@ import (
 type script struct {
 	traits decode.Traits
 	steps  []*step
+	// simulation may be nil.
+	simulation func() dissect.Simulation
 }
 
 type step struct {
@@ -115,5 +117,5 @@ func (s *script) run(t *testing.T) records {
 			datagrams[i].Src, datagrams[i].Dst = scriptServer, scriptClient
 		}
 	}
-	return analyse(t, dissect.Options{Games: []dissect.Game{{Protocol: s}}}, datagrams)
+	return analyse(t, dissect.Options{Games: []dissect.Game{{Protocol: s, NewSimulation: s.simulation}}}, datagrams)
 }

@@ -3,6 +3,7 @@ package export
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/tickscope/tickscope/dissect/record"
@@ -46,6 +47,12 @@ var gameColumns = []column{
 		}
 		// Rounding down keeps 100% for every tick.
 		return fmt.Sprintf("%d%%", 100*c.VerifiedTicks/all)
+	}},
+	{"tamper score", func(c *record.Connection) string {
+		if c.TamperScore == nil {
+			return ""
+		}
+		return fmt.Sprintf("%.0f of %d", math.Ceil(*c.TamperScore), record.TamperThreshold)
 	}},
 	{"map", func(c *record.Connection) string { return c.Map }},
 	// A name may have wide characters, which only the last column can take.

@@ -197,9 +197,6 @@ func (s *session) addSnapshot(snapshot *decode.Snapshot, packet *decode.Packet, 
 		s.inputs.NotApplied()
 		return
 	}
-	if delay, ok := s.inputs.Applied(snapshot.LastInput, at); ok && !s.serverAcks {
-		s.roundTrip.AddHalf(decode.ClientToServer, delay, at)
-	}
 	s.checkpoint = replay.Checkpoint{
 		At: at, Seq: seq, Tick: snapshot.Tick,
 		LastInput: decode.InputID{Epoch: snapshot.LastInput.Epoch, Tick: snapshot.LastInput.Tick},
@@ -208,6 +205,13 @@ func (s *session) addSnapshot(snapshot *decode.Snapshot, packet *decode.Packet, 
 	}
 	if packet.HasAck {
 		s.checkpoint.Ack, s.checkpoint.HasAck = s.link.Unwrap(decode.ClientToServer, packet.Ack.Seq)
+	}
+	ack := int64(inputs.NoAck)
+	if s.checkpoint.HasAck {
+		ack = s.checkpoint.Ack
+	}
+	if delay, ok := s.inputs.Applied(snapshot.LastInput, ack, at); ok && !s.serverAcks {
+		s.roundTrip.AddHalf(decode.ClientToServer, delay, at)
 	}
 	s.replayer.AddCheckpoint(&s.checkpoint)
 }

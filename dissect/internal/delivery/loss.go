@@ -33,6 +33,8 @@ type lossFinder struct {
 
 	scatter        losses
 	scatterFinding *ledger.Finding
+	// inBursts counts the packets lost in bursts since the scatter began.
+	inBursts int64
 
 	gap      *ledger.Finding
 	gapAcked int64
@@ -102,6 +104,7 @@ func (f *lossFinder) endRun() {
 		f.addScattered(run)
 		return
 	}
+	f.inBursts += run.count()
 	finding := f.open(record.KindPacketLoss, run.first, 0)
 	if f.lastGood.Frame != 0 {
 		finding.Extend(f.lastGood)
@@ -114,24 +117,28 @@ func (f *lossFinder) endRun() {
 
 func (f *lossFinder) addScattered(run losses) {
 	if !f.scatterFinding.Continues(run.first.Time) {
-		f.scatter = losses{}
+		f.scatter, f.inBursts = losses{}, 0
 		f.scatterFinding = f.open(record.KindPacketLoss, run.first, scatterQuiet)
 		f.scatterFinding.Draft = true
 	}
 	all, finding := &f.scatter, f.scatterFinding
 	all.add(run)
 	finding.Extend(run.last)
-	sent := all.lastSeq - all.firstSeq + 1
+	sent := max(all.lastSeq-all.firstSeq+1-f.inBursts, all.count())
 	rate := float64(all.count()) / float64(sent)
 	finding.Draft = finding.Draft && (all.count() < scatterPackets || rate < scatterRate)
 	finding.Count, finding.Inferred = all.count(), all.inferred > 0
-	if all.count() == sent {
+	if all.count() == all.lastSeq-all.firstSeq+1 {
 		finding.Message = fmt.Sprintf("%d %ss in a row to the %s %s.", sent, f.noun(), words.Receiver(f.dir), all.where())
 		return
 	}
-	finding.Message = fmt.Sprintf("%d of %d %ss to the %s in %s (%.1f%%, at most %d in a row) %s.",
+	var apart string
+	if f.inBursts > 0 {
+		apart = ", leaving bursts aside"
+	}
+	finding.Message = fmt.Sprintf("%d of %d %ss to the %s in %s (%.1f%%, at most %d in a row%s) %s.",
 		all.count(), sent, f.noun(), words.Receiver(f.dir), words.Duration(all.last.Time-all.first.Time),
-		100*rate, all.longestRun, all.where())
+		100*rate, all.longestRun, apart, all.where())
 }
 
 // where says on which side of the capture point the packets went.

@@ -35,7 +35,7 @@ func (t *Tracker) Settle(force bool) {
 func (t *Tracker) settleCaptured(e *entry) {
 	verdict := t.carriers.judge(e.id)
 	unproven := verdict.fate == record.InputUnknown || verdict.fate == record.InputLost && verdict.inferred
-	if unproven && (e.named || t.namedBefore(verdict.companyEnd)) {
+	if unproven && t.provenByName(e, &verdict) {
 		verdict.fate, verdict.inferred = record.InputArrived, false
 	}
 	t.infer(&verdict, e.id, e.first.Time, e.last.Time, true)
@@ -46,10 +46,12 @@ func (t *Tracker) settleCaptured(e *entry) {
 	t.conclude(e, &verdict)
 }
 
-// namedBefore reports whether the server named any open input before the given one.
-func (t *Tracker) namedBefore(limit decode.InputID) bool {
-	for i := 0; i < t.open.Len() && t.open.At(i).id.Compare(limit) < 0; i++ {
-		if t.open.At(i).named {
+// provenByName reports whether the server named the oldest open input, or a later
+// one that never travelled without it. A server that steps by its clock names
+// ticks that it lacks; its ack, which is short of their packets, shows that.
+func (t *Tracker) provenByName(oldest *entry, verdict *evidence) bool {
+	for i := 0; i < t.open.Len() && (t.open.At(i) == oldest || t.open.At(i).id.Compare(verdict.companyEnd) < 0); i++ {
+		if e := t.open.At(i); e.named && e.namedWith >= verdict.firstSeq {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@
 package inputs
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -38,7 +39,9 @@ type entry struct {
 	first, last ledger.Moment
 	sends       int
 	values      decode.Fields
-	// named says that the server reported it as the last input applied.
+	// named says that the server reported it as the last input applied, when the
+	// newest packet that it can have had was namedWith.
+	namedWith       int64
 	named, conflict bool
 }
 
@@ -48,6 +51,8 @@ type Tracker struct {
 	// bits make needless and can contradict.
 	HasAckBits bool
 
+	// byClock says that the server names ticks whether or not it has their inputs.
+	byClock  bool
 	ledger   *ledger.Ledger
 	counts   *record.InputCounts
 	settled  func(*Settled)
@@ -66,7 +71,7 @@ type Tracker struct {
 // NewTracker returns a tracker that adds to counts, and hands each input to settled in order.
 func NewTracker(l *ledger.Ledger, traits *decode.Traits, numbered bool, counts *record.InputCounts, settled func(*Settled)) *Tracker {
 	return &Tracker{
-		ledger: l, counts: counts, settled: settled,
+		byClock: traits.StepsByClock, ledger: l, counts: counts, settled: settled,
 		carriers: carriers{dense: !traits.SparseTicks, numbered: numbered},
 		findings: findings{ledger: l},
 	}
@@ -185,9 +190,13 @@ func (t *Tracker) remember(id decode.InputID) bool {
 // AddPacket takes the client's packets as they settle.
 func (t *Tracker) AddPacket(slot *delivery.Slot) { t.carriers.add(slot) }
 
-// Applied takes the server's report of the last input that it applied. If the
-// report is the prompt answer to a captured input, it returns the time between.
-func (t *Tracker) Applied(id decode.InputID, at ledger.Moment) (delay time.Duration, ok bool) {
+// NoAck stands for the ack of a report that has none.
+const NoAck = math.MaxInt64
+
+// Applied takes the server's report of the last input that it applied, and the
+// ack beside it. If the report is the prompt answer to a captured input, it
+// returns the time between.
+func (t *Tracker) Applied(id decode.InputID, ack int64, at ledger.Moment) (delay time.Duration, ok bool) {
 	id.Ordinal = 0
 	fresh := t.applied.report(id, at.Time)
 	place := t.find(id)
@@ -197,7 +206,9 @@ func (t *Tracker) Applied(id decode.InputID, at ledger.Moment) (delay time.Durat
 	// Of the inputs that share a tick, the report does not say which it means.
 	e := t.open.At(place)
 	sharesTick := place+1 < t.open.Len() && t.open.At(place+1).id.Ordinal > 0
-	e.named = e.named || !sharesTick
+	if !sharesTick && !t.byClock && (!e.named || ack > e.namedWith) {
+		e.named, e.namedWith = true, ack
+	}
 	if delay = at.Time - e.first.Time; !fresh || delay < 0 {
 		return 0, false
 	}

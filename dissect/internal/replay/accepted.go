@@ -6,7 +6,10 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 )
 
-const noSnapshot = "no snapshot follows"
+const (
+	noSnapshot  = "no snapshot follows"
+	claimMissed = "a claim may not have reached the server in time"
+)
 
 // follow checks a stretch under client authority, where the server's state is
 // the claim for its last input, with the events that the client had yet to run.
@@ -56,8 +59,12 @@ func (r *Replayer) startFromClaim(s *stretch) {
 	if c.conflict {
 		s.assume(claimsConflict)
 	}
-	if in := r.inputAt(c.Input); in == nil || in.Proof.UnseenFrom.Compare(c.Input) <= 0 {
+	switch in := r.inputAt(c.Input); {
+	case in == nil || in.Proof.UnseenFrom.Compare(c.Input) <= 0:
 		s.assume(unseenCopy)
+	case in.Fate != record.InputDelivered && in.Fate != record.InputArrived, r.doubtAbout(in, s) == maybeSkipped:
+		// A claim travels only in its input's first packet.
+		s.assume(claimMissed)
 	}
 	if !r.effectsKnown(c.NewestEvent, s.to.NewestEvent) {
 		s.assume(eventAbsent)

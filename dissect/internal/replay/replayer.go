@@ -115,6 +115,7 @@ type Replayer struct {
 	// lastStep is the input that the server stepped last, as far as known.
 	lastStep     decode.Fields
 	lastStepSure bool
+	stepping     stepping
 
 	desyncs        desyncs
 	mispredictions mispredictions
@@ -124,6 +125,7 @@ type Replayer struct {
 func New(config Config) *Replayer {
 	r := &Replayer{Config: config, desyncs: desyncs{ledger: config.Ledger}, mispredictions: mispredictions{ledger: config.Ledger}}
 	r.referee, _ = config.Simulation.(Referee)
+	r.stepping.ranAhead = config.Traits.StepsByClock
 	r.tally.Ledger, r.pace.Patience = config.Ledger, patience
 	return r
 }

@@ -63,6 +63,8 @@ func (r *Replayer) advance(next *Checkpoint) {
 	}
 	s := stretch{from: &r.anchor, to: next, nextEffect: r.effectAfter(r.anchor.NewestEvent)}
 	r.begin(&s)
+	r.stepping.addStretch(&s)
+	r.stepping.addNamed(r.inputAt(next.LastInput), next)
 	switch {
 	case r.Simulation == nil:
 	case ofClaims:
@@ -171,7 +173,7 @@ func (r *Replayer) newRecord(s *stretch, id decode.InputID) *record.Replay {
 
 // take makes an input that is believed to have arrived the one to step.
 func (r *Replayer) take(s *stretch, in *inputs.Settled) {
-	doubt := doubtAbout(in, s.to)
+	doubt := r.doubtAbout(in, s)
 	switch {
 	case doubt != "" && in.ID == s.to.LastInput && s.to.Applied.Complete():
 		// The snapshot itself says what the server used.
@@ -188,9 +190,9 @@ func (r *Replayer) take(s *stretch, in *inputs.Settled) {
 }
 
 // doubtAbout says why the server may not have stepped this input's captured
-// values by the time of a snapshot, or returns "".
-func doubtAbout(in *inputs.Settled, by *Checkpoint) string {
-	proof := &in.Proof
+// values in a stretch, or returns "".
+func (r *Replayer) doubtAbout(in *inputs.Settled, s *stretch) string {
+	proof, by := &in.Proof, s.to
 	switch {
 	case in.Values.IsZero():
 		return inputAbsent
@@ -201,7 +203,7 @@ func doubtAbout(in *inputs.Settled, by *Checkpoint) string {
 	case proof.UnseenFrom.Compare(by.LastInput) <= 0:
 		return unseenCopy
 	case proof.SkippedFrom.Compare(by.LastInput) <= 0 && !proof.InTime,
-		in.Frame > by.At.Frame,
+		in.Frame > by.At.Frame, r.stepping.mayHaveMissed(in, s),
 		proof.HasArrivalSeq && by.HasAck && proof.ArrivalSeq > by.Ack:
 		return maybeSkipped
 	}

@@ -78,7 +78,7 @@ type context struct {
 
 var topKeys = []string{
 	"version", "name", "transport", "server_port", "bit_order", "byte_order", "complete", "tick_rate", "up",
-	"missing_input", "first_tick", "sparse_ticks", "client_authority", "event_acks", "types", "layout",
+	"missing_input", "steps_by_clock", "first_tick", "sparse_ticks", "client_authority", "event_acks", "types", "layout",
 }
 
 // Compile compiles a description, or fails through [source.Node.Fail]. name is
@@ -122,7 +122,7 @@ func (c *compiler) readSettings(root *source.Node, name string) {
 	c.orders = orders{}.with(root.Get("bit_order"), root.Get("byte_order"), true)
 	p.msbFirst, p.complete = c.orders.msbFirst, root.Get("complete").True()
 	p.traits = decode.Traits{
-		Name: words.Printable(name), SparseTicks: root.Get("sparse_ticks").True(),
+		Name: words.Printable(name), SparseTicks: root.Get("sparse_ticks").True(), StepsByClock: root.Get("steps_by_clock").True(),
 		MissingInput:        decode.MissingInputRule(root.Get("missing_input").OneOf("rule", "unknown", "repeat", "skip", "zero")),
 		EventsAckedByPacket: root.Get("event_acks").OneOf("way to ack events", "stated", "by_packet") == 1,
 		Up:                  decode.RoleY + decode.Role(root.Get("up").OneOf("axis", "y", "z")),
