@@ -47,3 +47,16 @@ func TestReadHelloRefuses(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAnswers(f *testing.F) {
+	f.Add(`{"type":"hello","version":1,"arena":{"size":[8,4,8],"edge":0.5,"boxes":[[0,0,0,8,1,8]]}}`)
+	f.Add(`{"type":"state","id":7,"state":{"x":1.5,"hp":3}}`)
+	layout := &decode.Layout{Fields: []decode.Field{{Name: "x", Kind: decode.KindFloat}, {Name: "hp"}}}
+	f.Fuzz(func(t *testing.T, line string) {
+		_, helloErr := readHello([]byte(line))
+		state := decode.Fields{Layout: layout, Raw: make([]int64, 2), Missing: make([]bool, 2)}
+		if stateErr := readState([]byte(line), 7, &state); helloErr == nil && stateErr == nil {
+			t.Error("one line passes for both kinds of answer")
+		}
+	})
+}
