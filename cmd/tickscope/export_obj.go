@@ -98,6 +98,11 @@ func (b *sceneBuilder) addConnection(ctx context.Context, conn *record.Connectio
 		player.Add(rec)
 		return nil
 	})
+	for _, game := range b.loaded.Input.Games {
+		if traits := game.Protocol.Traits(); traits.Name == conn.Protocol && first != 0 {
+			b.scene.Up = cmp.Or(b.scene.Up, traits.Up)
+		}
+	}
 	game := b.loaded.Game(conn.Conn)
 	if game == nil {
 		b.noArena = cmp.Or(b.noArena, "the input holds no packets to read it from")
@@ -105,7 +110,6 @@ func (b *sceneBuilder) addConnection(ctx context.Context, conn *record.Connectio
 	if err != nil || game == nil || first == 0 {
 		return err
 	}
-	b.scene.Up = cmp.Or(b.scene.Up, game.Protocol.Traits().Up)
 
 	// A capture that starts mid-game reveals its settings only after a while.
 	seeker := timeline.NewSeeker(b.loaded, conn.Conn)

@@ -39,3 +39,16 @@ func TestSceneWithoutAnArenaSaysSo(t *testing.T) {
 		t.Error("--type is accepted")
 	}
 }
+
+func TestSceneOfStoredRecordsHasTheSameUpAxis(t *testing.T) {
+	vertices := func(file string) string {
+		obj, _, err := runInProcess(t, "export", file, "--format", "obj", "--from", "3s", "--to", "4s")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return regexp.MustCompile(`(?m)^v .*`).FindString(obj)
+	}
+	if got, want := vertices(savedReport(t, quake3Sample, "--anonymize")), vertices(quake3Sample); got != want || want == "" {
+		t.Errorf("the first vertex is %q, want %q", got, want)
+	}
+}

@@ -20,6 +20,18 @@ const (
 	maxConnections = 6
 )
 
+// Around reports whether a finding is among those that [At] tells for a time.
+func Around(f *record.Finding, at time.Duration) bool {
+	now := record.Seconds(at)
+	return f.Time <= now+lookAhead && f.EndTime >= now-lookBack
+}
+
+// Nearest returns the finding whose run is closest to a time in seconds. There must be one.
+func Nearest(findings []*record.Finding, now float64) *record.Finding {
+	distance := func(f *record.Finding) float64 { return max(f.Time-now, now-f.EndTime, 0) }
+	return slices.MinFunc(findings, func(a, b *record.Finding) int { return cmp.Compare(distance(a), distance(b)) })
+}
+
 // At explains what happened around a time from the start of the capture. If conn
 // is 0, it takes the connections in trouble then, or else those that were open.
 func At(ctx context.Context, capture *inspect.Capture, conn int, at time.Duration) (*Explanation, error) {
@@ -31,7 +43,7 @@ func At(ctx context.Context, capture *inspect.Capture, conn int, at time.Duratio
 	}
 	trouble := map[int][]*record.Finding{}
 	for _, f := range n.overview.Findings {
-		if f.Time <= near.to && f.EndTime >= near.from {
+		if Around(f, at) {
 			for _, involved := range append([]int{f.Conn}, f.Others...) {
 				trouble[involved] = append(trouble[involved], f)
 			}
@@ -44,8 +56,9 @@ func At(ctx context.Context, capture *inspect.Capture, conn int, at time.Duratio
 		return record.CompareFindings(trouble[a.Conn][0], trouble[b.Conn][0])
 	})
 	switch {
-	case conn != 0:
-		title = fmt.Sprintf("Around %s on connection %d: %s", words.Clock(now), conn, words.Count(len(trouble[conn]), "finding"))
+	case len(open) == 1:
+		only := open[0].Conn
+		title = fmt.Sprintf("Around %s on connection %d: %s", words.Clock(now), only, words.Count(len(trouble[only]), "finding"))
 		chosen = open
 	case len(chosen) == 0:
 		title, chosen, rest = fmt.Sprintf("Around %s: no finding on %s", words.Clock(now), words.Count(len(open), "connection")), open, "had no finding"

@@ -149,21 +149,19 @@ func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Findin
 			spans = append(spans, spanOf(f))
 		}
 	}
-	s, err := loadScene(ctx, n.capture, conn, spans)
+	s, err := n.loadScene(ctx, conn, spans)
 	if err != nil {
 		return nil, err
 	}
-	s.connection = n.connection(conn)
 
 	var coincidences, incidents []Step
 	for _, f := range inOrder(told) {
 		t := &telling{scene: s, finding: f.Finding, begin: f.at}
 		if t.state(); !lasting(f.Finding) {
 			if len(f.Others) > 0 {
-				if t.other, err = loadScene(ctx, n.capture, f.Others[0], []span{spanOf(f.Finding)}); err != nil {
+				if t.other, err = n.loadScene(ctx, f.Others[0], []span{spanOf(f.Finding)}); err != nil {
 					return nil, err
 				}
-				t.other.connection = n.connection(f.Others[0])
 			}
 			t.addDetail()
 			t.addMeaning()

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/inspect"
 )
 
 const (
@@ -50,15 +49,18 @@ type scene struct {
 
 var errEnough = errors.New("the scene is complete")
 
-func loadScene(ctx context.Context, capture *inspect.Capture, conn int, spans []span) (*scene, error) {
-	s := &scene{conn: conn, spans: spans}
-	if game := capture.Game(conn); game != nil {
-		s.traits = game.Protocol.Traits()
+func (n *narrator) loadScene(ctx context.Context, conn int, spans []span) (*scene, error) {
+	s := &scene{conn: conn, spans: spans, connection: n.connection(conn)}
+	// Stored records have no game of their own, only its traits.
+	for _, game := range n.capture.Input.Games {
+		if traits := game.Protocol.Traits(); s.connection != nil && traits.Name == s.connection.Protocol {
+			s.traits = traits
+		}
 	}
 	end := slices.MaxFunc(spans, func(a, b span) int { return cmp.Compare(a.to, b.to) }).to
 	kept := 0
 	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay, record.TypeShot}
-	err := capture.Analyse(ctx, conn, types, func(rec record.Record) error {
+	err := n.capture.Analyse(ctx, conn, types, func(rec record.Record) error {
 		at := timeOf(rec)
 		switch {
 		case at > end+settled:
@@ -77,7 +79,7 @@ func loadScene(ctx context.Context, capture *inspect.Capture, conn int, spans []
 	}
 	// A shot is written when its verdict comes, which need not be in order.
 	slices.SortStableFunc(s.shots, byTime)
-	if report := capture.Input.Report; report != nil && capture.Input.Source == nil {
+	if report := n.capture.Input.Report; report != nil && n.capture.Input.Source == nil {
 		for i := range s.spans {
 			s.spans[i] = span{max(s.spans[i].from, report.From), min(s.spans[i].to, report.To)}
 		}

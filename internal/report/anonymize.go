@@ -53,6 +53,8 @@ type anonymizer struct {
 	public map[string]bool
 	// bare holds the sort of each text that a sentence may have without quotes.
 	bare map[string]string
+	// layouts are those of the originals.
+	layouts layouts
 }
 
 // anonymize replaces the report's records by copies that identify nobody.
@@ -61,7 +63,7 @@ func (c *contents) anonymize(everyone []*record.Connection, in *inspect.Input) e
 	a := &anonymizer{
 		aliases: map[string]string{}, counts: map[string]int{}, hosts: map[netip.Addr]netip.Addr{}, ports: map[uint16]uint16{},
 		taken: map[netip.Addr]bool{}, public: map[string]bool{}, bare: map[string]string{in.Name: "file"},
-		lastHost: netip.MustParseAddr("198.18.0.0"),
+		lastHost: netip.MustParseAddr("198.18.0.0"), layouts: layoutsOf(c.window),
 	}
 	for _, connection := range everyone {
 		a.taken[connection.Client.Addr()], a.taken[connection.Server.Addr()] = true, true
@@ -120,6 +122,7 @@ func replaceAll[R record.Record](a *anonymizer, records *[]R) error {
 		if err != nil {
 			return err
 		}
+		a.layouts.restore(rec)
 		switch rec := rec.(type) {
 		case *record.Event:
 			if !a.public[rec.Name] {

@@ -35,6 +35,10 @@ func Open(ctx context.Context, name string, data []byte, games Games) (*inspect.
 	if why == "" {
 		return in, nil
 	}
+	in.Games = nil
+	for _, p := range c.protocols {
+		in.Games = append(in.Games, dissect.Game{Protocol: p})
+	}
 	in.Stored = slices.Concat([]record.Record{c.capture}, c.window)
 	for _, f := range slices.Concat(c.chain(), c.others) {
 		in.Stored = append(in.Stored, f)

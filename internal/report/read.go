@@ -77,6 +77,8 @@ type file struct {
 	Connections raw             `json:"connections"`
 	LastFinding int             `json:"last_finding"`
 	Others      raw             `json:"other_findings"`
+	Protocols   raw             `json:"protocols"`
+	Layouts     raw             `json:"layouts"`
 	From        float64         `json:"window_from"`
 	To          float64         `json:"window_to"`
 	Window      raw             `json:"window"`
@@ -137,6 +139,8 @@ func (f *file) contents() (*contents, error) {
 		return nil, errors.New(`it lacks "finding"`)
 	case len(f.Description) > maxTextBytes || len(f.Explanation) > maxTextBytes:
 		return nil, errors.New("its description or explanation is too long")
+	case len(f.Protocols) > maxTextBytes || len(f.Layouts) > maxTextBytes:
+		return nil, errors.New("its protocols or layouts are too long")
 	}
 	f.Capture.Type = record.TypeCapture
 	c := &contents{
@@ -145,6 +149,7 @@ func (f *file) contents() (*contents, error) {
 	}
 	var b budget
 	var main []*record.Finding
+	var meanings layouts
 	for _, err := range []error{
 		readRecords(&b, "finding", slices.Concat([]byte("["), f.Finding, []byte("]")), &main),
 		readRecords(&b, "causes", f.Causes, &c.causes),
@@ -153,6 +158,8 @@ func (f *file) contents() (*contents, error) {
 		readRecords(&b, "connections", f.Connections, &c.connections),
 		readRecords(&b, "window", f.Window, &c.window),
 		eachItem("datagrams", f.Datagrams, c.readDatagram),
+		readMember("protocols", f.Protocols, &c.protocols),
+		readMember("layouts", f.Layouts, &meanings),
 	} {
 		if err != nil {
 			return nil, err
@@ -162,7 +169,18 @@ func (f *file) contents() (*contents, error) {
 		return nil, errors.New(`"finding" is not a finding`)
 	}
 	c.finding = main[0]
+	meanings.restore(c.window...)
 	return c, c.checkReferences()
+}
+
+func readMember[T any](name string, value raw, into *T) error {
+	if len(value) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(value, into); err != nil {
+		return fmt.Errorf("%q: %w", name, plainly(err))
+	}
+	return nil
 }
 
 func (c *contents) readDatagram(item raw) error {

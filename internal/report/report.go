@@ -23,7 +23,7 @@ const (
 )
 
 // RawWarning is what whoever saves a report with its datagrams must be told.
-const RawWarning = "the report holds raw packets, which can contain passwords, chat and addresses; anonymize it before you publish it"
+const RawWarning = "the report holds raw packets, which can contain passwords, chat and addresses; save it with --anonymize to publish it"
 
 // Options say what to save.
 type Options struct {
@@ -60,6 +60,8 @@ type contents struct {
 
 	from, to float64
 	window   []record.Record
+	// protocols are those of the connections.
+	protocols []protocol
 
 	description string
 	tolerance   tolerance
@@ -144,6 +146,7 @@ func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Ove
 	if !slices.ContainsFunc(c.connections, func(connection *record.Connection) bool { return connection.Conn == f.Conn }) {
 		return nil, fmt.Errorf("connection %d is no longer at hand", f.Conn)
 	}
+	c.protocols = protocolsOf(gamesOf(capture.Input.Games, c.connections))
 	if earlier, ok := capture.Input.Source.(*source); ok {
 		c.cutShort, c.lastFinding = earlier.cutShort, earlier.lastFinding
 	}

@@ -34,6 +34,8 @@ func (c *contents) write(to io.Writer) (written int64, err error) {
 	w.member("connections", array(c.connections))
 	w.member("last_finding", w.encode(c.lastFinding))
 	w.lines("other_findings", len(c.others), func(i int) []byte { return export.AppendJSON(nil, c.others[i]) })
+	w.member("protocols", w.encode(c.protocols))
+	w.line("layouts", w.encode(layoutsOf(c.window)))
 	w.member("window_from", w.encode(c.from))
 	w.member("window_to", w.encode(c.to))
 	w.lines("window", len(c.window), func(i int) []byte { return export.AppendJSON(nil, c.window[i]) })
@@ -94,8 +96,12 @@ func (w *writer) member(name string, value []byte) {
 	if err := json.Indent(&indented, value, "  ", "  "); w.err == nil {
 		w.err = err
 	}
+	w.line(name, indented.Bytes())
+}
+
+func (w *writer) line(name string, value []byte) {
 	w.name(name)
-	w.print("%s", indented.Bytes())
+	w.print("%s", value)
 }
 
 func (w *writer) lines(name string, count int, item func(int) []byte) {
