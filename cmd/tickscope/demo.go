@@ -13,6 +13,8 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Open a built-in capture whose players each have a different problem",
 		Args:  cobra.NoArgs,
+
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			in := newInput("demo")
 			reader, err := capture.NewReader(in.Name, captures.Demo())

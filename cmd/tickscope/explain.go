@@ -15,6 +15,7 @@ import (
 	"github.com/tickscope/tickscope/internal/explain"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/words"
 )
 
 // errNoFinding says that there is nothing to pick, which need not be a failure.
@@ -23,14 +24,19 @@ var errNoFinding = errors.New("there is no finding")
 // findingFlags pick one finding.
 type findingFlags struct {
 	id, conn int
+	at       timeValue
 }
 
-func (f *findingFlags) register(cmd *cobra.Command) {
+func (f *findingFlags) register(cmd *cobra.Command, atUsage string) {
+	cmd.Flags().Var(&f.at, "at", atUsage+", such as 12s or 1:05.5")
 	cmd.Flags().IntVar(&f.id, "finding", 0, "the finding with this `ID`, as summary lists it (default: the worst)")
 	cmd.Flags().IntVar(&f.conn, "conn", 0, "only this connection, by `NUMBER`")
 }
 
 func (f *findingFlags) check(cmd *cobra.Command) error {
+	if f.at.set && cmd.Flags().Changed("finding") {
+		return errors.New("give --at or --finding, not both")
+	}
 	for name, number := range map[string]int{"finding": f.id, "conn": f.conn} {
 		if cmd.Flags().Changed(name) && number < 1 {
 			return errors.New("--finding and --conn count from 1")
@@ -39,19 +45,21 @@ func (f *findingFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// pick returns the finding named, or else the one that a bug report is about, or else the worst.
+// pick returns the finding named, or the worst around a time, or else the one that a bug report is about, or else the worst.
 func (f *findingFlags) pick(in *input, overview *inspect.Overview) (*record.Finding, error) {
 	if f.conn != 0 && !slices.ContainsFunc(overview.Connections, func(c *record.Connection) bool { return c.Conn == f.conn }) {
 		return nil, fmt.Errorf("%s has no connection %d; `tickscope summary` lists them", in.Name, f.conn)
+	}
+	if f.at.set {
+		return f.pickAround(in, overview)
 	}
 	id := f.id
 	if id == 0 && f.conn == 0 && in.Report != nil {
 		id = in.Report.Finding
 	}
 	for _, found := range overview.Findings {
-		onConn := f.conn == 0 || found.Conn == f.conn || slices.Contains(found.Others, f.conn)
 		switch {
-		case onConn && (id == 0 || found.ID == id):
+		case f.onConn(found) && (id == 0 || found.ID == id):
 			return found, nil
 		case found.ID == id:
 			return nil, fmt.Errorf("finding %d is about connection %d, not %d; leave out --conn", id, found.Conn, f.conn)
@@ -63,10 +71,27 @@ func (f *findingFlags) pick(in *input, overview *inspect.Overview) (*record.Find
 	return nil, errNoFinding
 }
 
+func (f *findingFlags) onConn(found *record.Finding) bool {
+	return f.conn == 0 || found.Conn == f.conn || slices.Contains(found.Others, f.conn)
+}
+
+func (f *findingFlags) pickAround(in *input, overview *inspect.Overview) (*record.Finding, error) {
+	findings := slices.DeleteFunc(slices.Clone(overview.Findings), func(found *record.Finding) bool { return !f.onConn(found) })
+	if len(findings) == 0 {
+		return nil, errNoFinding
+	}
+	if i := slices.IndexFunc(findings, func(found *record.Finding) bool { return explain.Around(found, f.at.Duration) }); i >= 0 {
+		return findings[i], nil
+	}
+	now := record.Seconds(f.at.Duration)
+	nearest := explain.Nearest(findings, now)
+	return nil, fmt.Errorf("%s has no finding around %s; the nearest is the %s at %s, which --finding %d picks",
+		in.Name, words.Clock(now), nearest.Kind, words.Clock(nearest.Time), nearest.ID)
+}
+
 func newExplainCommand() *cobra.Command {
 	var games gameFlags
 	var which findingFlags
-	var at timeValue
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "explain FILE...",
@@ -77,9 +102,6 @@ func newExplainCommand() *cobra.Command {
 		Example: "  tickscope explain match.pcapng --at 12s\n  tickscope explain match.pcapng --finding 3 --json",
 		Args:    needFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if at.set && cmd.Flags().Changed("finding") {
-				return errors.New("give --at or --finding, not both")
-			}
 			if err := which.check(cmd); err != nil {
 				return err
 			}
@@ -88,7 +110,7 @@ func newExplainCommand() *cobra.Command {
 				return err
 			}
 			defer in.close()
-			explanation, err := explainInput(cmd, in, &which, at)
+			explanation, err := explainInput(cmd, in, &which)
 			if err != nil {
 				return err
 			}
@@ -103,14 +125,13 @@ func newExplainCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().Var(&at, "at", "what happened around this time, such as 12s or 1:05.5")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "write one JSON object")
-	which.register(cmd)
+	which.register(cmd, "what happened around this time")
 	games.register(cmd)
 	return cmd
 }
 
-func explainInput(cmd *cobra.Command, in *input, which *findingFlags, at timeValue) (*explain.Explanation, error) {
+func explainInput(cmd *cobra.Command, in *input, which *findingFlags) (*explain.Explanation, error) {
 	loaded, overview, err := in.load(cmd)
 	if err != nil {
 		return nil, err
@@ -118,8 +139,8 @@ func explainInput(cmd *cobra.Command, in *input, which *findingFlags, at timeVal
 	if !slices.ContainsFunc(overview.Connections, func(c *record.Connection) bool { return c.Protocol != record.UnknownProtocol }) {
 		return nil, fmt.Errorf("%s: no game traffic was recognised, so there is nothing to explain; see `tickscope summary`, or pass --protocol", in.Name)
 	}
-	if at.set {
-		explanation, err := explain.At(in.context(cmd), loaded, which.conn, at.Duration)
+	if which.at.set {
+		explanation, err := explain.At(in.context(cmd), loaded, which.conn, which.at.Duration)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", in.Name, err)
 		}

@@ -54,3 +54,9 @@ func TestExplainNamesWhatIsWrongWithAQuestion(t *testing.T) {
 		}
 	}
 }
+
+func TestExplainNamesTheOnlyConnection(t *testing.T) {
+	if got := succeed(t, "explain", quake3Sample, "--at", "12s"); !strings.HasPrefix(got, "Around 0:12.00 on connection 1: 2 findings") {
+		t.Error(got)
+	}
+}

@@ -23,7 +23,7 @@ func newReportCommand() *cobra.Command {
 			"needed to analyse it again. Every command opens the result as it does a capture.\n\n" +
 			"Raw packets can hold passwords. --anonymize leaves them out, and replaces addresses, names\n" +
 			"and chat.",
-		Example: "  tickscope report match.pcapng --finding 3 -o bug.json\n  tickscope bug.json",
+		Example: "  tickscope report match.pcapng --finding 3 -o bug.json\n  tickscope report match.pcapng --at 12s --conn 2 -o bug.json\n  tickscope bug.json",
 		Args:    needFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := which.check(cmd); err != nil {
@@ -45,7 +45,7 @@ func newReportCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `FILE` (default: standard output)")
 	cmd.Flags().BoolVar(&options.Anonymize, "anonymize", false, "write decoded data only, with addresses, names and chat replaced")
-	which.register(cmd)
+	which.register(cmd, "the worst finding around this time")
 	games.register(cmd)
 	return cmd
 }
@@ -70,8 +70,13 @@ func saveReport(cmd *cobra.Command, in *input, which *findingFlags, output strin
 		return err
 	}
 	if !isStdout(output) {
-		tell(cmd.ErrOrStderr(), fmt.Sprintf("saved finding %d (%s) to %s: %s, %s", options.Finding.ID, options.Finding.Kind, output,
-			words.Bytes(saved.Bytes), words.Count(saved.Datagrams, "packet")))
+		holds := "decoded records only"
+		if saved.Datagrams > 0 {
+			holds = words.Count(saved.Datagrams, "packet")
+		}
+		f := options.Finding
+		tell(cmd.ErrOrStderr(), fmt.Sprintf("saved finding %d (%s, conn %d at %s) to %s: %s, %s",
+			f.ID, f.Kind, f.Conn, words.Clock(f.Time), output, words.Bytes(saved.Bytes), holds))
 	}
 	warn(cmd.ErrOrStderr(), saved.Warnings...)
 	return nil

@@ -168,3 +168,19 @@ func TestBadReportsAndUsageNameTheCause(t *testing.T) {
 		t.Error("a failed command left an output or changed its input")
 	}
 }
+
+func TestAReportByTimeTakesTheWorstFindingThen(t *testing.T) {
+	const demo = "../../captures/demo.pcapng"
+	for want, flags := range map[string][]string{
+		"(input_lost, conn 1 ":  {"--at", "8s", "--conn", "1"},
+		"(packet_loss, conn 4 ": {"--at", "14s"},
+		"no finding around 0:14.00; the nearest is the misprediction at 0:07.94": {"--at", "14s", "--conn", "1"},
+		"there is no finding to report":                                          {"--at", "8s", "--conn", "5"},
+		"not both":                                                               {"--at", "8s", "--finding", "1"},
+		"decoded records only":                                                   {"--at", "8s", "--anonymize"},
+	} {
+		if got := invoke(t, append([]string{"report", demo, "-o", filepath.Join(t.TempDir(), "bug.json")}, flags...)...); !strings.Contains(got.stderr, want) {
+			t.Errorf("%q: no %q in %s", flags, want, got.stderr)
+		}
+	}
+}
