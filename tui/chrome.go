@@ -114,12 +114,14 @@ func (s *session) drawConnectionLine(area screen.Area) {
 	}
 	area, _ = area.SplitX(area.PrintRight(0, status...))
 
-	line := screen.Line{screen.Bold.Textf("#%d %s", c.Conn, connectionName(c.Connection))}
+	line := screen.Line{screen.Bold.Text(connectionLabel(c.Connection))}
 	facts := []string{c.Protocol}
 	if c.RTT != nil {
-		facts = append(facts, fmt.Sprintf("rtt %.0f ms", c.RTT.Mean))
+		facts = append(facts, "rtt "+roundTrip(c.RTT))
 	}
-	if c.Inputs != nil {
+	if c.Inputs != nil && manyUnknown(c.Inputs) {
+		facts = append(facts, fmt.Sprintf("inputs %d lost, %d unknown", c.Inputs.Lost, c.Inputs.Unknown))
+	} else if c.Inputs != nil {
 		facts = append(facts, fmt.Sprintf("lost %d of %d inputs", c.Inputs.Lost, c.Inputs.Total()))
 	}
 	if replayUnavailable(c.Connection) {
@@ -130,8 +132,9 @@ func (s *session) drawConnectionLine(area screen.Area) {
 	if c.Map != "" {
 		facts = append(facts, "map "+c.Map)
 	}
+	gap := choose(area.W < proseWidth, "  ", "   ")
 	for _, fact := range append(facts, fmt.Sprintf("%s ⇄ %s", c.Client, c.Server)) {
-		if span := screen.Dim.Text("   " + fact); line.Width()+screen.Width(span.Text) <= area.W {
+		if span := screen.Dim.Text(gap + fact); line.Width()+screen.Width(span.Text) <= area.W {
 			line = append(line, span)
 		}
 	}

@@ -141,8 +141,7 @@ func (*connectionsView) selected(s *session) string {
 }
 
 func (v *connectionsView) draw(s *session, area screen.Area) {
-	incidents, area := area.SplitY(min(len(s.survey.incidents), area.H/8))
-	drawIncidents(s, incidents.Padded())
+	_, area = area.SplitY(drawIncidents(s, area.Sub(0, 0, area.W, area.H/7).Padded()))
 
 	rows := v.rows.value
 	top, rest := area.SplitY(1 + min(max(len(rows), 1), max(area.H/3, area.H-26)))
@@ -158,7 +157,7 @@ func (v *connectionsView) draw(s *session, area screen.Area) {
 	rule, rest := rest.SplitY(1)
 	rule.Fill('─', screen.Faint)
 	rule, _ = rule.SplitX(rule.Padded().PrintRight(0, screen.Dim.Textf(" %d of %d, %s ", v.place(s)+1, len(rows), connectionOrders()[v.order].name)))
-	rule.Print(1, 0, screen.Bold.Textf(" #%d %s ", s.conn.Conn, connectionName(s.conn.Connection)), screen.Dim.Text(choose(s.conn.Map != "", "on "+s.conn.Map+" ", "")))
+	rule.Print(1, 0, screen.Bold.Textf(" %s ", connectionLabel(s.conn.Connection)), screen.Dim.Text(choose(s.conn.Map != "", "on "+s.conn.Map+" ", "")))
 
 	facts := screen.WrapAll(connectionFacts(s.conn.Connection), rest.W-2)
 	if rest.H-len(facts) >= 24 {
@@ -169,15 +168,21 @@ func (v *connectionsView) draw(s *session, area screen.Area) {
 	v.preview.draw(s, rest)
 }
 
-func drawIncidents(s *session, area screen.Area) {
+// drawIncidents returns the rows that it took. One incident may wrap; of several each gets a row.
+func drawIncidents(s *session, area screen.Area) (rows int) {
 	incidents := s.survey.incidents
-	for y := range area.H {
+	if len(incidents) == 1 {
+		return min(area.H, area.Paragraphs(incidentLine(&incidents[0])))
+	}
+	rows = min(len(incidents), area.H)
+	for y := range rows {
 		in, row := &incidents[y], area.Row(y)
 		if more := len(incidents) - area.H; y == area.H-1 && more > 0 {
 			row, _ = row.SplitX(row.PrintRight(0, screen.Dim.Textf(" and %d more under Findings", more)))
 		}
-		row.Print(0, 0, incidentTitle(in), screen.Dim.Textf("  %s  ", words.Clock(in.Time)), screen.Plain.Text(in.Message))
+		row.Print(0, 0, incidentLine(in)...)
 	}
+	return rows
 }
 
 func connectionColumns(s *session, rows []*record.Connection) []column[*record.Connection] {
@@ -190,8 +195,8 @@ func connectionColumns(s *session, rows []*record.Connection) []column[*record.C
 		level = max(level, screen.Width(c.Map))
 		games = games || c.Protocol != record.UnknownProtocol
 	}
-	columns := []column[row]{{title: "#", width: max(number, len(strconv.Itoa(len(s.survey.Connections)))), flush: true,
-		cell: func(c row) screen.Line { return plainCell("%d", c.Conn) }}}
+	columns := []column[row]{{title: "", width: 1 + max(number, len(strconv.Itoa(len(s.survey.Connections)))), flush: true,
+		cell: func(c row) screen.Line { return plainCell("c%d", c.Conn) }}}
 	if player > 0 {
 		columns = append(columns, column[row]{title: "player", width: min(max(player, 6), 16), cell: func(c row) screen.Line {
 			return cellIf(true, screen.Bold, "%s", c.Player)
@@ -217,8 +222,8 @@ func connectionColumns(s *session, rows []*record.Connection) []column[*record.C
 func gameColumns() []column[*record.Connection] {
 	type row = *record.Connection
 	return []column[row]{
-		{title: "rtt", width: 6, flush: true, optional: 1, cell: func(c row) screen.Line {
-			return cellIf(c.RTT != nil, screen.Plain, "%.0f ms", cmp.Or(c.RTT, &record.RoundTrip{}).Mean)
+		{title: "rtt", width: 7, flush: true, optional: 1, cell: func(c row) screen.Line {
+			return cellIf(c.RTT != nil, screen.Plain, "%s", roundTrip(cmp.Or(c.RTT, &record.RoundTrip{})))
 		}},
 		{title: "loss", width: 5, flush: true, optional: 1, cell: func(c row) screen.Line {
 			lost, sent := packetLoss(c.C2S, c.S2C)
@@ -226,7 +231,8 @@ func gameColumns() []column[*record.Connection] {
 		}},
 		{title: "inputs lost", width: 11, flush: true, optional: 2, cell: func(c row) screen.Line {
 			inputs := cmp.Or(c.Inputs, &record.InputCounts{})
-			return cellIf(c.Inputs != nil, choose(inputs.Lost > 0, screen.Error, screen.Plain), "%d/%d", inputs.Lost, inputs.Total())
+			return cellIf(c.Inputs != nil, choose(inputs.Lost > 0, screen.Error, screen.Plain), "%s%d/%d",
+				choose(manyUnknown(inputs), "≥", ""), inputs.Lost, inputs.Total())
 		}},
 		{title: "verified", width: 8, flush: true, optional: 2, cell: func(c row) screen.Line {
 			if replayUnavailable(c) {

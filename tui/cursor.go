@@ -76,13 +76,13 @@ func startOfPlay(index *timeline.Index) float64 {
 	return start
 }
 
-// newest returns the time of the newest tick, unless inputs have stopped while packets go on.
+// newest returns the time of the newest settled input, unless inputs have stopped while packets go on.
 func (s *session) newest() float64 {
 	const settling = 3
 	index := s.conn.index
 	end := max(index.Extent().Max, s.conn.Time)
-	if n := len(index.Ticks); n > 0 && index.Ticks[n-1].Time > end-settling {
-		return index.Ticks[n-1].Time
+	if t := index.NewestInput(); t != nil && t.Time > end-settling {
+		return t.Time
 	}
 	return end
 }

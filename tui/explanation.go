@@ -49,11 +49,14 @@ func (e *explanation) lines() (lines []screen.Line) {
 	case e.job.err != nil:
 		return []screen.Line{{screen.Error.Text(e.job.err.Error())}}
 	}
-	story := e.job.value
+	story, widest := e.job.value, 0
+	for _, step := range story.Steps {
+		widest = max(widest, len(step.Basis))
+	}
 	for _, step := range story.Steps {
 		basis := map[explain.Basis]screen.Style{explain.Observed: screen.Good, explain.Inferred: screen.Warning}[step.Basis]
 		style := choose(step.Kind != "" && step.Finding == story.Finding, screen.Bold, screen.Plain)
-		label := basis.Textf("%s %-11s  ", words.Clock(step.Time), step.Basis)
+		label := basis.Textf("%s %-*s  ", words.Clock(step.Time), widest, step.Basis)
 		lines = append(lines, screen.Line{label, style.Text(step.Text), screen.Dim.Text(strings.TrimPrefix(step.Sentence(), step.Text))})
 	}
 	return lines
@@ -79,9 +82,9 @@ func chainLine(findings []*record.Finding, f *record.Finding) screen.Line {
 	return line
 }
 
-func incidentTitle(in *incident.Incident) screen.Span {
+func incidentLine(in *incident.Incident) screen.Line {
 	side := string(in.Side)
-	return (screen.Warning | screen.Bold).Textf("◈ %s%s-side incident", strings.ToUpper(side[:1]), side[1:])
+	return screen.Line{(screen.Warning | screen.Bold).Textf("◈ %s%s-side incident. ", strings.ToUpper(side[:1]), side[1:]), screen.Plain.Text(in.Message)}
 }
 
 // newExplainer shows the story of what lies under the cursor.

@@ -130,7 +130,7 @@ func (v *findingsView) explanationLines(s *session) (lines []screen.Line) {
 	}
 	for i := range s.survey.incidents {
 		if in := &s.survey.incidents[i]; in.Includes(f) {
-			lines = append(lines, screen.Line{incidentTitle(in), screen.Plain.Text(" " + in.Message)})
+			lines = append(lines, incidentLine(in))
 		}
 	}
 	if lines != nil {
@@ -169,9 +169,9 @@ func findingColumns(s *session) []column[*record.Finding] {
 		{title: "time", width: len(words.Clock(s.survey.end)), flush: true, cell: func(f row) screen.Line { return plainCell("%s", words.Clock(f.Time)) }},
 		{title: "connection", width: 12, optional: 1, cell: func(f row) screen.Line {
 			if c := s.survey.connection(f.Conn); c != nil && c.Player != "" {
-				return plainCell("#%d %s", f.Conn, c.Player)
+				return plainCell("c%d %s", f.Conn, c.Player)
 			}
-			return plainCell("#%d", f.Conn)
+			return plainCell("c%d", f.Conn)
 		}},
 		{width: 10, grows: true, cell: func(f row) screen.Line { return cellIf(true, screen.Dim, "%s", f.Message) }},
 	}

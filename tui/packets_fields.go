@@ -110,7 +110,7 @@ func (b *treeBuilder) addState(state timeline.State) {
 	b.add("state", treeRow{group: true, folded: true, line: screen.Line{screen.Bold.Text("full state  "), screen.Plain.Textf("%d %s", len(now.Entities), whole)}})
 	for _, body := range bodiesOf(now) {
 		b.add(body.name, treeRow{depth: 1, group: true, folded: true, line: screen.Line{screen.Bold.Text(body.name + "  "), screen.Plain.Text(positionText(body.pos))}})
-		for _, line := range fieldLines(body.fields) {
+		for _, line := range fieldLines(body.fields, proseWidth) {
 			b.add("field", treeRow{depth: 2, line: line})
 		}
 	}
@@ -180,10 +180,12 @@ func positionText(pos *record.Position) string {
 	return fmt.Sprintf("%.2f, %.2f, %.2f", pos[0], pos[1], pos[2])
 }
 
-func fieldLines(fields decode.Fields) (lines []screen.Line) {
+func fieldLines(fields decode.Fields, room int) (lines []screen.Line) {
+	// A few long names must not push every value onto a line of its own.
+	const longestName, usualValue = 18, 11
 	width := 0
 	for i := range fields.Raw {
-		width = max(width, min(len(fields.Layout.Fields[i].Name), 18))
+		width = max(width, min(len(fields.Layout.Fields[i].Name), longestName, room-usualValue))
 	}
 	for i := range fields.Raw {
 		lines = append(lines, labelled(fields.Layout.Fields[i].Name, width, screen.Plain.Text(words.Value(fields, i))))

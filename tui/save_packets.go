@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/tickscope/tickscope/decode"
@@ -30,7 +29,7 @@ func newPacketsDialog(s *session) dialog {
 	subject := choose(s.selection.active, "The UDP packets of the range "+s.selection.String()+".", "All UDP packets so far.")
 	return newSaveDialog("Save packets", subject, "tickscope.pcapng", [2]saveForm{
 		form("all connections", "and unrecognised flows", all...),
-		form("this connection", fmt.Sprintf("#%d %s", s.conn.Conn, connectionName(s.conn.Connection)), s.conn.Conn),
+		form("this connection", connectionLabel(s.conn.Connection), s.conn.Conn),
 	})
 }
 

@@ -1,13 +1,12 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/explain"
 	"github.com/tickscope/tickscope/internal/report"
 	"github.com/tickscope/tickscope/internal/words"
 )
@@ -15,14 +14,14 @@ import (
 // newReportDialog saves the finding at the cursor, or else the connection's nearest.
 func newReportDialog(s *session) dialog {
 	f := s.findingHere()
-	if f == nil {
+	elsewhere := f == nil
+	if elsewhere {
 		findings := s.survey.byConn[s.conn.Conn]
 		if len(findings) == 0 {
 			s.say("A report needs a finding, and this connection has none; %s saves its packets.", savePackets.key())
 			return nil
 		}
-		distance := func(f *record.Finding) float64 { return math.Abs(f.Time - s.cursor.time) }
-		f = slices.MinFunc(findings, func(a, b *record.Finding) int { return cmp.Compare(distance(a), distance(b)) })
+		f = explain.Nearest(findings, s.cursor.time)
 	}
 	write := func(anonymize bool) func(context.Context, string) ([]string, error) {
 		return func(ctx context.Context, path string) ([]string, error) {
@@ -38,7 +37,10 @@ func newReportDialog(s *session) dialog {
 	if !s.hasBytes() {
 		full.about, full.sensitive = "the records as they are stored", false
 	}
-	subject := fmt.Sprintf("%s at %s in #%d %s, with its explanation.", f.Kind, words.Clock(f.Time), f.Conn, connectionName(s.conn.Connection))
+	subject := fmt.Sprintf("%s at %s in %s, with its explanation.", f.Kind, words.Clock(f.Time), connectionLabel(s.conn.Connection))
+	if elsewhere {
+		subject = fmt.Sprintf("No finding at %s; the nearest is the %s at %s.", words.Clock(s.cursor.time), f.Kind, words.Clock(f.Time))
+	}
 	// A stored report can claim any kind, which must not become a path.
 	name := choose(slices.Contains(record.Kinds(), f.Kind), "bug-"+string(f.Kind)+".json", "bug.json")
 	return newSaveDialog("Save a bug report", subject, name, [2]saveForm{

@@ -94,7 +94,7 @@ func TestLiveFollowsPausesScrollsBackAndSaves(t *testing.T) {
 	d.until(func() bool { return d.caughtUp(all[:first]) })
 	d.keys("2")
 	d.shows("● live")
-	if ticks := d.conn.index.Ticks; d.tick() != &ticks[len(ticks)-1] {
+	if d.tick() != d.conn.index.NewestInput() {
 		t.Fatalf("the cursor is not on the newest tick:\n%s", d.text())
 	}
 
@@ -152,7 +152,7 @@ func TestTroubleThatHitManyIsOneIncident(t *testing.T) {
 func TestOptionsSayWhereToStart(t *testing.T) {
 	capture := scenario(t, "clean")
 	d := driveWith(t, capture, large, Options{Conn: 2, From: 2 * time.Second, To: 3 * time.Second, Filter: "tick > 5"})
-	d.shows("[2 Timeline]", "#2 ", "range 0:02.00-0:03.00", "matches")
+	d.shows("[2 Timeline]", "c2 ", "range 0:02.00-0:03.00", "matches")
 	driveWith(t, capture, small, Options{Conn: 9}).shows("no connection 9")
 	if _, err := newModel(t.Context(), capture, Options{Filter: "faet"}); err == nil {
 		t.Error("a faulty filter is taken")
@@ -234,4 +234,30 @@ func TestUnderBubbleTea(t *testing.T) {
 	waitFor("observed")
 	program.Send(keyPress("ctrl+c"))
 	program.WaitFinished(t)
+}
+
+func TestLiveStaysOnSettledInputsWhileShotsRunAhead(t *testing.T) {
+	all := inspecttest.Generate(t, match("pointblank"))
+	source := &pipe{}
+	d := drive(t, source.load(t), small)
+	defer close(source.datagrams)
+	d.keys("2")
+	const step = 100
+	for end := step; end <= len(all); end += step {
+		source.send(all[end-step : end])
+		d.until(func() bool { return d.conn != nil && d.conn.LastFrame > all[end-1].Frame-step/2 && !d.conn.stale })
+		d.enter(":", "c%d", d.survey.worstFirst[0].Conn)
+		d.keys("2 G")
+		index := d.conn.index
+		if n := len(index.Ticks); n == 0 || index.NewestInput() == nil || index.Ticks[n-1].Captured() {
+			continue
+		}
+		if !d.tick().Captured() {
+			t.Errorf("the cursor follows a tick that has not settled:\n%s", d.text())
+		}
+		d.keys("right")
+		d.shows("not settled so far")
+		return
+	}
+	t.Fatal("no shot settled before its input")
 }

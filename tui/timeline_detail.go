@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/tickscope/tickscope/decode"
@@ -191,6 +192,9 @@ func fateLine(s *session, t *timeline.Tick) screen.Line {
 	fate, how := t.Fate(), ""
 	if !t.Captured() {
 		fate, how = record.InputUnknown, "no captured packet carries it"
+		if newest := s.conn.index.NewestInput(); !s.conn.ended && (newest == nil || t.Column > newest.Column) {
+			how = "not settled so far"
+		}
 		for _, f := range s.conn.findings(s) {
 			if f.Kind == record.KindInputLost && f.first <= t.Column && t.Column <= f.last {
 				fate = record.InputLost
@@ -199,7 +203,7 @@ func fateLine(s *session, t *timeline.Tick) screen.Line {
 	} else {
 		frames := words.Plural(int(t.Sends), "frame ", "frames ") + words.Range(t.Frame, max(t.Frame, t.LastFrame))
 		how = map[record.InputFate]string{
-			record.InputDelivered: "by its first packet, frame %[2]d",
+			record.InputDelivered: "frame %[2]d, its first packet",
 			record.InputRecovered: "from the history in %[1]s",
 			record.InputArrived:   "by which packet is not known; in %[1]s",
 			record.InputLost:      "sent in %[1]s, none arrived",
@@ -239,6 +243,14 @@ func replayTitle(s *session) screen.Line {
 	return title
 }
 
+// coordinate rounds halves away from zero, as the fields and the explanations beside it do.
+func coordinate(value float64) string {
+	if math.Abs(value) >= 100 {
+		return fmt.Sprintf("%7.1f", value)
+	}
+	return fmt.Sprintf("%7.3f", math.Round(value*1000)/1000)
+}
+
 // replayLines sets the three positions side by side. One that differs from the server's is starred.
 func replayLines(s *session) []screen.Line {
 	r := replayAt(s)
@@ -253,7 +265,7 @@ func replayLines(s *session) []screen.Line {
 		line := screen.Line{row.name}
 		for axis := 0; row.pos != nil && axis < len(row.pos); axis++ {
 			differs := r.Server != nil && row.pos[axis] != r.Server[axis]
-			text := fmt.Sprintf("%7.*f", choose(max(row.pos[axis], -row.pos[axis]) < 100, 3, 1), row.pos[axis])
+			text := coordinate(row.pos[axis])
 			line = append(line, choose(differs, screen.Error|screen.Bold, screen.Plain).Text(choose(axis == 0, " ", "")+text+choose(differs, "*", " ")))
 		}
 		if row.pos == nil {

@@ -28,12 +28,12 @@ func TestConnectionsOpenOnTheWorstAndFollowTheSelection(t *testing.T) {
 	capture := scenario(t, "outage")
 	lost := inspecttest.Finding(t, capture, record.KindInputLost)
 	atBothSizes(t, capture, func(d *driver) {
-		d.shows("3 connections", "1 of 3, worst first", fmt.Sprintf("▌%d ", lost.Conn), lost.Message)
+		d.shows("3 connections", "1 of 3, worst first", fmt.Sprintf("▌c%d ", lost.Conn), lost.Message)
 		d.keys("down")
 		d.shows("2 of 3", "✔ none")
 		d.lacks(lost.Message)
 		d.keys("s s s s G")
-		d.shows("3 of 3, by number", "▌3 ")
+		d.shows("3 of 3, by number", "▌c3 ")
 		d.enter("/", `kind == "input_lost"`)
 		d.shows("1 of 1", lost.Message)
 	})
@@ -85,7 +85,7 @@ func TestAllViewsShareTheCursor(t *testing.T) {
 			d.Errorf("the next connection is %d at %v, want another at %v", d.conn.Conn, d.cursor.time, last.Time)
 		}
 		d.enter(":", "f%d", input.Frame)
-		d.shows("#1 ", fmt.Sprintf("frame %d ", input.Frame))
+		d.shows("c1 ", fmt.Sprintf("frame %d ", input.Frame))
 		d.enter(":", "t999999")
 		d.shows("has no tick 999999")
 	})

@@ -105,6 +105,20 @@ func connectionName(c *record.Connection) string {
 	return c.Client.String()
 }
 
+// connectionLabel numbers a connection as the go-to prompt does, where # is a finding.
+func connectionLabel(c *record.Connection) string {
+	return fmt.Sprintf("c%d %s", c.Conn, connectionName(c))
+}
+
+// roundTrip marks a mean that includes each end's wait to ack as an upper bound.
+func roundTrip(rtt *record.RoundTrip) string {
+	return fmt.Sprintf("%s%.0f ms", choose(rtt.IncludesWait, "≤", ""), rtt.Mean)
+}
+
+// manyUnknown reports whether more fates are unknown than the few at the end of any
+// capture, so that the count of lost inputs is only a lower bound.
+func manyUnknown(inputs *record.InputCounts) bool { return inputs.Unknown*20 > inputs.Total() }
+
 func replayUnavailable(c *record.Connection) bool { return c.ReplayOff != "" && c.VerifiedTicks == 0 }
 
 func verifiedShare(c *record.Connection) string {

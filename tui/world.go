@@ -182,7 +182,7 @@ func (v *worldView) hints(s *session) []hint {
 
 func (v *worldView) selected(s *session) string {
 	if bodies := v.bodies(s); len(bodies) > 0 {
-		return bodies[v.list.selected].name + "\n" + plainText(fieldLines(bodies[v.list.selected].fields))
+		return bodies[v.list.selected].name + "\n" + plainText(fieldLines(bodies[v.list.selected].fields, proseWidth))
 	}
 	return ""
 }

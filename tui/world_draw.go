@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
@@ -63,7 +62,8 @@ func (v *worldView) draw(s *session, area screen.Area) {
 	}, func(i int) { v.pick(bodies[i]) })
 	if len(bodies) > 0 {
 		chosen := bodies[v.list.selected]
-		v.fields.draw(fields.Box(v.reading, screen.Bold.Text(chosen.name)), fieldLines(chosen.fields))
+		box := fields.Box(v.reading, screen.Bold.Text(chosen.name))
+		v.fields.draw(box, fieldLines(chosen.fields, box.W))
 	}
 }
 
@@ -112,7 +112,7 @@ func (v *worldView) drawPlot(s *session, area screen.Area, bodies []body) {
 	for _, t := range tracks {
 		legend = append(legend, t.style.Textf("%c%c %s ", t.dot, t.head, t.name))
 	}
-	scale := screen.Dim.Text(p.scaleBar(cmp.Or(s.conn.index.Unit, "units")))
+	scale := screen.Dim.Text(p.scaleBar(s.conn.index.Unit))
 	caption, _ = caption.SplitX(caption.PrintRight(0, scale))
 	caption.Print(0, 0, append(legend, cellIf(len(tracks) > 1, screen.Bold, "@ all")...)...)
 }

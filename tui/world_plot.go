@@ -86,6 +86,7 @@ func (p plot) scaleBar(unit string) string {
 		}
 	}
 	cells := min(max(int(math.Round(length/p.scale)), fewest), 4*fewest)
+	unit = cmp.Or(unit, choose(length == 1, "unit", "units"))
 	return " ├" + strings.Repeat("─", cells-1) + "┤ " + words.Quantity(length, unit)
 }
 

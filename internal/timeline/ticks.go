@@ -98,6 +98,17 @@ func (x *Index) reserve(epoch int, tick int64, seen float64) int {
 	return place
 }
 
+// NewestInput returns the last tick whose input has settled, or nil. Shots and
+// replay can settle sooner, and so be at later ticks.
+func (x *Index) NewestInput() *Tick {
+	for i := len(x.Ticks) - 1; i >= 0; i-- {
+		if x.Ticks[i].Captured() {
+			return &x.Ticks[i]
+		}
+	}
+	return nil
+}
+
 // NextShot returns the nearest tick that fired, after a column if forward is
 // set and otherwise before it, or nil.
 func (x *Index) NextShot(column int, forward bool) *Tick {

@@ -1,0 +1,76 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/game"
+	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
+	"github.com/tickscope/tickscope/internal/words"
+)
+
+func TestBoundsAreShownAsBounds(t *testing.T) {
+	capture := sample(t, "quake3.pcap")
+	c := capture.Overview().Connections[0]
+	atBothSizes(t, capture, func(d *driver) {
+		d.shows(fmt.Sprintf("≤%.0f ms", c.RTT.Mean), fmt.Sprintf("≥0/%d", c.Inputs.Total()))
+		d.keys("2")
+		d.shows("rtt ≤", fmt.Sprintf("0 lost, %d unknown", c.Inputs.Unknown))
+	})
+	d := drive(t, scenario(t, "clean"), small)
+	d.lacks("≥")
+	d.lacks("≤5")
+}
+
+func TestANarrowWindowKeepsWhatMatters(t *testing.T) {
+	d := drive(t, sample(t, "quake3.pcap"), small)
+	d.enter("5 :", "12s")
+	if name, value := d.find("origin[0]"), d.find("-62.155"); name.Y != value.Y {
+		t.Errorf("a field takes two rows:\n%s", d.text())
+	}
+
+	demo := sample(t, "demo.pcapng")
+	input := records[*record.Input](t, demo, 1, record.TypeInput)[400]
+	d = drive(t, demo, small)
+	d.enter("2 :", "t%d", input.Tick)
+	d.shows(fmt.Sprintf("delivered: frame %d,", input.Frame))
+
+	stall := game.Network{Outages: []game.Outage{{Start: 3 * time.Second, Length: 1500 * time.Millisecond}}}
+	d = drive(t, inspecttest.Play(t, game.Config{Clients: 10, Duration: 8 * time.Second, Network: stall}), small)
+	d.shows(d.survey.incidents[0].Message)
+}
+
+func TestTheReportDialogSaysWhenItsFindingIsElsewhere(t *testing.T) {
+	d := drive(t, sample(t, "demo.pcapng"), small)
+	d.keys("e")
+	d.shows("input_lost at 0:06.92 in c1 ash")
+	d.enter("esc :", "12s")
+	d.keys("e")
+	d.shows("No finding at 0:12.00; the nearest is the misprediction at 0:07.94.")
+}
+
+func TestAnAnonymizedReportHasKeyLanesAndUnits(t *testing.T) {
+	d := drive(t, anonymizedReport(t), large)
+	if d.keys("2"); !strings.Contains(d.lane("Forward"), "▆") {
+		t.Errorf("no key is held:\n%s", d.text())
+	}
+	d.keys("5")
+	d.shows(" m/s", "°")
+}
+
+func TestTheScaleBarCountsItsUnits(t *testing.T) {
+	for scale, want := range map[float64]string{0.3: " 1 unit", 0.6: " 2 units"} {
+		if got := (plot{camera: camera{scale: scale}}).scaleBar(""); !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestCoordinatesRoundAsFieldsDo(t *testing.T) {
+	if got, want := strings.TrimSpace(coordinate(21.3125)), words.Quantity(21.3125, ""); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
