@@ -119,7 +119,7 @@ func (s *session) drawConnectionLine(area screen.Area) {
 	if c.RTT != nil {
 		facts = append(facts, "rtt "+roundTrip(c.RTT))
 	}
-	if c.Inputs != nil && manyUnknown(c.Inputs) {
+	if c.Inputs != nil && many(c.Inputs.Unknown, c.Inputs.Total()) {
 		facts = append(facts, fmt.Sprintf("inputs %d lost, %d unknown", c.Inputs.Lost, c.Inputs.Unknown))
 	} else if c.Inputs != nil {
 		facts = append(facts, fmt.Sprintf("lost %d of %d inputs", c.Inputs.Lost, c.Inputs.Total()))

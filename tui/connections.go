@@ -57,6 +57,13 @@ func packetLoss(directions ...record.Traffic) (lost, sent int64) {
 	return lost, sent
 }
 
+// lossUnseen reports whether acks cover too few packets for the loss to be more than a lower bound.
+func lossUnseen(c *record.Connection) bool {
+	return slices.ContainsFunc([]*record.Traffic{&c.C2S, &c.S2C}, func(t *record.Traffic) bool {
+		return t.Packets > 0 && (t.Fates == nil || many(t.Fates.Unknown, t.Fates.Total()))
+	})
+}
+
 func (*connectionsView) title() string { return "Connections" }
 
 func (v *connectionsView) prepare(s *session) {
@@ -225,14 +232,14 @@ func gameColumns() []column[*record.Connection] {
 		{title: "rtt", width: 7, flush: true, optional: 1, cell: func(c row) screen.Line {
 			return cellIf(c.RTT != nil, screen.Plain, "%s", roundTrip(cmp.Or(c.RTT, &record.RoundTrip{})))
 		}},
-		{title: "loss", width: 5, flush: true, optional: 1, cell: func(c row) screen.Line {
+		{title: "loss", width: 6, flush: true, optional: 1, cell: func(c row) screen.Line {
 			lost, sent := packetLoss(c.C2S, c.S2C)
-			return cellIf(true, choose(lost > 0, screen.Warning, screen.Plain), "%s", percent(lost, sent))
+			return cellIf(true, choose(lost > 0, screen.Warning, screen.Plain), "%s%s", choose(sent > 0 && lossUnseen(c), "≥", ""), percent(lost, sent))
 		}},
 		{title: "inputs lost", width: 11, flush: true, optional: 2, cell: func(c row) screen.Line {
 			inputs := cmp.Or(c.Inputs, &record.InputCounts{})
 			return cellIf(c.Inputs != nil, choose(inputs.Lost > 0, screen.Error, screen.Plain), "%s%d/%d",
-				choose(manyUnknown(inputs), "≥", ""), inputs.Lost, inputs.Total())
+				choose(many(inputs.Unknown, inputs.Total()), "≥", ""), inputs.Lost, inputs.Total())
 		}},
 		{title: "verified", width: 8, flush: true, optional: 2, cell: func(c row) screen.Line {
 			if replayUnavailable(c) {

@@ -17,6 +17,7 @@ func TestBoundsAreShownAsBounds(t *testing.T) {
 	c := capture.Overview().Connections[0]
 	atBothSizes(t, capture, func(d *driver) {
 		d.shows(fmt.Sprintf("≤%.0f ms", c.RTT.Mean), fmt.Sprintf("≥0/%d", c.Inputs.Total()))
+		d.shows("≥" + percent(packetLoss(c.C2S, c.S2C)))
 		d.keys("2")
 		d.shows("rtt ≤", fmt.Sprintf("0 lost, %d unknown", c.Inputs.Unknown))
 	})

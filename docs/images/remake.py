@@ -22,7 +22,7 @@ FOREGROUND, BACKGROUND = "#e4e4e4", "#16181d"
 # Each picture: its name, the scenario to open or None for the demo, the window's
 # size, and the keys pressed after the start.
 SHOTS = [
-    ("connections", None, (110, 24), ""),
+    ("connections", None, (116, 24), ""),
     ("timeline", None, (120, 35), "Enter"),
     ("explain", None, (110, 22), "Enter x"),
     ("packets", None, (110, 32), "Enter L L L Enter Tab"),

@@ -35,7 +35,9 @@ func Open(ctx context.Context, name string, data []byte, games Games) (*inspect.
 	if why == "" {
 		return in, nil
 	}
-	in.Games = nil
+	if len(c.protocols) > 0 {
+		in.Games = nil
+	}
 	for _, p := range c.protocols {
 		in.Games = append(in.Games, dissect.Game{Protocol: p})
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -124,7 +123,10 @@ func read(data []byte) (*contents, error) {
 // plainly rewords an error that names Go's types.
 func plainly(err error) error {
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("a JSON %s does not fit %q", mistyped.Value, cmp.Or(strings.TrimPrefix(mistyped.Field, "Header."), "there"))
+		if mistyped.Field == "" {
+			return fmt.Errorf("a JSON %s does not fit there", mistyped.Value)
+		}
+		return fmt.Errorf("a JSON %s does not fit %q", mistyped.Value, strings.TrimPrefix(mistyped.Field, "Header."))
 	}
 	return err
 }

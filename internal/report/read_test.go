@@ -64,6 +64,7 @@ func TestDamageIsNamed(t *testing.T) {
 		"neither a capture nor a bug": `{"type":"capture","schema":1}` + "\n" + `{"type":"packet"}`,
 		`lacks "finding"`:             edit(`"finding": {`, `"x": {`),
 		`lacks "type"`:                edit(`"causes": [`, `"causes": [null,`),
+		"does not fit there":          edit(`"window": [`, `"window": [3,`),
 		"does not belong there":       edit(`"causes": [`, `"causes": [{"type":"input","conn":2},`),
 		`belong in "window"`:          edit(`"window": [`, `"window": [{"type":"input","conn":9},`),
 		"time is out of range":        edit(`"window": [`, `"window": [{"type":"input","conn":2,"time":1e300},`),
