@@ -37,10 +37,13 @@ type Packet struct {
 	Settings *Settings
 
 	// Restarts says that a new session begins between the same two addresses,
-	// so that no sequence, tick or id continues from earlier packets.
+	// so that no sequence, tick or id continues from earlier packets, and no
+	// settings hold until they are given again.
 	Restarts bool
-	// Closes says that the sender is ending the session.
+	// Closes says that the sender is ending the session. Reason says why, if
+	// that is known and not the usual leaving.
 	Closes bool
+	Reason string
 	// Unreadable says why some of an intact packet cannot be read, and what
 	// the user can do about it.
 	Unreadable string

@@ -18,6 +18,7 @@ const (
 	batchJobs = 2 * feed.MaxDatagrams
 	// batchWeight is what the records of one batch should take at most.
 	batchWeight = 16 << 20
+	batchBegun  = 2048
 	// Below parallelJobs, starting goroutines costs more than it saves.
 	parallelJobs = 256
 )
@@ -62,9 +63,13 @@ type batch struct {
 	cover   shots.Cover
 	// extraJobs are allowed beyond parallelJobs, as far as the last batch's records were light.
 	extraJobs int
+	// begun counts the analyses that began in this batch.
+	begun int
 }
 
-func (b *batch) full() bool { return len(b.jobs) >= parallelJobs+b.extraJobs || b.copies.Full() }
+func (b *batch) full() bool {
+	return len(b.jobs) >= parallelJobs+b.extraJobs || b.begun >= batchBegun || b.copies.Full()
+}
 
 // resize takes the weight of the records that the current jobs made.
 func (b *batch) resize(weight int64) {
@@ -171,7 +176,7 @@ func (b *batch) drain(write func(ledger.Entry)) {
 	}
 	clear(b.jobs)
 	clear(b.lanes)
-	b.jobs, b.lanes = b.jobs[:0], b.lanes[:0]
+	b.jobs, b.lanes, b.begun = b.jobs[:0], b.lanes[:0], 0
 	b.copies.Reset()
 }
 

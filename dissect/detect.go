@@ -26,7 +26,8 @@ func (t *flowTable) holdEarly(f *flow, datagram *decode.Datagram) {
 	f.early = append(f.early, held)
 	f.earlyBytes += len(held.Payload) + earlyOverhead
 	t.earlyBytes += len(held.Payload) + earlyOverhead
-	if count := len(f.early); count&(count-1) == 0 {
+	// A lone datagram waits, since an analysis for each of a flood would cost gigabytes.
+	if count := len(f.early); count > 1 && count&(count-1) == 0 {
 		t.decide(f, count == detectDatagrams)
 	}
 	if t.earlyBytes <= maxEarlyBytes {
@@ -54,6 +55,7 @@ func (t *flowTable) decide(f *flow, final bool) {
 	}
 	config := f.config()
 	config.Wants = t.wants
+	t.batch.begun++
 	f.server, f.lane = config.Server, &lane{analysis: connection.New(config)}
 	for i := range f.early {
 		t.dispatch(f, &f.early[i])

@@ -81,6 +81,12 @@ func TestEachFaultGivesItsFindingAndNoOther(t *testing.T) {
 				s.at(c2s, round).packet.Ack = allAcked(max(round-10, 97))
 			}
 		}, []string{"latency_spike: The round trip rose from 60 ms to 300 ms"}},
+		{"the client's packets stall and come in a bunch", func(s *script) {
+			for round := 100; round < 120; round++ {
+				s.at(c2s, round).at, s.at(s2c, round).packet.Ack = 120*tick-time.Millisecond, allAcked(99)
+			}
+			stickLastInput(s, 99, 119)
+		}, []string{"latency_spike: The round trip rose from 60 ms to 629 ms: 16 answers came in a bunch"}},
 		{"an event is resent in vain", func(s *script) {
 			for round := 20; round < 100; round++ {
 				s.at(c2s, round).packet.Events = []decode.Event{{ID: 7, Name: "chat"}}

@@ -44,7 +44,7 @@ func newCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return judge(cmd, in, summary, failing, slices.Contains(failOn, string(record.KindDesync)))
+			return judge(cmd, in, selected, summary, failing, slices.Contains(failOn, string(record.KindDesync)))
 		},
 	}
 	cmd.Flags().StringSliceVar(&failOn, "fail-on", []string{string(record.SeverityError)},
@@ -82,7 +82,7 @@ func failingKinds(names []string) ([]record.Kind, error) {
 	return failing, nil
 }
 
-func judge(cmd *cobra.Command, in *input, summary *inspect.Summary, failing []record.Kind, needsReplay bool) error {
+func judge(cmd *cobra.Command, in *input, selected *selection, summary *inspect.Summary, failing []record.Kind, needsReplay bool) error {
 	found := slices.DeleteFunc(slices.Clone(summary.Findings), func(f *record.Finding) bool { return !slices.Contains(failing, f.Kind) })
 	games := slices.DeleteFunc(summary.Connections, func(c *record.Connection) bool {
 		unread := c.C2S.Truncated + c.S2C.Truncated + c.C2S.Malformed + c.S2C.Malformed
@@ -90,6 +90,8 @@ func judge(cmd *cobra.Command, in *input, summary *inspect.Summary, failing []re
 	})
 	switch {
 	case len(found) > 0:
+	case len(games) == 0 && selected.narrows():
+		return fmt.Errorf("%s: no game traffic lies within --conn, --from, --to and -Y, so nothing was checked", in.Name)
 	case len(games) == 0:
 		return fmt.Errorf("%s: no game traffic was recognised, so nothing was checked; see `tickscope summary`, or pass --protocol", in.Name)
 	case in.failure() != nil:

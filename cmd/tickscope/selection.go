@@ -48,6 +48,11 @@ func (f *selectionFlags) compile() (*selection, error) {
 	return &selection{selectionFlags: f, filter: compiled, seen: map[int]bool{}}, err
 }
 
+// narrows reports whether any of the flags is given.
+func (f *selectionFlags) narrows() bool {
+	return len(f.conns) > 0 || f.from.set || f.to.set || f.expression != ""
+}
+
 // matches reports whether a record is selected.
 func (s *selection) matches(rec record.Record) bool {
 	return s.inScope(rec) && s.filter.Match(rec)

@@ -64,6 +64,9 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 		d.translateEvents(dir, parsed.Snapshot.Events, packet)
 	case wire.KindRefuse, wire.KindDisconnect:
 		packet.Closes = true
+		if reason := parsed.Goodbye.Reason; reason != wire.ReasonLeft && reason != wire.ReasonShutdown {
+			packet.Reason = reason.String()
+		}
 	default:
 	}
 	return nil

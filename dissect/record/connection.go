@@ -185,6 +185,7 @@ type SnapshotCounts struct {
 // RoundTrip sums up round-trip times in milliseconds. Jitter is the mean
 // difference between one sample and the next.
 type RoundTrip struct {
+	// Mean and Jitter leave out the latency spikes, which are findings.
 	Mean    float64 `json:"mean_ms"`
 	Min     float64 `json:"min_ms"`
 	Max     float64 `json:"max_ms"`

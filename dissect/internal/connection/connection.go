@@ -53,8 +53,10 @@ type Connection struct {
 	echoes      [2]echo
 	health      health
 
+	// settings are the current session's, and lastSettings the last that any had.
+	settings, lastSettings *decode.Settings
+
 	// These add up over all sessions.
-	settings   *decode.Settings
 	roundTrip  *delivery.RoundTrip
 	inputs     record.InputCounts
 	snapshots  record.SnapshotCounts
@@ -140,6 +142,7 @@ func (c *Connection) decode(dir decode.Direction, datagram *decode.Datagram, pac
 
 	if packet.Restarts {
 		c.restart()
+		c.settings = nil
 	}
 	arrival := c.session.add(dir, packet, datagram, at)
 	if arrival == delivery.Renumbered {

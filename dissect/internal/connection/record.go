@@ -37,7 +37,7 @@ func (c *Connection) Record() *record.Connection {
 
 func (c *Connection) addGame(rec *record.Connection) {
 	rec.Protocol, rec.RTT, rec.ReplayOff = c.traits.Name, c.roundTrip.Record(), c.whyNoReplay()
-	if s := c.settings; s != nil {
+	if s := c.lastSettings; s != nil {
 		rec.Player, rec.Map, rec.TickRate = s.Player, s.Map, s.TickRate
 	}
 	if c.outcome.Scored {

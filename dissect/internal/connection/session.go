@@ -97,9 +97,11 @@ func (s *session) add(dir decode.Direction, packet *decode.Packet, datagram *dec
 		s.inputs.HasAckBits = s.inputs.HasAckBits || packet.HasAck && packet.Ack.Width > 0
 	}
 	if packet.Settings != nil {
-		s.settings = packet.Settings
+		s.settings, s.lastSettings = packet.Settings, packet.Settings
 	}
-	s.closed = s.closed || packet.Closes
+	if packet.Closes && !s.closed {
+		s.close(dir, packet.Reason)
+	}
 
 	var contents *delivery.Contents
 	if slot != nil {
@@ -288,7 +290,8 @@ func (s *session) settle(sweep bool) {
 }
 
 func (s *session) finish() {
-	s.watchLastWords()
+	s.watchLastWords(decode.ClientToServer, "")
+	s.watchLastWords(decode.ServerToClient, "")
 	s.link.Settle(true)
 	s.inputs.Settle(true)
 	s.replayer.Settle(true)

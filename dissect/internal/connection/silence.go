@@ -45,19 +45,25 @@ func (s *session) watchSilence(dir decode.Direction, at ledger.Moment, gap time.
 	s.reportSilence(dir, h.before, at, fmt.Sprintf("Nothing came from the %s for %s%s.", words.Sender(dir), words.Duration(gap), proof))
 }
 
-// watchLastWords reports an end that vanished without leaving.
-func (s *session) watchLastWords() {
-	for i := range s.heard {
-		dir := decode.Direction(i)
-		last, otherLast := s.heard[dir].at, s.heard[dir.Reverse()].at
-		pause := otherLast.Time - last.Time
-		if s.idle() || last.Frame == 0 || pause < lastWordsTime || !s.meters[dir].IsGap(pause) || s.link.Unheard(dir) {
-			continue
-		}
-		s.reportSilence(dir, last, otherLast, fmt.Sprintf(
-			"Nothing more came from the %s, which had not said goodbye; the %s went on sending for %s.",
-			words.Sender(dir), words.Receiver(dir), words.Duration(pause)))
+// close takes the first goodbye, which is often an end giving up on the other.
+func (s *session) close(dir decode.Direction, reason string) {
+	if reason != "" {
+		s.note(fmt.Sprintf("The %s ended the session: %s.", words.Sender(dir), reason))
 	}
+	s.watchLastWords(dir.Reverse(), " and then ended the session")
+	s.closed = true
+}
+
+// watchLastWords reports an end that vanished without leaving.
+func (s *session) watchLastWords(dir decode.Direction, sequel string) {
+	last, otherLast := s.heard[dir].at, s.heard[dir.Reverse()].at
+	pause := otherLast.Time - last.Time
+	if s.idle() || last.Frame == 0 || pause < lastWordsTime || !s.meters[dir].IsGap(pause) || s.link.Unheard(dir) {
+		return
+	}
+	s.reportSilence(dir, last, otherLast, fmt.Sprintf(
+		"Nothing more came from the %s, which had not said goodbye; the %s went on sending for %s%s.",
+		words.Sender(dir), words.Receiver(dir), words.Duration(pause), sequel))
 }
 
 func (s *session) reportSilence(dir decode.Direction, from, to ledger.Moment, message string) {

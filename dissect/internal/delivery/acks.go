@@ -23,6 +23,8 @@ type ackState struct {
 	newest, reportSeq int64
 	width             int
 	stall             Stall
+	// reordering is the most packets by which one was overtaken, and yet arrived.
+	reordering int64
 }
 
 func (r *report) covers(seq int64) bool { return r.ack-seq <= int64(r.width) }
@@ -44,7 +46,8 @@ func (s *stream) apply(r *report, half time.Duration) {
 		case r.confirms(seq):
 			s.confirm(slot, r.at, r.ack)
 		case !slot.denied || r.seq > slot.deniedBy:
-			slot.denied, slot.deniedBy, slot.OvertakenBy, slot.belated = true, r.seq, r.ack, false
+			// An early report is applied long after it was captured.
+			slot.denied, slot.deniedBy, slot.OvertakenBy, slot.belated = true, r.seq, r.ack, slot.Captured && slot.At.Frame > r.at.Frame
 		}
 	}
 	if advances || r.seq > s.acks.reportSeq {
@@ -73,6 +76,9 @@ func (s *stream) pass(r *report, half time.Duration) {
 
 func (s *stream) confirm(slot *Slot, at ledger.Moment, ack int64) {
 	slot.acked, slot.AckAt, slot.AckedWith = true, at, ack
+	if slot.denied {
+		s.acks.reordering = max(s.acks.reordering, slot.OvertakenBy-slot.Seq)
+	}
 	if slot.Captured {
 		return
 	}

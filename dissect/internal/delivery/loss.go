@@ -30,6 +30,8 @@ type lossFinder struct {
 	// run is the current run of lost packets; lastGood is the packet before it.
 	run      losses
 	lastGood ledger.Moment
+	// unproven says that no ack covers that packet, so the run may be longer.
+	unproven bool
 
 	scatter        losses
 	scatterFinding *ledger.Finding
@@ -80,7 +82,7 @@ func (f *lossFinder) add(slot *Slot) {
 	if one.count() == 0 {
 		f.endRun()
 		if slot.Captured {
-			f.lastGood = slot.At
+			f.lastGood, f.unproven = slot.At, slot.Fate == record.PacketUnknown
 		}
 		return
 	}
@@ -113,6 +115,9 @@ func (f *lossFinder) endRun() {
 	finding.Count, finding.Inferred = run.count(), run.inferred > 0
 	finding.Message = fmt.Sprintf("%d %ss in a row to the %s (%s) %s.",
 		run.count(), f.noun(), words.Receiver(f.dir), words.Duration(length), run.where())
+	if f.unproven && run.after > 0 {
+		finding.Message = "At least " + finding.Message
+	}
 }
 
 func (f *lossFinder) addScattered(run losses) {

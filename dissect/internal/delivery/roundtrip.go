@@ -38,14 +38,30 @@ type RoundTrip struct {
 	Sample      time.Duration
 	SampleFrame int64
 
-	samples                      int64
-	sum, least, most, variations time.Duration
-	// clientSide is the part of sum that lies between the capture point and the client.
-	clientSide time.Duration
+	samples     int64
+	least, most time.Duration
+	// calm leaves the spikes out, or one stall would pass for a slow network.
+	// beforeHigh is calm as it was before the current row of high samples.
+	calm, beforeHigh totals
 
 	usual, peak time.Duration
 	highInRow   int
 	spike       *ledger.Finding
+}
+
+// totals add up samples.
+type totals struct {
+	count                 int64
+	sum, variations, last time.Duration
+	// clientSide is the part of sum that lies between the capture point and the client.
+	clientSide time.Duration
+}
+
+func (t *totals) add(sample, clientSide time.Duration) {
+	if t.count > 0 {
+		t.variations += (sample - t.last).Abs()
+	}
+	t.count, t.sum, t.last, t.clientSide = t.count+1, t.sum+sample, sample, t.clientSide+clientSide
 }
 
 // NewRoundTrip returns a measurement with no samples.
@@ -85,12 +101,9 @@ func (r *RoundTrip) AddHalf(dir decode.Direction, half time.Duration, at ledger.
 func (r *RoundTrip) addSample(sample time.Duration, at ledger.Moment) {
 	if r.samples == 0 {
 		r.least, r.usual = sample, sample
-	} else {
-		r.variations += (sample - r.Sample).Abs()
 	}
 	r.samples++
-	r.sum += sample
-	r.clientSide += r.latest[decode.ServerToClient]
+	r.calm.add(sample, r.latest[decode.ServerToClient])
 	r.least, r.most = min(r.least, sample), max(r.most, sample)
 	r.Sample, r.SampleFrame = sample, at.Frame
 
@@ -98,7 +111,7 @@ func (r *RoundTrip) addSample(sample time.Duration, at ledger.Moment) {
 		r.addHigh(sample, at)
 		return
 	}
-	r.highInRow = 0
+	r.highInRow, r.beforeHigh = 0, r.calm
 	r.usual += (sample - r.usual) / time.Duration(min(r.samples, 4*smoothing))
 }
 
@@ -113,14 +126,20 @@ func (r *RoundTrip) addHigh(sample time.Duration, at ledger.Moment) {
 	f.Extend(at)
 	f.Count++
 	f.Draft = f.Draft && r.highInRow < spikeSamples
+	if r.highInRow >= spikeSamples {
+		r.calm = r.beforeHigh
+	}
 	f.Expected, f.Actual = new(words.Milliseconds(r.usual)), new(words.Milliseconds(r.peak))
 	rise := fmt.Sprintf("The round trip rose from %s to %s", words.Duration(r.usual), words.Duration(r.peak))
-	if f.End-f.Start < spikeLimit {
-		f.Message = fmt.Sprintf("%s for %s.", rise, words.Duration(f.End-f.Start))
-		return
+	switch length := f.End - f.Start; {
+	case length < ReorderWindow:
+		f.Message = fmt.Sprintf("%s: %d answers came in a bunch, as after a stall.", rise, f.Count)
+	case length < spikeLimit:
+		f.Message = fmt.Sprintf("%s for %s.", rise, words.Duration(length))
+	default:
+		f.Message = rise + " and stayed high."
+		r.usual, r.spike = sample, nil
 	}
-	f.Message = rise + " and stayed high."
-	r.usual, r.spike = sample, nil
 }
 
 // Record sums up the samples, or returns nil if there are none.
@@ -129,13 +148,13 @@ func (r *RoundTrip) Record() *record.RoundTrip {
 		return nil
 	}
 	return &record.RoundTrip{
-		Mean:    words.Milliseconds(r.sum / time.Duration(r.samples)),
+		Mean:    words.Milliseconds(r.calm.sum / time.Duration(r.calm.count)),
 		Min:     words.Milliseconds(r.least),
 		Max:     words.Milliseconds(r.most),
-		Jitter:  words.Milliseconds(r.variations / time.Duration(max(r.samples-1, 1))),
+		Jitter:  words.Milliseconds(r.calm.variations / time.Duration(max(r.calm.count-1, 1))),
 		Samples: r.samples,
 
-		ClientSide:   words.Milliseconds(r.clientSide / time.Duration(r.samples)),
+		ClientSide:   words.Milliseconds(r.calm.clientSide / time.Duration(r.calm.count)),
 		IncludesWait: r.exact != [2]bool{true, true},
 	}
 }

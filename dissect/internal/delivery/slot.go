@@ -60,14 +60,16 @@ type Contents struct {
 }
 
 // firmDenial is how many later packets must have arrived before a packet counts
-// as lost rather than reordered. It matters only where the acks break off.
+// as lost rather than reordered. It matters only where the acks break off,
+// and rises on a path that has shown deeper reordering.
 const firmDenial = 8
 
 // Overtaken reports whether an ack showed a later packet arriving first.
 func (s *Slot) Overtaken() bool { return s.denied }
 
-func (s *Slot) decide(ackWidth int) {
-	denied := s.denied && !s.belated && s.OvertakenBy-s.Seq >= int64(min(firmDenial, (ackWidth+1)/2))
+func (s *Slot) decide(acks *ackState) {
+	firm := max(int64(min(firmDenial, (acks.width+1)/2)), min(2*acks.reordering, int64(acks.width)))
+	denied := s.denied && !s.belated && s.OvertakenBy-s.Seq >= firm
 	s.Inferred = !s.acked && !denied && s.overdue
 	switch {
 	case s.acked:

@@ -109,7 +109,7 @@ func (s *stream) settleNext(now time.Duration, force bool) *Slot {
 		s.settled--
 	}
 	slot := s.slots.At(s.settled)
-	slot.decide(s.acks.width)
+	slot.decide(&s.acks)
 	s.settled++
 	s.everSettled = true
 	return slot

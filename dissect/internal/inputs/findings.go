@@ -16,6 +16,11 @@ type findings struct {
 
 	loss         *ledger.Finding
 	lossFirstSeq int64
+	// lossPackets and depth are as of the newest lost input. Each is 0 if it tells nothing.
+	lossPackets, depth int64
+	// unknown says that the last input's fate was unknown, and unknownBefore that
+	// of the input before the loss.
+	unknown, unknownBefore bool
 
 	conflicts     *ledger.Finding
 	firstConflict string
@@ -32,6 +37,7 @@ func (f *findings) open(kind record.Kind, id decode.InputID, at ledger.Moment, q
 func (f *findings) lost(e, previous *entry, verdict *evidence, packets *carriers) {
 	if !f.loss.Continues(e.first.Time) || f.loss.Epoch != e.id.Epoch {
 		f.loss, f.lossFirstSeq = f.open(record.KindInputLost, e.id, e.first, time.Second), verdict.firstSeq
+		f.unknownBefore = f.unknown
 		if e.sends == 0 {
 			f.loss.Extend(previous.first)
 		}
@@ -41,18 +47,36 @@ func (f *findings) lost(e, previous *entry, verdict *evidence, packets *carriers
 	run.Count++
 	run.EndTick, run.Inferred = new(e.id.Tick), run.Inferred || verdict.inferred
 
-	ticks := words.Plural(run.Count, "Input ", "Inputs ") + words.Range(*run.Tick, e.id.Tick)
-	why := fmt.Sprintf("%s in a row %s lost", words.Count(verdict.lastSeq-f.lossFirstSeq+1, "packet"),
-		words.Plural(verdict.lastSeq-f.lossFirstSeq+1, "was", "were"))
-	if !packets.numbered {
-		why = "it went on reporting an older input, then leapt past,"
+	f.lossPackets, f.depth, f.unknown = 0, 0, false
+	if packets.dense {
+		f.depth = packets.depth
 	}
-	if !packets.dense {
-		run.Message = fmt.Sprintf("%s%s never reached the server: it went on reporting an older input, then leapt past.", ticks, seemingly(run))
-		return
+	if packets.dense && packets.numbered {
+		f.lossPackets = verdict.lastSeq - f.lossFirstSeq + 1
 	}
-	run.Message = fmt.Sprintf("%s%s never reached the server: %s and the history holds %d. A depth of %d would have covered it.",
-		ticks, seemingly(run), why, packets.depth, packets.depth+run.Count)
+	f.describeLoss(f.unknownBefore)
+}
+
+// describeLoss words the current run. mayBeLonger says that it borders on inputs of unknown fate.
+func (f *findings) describeLoss(mayBeLonger bool) {
+	run, atLeast := f.loss, ""
+	if mayBeLonger {
+		atLeast = "at least "
+	}
+	run.Message = words.Plural(run.Count, "Input ", "Inputs ") + words.Range(*run.Tick, *run.EndTick) + seemingly(run) + " never reached the server: "
+	if f.lossPackets == 0 {
+		run.Message += "it went on reporting an older input, then leapt past"
+	} else {
+		run.Message += atLeast + words.Count(f.lossPackets, "packet") + words.Plural(f.lossPackets, " in a row was lost", " in a row were lost")
+	}
+	switch {
+	case f.depth == 0:
+		run.Message += "."
+	case mayBeLonger:
+		run.Message += fmt.Sprintf(" and the history holds %d. More may be lost, since the fate of the inputs beside them is unknown.", f.depth)
+	default:
+		run.Message += fmt.Sprintf(" and the history holds %d. A depth of %d would have covered it.", f.depth, f.depth+run.Count)
+	}
 }
 
 func seemingly(f *ledger.Finding) string {
@@ -62,11 +86,17 @@ func seemingly(f *ledger.Finding) string {
 	return ""
 }
 
-func (f *findings) endLoss() {
-	if f.loss != nil {
-		f.loss.Close()
-		f.loss = nil
+// notLost takes an input of any other fate.
+func (f *findings) notLost(fate record.InputFate) {
+	f.unknown = fate == record.InputUnknown
+	if f.loss == nil {
+		return
 	}
+	if f.unknown && f.loss.Continues(f.loss.End) {
+		f.describeLoss(true)
+	}
+	f.loss.Close()
+	f.loss = nil
 }
 
 // lostStretch reports the loss of whatever inputs lay between two timestamps.

@@ -117,7 +117,7 @@ func (t *Tracker) conclude(e *entry, verdict *evidence) {
 	if verdict.fate == record.InputLost {
 		t.findings.lost(e, &t.previous, verdict, &t.carriers)
 	} else {
-		t.findings.endLoss()
+		t.findings.notLost(verdict.fate)
 	}
 	t.scratch = Settled{
 		ID: e.id, Values: e.values, Frame: e.first.Frame, Proof: verdict.proof,

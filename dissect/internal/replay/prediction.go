@@ -63,7 +63,9 @@ func (r *Replayer) checkPrediction(s *stretch) {
 	}
 	unseen := p.newestEvent < s.to.NewestEvent-keptEffects || !r.EventsSeen(p.newestEvent+1, s.to.NewestEvent)
 	// Under client authority nothing but an event moves the client.
-	if !explained && !unseen && !byClient(s.to.Settings) {
+	// A game whose simulation waits for the settings may turn out to have client authority.
+	awaitsSettings := s.to.Settings == nil && r.Simulation != nil && !r.ready && !r.Outcome.failed
+	if !explained && !unseen && !byClient(s.to.Settings) && !awaitsSettings {
 		r.mispredictions.report(p, s.to, distance)
 	}
 }
