@@ -38,7 +38,7 @@ func newExportCommand() *cobra.Command {
 		Use:   "export FILE...",
 		Short: "Write records as JSON Lines, JSON or CSV, packets as pcapng, or the scene as OBJ",
 		Example: "  tickscope export match.pcapng --type input,event\n" +
-			"  tickscope export match.pcapng -Y 'type == \"input\" && fate == \"lost\"' -o lost.csv\n" +
+			"  tickscope export match.pcapng -Y 'type == \"input\" && fate == \"recovered\"' -o inputs.csv\n" +
 			"  tickscope export match.pcapng --conn 3 --to 1:00 -o player3.pcapng",
 		Args: needFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -50,8 +50,17 @@ func newLiveCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&list, "list-interfaces", "D", false, "list the interfaces")
 	cmd.Flags().IntSliceVar(&ports, "port", nil, "capture only UDP from or to these `PORTS`")
 	cmd.Flags().BoolVar(&options.Promiscuous, "promiscuous", false, "also take frames for other hosts, as on a mirror port")
+	_ = cmd.RegisterFlagCompletionFunc("interface", completeInterfaces)
 	flags.register(cmd)
 	return cmd
+}
+
+func completeInterfaces(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	interfaces, _ := capture.Interfaces() // Where there are none, none are offered.
+	for _, device := range interfaces {
+		names = append(names, device.Name)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 func listInterfaces(out io.Writer) error {

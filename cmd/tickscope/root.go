@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // releaseVersion is set by the release build.
@@ -36,10 +37,12 @@ func newRootCommand() *cobra.Command {
 			"the summary.",
 		Example: "  tickscope demo\n  tickscope match.pcapng\n  tcpdump -U -w - udp port 27960 | tickscope -\n" +
 			"  tickscope game.pcap --protocol game.yaml",
-		Version:       version(),
-		Args:          cobra.ArbitraryArgs,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Version: version(),
+		Args:    cobra.ArbitraryArgs,
+		// A command with subcommands completes no file names unless it is told to.
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			paths := append(files, args...) //nolint:gocritic // files is not used again.
 			if len(paths) == 0 {
@@ -65,7 +68,20 @@ func newRootCommand() *cobra.Command {
 		newExplainCommand(), newReportCommand(),
 		newLiveCommand(), newProxyCommand(), newServeCommand(), newBotsCommand(), newGenerateCommand(),
 	)
+	for _, cmd := range append(root.Commands(), root) {
+		completeFilesOnlyForPaths(cmd)
+	}
 	return root
+}
+
+// completeFilesOnlyForPaths keeps the shell from offering file names for a number or a time.
+func completeFilesOnlyForPaths(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if value, _ := pflag.UnquoteUsage(flag); value != "FILE" && value != "COMMAND" {
+			// This fails for a flag that has its own completion, which stays.
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.NoFileCompletions)
+		}
+	})
 }
 
 // suggestCommand allows for a missing file being a misspelt command.
