@@ -1,12 +1,19 @@
 package enet
 
-import "github.com/tickscope/tickscope/decode"
+import (
+	"hash/crc32"
 
-// strayLimit datagrams in a row under another session or peer id mean that the
+	"github.com/tickscope/tickscope/decode"
+)
+
+// strayLimit datagrams in a row that cannot be the session's mean that the
 // two ends have connected anew, and the capture missed the handshake.
 const strayLimit = 4
 
-const otherSession = "Some datagrams name another ENet session or peer, and are left out as the receiver leaves them out."
+// After stragglerLimit datagrams under its old ids, an end is taken to have kept them.
+const stragglerLimit = 16
+
+const otherSession = "Some datagrams belong to another ENet session or peer, and are left out."
 
 type decoder struct {
 	payloads decode.Payloads
@@ -27,6 +34,8 @@ type session struct {
 	connectID    uint32
 	hasConnectID bool
 	senders      [2]sender
+	// otherKey alone counts datagrams that fail. It takes a run of them to matter.
+	otherKey otherKey
 	// messages is nil where they are opaque.
 	messages decode.MessageDecoder
 }
@@ -43,6 +52,16 @@ func (d *decoder) beginSession() {
 	if d.payloads != nil {
 		d.session.messages = d.payloads.NewMessageDecoder()
 	}
+}
+
+// restart begins a session with a datagram. Unless that is a handshake, the
+// other direction may go on with the old session for a while.
+func (d *decoder) restart(dir decode.Direction) {
+	_, shakes := d.datagram.handshake()
+	ours, other := &d.session.senders[dir], &d.session.senders[dir.Reverse()]
+	past, hasPast := other.identity, other.hasIdentity && !shakes && ours.identity != d.datagram.header.identity()
+	d.beginSession()
+	other.past, other.hasPast = past, hasPast
 }
 
 func (d *decoder) Clone() decode.Decoder {
@@ -64,9 +83,14 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 	// Everything that can fail comes first, and works on a copy.
 	learnt, checksum := d.options, checksumUnverified
 	readable, err := learnt.read(in)
-	belongs := d.belonging(dir)
+	belongs, from := d.belonging(dir), &d.session.senders[dir]
 	if id, known := d.checksumID(belongs); readable && in.hasChecksum && known {
 		checksum, err = learnt.verify(in, id, packet)
+	}
+	if _, shakes := in.handshake(); belongs == sameSession && readable && !shakes {
+		if belongs = d.continuing(dir, checksum); belongs != sameSession {
+			checksum, err = checksumUnverified, nil
+		}
 	}
 	in.showHeader(tree, checksum)
 	if err != nil {
@@ -76,10 +100,12 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 
 	d.options = learnt
 	if belongs == newSession {
-		d.beginSession()
+		d.restart(dir)
 		packet.Restarts = true
 	}
-	from := &d.session.senders[dir]
+	if belongs != straySession {
+		from.digests[from.datagrams%keptDigests] = crc32.ChecksumIEEE(payload)
+	}
 	seq := from.datagrams
 	from.datagrams++
 	from.noteIdentity(in.header, belongs == straySession)
@@ -120,6 +146,7 @@ func (d *decoder) belonging(dir decode.Direction) belonging {
 		}
 	}
 	switch h := d.datagram.header; {
+	case !from.hasIdentity && from.hasPast && h.identity() == from.past && from.strays < stragglerLimit:
 	case !from.hasIdentity || h.peer() == noPeer || h.identity() == from.identity:
 		return sameSession
 	case h.identity() == from.stray && from.strays+1 >= strayLimit:

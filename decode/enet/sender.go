@@ -14,6 +14,12 @@ type sender struct {
 	identity, stray header
 	hasIdentity     bool
 	strays          int
+	// past is the identity in the session before, if hasPast.
+	past    header
+	hasPast bool
+	// rewound counts the datagrams that used a number again, since the last new number.
+	rewound int
+	digests [keptDigests]uint32
 
 	channels []channel
 	groups   window
@@ -28,6 +34,8 @@ type channel struct {
 	// unreliable holds the numbers that follow the reliable number round.
 	unreliable window
 	round      int64
+	// inRound counts the messages since round rose.
+	inRound int
 	// events counts the events that the game does not number.
 	events int64
 }
@@ -66,9 +74,10 @@ func (c *channel) place(round, number uint32) decode.MessageCount {
 	count := decode.MessageCount{Series: int(c.id), Round: c.reliable.widen(round), Number: int64(number)}
 	c.reliable.advance(count.Round)
 	if count.Round > c.round {
-		c.round, c.unreliable = count.Round, window{}
+		c.round, c.unreliable, c.inRound = count.Round, window{}, 0
 	}
 	if count.Round == c.round {
+		c.inRound++
 		count.Number = c.unreliable.widen(number)
 	}
 	return count

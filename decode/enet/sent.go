@@ -29,6 +29,8 @@ type sentCommand struct {
 	channel uint8
 	number  int64
 	acked   bool
+	// digest stands for its payload.
+	digest uint32
 	// start is the number of fragment 0, if this is a fragment. Its events are
 	// then kept with the whole message.
 	start      int64

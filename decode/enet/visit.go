@@ -1,6 +1,10 @@
 package enet
 
-import "github.com/tickscope/tickscope/decode"
+import (
+	"hash/crc32"
+
+	"github.com/tickscope/tickscope/decode"
+)
 
 // unsequencedSeries counts the unsequenced groups, apart from every channel.
 const unsequencedSeries = 256
@@ -93,7 +97,7 @@ func (v *visit) once(c command, count decode.MessageCount, fresh bool) {
 		v.showRepeat(c, "duplicate")
 		return
 	}
-	v.packet.Counts = append(v.packet.Counts, count)
+	v.packet.Counts, v.from.rewound = append(v.packet.Counts, count), 0
 	v.deliver(c, c.payload())
 }
 
@@ -105,6 +109,7 @@ func (v *visit) reliable(c command) {
 		return
 	}
 	sent := v.from.sent.add(c.channel(), number, v.seq)
+	sent.digest, v.from.rewound = crc32.ChecksumIEEE(c.payload()), 0
 	sent.addCopy(v.seq, v.datagram.sentTime)
 	if c.kind() == fragment {
 		sent.start, sent.isFragment = number-int64(c.get(fragmentIndex)), true

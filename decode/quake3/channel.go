@@ -43,6 +43,7 @@ type header struct {
 	dir           decode.Direction
 	format        format
 	seq, checksum uint32
+	qport         uint16
 	fragment      bool
 	part          int
 	// size is the header's length in bytes.
@@ -57,7 +58,7 @@ func (c *channel) readHeader(r *reader, dir decode.Direction, format format) hea
 	head.seq = r.plain("sequence", sequenceBits)
 	head.fragment = r.flag("fragmented")
 	if dir == decode.ClientToServer {
-		r.plain("qport", 8*qportSize)
+		head.qport = uint16(r.plain("qport", 8*qportSize))
 	}
 	if format == formatIOQ3 {
 		start := r.pos

@@ -82,8 +82,8 @@ func TestRestarts(t *testing.T) {
 
 		g.reset()
 		g.see(c2s, g.request())
-		equal(t, "the client missed the response", g.see(s2c, g.response()).Restarts, true)
-		g.down(g.gamestate("q3dm3", 300, 3))
+		g.see(s2c, g.response())
+		equal(t, "the client missed the response", g.down(g.gamestate("q3dm3", 300, 4)).Restarts, true)
 		g.readable(t)
 	})
 }

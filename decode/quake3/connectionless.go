@@ -103,9 +103,8 @@ func (d *decoder) connectResponse(argument string, packet *decode.Packet) {
 	if challenge, ok := parseNumber(argument); ok {
 		d.offer.challenge, d.offer.hasChallenge = uint32(challenge), true
 	}
-	changed := d.offer.hasChallenge && (!d.hasChallenge || d.offer.challenge != d.challenge)
-	playing := d.newest[decode.ClientToServer] > 0 && !d.closed
-	if !d.hasTraffic() || changed || asked && !playing {
+	changed := d.offersAnother() && !d.past.had(d.offer.challenge)
+	if !d.hasTraffic() && !d.joined || changed || asked && d.closed {
 		d.open(packet)
 		return
 	}
@@ -115,11 +114,23 @@ func (d *decoder) connectResponse(argument string, packet *decode.Packet) {
 
 // opensChannel reports whether a packet belongs to the channel on offer, whose
 // connectResponse was not captured or looked like a repeat.
-func (s *session) opensChannel(dir decode.Direction, seq uint32) bool {
-	if s.offer.pending == 0 || seq > firstSequences {
+func (s *session) opensChannel(dir decode.Direction, payload []byte) bool {
+	seq, ok := sequenceOf(payload)
+	if !ok || s.offer.pending == 0 || seq > firstSequences {
 		return false
 	}
-	return !s.hasTraffic() || s.newest[dir] > seq+firstSequences
+	if !s.hasTraffic() {
+		return !s.joined || s.offersAnother() && !s.past.had(s.offer.challenge)
+	}
+	seen := s.recall(dir, payload)
+	if seen == sameBytes || s.past.repeats(dir, seq, payload) || isLaterPiece(dir, s.format, payload) {
+		return false
+	}
+	return seen == otherBytes || s.newest[dir] > seq+firstSequences && (!s.joined || s.offersAnother())
+}
+
+func (s *session) offersAnother() bool {
+	return s.offer.hasChallenge && (!s.hasChallenge || s.offer.challenge != s.challenge)
 }
 
 // open begins the channel on offer.
@@ -127,7 +138,7 @@ func (s *session) open(packet *decode.Packet) {
 	accepted := s.offer
 	accepted.pending = 0
 	packet.Restarts = s.hasTraffic()
-	*s = newSession()
+	s.retire()
 	s.offer, s.joined = accepted, true
 	s.challenge, s.hasChallenge = accepted.challenge, accepted.hasChallenge
 	s.setPlayer(accepted.player, packet)

@@ -14,6 +14,8 @@ type decoder struct {
 	reader    reader
 	message   message
 	assembled []byte
+	// scout reads packets as if nothing had come before them.
+	scout *decoder
 }
 
 // session is all that outlasts a datagram. What it points to never changes,
@@ -23,6 +25,11 @@ type session struct {
 	offer offer
 	// joined says that the capture holds the channel's start.
 	joined, closed bool
+
+	trails [2]trail
+	past   *pastSession
+	// doubts alone counts datagrams that fail. It takes a run of them to matter.
+	doubts doubts
 
 	fragments [2]assemblies
 	commands  [2]commandLog
@@ -55,7 +62,7 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 		d.reader.load(payload, 0, "", tree)
 		return d.connectionless(dir, payload, packet)
 	}
-	if seq, ok := sequenceOf(payload); ok && d.opensChannel(dir, seq) {
+	if d.opensChannel(dir, payload) {
 		return d.firstOfChannel(dir, payload, packet, tree)
 	}
 	return d.channelPacket(dir, payload, packet, tree)
@@ -73,49 +80,102 @@ func (d *decoder) firstOfChannel(dir decode.Direction, payload []byte, packet *d
 
 func (d *decoder) channelPacket(dir decode.Direction, payload []byte, packet *decode.Packet, tree *decode.Tree) error {
 	format := d.formatOf(dir, payload)
-	head, whole := d.read(dir, format, payload, tree)
-	if !d.reader.ok() {
+	r := d.read(dir, format, payload, nil)
+	belongs := d.belonging(&r, d.recall(dir, payload), payload)
+	if d.doubts.add(dir, belongs) {
+		return d.rejoin(dir, payload, packet, tree)
+	}
+	if belongs == stranger || belongs == straggler {
+		packet.Kind, packet.Unreadable = kindStranger, otherSession
+		d.reader.load(payload, 0, "", tree)
+		d.reader.noteRest(kindStranger, "unreadable")
+		return nil
+	}
+	if tree != nil {
+		// Only now is it known that the fields mean something.
+		d.read(dir, format, payload, tree)
+	}
+	switch {
+	case !r.ok:
 		return d.reader.err
+	case belongs == misfit:
+		return &decode.Error{Field: "header", Reason: "the sequence or an ack is damaged"}
+	case belongs == repeat:
+		d.describe(&r, packet)
+		return nil
+	case belongs == own && r.seq > d.trails[dir].front():
+		d.doubts.strangers[dir], d.doubts.misfits[dir] = 0, 0
 	}
-
-	packet.Kind, packet.Seq, packet.HasSeq, packet.Part = "fragment", uint64(head.seq), true, head.part
-	if head.fragment {
-		d.fragments[dir].store(head, payload[head.size:], whole)
-	}
-	if dir == decode.ClientToServer && d.offer.pending > 0 {
-		d.offer.pending--
-	}
-	if whole {
-		d.learn(head, d.message.masked)
-		d.commit(head, packet)
-	}
-	d.newest[dir] = max(d.newest[dir], head.seq)
+	d.accept(&r, payload, packet)
 	return nil
 }
 
-// read reads a channel packet without changing the session. whole says that
-// the packet completes a message, which is then in d.message.
-func (d *decoder) read(dir decode.Direction, format format, payload []byte, tree *decode.Tree) (head header, whole bool) {
-	r := &d.reader
+// recall looks a datagram up. Of a message's pieces, only the first is remembered.
+func (s *session) recall(dir decode.Direction, payload []byte) recall {
+	seq, ok := sequenceOf(payload)
+	if !ok {
+		return unseen
+	}
+	seen := s.trails[dir].recall(seq, digestOf(seq, payload))
+	if seen == otherBytes && isLaterPiece(dir, s.format, payload) {
+		return unseen
+	}
+	return seen
+}
+
+// describe reports all that a repeat still has to say.
+func (d *decoder) describe(r *reading, packet *decode.Packet) {
+	packet.Kind, packet.Seq, packet.HasSeq, packet.Part = "fragment", uint64(r.seq), true, r.part
+	if r.whole {
+		packet.Kind = d.message.kind
+	}
+	if r.mark.messageAck > 0 {
+		packet.Ack, packet.HasAck = decode.Ack{Seq: uint64(r.mark.messageAck)}, true
+	}
+}
+
+// accept takes a packet into the session.
+func (d *decoder) accept(r *reading, payload []byte, packet *decode.Packet) {
+	d.describe(r, packet)
+	if r.part == 0 {
+		d.trails[r.dir].remember(r.seq, digestOf(r.seq, payload))
+	}
+	if r.fragment {
+		d.fragments[r.dir].store(r.header, payload[r.size:], r.whole)
+	}
+	if r.dir == decode.ClientToServer && d.offer.pending > 0 {
+		d.offer.pending--
+	}
+	if r.whole {
+		d.trails[r.dir].advance(r.mark)
+		d.learn(r.header, r.masked)
+		d.commit(r.header, packet)
+	}
+	d.newest[r.dir] = max(d.newest[r.dir], r.seq)
+}
+
+// read reads a channel packet without changing the session.
+func (d *decoder) read(dir decode.Direction, format format, payload []byte, tree *decode.Tree) reading {
+	r, m := &d.reader, &d.message
 	r.load(payload, 0, "", tree)
-	head = d.readHeader(r, dir, format)
+	head := d.readHeader(r, dir, format)
 	if !r.ok() {
-		return head, false
+		return reading{header: head}
 	}
 	if head.fragment {
-		piece := payload[head.size:]
+		piece, whole := payload[head.size:], false
 		if r.recording() {
 			r.noteRest("fragment data", byteCount(len(piece)))
 		}
 		if d.assembled, whole = d.fragments[dir].join(d.assembled[:0], head, piece); !whole {
-			return head, false
+			return reading{header: head, ok: true}
 		}
 		tree.Derive("reassembled", d.assembled)
 		r.load(d.assembled, 0, "reassembled", tree)
 	}
 	d.readMessage(head)
 	tree.Resume(0)
-	return head, true
+	return reading{head, mark{head.seq, head.qport, m.messageAck, m.commandAck}, true, r.ok(), m.masked}
 }
 
 // formatOf tells a packet's format, which it must do afresh for each packet
@@ -130,7 +190,7 @@ func (d *decoder) formatOf(dir decode.Direction, payload []byte) format {
 		}
 		return formatLegacy
 	}
-	if d.read(dir, formatIOQ3, payload, nil); d.reader.ok() {
+	if d.read(dir, formatIOQ3, payload, nil).ok {
 		return formatIOQ3
 	}
 	return formatLegacy

@@ -81,10 +81,10 @@ func gather(flow []decode.Datagram, server netip.AddrPort) *evidence {
 		}
 		packet.Reset()
 		newest := uint64(d.newest[dir])
-		err := d.Decode(dir, datagram.Payload, &packet, nil)
+		failed := d.Decode(dir, datagram.Payload, &packet, nil) != nil || packet.Kind == kindStranger
 		switch {
-		case isConnectionless(datagram.Payload), err != nil && datagram.Truncated():
-		case err != nil:
+		case isConnectionless(datagram.Payload), failed && datagram.Truncated():
+		case failed:
 			e.intact++
 			e.failed++
 		default:

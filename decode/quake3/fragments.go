@@ -3,11 +3,15 @@ package quake3
 import (
 	"fmt"
 	"slices"
+
+	"github.com/tickscope/tickscope/decode"
 )
 
 const (
 	maxMessage = 16384
 	pieceSize  = 1300
+	// fragmentFlag is in the last byte of the sequence.
+	fragmentFlag = 0x80
 	// lateWindow is how far back a sequence or an id counts as a late copy. A
 	// wider gap means that the newer one was damaged, and must not block its slot.
 	lateWindow = 1024
@@ -99,4 +103,16 @@ func place(data []byte, part int, piece []byte) []byte {
 	}
 	copy(data[part*pieceSize:], piece)
 	return data
+}
+
+// isLaterPiece reports whether a datagram may be a piece other than a message's first.
+func isLaterPiece(dir decode.Direction, format format, payload []byte) bool {
+	offset := checksumOffset(dir)
+	if format == formatIOQ3 {
+		offset += checksumSize
+	}
+	if len(payload) < offset+2 || payload[sequenceSize-1]&fragmentFlag == 0 {
+		return false
+	}
+	return format == formatUnknown || payload[offset]|payload[offset+1] != 0
 }

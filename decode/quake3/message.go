@@ -126,8 +126,8 @@ func (d *decoder) unmask(head header) {
 // The first bytes of a legacy message are clear, since they select the key.
 const clearClientBytes, clearServerBytes = 12, 4
 
-func applyMask(body []byte, clearBytes int, mask byte, key string) {
-	body = body[min(clearBytes, len(body)):]
+func applyMask(body []byte, unmasked int, mask byte, key string) {
+	body = body[min(unmasked, len(body)):]
 	at := 0
 	for j := range body {
 		if key != "" {
@@ -197,10 +197,7 @@ func (m *message) alsoHolds(kind string) {
 // commit takes d.message into the session, and reports it in the packet.
 func (d *decoder) commit(head header, packet *decode.Packet) {
 	m := &d.message
-	packet.Kind, packet.Unreadable = m.kind, m.unreadable
-	if m.messageAck > 0 {
-		packet.Ack, packet.HasAck = decode.Ack{Seq: uint64(m.messageAck)}, true
-	}
+	packet.Unreadable = m.unreadable
 	if m.commandAck > 0 {
 		packet.EventAcks = append(packet.EventAcks, decode.EventAck{ID: int64(m.commandAck), Cumulative: true})
 	}

@@ -11,7 +11,7 @@ import (
 func (p *Program) Traits() decode.Traits { return p.traits }
 
 // NewDecoder implements [decode.Protocol], for messages that are whole datagrams.
-func (p *Program) NewDecoder() decode.Decoder { return &datagramDecoder{p.newSession()} }
+func (p *Program) NewDecoder() decode.Decoder { return &datagramDecoder{session: p.newSession()} }
 
 // NewMessageDecoder implements [decode.Payloads].
 func (p *Program) NewMessageDecoder() decode.MessageDecoder { return &messageDecoder{p.newSession()} }
@@ -35,32 +35,37 @@ func (s *session) clone() session {
 	return clone
 }
 
-type datagramDecoder struct{ session }
-
-func (d *datagramDecoder) Clone() decode.Decoder { return &datagramDecoder{d.clone()} }
-
-func (d *datagramDecoder) Decode(dir decode.Direction, payload []byte, packet *decode.Packet, tree *decode.Tree) error {
-	return d.decode(decode.Message{Dir: dir, Data: payload, First: true}, packet, tree)
-}
-
 type messageDecoder struct{ session }
 
 func (d *messageDecoder) Clone() decode.MessageDecoder { return &messageDecoder{d.clone()} }
 
 func (d *messageDecoder) DecodeMessage(message decode.Message, packet *decode.Packet, tree *decode.Tree) error {
-	return d.decode(message, packet, tree)
+	before := d.state
+	return d.conclude(d.read(message, packet, tree), &before)
 }
 
-func (s *session) decode(message decode.Message, packet *decode.Packet, tree *decode.Tree) error {
-	m, before := &s.machine, s.state
+// read reports whether a message decodes. Either conclude or undo must follow.
+func (s *session) read(message decode.Message, packet *decode.Packet, tree *decode.Tree) bool {
+	m := &s.machine
 	m.begin(message, packet, tree)
 	ok := m.program.layout(m) && m.finishPart(wholeMessage, m.program.complete)
 	if m.unreadable != "" {
 		packet.Unreadable = m.unreadable
 		m.skipTo(m.end, "unreadable")
-	} else if !ok {
-		m.state = before
-		m.memory.rollBack()
+		return true
+	}
+	return ok
+}
+
+func (s *session) undo(before *state) {
+	s.state = *before
+	s.memory.rollBack()
+}
+
+func (s *session) conclude(ok bool, before *state) error {
+	m, packet := &s.machine, s.packet
+	if !ok {
+		s.undo(before)
 		return m.err
 	}
 	m.memory.commit()

@@ -68,7 +68,7 @@ func portClass(end netip.AddrPort) int {
 }
 
 func (p *Program) fit(flow []decode.Datagram, server netip.AddrPort) fit {
-	f, decoder := fit{server: server}, datagramDecoder{p.newSession()}
+	f, decoder := fit{server: server}, datagramDecoder{session: p.newSession()}
 	var packet decode.Packet
 	var last [2]counted
 	for i := range flow {
@@ -77,7 +77,7 @@ func (p *Program) fit(flow []decode.Datagram, server netip.AddrPort) fit {
 			dir = decode.ServerToClient
 		}
 		packet.Reset()
-		if decoder.Decode(dir, datagram.Payload, &packet, nil) != nil {
+		if decoder.Decode(dir, datagram.Payload, &packet, nil) != nil || packet.Unreadable == otherSession {
 			if !datagram.Truncated() {
 				f.bad++
 			} else if decoder.constantBits >= sureBits/2 {
