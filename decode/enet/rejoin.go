@@ -72,7 +72,8 @@ func (s *sender) reuses(c command) bool {
 // passed reports whether a number that is sent only once has had its turn.
 func (w *window) passed(wire uint32) bool {
 	number := w.widen(wire)
-	return w.holds(number) || w.started && w.newest-number > keptDigests
+	// The newest number may be damaged, unless the one before it is there too.
+	return w.holds(number) || w.newest-number > keptDigests && w.holds(w.newest-1)
 }
 
 func (w *window) holds(number int64) bool {

@@ -81,3 +81,18 @@ func TestDirectionsRejoinApart(t *testing.T) {
 		t.Errorf("%d restarts", restarts)
 	}
 }
+
+func TestADamagedNumberIsNoRejoin(t *testing.T) {
+	for name, traffic := range traffics {
+		l := carried(t)
+		for i := 1; i < 200; i++ {
+			number := i
+			if i == 20 {
+				number += 2048
+			}
+			if p := l.send(c2s, traffic(number, "eold")); p.Restarts || p.Unreadable != "" {
+				t.Fatalf("%s, datagram %d: %+v", name, i, p)
+			}
+		}
+	}
+}

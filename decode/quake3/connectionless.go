@@ -139,6 +139,10 @@ func (s *session) open(packet *decode.Packet) {
 	accepted.pending = 0
 	packet.Restarts = s.hasTraffic()
 	s.retire()
+	if accepted.hasChallenge && s.past.had(accepted.challenge) {
+		// Under one challenge, this session's packets can equal the last one's.
+		s.past = nil
+	}
 	s.offer, s.joined = accepted, true
 	s.challenge, s.hasChallenge = accepted.challenge, accepted.hasChallenge
 	s.setPlayer(accepted.player, packet)

@@ -154,3 +154,18 @@ func TestLateCopiesChangeNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestTheSameGameTwice(t *testing.T) {
+	r, d := shippedRecording(t), quake3.New().NewDecoder()
+	var snapshots [2]int
+	for round := range snapshots {
+		for i := range r.flow {
+			var p decode.Packet
+			if err := d.Decode(r.dir(i), r.flow[i].Payload, &p, nil); err != nil || p.Unreadable != "" {
+				t.Fatalf("round %d, datagram %d: %v %s", round, i, err, p.Unreadable)
+			}
+			snapshots[round] += len(p.Snapshots)
+		}
+	}
+	equal(t, "snapshots", snapshots[1], snapshots[0])
+}
