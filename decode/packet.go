@@ -40,6 +40,8 @@ type Packet struct {
 	// so that no sequence, tick or id continues from earlier packets, and no
 	// settings hold until they are given again.
 	Restarts bool
+	// Repeats says that the datagram is a copy of one that was decoded before.
+	Repeats bool
 	// Closes says that the sender is ending the session. Reason says why, if
 	// that is known and not the usual leaving.
 	Closes bool

@@ -17,19 +17,33 @@ import (
 	"github.com/tickscope/tickscope/internal/capture"
 )
 
-// firstDatagrams returns the start of a capture.
-func firstDatagrams(f *testing.F, path string) (datagrams []decode.Datagram) {
+func readDatagrams(t testing.TB, path string) (datagrams []decode.Datagram) {
+	t.Helper()
 	reader, err := capture.Open(path)
 	if err != nil {
-		f.Fatal(err)
+		t.Fatal(err)
 	}
 	defer reader.Close()
 	var datagram decode.Datagram
-	for len(datagrams) < 400 && reader.Next(&datagram) == nil {
+	for reader.Next(&datagram) == nil {
 		datagram.Payload = slices.Clone(datagram.Payload)
 		datagrams = append(datagrams, datagram)
 	}
 	return datagrams
+}
+
+// captureOf returns the path of a capture that holds the datagrams.
+func captureOf(t *testing.T, datagrams []decode.Datagram) string {
+	t.Helper()
+	var file bytes.Buffer
+	writer, err := capture.NewWriter(&file, capture.Pcapng)
+	for i := 0; err == nil && i < len(datagrams); i++ {
+		err = writer.Write(&datagrams[i])
+	}
+	if err = cmp.Or(err, writer.Flush()); err != nil {
+		t.Fatal(err)
+	}
+	return scratchFile(t, "made.pcapng", file.Bytes())
 }
 
 // mangle makes one change that a capture or a hostile game could.
@@ -78,7 +92,7 @@ func FuzzCommands(f *testing.F) {
 	}
 	var originals [][]decode.Datagram
 	for i, game := range games {
-		originals = append(originals, firstDatagrams(f, game[0]))
+		originals = append(originals, readDatagrams(f, game[0])[:400])
 		f.Add(uint8(i), uint64(i), uint8(30))
 	}
 	f.Fuzz(func(t *testing.T, choice uint8, seed uint64, changes uint8) {
@@ -87,15 +101,7 @@ func FuzzCommands(f *testing.F) {
 		for range changes {
 			datagrams = mangle(datagrams, random)
 		}
-		var file bytes.Buffer
-		writer, err := capture.NewWriter(&file, capture.Pcapng)
-		for i := 0; err == nil && i < len(datagrams); i++ {
-			err = writer.Write(&datagrams[i])
-		}
-		if err = cmp.Or(err, writer.Flush()); err != nil {
-			t.Fatal(err)
-		}
-		input := append([]string{scratchFile(t, "mangled.pcapng", file.Bytes())}, games[game][1:]...)
+		input := append([]string{captureOf(t, datagrams)}, games[game][1:]...)
 		for _, command := range []string{"summary --bandwidth", "export --type replay,snapshot,shot,finding,connection", "explain", "smoothing", "report --anonymize", "export --format obj"} {
 			got := invoke(t, slices.Concat(strings.Fields(command), input)...)
 			if got.status != statusDone && (got.stderr == "" || strings.HasPrefix(command, "summary")) || strings.Contains(got.stdout+got.stderr, "\x1b") {

@@ -102,6 +102,7 @@ func (d *decoder) channelPacket(dir decode.Direction, payload []byte, packet *de
 		return &decode.Error{Field: "header", Reason: "the sequence or an ack is damaged"}
 	case belongs == repeat:
 		d.describe(&r, packet)
+		packet.Repeats = true
 		return nil
 	case belongs == own && r.seq > d.trails[dir].front():
 		d.doubts.strangers[dir], d.doubts.misfits[dir] = 0, 0

@@ -129,7 +129,7 @@ func (c *Connection) decode(dir decode.Direction, datagram *decode.Datagram, pac
 	}
 	packet.Reset()
 	err := c.decoder.Decode(dir, datagram.Payload, packet, nil)
-	if !c.traits.ImplicitSeq && (err != nil || !packet.HasSeq) && c.isEcho(dir, datagram) {
+	if packet.Repeats || !c.traits.ImplicitSeq && (err != nil || !packet.HasSeq) && c.isEcho(dir, datagram) {
 		counts.Duplicates++
 		return
 	}

@@ -46,5 +46,5 @@ func (s *Stall) Outlasts(expected, margin time.Duration) bool {
 // time. A greater jump is a new numbering, not a loss.
 func Plausible(advance int64, elapsed time.Duration) bool {
 	const burst, perSecond, limit = 256, 1000, 1 << 15
-	return advance <= min(burst+int64(elapsed.Seconds()*perSecond), limit)
+	return advance <= min(burst+int64(max(elapsed, 0).Seconds()*perSecond), limit)
 }
