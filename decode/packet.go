@@ -52,12 +52,17 @@ type Packet struct {
 	// Rejected is the error of the first message that does not decode, in a
 	// datagram whose other parts do and still count.
 	Rejected error
+
+	// Scratch is the decoder's, and outlasts Reset. One packet serves many
+	// connections, so storage that it points into is cheaper here than in each decoder.
+	Scratch any
 }
 
 // Reset empties the packet and keeps its storage.
 func (p *Packet) Reset() {
 	in := &p.Inputs
 	*p = Packet{
+		Scratch:   p.Scratch,
 		Confirms:  p.Confirms[:0],
 		Counts:    p.Counts[:0],
 		Inputs:    Inputs{IDs: in.IDs[:0], Raw: in.Raw[:0], Missing: in.Missing[:0], Keys: in.Keys[:0]},

@@ -31,7 +31,8 @@ type Decoder interface {
 	// Decode fills packet, which the caller has reset. The packet may point
 	// into the decoder's own storage until the next call. tree is nil unless
 	// the caller wants the field tree. After an error, normally an [*Error],
-	// the decoder's state is as it was before the call.
+	// the decoder goes on as if it had not seen the datagram, but a run of
+	// errors may make it start a new session.
 	Decode(dir Direction, payload []byte, packet *Packet, tree *Tree) error
 	// Clone returns a decoder that goes on independently from the same state.
 	Clone() Decoder

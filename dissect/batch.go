@@ -17,7 +17,7 @@ const (
 	// batchJobs leaves room for a full buffer of datagrams and a record of each.
 	batchJobs = 2 * feed.MaxDatagrams
 	// batchWeight is what the records of one batch should take at most.
-	batchWeight = 16 << 20
+	batchWeight = 12 << 20
 	batchBegun  = 2048
 	// Below parallelJobs, starting goroutines costs more than it saves.
 	parallelJobs = 256

@@ -12,6 +12,7 @@ import (
 // TICKSCOPE_CAPTURE names a capture, and any flags for it, to use instead of a
 // generated one.
 func BenchmarkCommands(b *testing.B) {
+	paceCollector()
 	command := func(b *testing.B, args ...string) {
 		b.Helper()
 		if status := run(b.Context(), args, io.Discard, os.Stderr); status != statusDone {

@@ -25,7 +25,7 @@ const (
 var errFound = errors.New("check found something")
 
 func main() {
-	limitGarbage()
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second signal ends a shutdown that hangs.
 	context.AfterFunc(ctx, stop)

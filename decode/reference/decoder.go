@@ -13,20 +13,28 @@ var columns = [wire.InputWidth][]int{{0}, {1}, {2}}
 type decoder struct {
 	sessions sessions
 	session  session
+	// texts keeps the words of recent events, which come again until acked.
+	texts [2][8]string
 
-	// The rest is storage for the packet decoded last.
+	*storage
+}
+
+// storage is what the packet decoded last points into.
+type storage struct {
 	parsed      wire.Packet
 	player      [wire.PlayerWidth]decode.Change
 	eventValues []int64
 	shots       []decode.Shot
 	verdicts    []decode.Verdict
-	// texts keeps the words of recent events, which come again until acked.
-	texts [2][8]string
 }
 
 func (d *decoder) Clone() decode.Decoder { return &decoder{sessions: d.sessions, session: d.session} }
 
 func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Packet, tree *decode.Tree) error {
+	if d.storage, _ = packet.Scratch.(*storage); d.storage == nil {
+		d.storage = &storage{}
+		packet.Scratch = d.storage
+	}
 	parsed := &d.parsed
 	if err := parsed.Parse(dir, payload, tree); err != nil {
 		return err

@@ -7,6 +7,9 @@ import "sort"
 
 const (
 	leastGrowth = 8
+	// Most queues stay below usualSize. Doubling those would waste a fifth of
+	// the memory of a thousand connections.
+	usualSize = 64
 	// A queue that a long outage blew up gives its memory back afterwards.
 	shrinkAbove = 256
 )
@@ -37,11 +40,21 @@ func (d *Deque[T]) Back() *T { return d.At(d.size - 1) }
 // Push adds an element at the back. It holds leftovers for the caller to overwrite.
 func (d *Deque[T]) Push() *T {
 	if d.size == len(d.items) {
-		// Doubling would waste a fifth of the memory of a thousand connections.
-		d.resize(d.size + max(leastGrowth, d.size/2))
+		growth := d.size
+		if d.size < usualSize {
+			growth = max(leastGrowth, d.size/2)
+		}
+		d.resize(d.size + growth)
 	}
 	d.size++
 	return d.Back()
+}
+
+// Reserve makes room for a size that the queue is sure to reach.
+func (d *Deque[T]) Reserve(size int) {
+	if size > len(d.items) {
+		d.resize(size)
+	}
 }
 
 // Insert is like Push, but puts the new element at position i.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/tickscope/tickscope/decode"
 )
@@ -18,13 +19,15 @@ const (
 	firstStates = 128
 	// maxStates bounds those kept while a server sticks to one old baseline.
 	maxStates = 512
-	// maxSpare states wait for reuse, since acks move the baseline in leaps.
-	maxSpare = 4
+	// Acks move the baseline in leaps. Up to maxSpare states wait for reuse by
+	// their own store, whose worlds they fit, and the rest by any.
+	maxSpare = 2
 )
 
 var (
 	emptyWorld   = &State{listKnown: true}
 	unknownWorld = &State{}
+	spareStates  = sync.Pool{New: func() any { return &State{} }}
 )
 
 // Store holds the states of one connection that can still be baselines.
@@ -126,19 +129,24 @@ func (s *Store) evict() {
 		default:
 			return
 		}
-		if !s.states[victim].shared && len(s.spare) < maxSpare {
-			s.spare = append(s.spare, s.states[victim])
+		switch state := s.states[victim]; {
+		case state.shared:
+		case len(s.spare) < maxSpare:
+			s.spare = append(s.spare, state)
+		default:
+			spareStates.Put(state)
 		}
 		s.states = slices.Delete(s.states, victim, victim+1)
 	}
 }
 
 func (s *Store) blank() *State {
-	if len(s.spare) == 0 {
-		return &State{}
+	var state *State
+	if last := len(s.spare) - 1; last >= 0 {
+		state, s.spare = s.spare[last], s.spare[:last]
+	} else {
+		state, _ = spareStates.Get().(*State)
 	}
-	state := s.spare[len(s.spare)-1]
-	s.spare = s.spare[:len(s.spare)-1]
 	*state = State{entities: state.entities[:0], raw: state.raw[:0], missing: state.missing[:0], text: state.text[:0]}
 	return state
 }

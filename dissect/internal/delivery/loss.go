@@ -33,7 +33,7 @@ type lossFinder struct {
 	// unproven says that no ack covers that packet, so the run may be longer.
 	unproven bool
 
-	scatter        losses
+	scatter        *scatter
 	scatterFinding *ledger.Finding
 	// inBursts counts the packets lost in bursts since the scatter began.
 	inBursts int64
@@ -120,30 +120,44 @@ func (f *lossFinder) endRun() {
 	}
 }
 
-func (f *lossFinder) addScattered(run losses) {
-	if !f.scatterFinding.Continues(run.first.Time) {
-		f.scatter, f.inBursts = losses{}, 0
-		f.scatterFinding = f.open(record.KindPacketLoss, run.first, scatterQuiet)
-		f.scatterFinding.Draft = true
-	}
-	all, finding := &f.scatter, f.scatterFinding
-	all.add(run)
-	finding.Extend(run.last)
-	sent := max(all.lastSeq-all.firstSeq+1-f.inBursts, all.count())
-	rate := float64(all.count()) / float64(sent)
-	finding.Draft = finding.Draft && (all.count() < scatterPackets || rate < scatterRate)
-	finding.Count, finding.Inferred = all.count(), all.inferred > 0
-	if all.count() == all.lastSeq-all.firstSeq+1 {
-		finding.Message = fmt.Sprintf("%d %ss in a row to the %s %s.", sent, f.noun(), words.Receiver(f.dir), all.where())
-		return
+// scatter is the shorter runs that make one finding.
+type scatter struct {
+	losses
+	// inBursts counts the packets between them that bursts of their own took.
+	inBursts int64
+}
+
+// sent returns how many packets the losses are a share of.
+func (s *scatter) sent() int64 { return max(s.lastSeq-s.firstSeq+1-s.inBursts, s.count()) }
+
+func (s *scatter) rate() float64 { return float64(s.count()) / float64(s.sent()) }
+
+func (s *scatter) describe(noun, receiver string) string {
+	if s.count() == s.lastSeq-s.firstSeq+1 {
+		return fmt.Sprintf("%d %ss in a row to the %s %s.", s.count(), noun, receiver, s.where())
 	}
 	var apart string
-	if f.inBursts > 0 {
+	if s.inBursts > 0 {
 		apart = ", leaving bursts aside"
 	}
-	finding.Message = fmt.Sprintf("%d of %d %ss to the %s in %s (%.1f%%, at most %d in a row%s) %s.",
-		all.count(), sent, f.noun(), words.Receiver(f.dir), words.Duration(all.last.Time-all.first.Time),
-		100*rate, all.longestRun, apart, all.where())
+	return fmt.Sprintf("%d of %d %ss to the %s in %s (%.1f%%, at most %d in a row%s) %s.",
+		s.count(), s.sent(), noun, receiver, words.Duration(s.last.Time-s.first.Time), 100*s.rate(), s.longestRun, apart, s.where())
+}
+
+func (f *lossFinder) addScattered(run losses) {
+	if !f.scatterFinding.Continues(run.first.Time) {
+		begun := &scatter{}
+		f.scatter, f.inBursts = begun, 0
+		f.scatterFinding = f.open(record.KindPacketLoss, run.first, scatterQuiet)
+		f.scatterFinding.Draft = true
+		f.scatterFinding.Word = func() string { return begun.describe(f.noun(), words.Receiver(f.dir)) }
+	}
+	all, finding := f.scatter, f.scatterFinding
+	all.add(run)
+	all.inBursts = f.inBursts
+	finding.Extend(run.last)
+	finding.Draft = finding.Draft && (all.count() < scatterPackets || all.rate() < scatterRate)
+	finding.Count, finding.Inferred = all.count(), all.inferred > 0
 }
 
 // where says on which side of the capture point the packets went.

@@ -14,8 +14,10 @@ const (
 	// ackWait is how long an outage may keep an ack away; games give up sooner.
 	ackWait = 15 * time.Second
 	// keptSlots settled slots remain, to tell duplicates and check baselines.
-	keptSlots  = 44
-	maxPending = 1 << 13
+	keptSlots = 44
+	// A stream that reaches lastingSlots is likely to last, and has about as many open.
+	lastingSlots = 8
+	maxPending   = 1 << 13
 	// blackoutPackets absent while the other direction is absent too point to the capture.
 	blackoutPackets = 5
 )
@@ -74,6 +76,9 @@ func (s *stream) grow(seq int64, at ledger.Moment, blackout bool) *Slot {
 		}
 	} else {
 		s.oldest = seq
+	}
+	if s.slots.Len() == lastingSlots {
+		s.slots.Reserve(keptSlots + lastingSlots)
 	}
 	s.unread = 0
 	slot := s.slots.Push()

@@ -24,6 +24,8 @@ type Finding struct {
 	Start, End time.Duration
 	// Draft marks trouble too slight to report, unless more of it follows.
 	Draft bool
+	// Word, if set, makes the message when it is needed, for trouble too frequent to word each time.
+	Word func() string
 
 	ledger            *Ledger
 	quiet, touched    time.Duration
@@ -57,6 +59,9 @@ func (f *Finding) Close() { f.quiet = 0 }
 func (f *Finding) Record() *record.Finding {
 	rec := f.Finding
 	rec.Frames = slices.Clone(rec.Frames)
+	if f.Word != nil {
+		rec.Message = f.Word()
+	}
 	if f.Cause != nil {
 		rec.Cause = f.Cause.ID
 	}

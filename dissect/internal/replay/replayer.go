@@ -26,7 +26,7 @@ const (
 	// maxQueued bounds each queue, and so the longest stretch.
 	maxQueued = 4096
 	// keptEffects is how far back, in event ids, a prediction can be explained.
-	keptEffects = 1024
+	keptEffects = 512
 )
 
 // Simulation is what replay needs of a game; see the dissect package.
