@@ -10,12 +10,11 @@ import (
 	"slices"
 )
 
-var (
-	listing = []string{"-q", "-z", "conv,udp"}
-	// Wireshark takes port 27500 for QuakeWorld, which spares it the search for
-	// a protocol that any other game's port would cost.
-	onAnotherPort = []string{"--disable-protocol", "quakeworld"}
-)
+var listing = []string{"-q", "-z", "conv,udp"}
+
+// without turns off the dissector that owns a game's port, such as QuakeWorld's
+// for 27500. tshark then searches for a protocol, as it does on most games' ports.
+func without(dissector string) []string { return []string{"--disable-protocol", dissector} }
 
 func tshark(slow bool, args ...[]string) contender {
 	return contender{program: "tshark", args: slices.Concat(args...), slow: slow}
@@ -28,7 +27,7 @@ func (b *bench) summary() error {
 	if err != nil {
 		return err
 	}
-	return b.compare(file, b.ours("summary"), tshark(false, listing), tshark(false, listing, onAnotherPort))
+	return b.compare(file, b.ours("summary"), tshark(false, listing), tshark(false, listing, without("quakeworld")))
 }
 
 func (b *bench) export() error {
@@ -44,7 +43,7 @@ func (b *bench) protocols() error {
 	if err != nil {
 		return err
 	}
-	if err := b.compare(quake, b.ours("summary"), tshark(false, listing)); err != nil {
+	if err := b.compare(quake, b.ours("summary"), tshark(false, listing), tshark(false, listing, without("quake3"))); err != nil {
 		return err
 	}
 	kart, err := b.multiplied("examples/kart/kart.pcap")
@@ -88,11 +87,12 @@ func (b *bench) scaling() error {
 	}
 	fmt.Printf("%s\n%s\n\n| Command | Wall | Memory | Ten times as long: wall | Memory |\n|---|--:|--:|--:|--:|\n", short, long)
 	for _, name := range []string{"summary", "export"} {
-		few, err := b.measure(b.runs, []string{b.tickscope(), name, short.path})
+		medians, err := b.measure(short, b.ours(name))
 		if err != nil {
 			return err
 		}
-		many, err := b.measure(1, []string{b.tickscope(), name, long.path})
+		few := medians[0]
+		many, err := b.once(b.ours(name), long)
 		if err != nil {
 			return err
 		}

@@ -29,21 +29,51 @@ func (b *bench) command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// measure runs a command, whose output goes to the null device, and returns the run of median time.
-func (b *bench) measure(runs int, words []string) (cost, error) {
-	var costs []cost
-	for range max(runs, 1) {
-		var complaints strings.Builder
-		cmd := b.command(words[0], words[1:]...)
-		cmd.Stderr = &complaints
-		start := time.Now()
-		if err := cmd.Run(); err != nil {
-			return cost{}, fmt.Errorf("%s: %w\n%s", strings.Join(words, " "), err, complaints.String())
-		}
-		costs = append(costs, costOf(cmd.ProcessState, time.Since(start)))
+// contender is a command line to measure, less its capture.
+type contender struct {
+	program string
+	args    []string
+	// slow ones are run only once.
+	slow bool
+}
+
+// once runs a command, whose output goes to the null device.
+func (b *bench) once(c contender, file captureFile) (cost, error) {
+	var complaints strings.Builder
+	args := slices.Clone(c.args)
+	if c.program == "tshark" {
+		args = append(args, "-r")
 	}
-	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
-	return costs[len(costs)/2], nil
+	cmd := b.command(c.program, append(args, file.path)...)
+	cmd.Stderr = &complaints
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return cost{}, fmt.Errorf("%s: %w\n%s", cmd, err, complaints.String())
+	}
+	return costOf(cmd.ProcessState, time.Since(start)), nil
+}
+
+// measure returns each command's run of median time. They take turns, so that a
+// machine whose speed wanders favours none.
+func (b *bench) measure(file captureFile, contenders ...contender) (medians []cost, _ error) {
+	costs := make([][]cost, len(contenders))
+	for round := range max(b.runs, 1) {
+		for i, c := range contenders {
+			if c.slow && round != b.runs/2 {
+				continue
+			}
+			spent, err := b.once(c, file)
+			if err != nil {
+				return nil, err
+			}
+			costs[i] = append(costs[i], spent)
+		}
+	}
+	for _, runs := range costs {
+		slices.SortFunc(runs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
+		medians = append(medians, runs[len(runs)/2])
+	}
+	return medians, nil
 }
 
 func costOf(state *os.ProcessState, wall time.Duration) cost {
@@ -68,36 +98,17 @@ func memory(pid int, name string) (float64, error) {
 	return megabytes(kibibytes), err
 }
 
-// contender is a command line to measure, less its capture.
-type contender struct {
-	program string
-	args    []string
-	// slow ones are run only once.
-	slow bool
-}
-
-// compare prints a table of tickscope's command and tshark's on one capture.
-func (b *bench) compare(file captureFile, ours contender, theirs ...contender) error {
+// compare prints a table of commands on one capture, with the first as the yardstick.
+func (b *bench) compare(file captureFile, contenders ...contender) error {
+	costs, err := b.measure(file, contenders...)
+	if err != nil {
+		return err
+	}
 	fmt.Printf("%s\n\n| Command | Wall | CPU | Packets/s | Memory | Times as long |\n|---|--:|--:|--:|--:|--:|\n", file)
-	var base cost
-	for i, c := range append([]contender{ours}, theirs...) {
-		runs := b.runs
-		if c.slow {
-			runs = 1
-		}
-		words := append([]string{c.program}, c.args...)
-		if i > 0 {
-			words = append(words, "-r")
-		}
-		spent, err := b.measure(runs, append(words, file.path))
-		if err != nil {
-			return err
-		}
-		if i == 0 {
-			base = spent
-		}
+	for i, c := range contenders {
+		wall := costs[i].wall.Seconds()
 		fmt.Printf("| `%s %s` | %.2f s | %.1f s | %.0f | %.0f MB | %.1f |\n", filepath.Base(c.program), strings.Join(c.args, " "),
-			spent.wall.Seconds(), spent.cpu.Seconds(), float64(file.packets)/spent.wall.Seconds(), spent.megabytes, spent.wall.Seconds()/base.wall.Seconds())
+			wall, costs[i].cpu.Seconds(), float64(file.packets)/wall, costs[i].megabytes, wall/costs[0].wall.Seconds())
 	}
 	fmt.Println()
 	return nil
