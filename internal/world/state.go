@@ -82,7 +82,11 @@ func (s *State) Player(settings *decode.Settings) decode.Fields {
 // build makes s the result of a snapshot. deltas is in order of id.
 func (s *State) build(base *State, snapshot *decode.Snapshot, deltas []*decode.EntityDelta) {
 	s.listKnown = base.listKnown
-	s.raw, s.entities = emptyFor(s.raw, len(base.raw)), emptyFor(s.entities, len(base.entities))
+	values := len(base.raw)
+	if values == 0 && len(deltas) > 0 && !deltas[0].Removed {
+		values = len(deltas) * len(deltas[0].Layout.Fields)
+	}
+	s.raw, s.entities = emptyFor(s.raw, values), emptyFor(s.entities, max(len(base.entities), len(deltas)))
 	if s.inPlace = len(base.missing) == 0 && len(base.text) == 0 && base.unused <= len(base.raw)/8; s.inPlace {
 		s.raw, s.unused = append(s.raw, base.raw...), base.unused
 	}
