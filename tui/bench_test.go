@@ -15,7 +15,8 @@ import (
 type keyCase struct{ name, setup, cycle string }
 
 // benchmarkKeys times a key press and the redraw at 200x50, which is what holds
-// up the screen. The jobs that it starts run elsewhere, and are not timed.
+// up the screen. The jobs that it starts run elsewhere, and are not timed, but
+// they are slow: give a count, as in -benchtime 50x.
 func benchmarkKeys(b *testing.B, capture *inspect.Capture, cases []keyCase) {
 	for _, c := range cases {
 		b.Run(c.name, func(b *testing.B) {
