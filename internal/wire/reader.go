@@ -131,7 +131,9 @@ func base128(word uint64) (value int64, size int) {
 }
 
 // fits32 reports whether the result of base128 is a whole number of up to 32 bits.
-func fits32(value int64, size int) bool { return size <= binary.MaxVarintLen32 && value <= math.MaxUint32 }
+func fits32(value int64, size int) bool {
+	return size <= binary.MaxVarintLen32 && value <= math.MaxUint32
+}
 
 const badNumber = "is cut short, or does not fit in 32 bits"
 
