@@ -25,8 +25,8 @@ archives:
     files:
       - README.md
       - completions/*
-      - docs/**/*
-      - examples/**/*
+      - docs
+      - examples
 
 checksum:
   name_template: checksums.txt
