@@ -18,7 +18,8 @@ const (
 	batchJobs = 2 * feed.MaxDatagrams
 	// batchWeight is what the records of one batch should take at most.
 	batchWeight = 12 << 20
-	batchBegun  = 2048
+	// batchBegun bounds the new analyses that a flood of flows makes a batch hold.
+	batchBegun = 2048
 	// Below parallelJobs, starting goroutines costs more than it saves.
 	parallelJobs = 256
 )

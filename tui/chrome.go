@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -119,7 +120,7 @@ func (s *session) drawConnectionLine(area screen.Area) {
 	if c.RTT != nil {
 		facts = append(facts, "rtt "+roundTrip(c.RTT))
 	}
-	if c.Inputs != nil && many(c.Inputs.Unknown, c.Inputs.Total()) {
+	if c.Inputs != nil && inspect.ManyUnknown(c.Inputs.Unknown, c.Inputs.Total()) {
 		facts = append(facts, fmt.Sprintf("inputs %d lost, %d unknown", c.Inputs.Lost, c.Inputs.Unknown))
 	} else if c.Inputs != nil {
 		facts = append(facts, fmt.Sprintf("lost %d of %d inputs", c.Inputs.Lost, c.Inputs.Total()))

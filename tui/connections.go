@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/filter"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -60,7 +61,7 @@ func packetLoss(directions ...record.Traffic) (lost, sent int64) {
 // lossUnseen reports whether acks cover too few packets for the loss to be more than a lower bound.
 func lossUnseen(c *record.Connection) bool {
 	return slices.ContainsFunc([]*record.Traffic{&c.C2S, &c.S2C}, func(t *record.Traffic) bool {
-		return t.Packets > 0 && (t.Fates == nil || many(t.Fates.Unknown, t.Fates.Total()))
+		return t.Packets > 0 && inspect.LossUnseen(t)
 	})
 }
 
@@ -239,7 +240,7 @@ func gameColumns() []column[*record.Connection] {
 		{title: "inputs lost", width: 11, flush: true, optional: 2, cell: func(c row) screen.Line {
 			inputs := cmp.Or(c.Inputs, &record.InputCounts{})
 			return cellIf(c.Inputs != nil, choose(inputs.Lost > 0, screen.Error, screen.Plain), "%s%d/%d",
-				choose(many(inputs.Unknown, inputs.Total()), "≥", ""), inputs.Lost, inputs.Total())
+				choose(inspect.ManyUnknown(inputs.Unknown, inputs.Total()), "≥", ""), inputs.Lost, inputs.Total())
 		}},
 		{title: "verified", width: 8, flush: true, optional: 2, cell: func(c row) screen.Line {
 			if replayUnavailable(c) {

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/sanity"
 	"github.com/tickscope/tickscope/internal/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -33,7 +34,7 @@ func tamperLines(tamper *record.Tamper) []screen.Line {
 	for _, f := range tamper.Failed {
 		lines = append(lines, screen.Line{
 			style.Textf("%s: ", f.Check),
-			screen.Plain.Textf("%s %s, limit %s", f.Measure, words.Quantity(f.Actual, f.Unit), words.Quantity(f.Limit, f.Unit)),
+			screen.Plain.Text(sanity.Describe(&f)),
 		})
 	}
 	return lines

@@ -115,10 +115,6 @@ func roundTrip(rtt *record.RoundTrip) string {
 	return fmt.Sprintf("%s%.0f ms", choose(rtt.IncludesWait, "≤", ""), rtt.Mean)
 }
 
-// many reports whether more fates are unknown than the few at the end of any
-// capture, so that the count of losses is only a lower bound.
-func many(unknown, total int64) bool { return unknown*20 > total }
-
 func replayUnavailable(c *record.Connection) bool { return c.ReplayOff != "" && c.VerifiedTicks == 0 }
 
 func verifiedShare(c *record.Connection) string {

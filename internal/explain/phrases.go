@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/world"
 )
 
 // maxListed is how many items a sentence lists before it counts the rest.
@@ -30,11 +30,7 @@ func position(p *record.Position) string {
 }
 
 func (s *scene) length(distance float64) string {
-	layout, unit := s.playerLayout(), "units"
-	if i := layout.WithRole(decode.RoleX); i >= 0 && layout.Fields[i].Unit != "" {
-		unit = layout.Fields[i].Unit
-	}
-	return words.Quantity(distance, unit)
+	return words.Quantity(distance, world.LengthUnit(s.playerLayout()))
 }
 
 // tickRange returns the like of "tick 7" or "ticks 7-9".

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/words"
 )
 
@@ -100,8 +101,7 @@ func loss(t *record.Traffic) string {
 		return ""
 	}
 	text := fmt.Sprintf("%.1f%%", 100*share)
-	// Without ack bits, most loss after the capture point goes unseen.
-	if t.Fates == nil || t.Fates.Unknown > t.Fates.Total()/20 {
+	if inspect.LossUnseen(t) {
 		return "≥" + text
 	}
 	return text

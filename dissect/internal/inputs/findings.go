@@ -92,6 +92,7 @@ func (f *findings) notLost(fate record.InputFate) {
 	if f.loss == nil {
 		return
 	}
+	// A finding that is already released must not change.
 	if f.unknown && f.loss.Continues(f.loss.End) {
 		f.describeLoss(true)
 	}

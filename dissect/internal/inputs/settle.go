@@ -35,7 +35,7 @@ func (t *Tracker) Settle(force bool) {
 func (t *Tracker) settleCaptured(e *entry) {
 	verdict := t.carriers.judge(e.id)
 	unproven := verdict.fate == record.InputUnknown || verdict.fate == record.InputLost && verdict.inferred
-	if unproven && t.provenByName(e, &verdict) {
+	if unproven && t.provenByName(&verdict) {
 		verdict.fate, verdict.inferred = record.InputArrived, false
 	}
 	t.infer(&verdict, e.id, e.first.Time, e.last.Time, true)
@@ -49,8 +49,8 @@ func (t *Tracker) settleCaptured(e *entry) {
 // provenByName reports whether the server named the oldest open input, or a later
 // one that never travelled without it. A server that steps by its clock names
 // ticks that it lacks; its ack, which is short of their packets, shows that.
-func (t *Tracker) provenByName(oldest *entry, verdict *evidence) bool {
-	for i := 0; i < t.open.Len() && (t.open.At(i) == oldest || t.open.At(i).id.Compare(verdict.companyEnd) < 0); i++ {
+func (t *Tracker) provenByName(verdict *evidence) bool {
+	for i := 0; i < t.open.Len() && (i == 0 || t.open.At(i).id.Compare(verdict.companyEnd) < 0); i++ {
 		if e := t.open.At(i); e.named && e.namedWith >= verdict.firstSeq {
 			return true
 		}

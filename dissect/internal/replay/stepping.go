@@ -28,7 +28,7 @@ func (p *stepping) addStretch(s *stretch) {
 // addNamed takes the input that a snapshot names as the last applied. It may be nil.
 func (p *stepping) addNamed(in *inputs.Settled, by *Checkpoint) {
 	if in != nil && in.Proof.UnseenFrom.Compare(in.ID) > 0 {
-		p.ranAhead = p.ranAhead || in.Fate == record.InputLost || in.Proof.HasArrivalSeq && by.HasAck && !ackedBy(in, by)
+		p.ranAhead = p.ranAhead || in.Fate == record.InputLost || cameAfter(in, by)
 	}
 }
 
@@ -37,6 +37,11 @@ func (p *stepping) addNamed(in *inputs.Settled, by *Checkpoint) {
 func (p *stepping) mayHaveMissed(in *inputs.Settled, s *stretch) bool {
 	suspect := p.ranAhead || p.unsteady == 0 && in.Fate == record.InputRecovered
 	return suspect && !ackedBy(in, s.from) && (in.ID != s.to.LastInput || !ackedBy(in, s.to))
+}
+
+// cameAfter reports whether a snapshot's ack was still short of the packet that brought an input.
+func cameAfter(in *inputs.Settled, by *Checkpoint) bool {
+	return in.Proof.HasArrivalSeq && by.HasAck && in.Proof.ArrivalSeq > by.Ack
 }
 
 // ackedBy reports whether a snapshot's ack had reached the packet that brought an input.

@@ -203,8 +203,7 @@ func (r *Replayer) doubtAbout(in *inputs.Settled, s *stretch) string {
 	case proof.UnseenFrom.Compare(by.LastInput) <= 0:
 		return unseenCopy
 	case proof.SkippedFrom.Compare(by.LastInput) <= 0 && !proof.InTime,
-		in.Frame > by.At.Frame, r.stepping.mayHaveMissed(in, s),
-		proof.HasArrivalSeq && by.HasAck && proof.ArrivalSeq > by.Ack:
+		in.Frame > by.At.Frame, cameAfter(in, by), r.stepping.mayHaveMissed(in, s):
 		return maybeSkipped
 	}
 	return ""
