@@ -13,6 +13,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/corpustest"
 )
 
 func TestEveryRecordFitsThePublishedSchema(t *testing.T) {
@@ -124,11 +125,7 @@ func TestExportedPacketsAnalyseAsTheyDid(t *testing.T) {
 }
 
 func TestDatagramsAreWiresharksRows(t *testing.T) {
-	tables, _ := filepath.Glob("../../../shared/capture-files/*.udp.tsv")
-	if len(tables) == 0 {
-		t.Skip("the collection of capture files is not beside this clone")
-	}
-	for _, table := range tables {
+	for _, table := range corpustest.Glob(t, "capture-files/*.udp.tsv") {
 		path := strings.TrimSuffix(table, ".udp.tsv")
 		exported := invoke(t, "export", path, "--type", "datagram")
 		got := "frame\tsrc\tdst\tlength\n"

@@ -4,24 +4,21 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/corpustest"
 )
-
-const corpus = "../../../shared/"
 
 // load returns what can be read of a capture.
 func load(t *testing.T, path string) (r recording) {
 	t.Helper()
 	reader, err := capture.Open(path)
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	defer reader.Close()
 	for datagram := (decode.Datagram{}); reader.Next(&datagram) == nil; {
@@ -62,13 +59,13 @@ func facts(t *testing.T, path string) (all []fact) {
 func TestLibenetRecordings(t *testing.T) {
 	for _, name := range []string{"dungeon", "dungeon-compressed"} {
 		t.Run(name, func(t *testing.T) {
-			path := corpus + "own-protocols/dungeon/" + name
-			whole := load(t, path+".pcap")
+			name := "own-protocols/dungeon/" + name
+			whole := load(t, corpustest.Path(t, name+".pcap"))
 			a := analyse(t, New(), new(whole))
 			checkHealthy(t, a, 0)
 
 			events := 0
-			for _, f := range facts(t, path+".expected.jsonl.gz") {
+			for _, f := range facts(t, corpustest.Path(t, name+".expected.jsonl.gz")) {
 				i := slices.IndexFunc(a.connections, func(c *record.Connection) bool { return c.Client.String() == f.Client })
 				if got := a.connections[i].Traffic(f.Dir); f.Type == "totals" && (got.Packets != f.Captured || got.Messages.Missing > 2*(f.Sent-f.Captured)) {
 					t.Errorf("%+v: got %+v", f, got)
@@ -98,25 +95,28 @@ func checkHealthy(t *testing.T, a analysis, start int) {
 	}
 }
 
+func TestTheSamplesAreNotClaimed(t *testing.T) {
+	for _, name := range []string{"demo.pcapng", "outage.pcapng", "quake3.pcap"} {
+		checkNotClaimed(t, "../../captures/"+name)
+	}
+}
+
 func TestOtherRecordingsAreNotClaimed(t *testing.T) {
-	for _, pattern := range []string{"../../captures/*.pcap*", corpus + "capture-files/*.pcap*", corpus + "quake3/*.pcap*", corpus + "own-protocols/kart/*.pcap"} {
-		paths, _ := filepath.Glob(pattern)
-		for _, path := range paths {
-			if strings.HasSuffix(path, ".tsv") || strings.Contains(path, "enet") {
-				continue
+	for _, path := range corpustest.Captures(t, "capture-files", "quake3", "own-protocols/kart") {
+		checkNotClaimed(t, path)
+	}
+}
+
+func checkNotClaimed(t *testing.T, path string) {
+	t.Helper()
+	whole := load(t, path)
+	for _, start := range []int{0, len(whole) / 2} {
+		for _, c := range analyse(t, New(), new(whole[start:])).connections {
+			// One of them has a War Thunder connection, which is ENet from its handshake on.
+			isENet := start == 0 && c.Server.String() == "185.253.20.249:20021"
+			if (c.Protocol != record.UnknownProtocol) != isENet || c.Errors > 0 {
+				t.Errorf("%s: %v to %v is %s, with %d errors", path, c.Client, c.Server, c.Protocol, c.Errors)
 			}
-			t.Run(filepath.Base(path), func(t *testing.T) {
-				whole := load(t, path)
-				for _, start := range []int{0, len(whole) / 2} {
-					for _, c := range analyse(t, New(), new(whole[start:])).connections {
-						// One of them has a War Thunder connection, which is ENet from its handshake on.
-						isENet := start == 0 && c.Server.String() == "185.253.20.249:20021"
-						if (c.Protocol != record.UnknownProtocol) != isENet || c.Errors > 0 {
-							t.Errorf("%v to %v is %s, with %d errors", c.Client, c.Server, c.Protocol, c.Errors)
-						}
-					}
-				}
-			})
 		}
 	}
 }

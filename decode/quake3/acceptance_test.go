@@ -16,6 +16,7 @@ import (
 	"github.com/tickscope/tickscope/decode/quake3"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/corpustest"
 )
 
 // fact is an input, an event or a snapshot, as the corpus describes them.
@@ -145,7 +146,7 @@ func sameFacts(t *testing.T, got, want []fact) {
 func TestCorpus(t *testing.T) {
 	for name, port := range serverPorts {
 		t.Run(name, func(t *testing.T) {
-			path := corpusPath(t, "quake3", name)
+			path := corpustest.Path(t, "quake3/"+name)
 			a := analyse(t, load(t, path))
 			sameFacts(t, a.facts, expectedFacts(t, path))
 			if strings.HasPrefix(name, "lossy") {

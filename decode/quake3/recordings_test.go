@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,11 +13,11 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/quake3"
 	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/corpustest"
 )
 
 const (
 	shipped = "../../captures/quake3.pcap"
-	corpus  = "../../../shared"
 
 	c2s, s2c = decode.ClientToServer, decode.ServerToClient
 )
@@ -28,14 +26,6 @@ const (
 var serverPorts = map[string]uint16{
 	"legacy.pcap": 27960, "ioq3.pcap": 28777, "lossy.pcap": 27960, "lossy-ioq3.pcap": 27960,
 	"two-clients.pcapng": 27961, "ipv6-any.pcap": 27970, "midgame-ioq3.pcap": 27960, "midgame-legacy.pcap": 27960,
-}
-
-func corpusPath(tb testing.TB, parts ...string) string {
-	tb.Helper()
-	if _, err := os.Stat(corpus); err != nil {
-		tb.Skip("the test corpus is not beside the repository")
-	}
-	return filepath.Join(append([]string{corpus}, parts...)...)
 }
 
 func readCapture(path string) ([]decode.Datagram, error) {
@@ -99,7 +89,7 @@ func eachRecording(t *testing.T, check func(*testing.T, recording)) {
 	t.Run("shipped", func(t *testing.T) { check(t, shippedRecording(t)) })
 	for name, port := range serverPorts {
 		t.Run(name, func(t *testing.T) {
-			for _, flow := range splitFlows(load(t, corpusPath(t, "quake3", name))) {
+			for _, flow := range splitFlows(load(t, corpustest.Path(t, "quake3/"+name))) {
 				check(t, recording{flow, port})
 			}
 		})

@@ -13,6 +13,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/corpustest"
 )
 
 // fact is a line of what a game's own logs say.
@@ -77,19 +78,21 @@ func sameFacts(t *testing.T, got, want []string) {
 }
 
 func TestRecordingsMatchTheGamesLogs(t *testing.T) {
-	const shared, logs = "../../../shared/own-protocols/", ".expected.jsonl.gz"
+	const inCorpus, logs = "own-protocols/", ".expected.jsonl.gz"
 	for _, test := range []struct{ description, capture, logs string }{
 		{kartYAML, kartPcap, "testdata/kart" + logs},
 		{dungeonYAML, dungeonPcap, "testdata/dungeon" + logs},
-		{kartYAML, shared + "kart/kart.pcap", shared + "kart/kart" + logs},
-		{dungeonYAML, shared + "dungeon/dungeon.pcap", shared + "dungeon/dungeon" + logs},
-		{dungeonYAML, shared + "dungeon/dungeon-compressed.pcap", shared + "dungeon/dungeon-compressed" + logs},
+		{kartYAML, inCorpus + "kart/kart.pcap", inCorpus + "kart/kart" + logs},
+		{dungeonYAML, inCorpus + "dungeon/dungeon.pcap", inCorpus + "dungeon/dungeon" + logs},
+		{dungeonYAML, inCorpus + "dungeon/dungeon-compressed.pcap", inCorpus + "dungeon/dungeon-compressed" + logs},
 	} {
 		t.Run(strings.TrimLeft(test.capture, "./"), func(t *testing.T) {
+			if strings.HasPrefix(test.capture, inCorpus) {
+				test.capture = corpustest.Path(t, test.capture)
+				test.logs = corpustest.Path(t, test.logs)
+			}
 			file, err := os.Open(test.logs)
-			if err != nil && strings.HasPrefix(test.logs, shared) {
-				t.Skip("the recordings are not here")
-			} else if err != nil {
+			if err != nil {
 				t.Fatal(err)
 			}
 			defer file.Close()

@@ -6,15 +6,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tickscope/tickscope/internal/corpustest"
 )
 
 // The corpus is other projects' captures, each beside tshark's list of its datagrams.
 func TestCorpusMatchesTshark(t *testing.T) {
-	tables, _ := filepath.Glob("../../../shared/capture-files/*.udp.tsv")
-	if len(tables) == 0 {
-		t.Skip("the corpus of third-party captures is not beside this clone")
-	}
-	for _, table := range tables {
+	for _, table := range corpustest.Glob(t, "capture-files/*.udp.tsv") {
 		path := strings.TrimSuffix(table, ".udp.tsv")
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			want, err := os.ReadFile(table)

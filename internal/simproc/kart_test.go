@@ -10,15 +10,14 @@ import (
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/corpustest"
 )
 
-const kartRecording = "../../../shared/own-protocols/kart/kart.pcap"
+const kartRecording = "own-protocols/kart/kart.pcap"
 
 // The recording's server has one bug: after input 450 of one client, x gains 96.
 func TestKartShowsItsOneDesync(t *testing.T) {
-	if _, err := os.Stat(kartRecording); err != nil {
-		t.Skip(err)
-	}
+	recording := corpustest.Path(t, kartRecording)
 	p, err := Start(t.Context(), "go run ../../examples/kart/simulate", Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -27,7 +26,7 @@ func TestKartShowsItsOneDesync(t *testing.T) {
 	// Replay records make the dissector ask for the state after every step.
 	for _, detail := range [][]record.Type{nil, {record.TypeReplay}} {
 		var desyncs []string
-		for _, r := range analyseKart(t, p, append(detail, record.TypeFinding, record.TypeConnection)) {
+		for _, r := range analyseKart(t, recording, p, append(detail, record.TypeFinding, record.TypeConnection)) {
 			switch r := r.(type) {
 			case *record.Finding:
 				if r.Kind == record.KindDesync {
@@ -46,7 +45,7 @@ func TestKartShowsItsOneDesync(t *testing.T) {
 	}
 }
 
-func analyseKart(t *testing.T, p *Program, types []record.Type) (records []record.Record) {
+func analyseKart(t *testing.T, recording string, p *Program, types []record.Type) (records []record.Record) {
 	t.Helper()
 	text, err := os.ReadFile("../../examples/kart/kart.yaml")
 	if err != nil {
@@ -56,7 +55,7 @@ func analyseKart(t *testing.T, p *Program, types []record.Type) (records []recor
 	if err != nil {
 		t.Fatal(err)
 	}
-	source, err := capture.Open(kartRecording)
+	source, err := capture.Open(recording)
 	if err != nil {
 		t.Fatal(err)
 	}
