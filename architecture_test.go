@@ -15,10 +15,10 @@ const module = "github.com/tickscope/tickscope/"
 // layers lists the module's folders from the bottom up. A package may import
 // its own layer and those before it. docs/architecture.md explains them.
 var layers = [][]string{
-	{"internal/jsontext", "internal/deque", "internal/atomicfile", "captures"},
+	{"internal/text/jsontext", "internal/deque", "internal/atomicfile", "captures"},
 	{"decode"},
-	{"dissect/record", "internal/words", "internal/sanity", "internal/feed", "internal/capture", "internal/proxy", "internal/spool"},
-	{"internal/world", "dissect"},
+	{"dissect/record", "internal/text/words", "internal/tamperscore", "internal/capture", "internal/inspect/spool"},
+	{"internal/stream", "dissect"},
 	{"internal"},
 	{"tui"},
 	{"cmd"},
@@ -27,7 +27,7 @@ var layers = [][]string{
 // games know one protocol or one game. Only they and cmd may import them.
 var games = []string{
 	"decode/reference", "decode/quake3", "decode/enet", "decode/schema",
-	"internal/wire", "internal/sim", "internal/referee", "internal/refsim", "internal/game", "internal/trial",
+	"internal/game",
 }
 
 func within(path string, folders ...string) bool {

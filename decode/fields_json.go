@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/tickscope/tickscope/internal/jsontext"
+	"github.com/tickscope/tickscope/internal/text/jsontext"
 )
 
 // AppendJSON appends the known values as a JSON object, in layout order.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/reference/simulation"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/game"
-	"github.com/tickscope/tickscope/internal/refsim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // altered is the reference game with its clients' packets changed once decoded,
@@ -39,7 +39,7 @@ func (a altered) Decode(dir decode.Direction, payload []byte, packet *decode.Pac
 func analyseAltered(t *testing.T, config game.Config, alter func(*decode.Packet)) records {
 	t.Helper()
 	datagrams, _ := generate(t, config)
-	games := []dissect.Game{{Protocol: altered{Protocol: reference.New(), alter: alter}, NewSimulation: refsim.New}}
+	games := []dissect.Game{{Protocol: altered{Protocol: reference.New(), alter: alter}, NewSimulation: simulation.New}}
 	return analyse(t, dissect.Options{Games: games, Types: record.Types()}, datagrams)
 }
 

@@ -6,11 +6,11 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/connection"
+	"github.com/tickscope/tickscope/dissect/internal/feed"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/internal/shots"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/feed"
-	"github.com/tickscope/tickscope/internal/world"
+	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 const (

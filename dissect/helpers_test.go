@@ -10,14 +10,14 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/reference/simulation"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/game"
-	"github.com/tickscope/tickscope/internal/refsim"
 )
 
-var referenceGame = []dissect.Game{{Protocol: reference.New(), NewSimulation: refsim.New}}
+var referenceGame = []dissect.Game{{Protocol: reference.New(), NewSimulation: simulation.New}}
 
 // seeds returns how many seeds a test tries. TICKSCOPE_SEEDS multiplies it, for a long run.
 func seeds(usual int) uint64 {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/tickscope/tickscope/internal/feed"
+	"github.com/tickscope/tickscope/dissect/internal/feed"
 )
 
 // Run analyses all that a source gives, and writes each record to sink as soon

@@ -14,8 +14,8 @@ import (
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/game"
-	"github.com/tickscope/tickscope/internal/sanity"
-	"github.com/tickscope/tickscope/internal/sim"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/tamperscore"
 )
 
 func cheats(config *game.Config, client netip.AddrPort) bool {
@@ -75,7 +75,7 @@ func showsEnough(config *game.Config, got, truth records) bool {
 	// The server's own failures count, where the capture has the claim and the
 	// one before, and every event so far that might excuse it.
 	events := eventsByID(got)
-	var score sanity.Score
+	var score tamperscore.Score
 	for _, r := range all[*record.Replay](truth) {
 		if claimed[r.Tick] && claimed[r.Tick-1] && !absentNear(events, truth, r.Time) {
 			score.Add(r.Tick, game.DefaultTickRate, r.Tamper.Failed)

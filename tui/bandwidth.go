@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/tickscope/tickscope/internal/bandwidth"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/analysis/bandwidth"
+	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 

@@ -10,10 +10,10 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/export/bugreport"
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
-	"github.com/tickscope/tickscope/internal/report"
 )
 
 func sample(t testing.TB, name string) *inspect.Capture {
@@ -55,7 +55,7 @@ func unknownGame(t testing.TB) *inspect.Capture {
 
 func openReport(t testing.TB, data []byte) *inspect.Capture {
 	t.Helper()
-	in, err := report.Open(t.Context(), "bug.json", data, func(string) ([]dissect.Game, error) { return inspecttest.Games(), nil })
+	in, err := bugreport.Open(t.Context(), "bug.json", data, func(string) ([]dissect.Game, error) { return inspecttest.Games(), nil })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,8 +67,8 @@ func anonymizedReport(t testing.TB) *inspect.Capture {
 	t.Helper()
 	whole := scenario(t, "desync")
 	var data bytes.Buffer
-	options := report.Options{Finding: inspecttest.Finding(t, whole, record.KindDesync), Anonymize: true}
-	if _, err := report.Write(t.Context(), whole, &data, options); err != nil {
+	options := bugreport.Options{Finding: inspecttest.Finding(t, whole, record.KindDesync), Anonymize: true}
+	if _, err := bugreport.Write(t.Context(), whole, &data, options); err != nil {
 		t.Fatal(err)
 	}
 	return openReport(t, data.Bytes())

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/filter"
-	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/analysis/filter"
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
 )
 
 // livePackets bounds the index of a connection that has no end: on reaching it,

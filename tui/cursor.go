@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/timeline"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // cursor is the moment that every view shows.

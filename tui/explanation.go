@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/explain"
-	"github.com/tickscope/tickscope/internal/incident"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/analysis/explain"
+	"github.com/tickscope/tickscope/internal/analysis/incident"
+	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
-	"github.com/tickscope/tickscope/internal/smoothing"
 )
 
 // plotHas fails unless each mark is in the World view's plot, above its legend.

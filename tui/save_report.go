@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/explain"
-	"github.com/tickscope/tickscope/internal/report"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/analysis/explain"
+	"github.com/tickscope/tickscope/internal/export/bugreport"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // newReportDialog saves the finding at the cursor, or else the connection's nearest.
@@ -25,12 +25,12 @@ func newReportDialog(s *session) dialog {
 	}
 	write := func(anonymize bool) func(context.Context, string) ([]string, error) {
 		return func(ctx context.Context, path string) ([]string, error) {
-			saved, err := report.Save(ctx, s.capture, path, report.Options{Finding: f, Anonymize: anonymize})
+			saved, err := bugreport.Save(ctx, s.capture, path, bugreport.Options{Finding: f, Anonymize: anonymize})
 			if err != nil {
 				return nil, err
 			}
 			// The dialog has given that one already.
-			return slices.DeleteFunc(saved.Warnings, func(warning string) bool { return warning == report.RawWarning }), nil
+			return slices.DeleteFunc(saved.Warnings, func(warning string) bool { return warning == bugreport.RawWarning }), nil
 		}
 	}
 	full := saveForm{name: "full", about: "with the packets, which tickscope can analyse again", sensitive: true, write: write(false)}

@@ -9,8 +9,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/filter"
-	"github.com/tickscope/tickscope/internal/incident"
+	"github.com/tickscope/tickscope/internal/analysis/filter"
+	"github.com/tickscope/tickscope/internal/analysis/incident"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )

@@ -2,8 +2,8 @@ package tui
 
 import (
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/sanity"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/tamperscore"
+	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -34,7 +34,7 @@ func tamperLines(tamper *record.Tamper) []screen.Line {
 	for _, f := range tamper.Failed {
 		lines = append(lines, screen.Line{
 			style.Textf("%s: ", f.Check),
-			screen.Plain.Text(sanity.Describe(&f)),
+			screen.Plain.Text(tamperscore.Describe(&f)),
 		})
 	}
 	return lines

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tickscope/tickscope/internal/timeline"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 

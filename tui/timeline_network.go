@@ -3,7 +3,7 @@ package tui
 import (
 	"math"
 
-	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 func TestBoundsAreShownAsBounds(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/smoothing"
-	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/analysis/smoothing"
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
 )
 
 const closeZoom, maxWorldZoom = 2, 10

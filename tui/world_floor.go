@@ -5,7 +5,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
-	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/smoothing"
-	"github.com/tickscope/tickscope/internal/timeline"
+	"github.com/tickscope/tickscope/internal/analysis/smoothing"
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 

@@ -12,10 +12,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/explain"
+	"github.com/tickscope/tickscope/internal/analysis/explain"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // errNoFinding says that there is nothing to pick, which need not be a failure.

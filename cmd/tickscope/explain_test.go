@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/explain"
+	"github.com/tickscope/tickscope/internal/analysis/explain"
 )
 
 func TestExplainTellsTheChainInOrder(t *testing.T) {

@@ -13,9 +13,9 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/internal/export/scene"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/scene"
-	"github.com/tickscope/tickscope/internal/timeline"
 )
 
 // scenePlayers is how many connections a scene draws unless --conn names more.

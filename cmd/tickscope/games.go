@@ -14,15 +14,15 @@ import (
 	"github.com/tickscope/tickscope/decode/enet"
 	"github.com/tickscope/tickscope/decode/quake3"
 	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/reference/simulation"
 	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
-	"github.com/tickscope/tickscope/internal/refsim"
 )
 
 // builtInGames lists the protocols that are detected, the surest first.
 func builtInGames() []dissect.Game {
 	return []dissect.Game{
-		{Protocol: reference.New(), NewSimulation: refsim.New},
+		{Protocol: reference.New(), NewSimulation: simulation.New},
 		{Protocol: quake3.New()},
 		{Protocol: enet.New()},
 	}

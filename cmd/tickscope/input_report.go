@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/tickscope/tickscope/dissect"
-	"github.com/tickscope/tickscope/internal/report"
+	"github.com/tickscope/tickscope/internal/export/bugreport"
 )
 
 // sniff looks at the start of the input. It returns the content of a bug report,
@@ -45,13 +45,13 @@ func startsAsReport(path string) bool {
 		}
 		defer file.Close()
 	}
-	start := make([]byte, report.SniffBytes)
+	start := make([]byte, bugreport.SniffBytes)
 	n, _ := file.ReadAt(start, 0) // A short file gives what it has.
 	if path == "-" {
 		// Windows moves the offset even so.
 		_, _ = file.Seek(0, io.SeekStart)
 	}
-	return report.IsReport(start[:n])
+	return bugreport.IsReport(start[:n])
 }
 
 func (in *input) sniffPipe(ctx context.Context, path string) (stream io.Reader, isReport bool, err error) {
@@ -59,8 +59,8 @@ func (in *input) sniffPipe(ctx context.Context, path string) (stream io.Reader, 
 	if err != nil {
 		return nil, false, err
 	}
-	start, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(pipe, report.SniffBytes)) })
-	return io.MultiReader(bytes.NewReader(start), pipe), report.IsReport(start), err
+	start, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(pipe, bugreport.SniffBytes)) })
+	return io.MultiReader(bytes.NewReader(start), pipe), bugreport.IsReport(start), err
 }
 
 // openFile returns a file that is closed with the input.
@@ -78,13 +78,13 @@ func (in *input) openFile(ctx context.Context, path string) (*os.File, error) {
 // openReport decodes by the report's own description and tolerance, unless flags
 // say otherwise. Only --sim starts a program.
 func (in *input) openReport(ctx context.Context, stream io.Reader, games *gameFlags) error {
-	content, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(stream, report.MaxBytes+1)) })
+	content, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(stream, bugreport.MaxBytes+1)) })
 	if err != nil {
 		return fmt.Errorf("%s cannot be read: %w", in.Name, err)
 	}
 	// A fault in the flags is the user's to mend, not a reason to use the stored records.
 	var flagErr error
-	opened, err := report.Open(ctx, in.Name, content, func(description string) ([]dissect.Game, error) {
+	opened, err := bugreport.Open(ctx, in.Name, content, func(description string) ([]dissect.Game, error) {
 		if description == "" || games.protocol != "" {
 			flagErr = games.apply(in)
 		} else if _, err := in.describe("the description", []byte(description)); err != nil {

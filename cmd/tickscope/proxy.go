@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tickscope/tickscope/internal/capture"
-	"github.com/tickscope/tickscope/internal/proxy"
+	"github.com/tickscope/tickscope/internal/capture/proxy"
 )
 
 func newProxyCommand() *cobra.Command {

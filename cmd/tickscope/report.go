@@ -7,15 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tickscope/tickscope/internal/report"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/export/bugreport"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 func newReportCommand() *cobra.Command {
 	var games gameFlags
 	var which findingFlags
 	var output string
-	var options report.Options
+	var options bugreport.Options
 	cmd := &cobra.Command{
 		Use:   "report FILE...",
 		Short: "Save a finding as one JSON file for a bug report",
@@ -50,8 +50,8 @@ func newReportCommand() *cobra.Command {
 	return cmd
 }
 
-func saveReport(cmd *cobra.Command, in *input, which *findingFlags, output string, options report.Options) error {
-	var saved *report.Saved
+func saveReport(cmd *cobra.Command, in *input, which *findingFlags, output string, options bugreport.Options) error {
+	var saved *bugreport.Saved
 	// Creating the output first reports a bad path before a long analysis.
 	err := writeOutput(cmd, output, func(out io.Writer) error {
 		loaded, overview, err := in.load(cmd)
@@ -63,7 +63,7 @@ func saveReport(cmd *cobra.Command, in *input, which *findingFlags, output strin
 		} else if err != nil {
 			return err
 		}
-		saved, err = report.Write(in.context(cmd), loaded, out, options)
+		saved, err = bugreport.Write(in.context(cmd), loaded, out, options)
 		return err
 	})
 	if err != nil {

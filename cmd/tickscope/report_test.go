@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tickscope/tickscope/internal/report"
+	"github.com/tickscope/tickscope/internal/export/bugreport"
 )
 
 const (
@@ -25,7 +25,7 @@ func savedReport(t *testing.T, args ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "bug.json")
 	got := invoke(t, slices.Concat([]string{"report", "-o", path}, args)...)
-	if warned := strings.Contains(got.stderr, report.RawWarning); got.status != statusDone || warned == slices.Contains(args, "--anonymize") {
+	if warned := strings.Contains(got.stderr, bugreport.RawWarning); got.status != statusDone || warned == slices.Contains(args, "--anonymize") {
 		t.Fatalf("%q: %+v", args, got)
 	}
 	return path

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tickscope/tickscope/internal/game"
-	"github.com/tickscope/tickscope/internal/sim"
+	"github.com/tickscope/tickscope/internal/game/sim"
 )
 
 // ruleFlags are the reference server's settings, for `generate` and `serve`.

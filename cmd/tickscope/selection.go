@@ -9,7 +9,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/filter"
+	"github.com/tickscope/tickscope/internal/analysis/filter"
 	"github.com/tickscope/tickscope/internal/inspect"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/tickscope/tickscope/decode/reference"
 	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
-	"github.com/tickscope/tickscope/internal/simproc"
-	"github.com/tickscope/tickscope/internal/wire"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/game/wire"
+	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/internal/usersim"
 )
 
 // defaultTolerance is about a hundred roundings of a 32-bit float.
@@ -52,7 +52,7 @@ func (f *simFlags) apply(in *input) error {
 	if !f.cmd.Flags().Changed("sim") {
 		return nil
 	}
-	program, err := simproc.Start(f.cmd.Context(), f.command, simproc.Options{
+	program, err := usersim.Start(f.cmd.Context(), f.command, usersim.Options{
 		Slow: func() { tell(f.cmd.ErrOrStderr(), "still waiting for the simulation to answer hello") },
 	})
 	if errors.Is(err, context.Canceled) {

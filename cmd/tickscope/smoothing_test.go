@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tickscope/tickscope/internal/smoothing"
+	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 )
 
 const quake3Sample = "../../captures/quake3.pcap"

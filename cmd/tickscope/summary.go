@@ -9,9 +9,9 @@ import (
 
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/bandwidth"
+	"github.com/tickscope/tickscope/internal/analysis/bandwidth"
+	"github.com/tickscope/tickscope/internal/analysis/incident"
 	"github.com/tickscope/tickscope/internal/export"
-	"github.com/tickscope/tickscope/internal/incident"
 	"github.com/tickscope/tickscope/internal/inspect"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tickscope/tickscope/internal/trial"
+	"github.com/tickscope/tickscope/cmd/internal/trial"
 )
 
 func newTryCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // timeValue is a flag that holds a time from the start of the capture.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // showHeader records the header, and makes the commands' bytes the current buffer.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // columns holds, for each history, the one input field that it is made of.

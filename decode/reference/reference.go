@@ -6,7 +6,7 @@ import (
 	"net/netip"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // New returns the protocol, whose name is "reference".

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/game"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // capture returns what one client of a generated game sends and receives.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // revivalRun is the weight of datagrams in a row that brings an earlier session

@@ -2,8 +2,8 @@ package reference
 
 import (
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // translateShot adds what an event says about a shot. What earlier events of the

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/world"
+	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 func TestDifferencesFromTheBaseline(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/schema/internal/program"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // column is one column of the summary's tables. An empty value is not known,

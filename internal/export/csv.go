@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // cell says where a column's value lies in one type of record.

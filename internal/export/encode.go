@@ -13,7 +13,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/jsontext"
+	"github.com/tickscope/tickscope/internal/text/jsontext"
 )
 
 // encoder appends an addressable value as JSON. It follows the record types'

@@ -11,13 +11,13 @@ import (
 
 	"github.com/tickscope/tickscope/captures"
 	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/reference/simulation"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/jsontext"
-	"github.com/tickscope/tickscope/internal/refsim"
+	"github.com/tickscope/tickscope/internal/text/jsontext"
 )
 
 func TestJSONIsWhatTheStandardLibraryWritesAndReadsBack(t *testing.T) {
@@ -25,7 +25,7 @@ func TestJSONIsWhatTheStandardLibraryWritesAndReadsBack(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	options := dissect.Options{Games: []dissect.Game{{Protocol: reference.New(), NewSimulation: refsim.New}}, Types: record.Types()}
+	options := dissect.Options{Games: []dissect.Game{{Protocol: reference.New(), NewSimulation: simulation.New}}, Types: record.Types()}
 	counts := map[record.Type]int{}
 	err = dissect.Run(t.Context(), reader, options, func(rec record.Record) error {
 		if counts[rec.RecordType()]++; counts[rec.RecordType()] > 500 {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/world"
+	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 const (

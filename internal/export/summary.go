@@ -9,10 +9,10 @@ import (
 	"text/tabwriter"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/bandwidth"
-	"github.com/tickscope/tickscope/internal/incident"
+	"github.com/tickscope/tickscope/internal/analysis/bandwidth"
+	"github.com/tickscope/tickscope/internal/analysis/incident"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // Summary is what `summary` prints.

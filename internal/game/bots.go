@@ -14,7 +14,7 @@ import (
 	"github.com/tickscope/tickscope/internal/game/bot"
 	"github.com/tickscope/tickscope/internal/game/client"
 	"github.com/tickscope/tickscope/internal/game/link"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // BotOptions configure [RunBots]. A zero value means the default.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tickscope/tickscope/internal/game/client"
 	"github.com/tickscope/tickscope/internal/game/link"
-	"github.com/tickscope/tickscope/internal/sim"
+	"github.com/tickscope/tickscope/internal/game/sim"
 )
 
 // cheatStart leaves the start of a capture honest, for comparison.

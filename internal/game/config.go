@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode/history"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // Defaults and limits.

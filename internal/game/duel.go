@@ -5,7 +5,7 @@ import (
 
 	"github.com/tickscope/tickscope/internal/game/bot"
 	"github.com/tickscope/tickscope/internal/game/client"
-	"github.com/tickscope/tickscope/internal/sim"
+	"github.com/tickscope/tickscope/internal/game/sim"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 	"github.com/tickscope/tickscope/internal/game/client"
 	"github.com/tickscope/tickscope/internal/game/link"
 	"github.com/tickscope/tickscope/internal/game/server"
+	"github.com/tickscope/tickscope/internal/game/sim"
 	"github.com/tickscope/tickscope/internal/game/vnet"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 var (

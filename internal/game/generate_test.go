@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/reference/simulation"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/refsim"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 var everyone netip.AddrPort
@@ -219,7 +219,7 @@ func TestMidGameCapture(t *testing.T) {
 	custom := sim.StockTemplates()
 	custom[0].Speed++
 	p = play(t, Config{Duration: 5 * time.Second, Templates: custom})
-	err := refsim.New().Configure(*decodeClient(t, p.datagrams[300:], ClientAddress(1)).settings)
+	err := simulation.New().Configure(*decodeClient(t, p.datagrams[300:], ClientAddress(1)).settings)
 	if err == nil || !strings.Contains(err.Error(), "customised templates") {
 		t.Errorf("a customised game without its welcome: %v", err)
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/tickscope/tickscope/internal/game/client"
 	"github.com/tickscope/tickscope/internal/game/link"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // maxHold keeps players on a bad network moving, at the price of some unfair shots.

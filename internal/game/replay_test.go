@@ -9,9 +9,9 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/reference/simulation"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/refsim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // played is a generated game: its capture and its truth.
@@ -134,7 +134,7 @@ func rebuild(m *decode.Snapshot, bySeq map[int64]seenSnapshot) seenSnapshot {
 // stepped the substituted ticks with the input before.
 func (s *seen) replay(t testing.TB, substituted map[int64]bool) (verified int64, differing []int64) {
 	t.Helper()
-	simulation := refsim.New()
+	simulation := simulation.New()
 	if err := simulation.Configure(*s.settings); err != nil {
 		t.Fatal(err)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/game/link"
 	"github.com/tickscope/tickscope/internal/game/server"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // DefaultMaxClients is the size of a server's house.

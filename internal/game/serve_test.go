@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 func listen(t *testing.T) (*net.UDPConn, netip.AddrPort) {

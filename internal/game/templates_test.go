@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tickscope/tickscope/internal/sim"
+	"github.com/tickscope/tickscope/internal/game/sim"
 )
 
 const moonFile = "../../examples/templates/moon.yaml"

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/sanity"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
+	"github.com/tickscope/tickscope/internal/tamperscore"
 )
 
 // incomingHit is one that has not yet reached its victim's screen.
@@ -19,7 +19,7 @@ type incomingHit struct {
 	id int64
 }
 
-func (w serverWitness) Suspected(client netip.AddrPort, failed []record.FailedCheck, score *sanity.Score) {
+func (w serverWitness) Suspected(client netip.AddrPort, failed []record.FailedCheck, score *tamperscore.Score) {
 	log := w.match.seatAt(client).log
 	if log == nil {
 		return

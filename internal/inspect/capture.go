@@ -9,7 +9,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/spool"
+	"github.com/tickscope/tickscope/internal/inspect/spool"
 )
 
 // liveSpoolBytes is how much of a source with no end stays available.

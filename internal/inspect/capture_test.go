@@ -10,12 +10,12 @@ import (
 	"github.com/tickscope/tickscope/captures"
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/reference/simulation"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/refsim"
 )
 
 var detail = []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay}
@@ -26,7 +26,7 @@ func demo(t *testing.T) *inspect.Input {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &inspect.Input{Source: reader, Games: []dissect.Game{{Protocol: reference.New(), NewSimulation: refsim.New}}}
+	return &inspect.Input{Source: reader, Games: []dissect.Game{{Protocol: reference.New(), NewSimulation: simulation.New}}}
 }
 
 // pausingSource stops at one frame until it is told to go on.

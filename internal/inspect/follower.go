@@ -8,7 +8,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/spool"
+	"github.com/tickscope/tickscope/internal/inspect/spool"
 )
 
 // Follower analyses one connection again, and keeps up as it grows. Its records

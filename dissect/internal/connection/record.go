@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/replay"
 	"github.com/tickscope/tickscope/dissect/internal/shots"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/words"
-	"github.com/tickscope/tickscope/internal/world"
+	"github.com/tickscope/tickscope/internal/stream/world"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // staleLimit old sequences in a row mean that the sender has started again.

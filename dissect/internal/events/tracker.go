@@ -10,7 +10,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/delivery"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 const (

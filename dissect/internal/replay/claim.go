@@ -8,8 +8,8 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/deque"
-	"github.com/tickscope/tickscope/internal/sanity"
-	"github.com/tickscope/tickscope/internal/world"
+	"github.com/tickscope/tickscope/internal/stream/world"
+	"github.com/tickscope/tickscope/internal/tamperscore"
 )
 
 // The further reasons for which a stretch is unverified under client authority.
@@ -56,7 +56,7 @@ type claims struct {
 	// shots is in order of event id, and lastShot the id of the last one checked.
 	shots    deque.Deque[reportedShot]
 	lastShot int64
-	trigger  sanity.Trigger
+	trigger  tamperscore.Trigger
 	change   decode.Claim
 }
 
@@ -130,7 +130,7 @@ func (r *Replayer) judge(from, to *claim) {
 	change := &c.change
 	*change = decode.Claim{To: to.State, Events: change.Events[:0], ShotGaps: change.ShotGaps[:0]}
 	if from != nil && from.Input.Epoch != to.Input.Epoch {
-		from, c.trigger = nil, sanity.Trigger{}
+		from, c.trigger = nil, tamperscore.Trigger{}
 	}
 	if to.unreplayed = r.whyUncheckable(from, to); to.unreplayed == "" {
 		change.From, change.Ticks = from.State, tick-from.Input.Tick

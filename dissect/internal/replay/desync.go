@@ -7,7 +7,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // inLayout returns a simulation's state in the layout of the server's. Fields

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/sanity"
+	"github.com/tickscope/tickscope/internal/tamperscore"
 )
 
 const (
@@ -20,17 +20,17 @@ const (
 // on what delays cannot fake: a client makes an input after it gets the packet
 // that it acks with it, and before the server names it in a snapshot.
 type pace struct {
-	sanity.Pace
+	tamperscore.Pace
 	epoch  int
 	rushed []record.FailedCheck
 }
 
 // instant returns when a snapshot was made, if the game states its tick rate.
-func (c *Checkpoint) instant() (at sanity.Instant, ok bool) {
+func (c *Checkpoint) instant() (at tamperscore.Instant, ok bool) {
 	if c.Settings == nil || c.Settings.TickRate <= 0 {
 		return at, false
 	}
-	return sanity.Instant{Wall: c.At.Time, Server: time.Duration(float64(c.Tick) / c.Settings.TickRate * float64(time.Second))}, true
+	return tamperscore.Instant{Wall: c.At.Time, Server: time.Duration(float64(c.Tick) / c.Settings.TickRate * float64(time.Second))}, true
 }
 
 // NeedsAck reports whether the input rate check waits for [Replayer.AddAck].
@@ -49,7 +49,7 @@ func (r *Replayer) AddAck(newest decode.InputID, seq int64) {
 
 func (p *pace) add(c *Checkpoint) {
 	if c.LastInput.Epoch != p.epoch {
-		*p = pace{Pace: sanity.Pace{Patience: patience}, epoch: c.LastInput.Epoch}
+		*p = pace{Pace: tamperscore.Pace{Patience: patience}, epoch: c.LastInput.Epoch}
 	}
 	if at, ok := c.instant(); ok && len(p.rushed) < maxRushed {
 		p.rushed = p.MadeBy(p.rushed, c.LastInput.Tick, at, c.Settings.TickRate)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/sanity"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/tamperscore"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 type Tally struct {
 	Ledger *ledger.Ledger
 
-	score sanity.Score
+	score tamperscore.Score
 	run   *ledger.Finding
 	// The rest is about the failures since the score was 0 or a finding ended.
 	moments   []ledger.Moment
@@ -95,7 +95,7 @@ func (t *Tally) describe(tick int64) {
 		if c.Count == 1 {
 			when = fmt.Sprintf("at input %d (", c.Tick)
 		}
-		parts[i] = fmt.Sprintf("the %s check %s%s)", c.Check, when, sanity.Describe(c))
+		parts[i] = fmt.Sprintf("the %s check %s%s)", c.Check, when, tamperscore.Describe(c))
 	}
 	f.Message = fmt.Sprintf("The client's tamper score reached %.0f, past the threshold of %d: it failed %s.",
 		math.Ceil(*f.Score), record.TamperThreshold, words.List(parts))

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/internal/game/client"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // aimRate is how many degrees a second a bot turns toward its target.

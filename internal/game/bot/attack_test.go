@@ -3,7 +3,7 @@ package bot
 import (
 	"testing"
 
-	"github.com/tickscope/tickscope/internal/sim"
+	"github.com/tickscope/tickscope/internal/game/sim"
 )
 
 func TestBearingUndoesSineAndCosine(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/internal/game/client"
-	"github.com/tickscope/tickscope/internal/sim"
+	"github.com/tickscope/tickscope/internal/game/sim"
 )
 
 // degree is a 360th of a turn, rounded down.

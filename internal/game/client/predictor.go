@@ -3,8 +3,8 @@ package client
 import (
 	"slices"
 
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // predictor runs the client's own player ahead of the server.

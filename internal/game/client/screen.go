@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/internal/game/link"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 const (

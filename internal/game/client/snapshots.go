@@ -3,7 +3,7 @@ package client
 import (
 	"time"
 
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // keptSnapshots covers the oldest baseline of the latest packet that can be acked.

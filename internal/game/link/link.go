@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // Timeout is how long either end bears silence.

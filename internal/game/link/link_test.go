@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 func TestAcksSayExactlyWhatWasAccepted(t *testing.T) {

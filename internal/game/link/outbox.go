@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // Outbox numbers the events of one direction and keeps them until acked.

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/referee"
-	"github.com/tickscope/tickscope/internal/sanity"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/referee"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
+	"github.com/tickscope/tickscope/internal/tamperscore"
 )
 
 const (
@@ -28,14 +28,14 @@ type claims struct {
 	// until the next snapshot.
 	pending []wire.Event
 
-	trigger sanity.Trigger
-	pace    sanity.Pace
-	score   sanity.Score
+	trigger tamperscore.Trigger
+	pace    tamperscore.Pace
+	score   tamperscore.Score
 }
 
 func newClaims(spawned *sim.Player, now time.Duration) claims {
-	c := claims{last: *spawned, pace: sanity.Pace{Patience: patience}}
-	c.pace.MadeAfter(0, sanity.Instant{Wall: now, Server: now})
+	c := claims{last: *spawned, pace: tamperscore.Pace{Patience: patience}}
+	c.pace.MadeAfter(0, tamperscore.Instant{Wall: now, Server: now})
 	return c
 }
 
@@ -78,7 +78,7 @@ func (s *Server) takeClaim(p *player, input *wire.Input, events []wire.Event) []
 	}
 	s.relayStance(p, template)
 
-	now := sanity.Instant{Wall: s.now, Server: s.now}
+	now := tamperscore.Instant{Wall: s.now, Server: s.now}
 	failed = c.pace.MadeBy(failed, input.Tick, now, float64(s.rules.TickRate))
 	c.pace.MadeAfter(input.Tick, now)
 	return failed
@@ -98,6 +98,6 @@ func (s *Server) suspect(p *player, failed []record.FailedCheck) (kicked bool) {
 		return false
 	}
 	s.drop(p, wire.ReasonKicked, fmt.Sprintf("the tamper score reached %.0f; input %d failed the %s check (%s)",
-		score.Points(), p.lastInput, failed[0].Check, sanity.Describe(&failed[0])))
+		score.Points(), p.lastInput, failed[0].Check, tamperscore.Describe(&failed[0])))
 	return true
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/internal/game/link"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // maxOpenShots bounds the shots that wait for their shoot event.

@@ -1,8 +1,8 @@
 package server
 
 import (
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // ring holds the newest events of the whole game, numbered from 1.

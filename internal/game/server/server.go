@@ -13,10 +13,10 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/game/link"
-	"github.com/tickscope/tickscope/internal/referee"
-	"github.com/tickscope/tickscope/internal/sanity"
-	"github.com/tickscope/tickscope/internal/sim"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/referee"
+	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/game/wire"
+	"github.com/tickscope/tickscope/internal/tamperscore"
 )
 
 // playersPerTile is the most players for which one tile of arena is made.
@@ -60,7 +60,7 @@ type Witness interface {
 	// Judged reports a shot, and the hit or miss event that it led to.
 	Judged(client netip.AddrPort, shot *wire.Shot, verdict *wire.Event)
 	// Suspected reports the checks that a claim failed, and the score after them.
-	Suspected(client netip.AddrPort, failed []record.FailedCheck, score *sanity.Score)
+	Suspected(client netip.AddrPort, failed []record.FailedCheck, score *tamperscore.Score)
 }
 
 // Server is the game's server. It is not safe for concurrent use.

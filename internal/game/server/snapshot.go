@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/wire"
+	"github.com/tickscope/tickscope/internal/game/wire"
 )
 
 // refreshInterval is how often a client's chain of baselines starts again, so

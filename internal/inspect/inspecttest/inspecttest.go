@@ -12,17 +12,17 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/quake3"
 	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/reference/simulation"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/refsim"
 )
 
 // Games returns the reference game, with its simulation, and Quake III.
 func Games() []dissect.Game {
-	return []dissect.Game{{Protocol: reference.New(), NewSimulation: refsim.New}, {Protocol: quake3.New()}}
+	return []dissect.Game{{Protocol: reference.New(), NewSimulation: simulation.New}, {Protocol: quake3.New()}}
 }
 
 // Generate returns the datagrams of a reference game.

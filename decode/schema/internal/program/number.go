@@ -9,7 +9,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/schema/internal/formula"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
-	"github.com/tickscope/tickscope/internal/words"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // number is a compiled numeric field.

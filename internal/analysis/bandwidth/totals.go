@@ -1,0 +1,184 @@
+package bandwidth
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/text/words"
+)
+
+// The rows that are not a protocol's own.
+const (
+	rowHeaders    = "(headers)"
+	rowUDP        = "(UDP header)"
+	rowIP         = "(IP header)"
+	rowLink       = "(link layer)"
+	rowPayload    = "(payload)"
+	rowDuplicate  = "(duplicates)"
+	rowMalformed  = "(malformed)"
+	rowTruncated  = "(truncated)"
+	rowUnnamed    = "(unnamed bits)"
+	rowNoEntity   = "(no entity)"
+	rowPlayer     = "(own player)"
+	rowOthers     = "(others)"
+	rowOldEvents  = "(resent events)"
+	rowOldInputs  = "(resent inputs)"
+	maxRowsByName = 1 << 16
+)
+
+// amount is the bits of something, and how often it was sent.
+type amount struct{ bits, count int64 }
+
+// tally adds up amounts by key.
+type tally[K comparable] map[K]*amount
+
+func (t tally[K]) add(key K, bits, count int64) {
+	a := t[key]
+	if a == nil {
+		a = &amount{}
+		t[key] = a
+	}
+	a.bits += bits
+	a.count += count
+}
+
+// addBounded adds under overflow once there are too many keys.
+func (t tally[K]) addBounded(key, overflow K, bits, count int64) {
+	if len(t) >= maxRowsByName && t[key] == nil {
+		key = overflow
+	}
+	t.add(key, bits, count)
+}
+
+func rows(t tally[string]) []Row {
+	all := make([]Row, 0, len(t))
+	for name, a := range t {
+		if a.bits != 0 || a.count != 0 && (name == rowOldEvents || name == rowOldInputs) {
+			all = append(all, Row{Name: name, Bits: a.bits, Count: a.count})
+		}
+	}
+	slices.SortFunc(all, func(a, b Row) int { return cmp.Or(cmp.Compare(b.Bits, a.Bits), cmp.Compare(a.Name, b.Name)) })
+	return all
+}
+
+// breakdowns is one direction's rows in the making.
+type breakdowns struct {
+	datagrams, wireBytes                  int64
+	messages, fields, entities, unchanged tally[string]
+}
+
+// addPlain counts bits that belong to no field of the protocol.
+func (b *breakdowns) addPlain(message, field string, bytes int) {
+	bits := 8 * int64(bytes)
+	b.messages.add(message, bits, 0)
+	b.fields.add(field, bits, 1)
+	if message == rowHeaders {
+		b.entities.add(rowHeaders, bits, 0)
+	} else {
+		b.entities.add(rowNoEntity, bits, 0)
+	}
+}
+
+// addHeaders counts what lies beneath a payload.
+func (b *breakdowns) addHeaders(datagram *decode.Datagram) {
+	const udpBytes, ipv4Bytes, ipv6Bytes = 8, 20, 40
+	rest := wireLength(datagram) - datagram.Length
+	udp, ip := min(rest, udpBytes), ipv6Bytes
+	if datagram.Src.Addr().Is4() {
+		ip = ipv4Bytes
+	}
+	ip = min(rest-udp, ip)
+	b.addPlain(rowHeaders, rowUDP, udp)
+	b.addPlain(rowHeaders, rowIP, ip)
+	b.addPlain(rowHeaders, rowLink, rest-udp-ip)
+	b.messages.add(rowHeaders, 0, 1)
+	b.entities.add(rowHeaders, 0, 1)
+}
+
+// addWhole counts a datagram, or its payload, as one thing.
+func (b *breakdowns) addWhole(name string, bytes int) {
+	b.addPlain(name, name, bytes)
+	b.messages.add(name, 0, 1)
+	b.entities.add(rowNoEntity, 0, 1)
+}
+
+func wireLength(datagram *decode.Datagram) int { return max(datagram.WireLength, datagram.Length) }
+
+func entityName(id int64) string { return "entity " + strconv.FormatInt(id, 10) }
+
+// totals is a [Usage] in the making. Merging only adds integers, so its order
+// makes no difference.
+type totals struct {
+	first, last     time.Duration
+	dirs            [2]breakdowns
+	history, deltas Saving
+	depths          depthTable
+	notes           map[string]bool
+}
+
+func newTotals() *totals {
+	t := &totals{first: math.MaxInt64, last: math.MinInt64, notes: map[string]bool{}}
+	for i := range t.dirs {
+		t.dirs[i] = breakdowns{messages: tally[string]{}, fields: tally[string]{}, entities: tally[string]{}, unchanged: tally[string]{}}
+	}
+	return t
+}
+
+func (t *totals) merge(other *totals) {
+	t.first, t.last = min(t.first, other.first), max(t.last, other.last)
+	for i := range t.dirs {
+		into, from := &t.dirs[i], &other.dirs[i]
+		into.datagrams += from.datagrams
+		into.wireBytes += from.wireBytes
+		mergeRows(into.messages, from.messages)
+		mergeRows(into.fields, from.fields)
+		mergeRows(into.entities, from.entities)
+		mergeRows(into.unchanged, from.unchanged)
+	}
+	t.history.add(other.history.SentBits, other.history.PlainBits)
+	t.deltas.add(other.deltas.SentBits, other.deltas.PlainBits)
+	t.depths.merge(&other.depths)
+	maps.Copy(t.notes, other.notes)
+}
+
+func mergeRows(into, from tally[string]) {
+	for name, a := range from {
+		into.addBounded(name, rowOthers, a.bits, a.count)
+	}
+}
+
+func (s *Saving) add(sent, plain int64) {
+	s.SentBits += sent
+	s.PlainBits += plain
+	s.SavedBits = s.PlainBits - s.SentBits
+}
+
+func (t *totals) usage() *Usage {
+	u := &Usage{Depths: t.depths.rows(), Notes: slices.Sorted(maps.Keys(t.notes))}
+	if t.first <= t.last {
+		u.Time, u.EndTime = record.Seconds(t.first), record.Seconds(t.last)
+	}
+	for i := range t.dirs {
+		b := &t.dirs[i]
+		*u.Traffic(decode.Direction(i)) = Traffic{
+			Datagrams: b.datagrams, WireBytes: b.wireBytes,
+			Messages: rows(b.messages), Fields: rows(b.fields), Entities: rows(b.entities), Unchanged: rows(b.unchanged),
+		}
+	}
+	if t.history.PlainBits > 0 {
+		u.History = &t.history
+	}
+	if t.deltas.PlainBits > 0 {
+		u.Deltas, t.deltas.Estimated = &t.deltas, true
+	}
+	if n := t.depths.unjudged; n > 0 && len(u.Depths) > 0 {
+		u.Notes = append(u.Notes, "The depths take "+words.Count(n, "client packet")+" of unknown fate to have arrived.")
+	}
+	return u
+}

@@ -1,0 +1,215 @@
+// Package bugreport saves one finding as a JSON file that stands on its own, and
+// opens such a file as if it were the capture.
+package bugreport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/explain"
+	"github.com/tickscope/tickscope/internal/atomicfile"
+	"github.com/tickscope/tickscope/internal/inspect"
+)
+
+const (
+	formatName = "tickscope-report"
+	// version rises when an older tickscope could misread a report. Members may
+	// be added within a version.
+	version = 1
+)
+
+// RawWarning is what whoever saves a report with its datagrams must be told.
+const RawWarning = "the report holds raw packets, which can contain passwords, chat and addresses; save it with --anonymize to publish it"
+
+// Options say what to save.
+type Options struct {
+	// Finding is one of the capture's overview.
+	Finding *record.Finding
+	// Anonymize leaves out the raw bytes, and replaces addresses and all text from the capture.
+	Anonymize bool
+}
+
+// Saved describes a report that has been written.
+type Saved struct {
+	Datagrams int
+	Bytes     int64
+	// Warnings are for the user.
+	Warnings []string
+}
+
+// contents is a report in memory.
+type contents struct {
+	capture    *record.Capture
+	anonymized bool
+
+	finding         *record.Finding
+	causes, effects []*record.Finding
+	// others are the remaining findings of the connections, as far as the report reaches.
+	others []*record.Finding
+	// lastFinding is the highest id in the whole capture.
+	lastFinding int
+	connections []*record.Connection
+
+	// explanation is nil in a report that was read, which has it as JSON.
+	explanation     *explain.Explanation
+	explanationJSON []byte
+
+	from, to float64
+	window   []record.Record
+	// protocols are those of the connections.
+	protocols []protocol
+
+	description string
+	tolerance   tolerance
+	datagrams   []datagram
+	// cutShort says that the connections go on after the last datagram.
+	cutShort bool
+}
+
+// tolerance is a [dissect.Tolerance] as a report has it.
+type tolerance struct {
+	Floats float64            `json:"floats"`
+	Fields map[string]float64 `json:"fields,omitempty"`
+}
+
+// chain returns the finding with its causes and effects.
+func (c *contents) chain() []*record.Finding {
+	return slices.Concat(c.causes, []*record.Finding{c.finding}, c.effects)
+}
+
+// Save writes a report to a file, which appears only once it is whole.
+func Save(ctx context.Context, capture *inspect.Capture, path string, options Options) (saved *Saved, err error) {
+	err = atomicfile.Write(path, func(w io.Writer) error {
+		saved, err = Write(ctx, capture, w, options)
+		return err
+	})
+	return saved, err
+}
+
+// Write writes a report.
+func Write(ctx context.Context, capture *inspect.Capture, w io.Writer, options Options) (*Saved, error) {
+	overview := capture.Overview()
+	c, err := gather(ctx, capture, overview, options.Finding)
+	if err != nil {
+		return nil, err
+	}
+	saved := &Saved{}
+	switch {
+	case options.Anonymize:
+		err = c.anonymize(overview.Connections, capture.Input)
+	case capture.Input.Source == nil:
+		saved.Warnings = []string{"the report holds decoded records only, since its source has no packets"}
+	default:
+		saved.Warnings = []string{RawWarning}
+		if err = c.addDatagrams(ctx, capture, overview); errors.Is(err, errTooLong) {
+			saved.Warnings, err = []string{"the packets up to this finding are too many for a report, so it holds decoded records only"}, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	saved.Datagrams = len(c.datagrams)
+	saved.Bytes, err = c.write(w)
+	return saved, err
+}
+
+// gather collects all but the datagrams.
+func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Overview, f *record.Finding) (*contents, error) {
+	if f == nil {
+		return nil, errors.New("a report needs a finding")
+	}
+	if f.ID == 0 {
+		i := slices.IndexFunc(overview.Findings, func(other *record.Finding) bool { return other.ID != 0 && identityOf(other) == identityOf(f) })
+		if i < 0 {
+			return nil, errors.New("this finding is still going on, or waits for its cause; try again in a few seconds")
+		}
+		f = overview.Findings[i]
+	}
+	c := &contents{capture: overview.Capture, finding: f, description: capture.Input.Description}
+	c.causes, c.effects = explain.Chain(overview.Findings, f)
+	c.effects = c.effects[:min(len(c.effects), maxFindings)]
+	involved := map[int]bool{}
+	for _, link := range c.chain() {
+		for _, conn := range append([]int{link.Conn}, link.Others...) {
+			involved[conn] = true
+		}
+	}
+	for _, connection := range overview.Connections {
+		if involved[connection.Conn] {
+			c.connections = append(c.connections, connection)
+		}
+	}
+	if !slices.ContainsFunc(c.connections, func(connection *record.Connection) bool { return connection.Conn == f.Conn }) {
+		return nil, fmt.Errorf("connection %d is no longer at hand", f.Conn)
+	}
+	c.protocols = protocolsOf(gamesOf(capture.Input.Games, c.connections))
+	if earlier, ok := capture.Input.Source.(*source); ok {
+		c.cutShort, c.lastFinding = earlier.cutShort, earlier.lastFinding
+	}
+	if game := capture.Game(f.Conn); game != nil {
+		c.tolerance = tolerance(game.Tolerance)
+	}
+	for _, other := range overview.Findings {
+		c.lastFinding = max(c.lastFinding, other.ID)
+	}
+
+	var err error
+	if c.explanation, err = explain.Finding(ctx, capture, f); err != nil {
+		return nil, err
+	}
+	if err := c.addWindow(ctx, capture); err != nil {
+		return nil, err
+	}
+	c.addOthers(overview, func(other *record.Finding) bool { return other.Time <= c.to && other.EndTime >= c.from })
+	return c, nil
+}
+
+// addOthers keeps the wanted findings of the connections, and their causes.
+func (c *contents) addOthers(overview *inspect.Overview, wanted func(*record.Finding) bool) {
+	conns, have, own := c.conns(), map[int]bool{0: true}, map[int]*record.Finding{}
+	for _, f := range slices.Concat(c.chain(), c.others) {
+		have[f.ID] = true
+	}
+	for _, f := range overview.Findings {
+		if slices.Contains(conns, f.Conn) {
+			own[f.ID] = f
+		}
+	}
+	for _, f := range overview.Findings {
+		if own[f.ID] != f || !wanted(f) {
+			continue
+		}
+		for ; f != nil && !have[f.ID] && len(c.others) < maxFindings; f = own[f.Cause] {
+			have[f.ID], c.others = true, append(c.others, f)
+		}
+	}
+	slices.SortFunc(c.others, byNumber)
+}
+
+func (c *contents) conns() (numbers []int) {
+	for _, connection := range c.connections {
+		numbers = append(numbers, connection.Conn)
+	}
+	return numbers
+}
+
+// identity tells a finding from the others of a capture without its id.
+type identity struct {
+	conn  int
+	kind  record.Kind
+	frame int64
+	dir   string
+	time  float64
+}
+
+func identityOf(f *record.Finding) identity {
+	id := identity{conn: f.Conn, kind: f.Kind, frame: f.Frame, time: f.Time}
+	if f.Dir != nil {
+		id.dir = f.Dir.String()
+	}
+	return id
+}

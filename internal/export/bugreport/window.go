@@ -1,0 +1,169 @@
+package bugreport
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/inspect"
+)
+
+const (
+	// The window reaches margin seconds beyond the chain of findings, but no
+	// further than reach from the start of the one reported.
+	margin, reach = 2.0, 8.0
+	// settled is how many seconds after its subject a record is surely written.
+	settled = 120.0
+	// flushEvery is how finely, in seconds, the end of the datagrams is chosen.
+	flushEvery = 0.25
+)
+
+var (
+	errEnough  = errors.New("the window is complete")
+	errTooLong = errors.New("too many datagrams")
+)
+
+// addWindow keeps the decoded records around the finding. If they are too large,
+// those furthest from its start go.
+func (c *contents) addWindow(ctx context.Context, capture *inspect.Capture) error {
+	centre := c.finding.Time
+	c.from, c.to = centre, centre
+	for _, f := range c.chain() {
+		c.from, c.to = min(c.from, f.Time), max(c.to, f.EndTime)
+	}
+	c.from, c.to = math.Floor(max(c.from-margin, centre-reach)), math.Ceil(min(c.to+margin, centre+reach))
+	if stored := capture.Input.Report; stored != nil && capture.Input.Source == nil {
+		c.from, c.to = max(c.from, stored.From), min(c.to, stored.To)
+	}
+
+	var text []byte
+	sizes, total := map[record.Record]int{}, 0
+	types := slices.DeleteFunc(record.Types(), func(t record.Type) bool {
+		return t == record.TypeDatagram || slices.Contains(inspect.SummaryTypes(), t)
+	})
+	keep := func(rec record.Record) error {
+		at := timeOf(rec)
+		if at > c.to+settled {
+			return errEnough
+		}
+		if at < c.from || at > c.to {
+			return nil
+		}
+		text = export.AppendJSON(text[:0], rec)
+		c.window, sizes[rec], total = append(c.window, rec), len(text), total+len(text)
+		for total > windowBytes {
+			c.from, c.to = centre-(centre-c.from)*0.75, centre+(c.to-centre)*0.75
+			c.window = slices.DeleteFunc(c.window, func(old record.Record) bool {
+				outside := timeOf(old) < c.from || timeOf(old) > c.to || c.to-c.from < 1e-3
+				if outside {
+					total -= sizes[old]
+					delete(sizes, old)
+				}
+				return outside
+			})
+		}
+		return nil
+	}
+	for _, conn := range c.conns() {
+		if err := capture.Analyse(ctx, conn, types, keep); err != nil && !errors.Is(err, errEnough) {
+			return err
+		}
+	}
+	slices.SortStableFunc(c.window, func(a, b record.Record) int { return cmp.Compare(headOf(a).Frame, headOf(b).Frame) })
+	return nil
+}
+
+func headOf(rec record.Record) *record.Header {
+	if located, ok := rec.(record.Located); ok {
+		return located.Head()
+	}
+	return &record.Header{}
+}
+
+// timeOf places an absent packet where it was due.
+func timeOf(rec record.Record) float64 {
+	if p, ok := rec.(*record.Packet); ok && p.Due != nil {
+		return *p.Due
+	}
+	return headOf(rec).Time
+}
+
+// addDatagrams keeps the connections' datagrams until analysing them has settled
+// the finding with its causes and effects.
+func (c *contents) addDatagrams(ctx context.Context, capture *inspect.Capture, overview *inspect.Overview) error {
+	waiting := map[identity]bool{}
+	for _, f := range c.chain() {
+		waiting[identityOf(f)] = true
+	}
+	owners := map[int64]int{}
+	for _, conn := range c.conns() {
+		// The merged reader does not say whose datagram it gives.
+		var first decode.Datagram
+		if capture.Cursor(conn, 0).Next(&first) == nil {
+			owners[first.Frame] = conn
+		}
+	}
+	numbers := map[int]int{}
+	options := dissect.Options{Games: gamesOf(capture.Input.Games, c.connections), Types: []record.Type{record.TypeFinding}, Observe: numberBy(owners, numbers)}
+	dissector := dissect.New(options, func(rec record.Record) error {
+		if f, ok := rec.(*record.Finding); ok {
+			f.Conn = numbers[f.Conn]
+			delete(waiting, identityOf(f))
+		}
+		return nil
+	})
+
+	source, size, nextFlush := capture.Datagrams(c.conns(), 0), 0, math.Inf(-1)
+	var next decode.Datagram
+	for err := source.Next(&next); !errors.Is(err, io.EOF); err = source.Next(&next) {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if at := record.Seconds(next.Elapsed); at >= nextFlush {
+			if nextFlush, err = at+flushEvery, dissector.Flush(); err != nil {
+				return err
+			}
+			if len(waiting) == 0 && at > c.to {
+				c.cutShort = true
+				break
+			}
+		}
+		if size += datagramOverhead + len(next.Payload)*4/3; size > datagramBytes {
+			c.datagrams = nil
+			return errTooLong
+		}
+		c.datagrams = append(c.datagrams, datagramOf(&next, owners[next.Frame]))
+		if err := dissector.Add(&next); err != nil {
+			return err
+		}
+	}
+	if len(c.datagrams) > 0 {
+		end := c.datagrams[len(c.datagrams)-1].Frame
+		c.addOthers(overview, func(f *record.Finding) bool { return f.Frame <= end })
+	}
+	return nil
+}
+
+// numberBy returns an observer that fills numbers with the original number of
+// each connection, given the frames at which those begin.
+func numberBy(firstFrames map[int64]int, numbers map[int]int) func(int, *dissect.Game, decode.Direction, *decode.Datagram) {
+	return func(conn int, _ *dissect.Game, _ decode.Direction, datagram *decode.Datagram) {
+		if original := firstFrames[datagram.Frame]; original != 0 {
+			numbers[conn] = original
+		}
+	}
+}
+
+// gamesOf returns the games that the connections are of, so that no other claims them.
+func gamesOf(games []dissect.Game, connections []*record.Connection) []dissect.Game {
+	return slices.DeleteFunc(slices.Clone(games), func(game dissect.Game) bool {
+		return !slices.ContainsFunc(connections, func(c *record.Connection) bool { return c.Protocol == game.Protocol.Traits().Name })
+	})
+}

@@ -1,6 +1,0 @@
-package simproc
-
-import "syscall"
-
-// dieWithParent covers the case in which tickscope is killed outright.
-func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }
