@@ -4,6 +4,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,41 +13,42 @@ import (
 
 const module = "github.com/tickscope/tickscope/"
 
-// layers lists the module's folders from the bottom up. A package may import
-// its own layer and those before it. docs/architecture.md explains them.
-var layers = [][]string{
-	{"internal/text/jsontext", "internal/deque", "internal/atomicfile", "captures"},
-	{"decode"},
-	{"dissect/record", "internal/text/words", "internal/tamperscore", "internal/capture", "internal/inspect/spool"},
-	{"internal/stream", "dissect"},
-	{"internal"},
-	{"tui"},
-	{"cmd"},
+// pipeline is the way from a capture to the screen, as docs/architecture.md draws
+// it. A package belongs to the stage whose folder holds it, and may import that
+// stage and those before it. A new package therefore needs no entry here.
+var pipeline = []string{
+	"internal/capture",
+	"internal/stream",
+	"dissect",
+	"internal/usersim",
+	"internal/inspect",
+	"internal/analysis",
+	"internal/export",
+	"tui",
+	"cmd",
 }
 
-// games know one protocol or one game. Only they and cmd may import them.
-var games = []string{
-	"decode/reference", "decode/quake3", "decode/enet", "decode/schema",
-	"internal/game",
+func within(pkg string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") })
 }
 
-func within(path string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") })
-}
-
-// layerOf goes by the longest folder that holds the package.
-func layerOf(path string) (layer int) {
-	longest := 0
-	for i, folders := range layers {
-		for _, folder := range folders {
-			if within(path, folder) && len(folder) > longest {
-				layer, longest = i, len(folder)
-			}
-		}
+// stageOf returns a package's place in the pipeline. The model, and packages that
+// any stage may use, come before the first stage.
+func stageOf(pkg string) int {
+	if pkg == "dissect/record" {
+		return -1
 	}
-	return layer
+	return slices.IndexFunc(pipeline, func(folder string) bool { return within(pkg, folder) })
 }
 
+// knowsAGame holds for the folders under decode, and for the reference game.
+func knowsAGame(pkg string) bool {
+	return strings.HasPrefix(pkg, "decode/") || within(pkg, "internal/game")
+}
+
+func isTestHelper(pkg string) bool { return strings.HasSuffix(pkg, "test") }
+
+// violation returns the rule that an import breaks, if any.
 func violation(from, imported string) string {
 	to, own := strings.CutPrefix(imported, module)
 	switch {
@@ -54,42 +56,66 @@ func violation(from, imported string) string {
 		return "only internal/capture uses gopacket"
 	case strings.HasPrefix(imported, "charm.land/") && !within(from, "tui"):
 		return "only tui draws"
-	case within(from, "examples") && strings.Contains(strings.Split(imported, "/")[0], "."):
-		return "the examples use the standard library alone"
-	case strings.HasSuffix(to, "test") && own && !strings.HasSuffix(from, "test"):
+	case !own || isTestHelper(from):
+		return ""
+	case isTestHelper(to):
 		return "only tests use test helpers"
-	case !own || within(from, "cmd", "tools") || strings.HasSuffix(from, "test"):
-	case within(from, games...):
-		if within(to, "tui", "cmd") {
-			return "a game knows nothing of how it is shown"
-		}
-	case within(to, games...):
+	case within(from, "examples") && slices.Contains(strings.Split(to, "/"), "internal"):
+		return "an example must build in a module of its own"
+	case within(from, "cmd", "tools", "examples"):
+		return ""
+	case knowsAGame(from) && stageOf(to) > stageOf("dissect"):
+		return "a game knows nothing of how it is shown"
+	case knowsAGame(from):
+		return ""
+	case knowsAGame(to):
 		return "the analysis and its views know no protocol"
-	case layerOf(to) > layerOf(from):
-		return "imports point down the layers"
+	case stageOf(to) > stageOf(from):
+		return "imports point back along the pipeline"
 	}
 	return ""
 }
 
 func TestImportsPointOneWay(t *testing.T) {
 	checked := 0
-	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+	err := filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
 		if err != nil {
 			return err
 		}
 		for _, spec := range file.Imports {
 			checked++
-			if rule := violation(filepath.ToSlash(filepath.Dir(path)), strings.Trim(spec.Path.Value, `"`)); rule != "" {
-				t.Errorf("%s imports %s, but %s", path, spec.Path.Value, rule)
+			if rule := violation(path.Dir(filepath.ToSlash(name)), strings.Trim(spec.Path.Value, `"`)); rule != "" {
+				t.Errorf("%s imports %s, but %s", name, spec.Path.Value, rule)
 			}
 		}
 		return nil
 	})
 	if err != nil || checked == 0 {
 		t.Fatalf("checked %d imports, error %v", checked, err)
+	}
+}
+
+func TestTheRulesCoverPackagesThatDoNotExistYet(t *testing.T) {
+	for _, test := range []struct {
+		from, to string
+		allowed  bool
+	}{
+		{"internal/analysis/new", "internal/inspect", true},
+		{"internal/analysis/new", "internal/export", false},
+		{"internal/analysis/new", "decode/new", false},
+		{"internal/new", "dissect/record", true},
+		{"internal/new", "internal/stream", false},
+		{"decode/new", "decode/history", true},
+		{"decode/new", "internal/analysis/filter", false},
+		{"examples/new", "cmd/cli", true},
+		{"examples/new", "internal/capture", false},
+	} {
+		if rule := violation(test.from, module+test.to); (rule == "") != test.allowed {
+			t.Errorf("%s importing %s: %q", test.from, test.to, rule)
+		}
 	}
 }
