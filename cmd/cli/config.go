@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"runtime/debug"
+	"slices"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/enet"
+	"github.com/tickscope/tickscope/decode/quake3"
+	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/reference/simulation"
+	"github.com/tickscope/tickscope/dissect"
+)
+
+// Config is what a program adds to tickscope. The zero value adds nothing.
+type Config struct {
+	// Games are tried before the built-in protocols, and --protocol takes their
+	// names. One that has the name of a built-in protocol replaces it.
+	Games []dissect.Game
+	// Transports are those that a description may name, besides the built-in ones.
+	Transports []decode.Transport
+	// Version is shown by --version and written into records. If it is empty,
+	// the version of the main module is used.
+	Version string
+}
+
+// builtInGames lists the protocols that are detected, the surest first.
+func builtInGames() []dissect.Game {
+	return []dissect.Game{
+		{Protocol: reference.New(), NewSimulation: simulation.New},
+		{Protocol: quake3.New()},
+		{Protocol: enet.New()},
+	}
+}
+
+// games returns a list that the caller may change.
+func (c *Config) games() []dissect.Game {
+	games := slices.Clone(c.Games)
+	for _, builtIn := range builtInGames() {
+		replaces := func(own dissect.Game) bool { return nameOf(own) == nameOf(builtIn) }
+		if !slices.ContainsFunc(c.Games, replaces) {
+			games = append(games, builtIn)
+		}
+	}
+	return games
+}
+
+func nameOf(game dissect.Game) string { return game.Protocol.Traits().Name }
+
+func (c *Config) protocolNames() (names []string) {
+	for _, game := range c.games() {
+		names = append(names, nameOf(game))
+	}
+	return names
+}
+
+func (c *Config) transports() []decode.Transport {
+	return append(slices.Clone(c.Transports), enet.Transport())
+}
+
+func (c *Config) version() string {
+	if c.Version != "" {
+		return c.Version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}

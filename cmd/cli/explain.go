@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/explain"
+	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/text/words"
+)
+
+// errNoFinding says that there is nothing to pick, which need not be a failure.
+var errNoFinding = errors.New("there is no finding")
+
+// findingFlags pick one finding.
+type findingFlags struct {
+	id, conn int
+	at       timeValue
+}
+
+func (f *findingFlags) register(cmd *cobra.Command, atUsage string) {
+	cmd.Flags().Var(&f.at, "at", atUsage+", such as 12s or 1:05.5")
+	cmd.Flags().IntVar(&f.id, "finding", 0, "the finding with this `ID`, as summary lists it (default: the worst)")
+	cmd.Flags().IntVar(&f.conn, "conn", 0, "only this connection, by `NUMBER`")
+}
+
+func (f *findingFlags) check(cmd *cobra.Command) error {
+	if f.at.set && cmd.Flags().Changed("finding") {
+		return errors.New("give --at or --finding, not both")
+	}
+	for name, number := range map[string]int{"finding": f.id, "conn": f.conn} {
+		if cmd.Flags().Changed(name) && number < 1 {
+			return errors.New("--finding and --conn count from 1")
+		}
+	}
+	return nil
+}
+
+// pick returns the finding named, or the worst around a time, or else the one that a bug report is about, or else the worst.
+func (f *findingFlags) pick(in *input, overview *inspect.Overview) (*record.Finding, error) {
+	if f.conn != 0 && !slices.ContainsFunc(overview.Connections, func(c *record.Connection) bool { return c.Conn == f.conn }) {
+		return nil, fmt.Errorf("%s has no connection %d; `tickscope summary` lists them", in.Name, f.conn)
+	}
+	if f.at.set {
+		return f.pickAround(in, overview)
+	}
+	id := f.id
+	if id == 0 && f.conn == 0 && in.Report != nil {
+		id = in.Report.Finding
+	}
+	for _, found := range overview.Findings {
+		switch {
+		case f.onConn(found) && (id == 0 || found.ID == id):
+			return found, nil
+		case found.ID == id:
+			return nil, fmt.Errorf("finding %d is about connection %d, not %d; leave out --conn", id, found.Conn, f.conn)
+		}
+	}
+	if id != 0 {
+		return nil, fmt.Errorf("%s has no finding %d; `tickscope summary` lists them", in.Name, id)
+	}
+	return nil, errNoFinding
+}
+
+func (f *findingFlags) onConn(found *record.Finding) bool {
+	return f.conn == 0 || found.Conn == f.conn || slices.Contains(found.Others, f.conn)
+}
+
+func (f *findingFlags) pickAround(in *input, overview *inspect.Overview) (*record.Finding, error) {
+	findings := slices.DeleteFunc(slices.Clone(overview.Findings), func(found *record.Finding) bool { return !f.onConn(found) })
+	if len(findings) == 0 {
+		return nil, errNoFinding
+	}
+	if i := slices.IndexFunc(findings, func(found *record.Finding) bool { return explain.Around(found, f.at.Duration) }); i >= 0 {
+		return findings[i], nil
+	}
+	now := record.Seconds(f.at.Duration)
+	nearest := explain.Nearest(findings, now)
+	return nil, fmt.Errorf("%s has no finding around %s; the nearest is the %s at %s, which --finding %d picks",
+		in.Name, words.Clock(now), nearest.Kind, words.Clock(nearest.Time), nearest.ID)
+}
+
+func newExplainCommand(config *Config) *cobra.Command {
+	var games gameFlags
+	var which findingFlags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "explain FILE...",
+		Short: "Tell what happened at a time, or what led to a finding",
+		Long: "explain gives the chain of causes in plain sentences, with frame numbers. Each step is\n" +
+			"marked as observed in the capture, inferred, or a mere coincidence. With neither --at nor\n" +
+			"--finding it explains the worst finding, or the one that a bug report is about.",
+		Example: "  tickscope explain match.pcapng --at 12s\n  tickscope explain match.pcapng --finding 3 --json",
+		Args:    needFiles,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := which.check(cmd); err != nil {
+				return err
+			}
+			in, err := openInput(cmd, args, &games)
+			if err != nil {
+				return err
+			}
+			defer in.close()
+			explanation, err := explainInput(cmd, in, &which)
+			if err != nil {
+				return err
+			}
+			return writeOutput(cmd, "", func(out io.Writer) error {
+				if asJSON {
+					encoder := json.NewEncoder(out)
+					encoder.SetEscapeHTML(false)
+					return encoder.Encode(explanation)
+				}
+				_, err := io.WriteString(out, explanation.Text(textWidth(cmd.OutOrStdout())))
+				return err
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "write one JSON object")
+	which.register(cmd, "what happened around this time")
+	games.register(cmd, config)
+	return cmd
+}
+
+func explainInput(cmd *cobra.Command, in *input, which *findingFlags) (*explain.Explanation, error) {
+	loaded, overview, err := in.load(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(overview.Connections, func(c *record.Connection) bool { return c.Protocol != record.UnknownProtocol }) {
+		return nil, fmt.Errorf("%s: no game traffic was recognised, so there is nothing to explain; see `tickscope summary`, or pass --protocol", in.Name)
+	}
+	if which.at.set {
+		explanation, err := explain.At(in.context(cmd), loaded, which.conn, which.at.Duration)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", in.Name, err)
+		}
+		return explanation, nil
+	}
+	found, err := which.pick(in, overview)
+	if errors.Is(err, errNoFinding) {
+		games := slices.DeleteFunc(overview.Connections, func(c *record.Connection) bool {
+			return c.Protocol == record.UnknownProtocol || which.conn != 0 && c.Conn != which.conn
+		})
+		return &explain.Explanation{
+			Title: "There is no finding to explain; " + export.Verification(games) + ". To see what happened at a time, pass --at.",
+			Steps: []explain.Step{},
+		}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return explain.Finding(in.context(cmd), loaded, found)
+}
+
+// textWidth returns the width at which to wrap prose, or 0 for a pipe, where
+// whole lines suit grep.
+func textWidth(out io.Writer) int {
+	const widest = 120
+	if file, ok := out.(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+			return min(width, widest)
+		}
+	}
+	return 0
+}

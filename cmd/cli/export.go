@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/export"
+)
+
+// format is an output format of `export`.
+type format string
+
+const (
+	formatJSONLines format = "jsonl"
+	formatJSON      format = "json"
+	formatCSV       format = "csv"
+	formatPcapng    format = "pcapng"
+	formatPcap      format = "pcap"
+	formatOBJ       format = "obj"
+)
+
+var formats = []format{formatJSONLines, formatJSON, formatCSV, formatPcapng, formatPcap, formatOBJ}
+
+func newExportCommand(config *Config) *cobra.Command {
+	var games gameFlags
+	var selection selectionFlags
+	var types typeFlag
+	var formatName, output string
+	cmd := &cobra.Command{
+		Use:   "export FILE...",
+		Short: "Write records as JSON Lines, JSON or CSV, packets as pcapng, or the scene as OBJ",
+		Example: "  tickscope export match.pcapng --type input,event\n" +
+			"  tickscope export match.pcapng -Y 'type == \"input\" && fate == \"recovered\"' -o inputs.csv\n" +
+			"  tickscope export match.pcapng --conn 3 --to 1:00 -o player3.pcapng",
+		Args: needFiles,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			selected, err := selection.compile()
+			if err != nil {
+				return err
+			}
+			chosen, err := chooseFormat(formatName, output)
+			if err != nil {
+				return err
+			}
+			in, err := openInput(cmd, args, &games)
+			if err != nil {
+				return err
+			}
+			defer in.close()
+			if err := refuseToReplace(output, in.paths...); err != nil {
+				return err
+			}
+			in.hideProgress = isStdout(output) && isTerminal(cmd.OutOrStdout())
+			if chosen == formatOBJ {
+				return exportScene(cmd, in, selected, types, output)
+			}
+			if chosen == formatPcapng || chosen == formatPcap {
+				return exportPackets(cmd, in, selected, types, chosen, output)
+			}
+			return exportRecords(cmd, in, selected, types, chosen, output)
+		},
+	}
+	types.register(cmd)
+	cmd.Flags().StringVar(&formatName, "format", "", "`FORMAT`: "+joinNames(formats)+" (default: by the output's extension, or else jsonl)")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `FILE` instead of standard output")
+	choices(cmd, "format", formats...)
+	games.register(cmd, config)
+	selection.register(cmd)
+	return cmd
+}
+
+func joinNames[S ~string](names []S) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(names), "[]"), " ", ", ")
+}
+
+func chooseFormat(name, output string) (format, error) {
+	byExtension := format(strings.ToLower(strings.TrimPrefix(filepath.Ext(output), ".")))
+	if !slices.Contains(formats, byExtension) {
+		byExtension = formatJSONLines
+	}
+	chosen := cmp.Or(format(name), byExtension)
+	if !slices.Contains(formats, chosen) {
+		return "", fmt.Errorf("--format %q is not one of %s", name, joinNames(formats))
+	}
+	return chosen, nil
+}
+
+// typeFlag is a list of record types. Empty means the default ones.
+type typeFlag []record.Type
+
+func (t *typeFlag) register(cmd *cobra.Command) {
+	cmd.Flags().Var(t, "type", "only records of these types: "+joinNames(record.Types())+" (default: all but datagram and replay)")
+	choices(cmd, "type", record.Types()...)
+}
+
+func (t *typeFlag) Type() string { return "TYPES" }
+
+func (t *typeFlag) String() string { return joinNames(*t) }
+
+func (t *typeFlag) Set(text string) error {
+	for name := range strings.SplitSeq(text, ",") {
+		added := record.Type(strings.TrimSpace(name))
+		if !slices.Contains(record.Types(), added) {
+			return fmt.Errorf("%q is not one of %s", name, joinNames(record.Types()))
+		}
+		if !slices.Contains(*t, added) {
+			*t = append(*t, added)
+		}
+	}
+	return nil
+}
+
+func exportRecords(cmd *cobra.Command, in *input, selected *selection, named typeFlag, chosen format, output string) error {
+	types, err := selected.types(named)
+	if err != nil {
+		return err
+	}
+	return writeOutput(cmd, output, func(out io.Writer) error {
+		writer := newRecordWriter(out, chosen, types)
+		// The capture record waits for the first frame's time.
+		headed := !slices.Contains(types, record.TypeCapture)
+		head := func() error {
+			if headed {
+				return nil
+			}
+			headed = true
+			return writer.Write(in.Record())
+		}
+		// Connection records tell whether --conn names one that exists.
+		options := dissect.Options{Types: append(slices.Clone(types), record.TypeConnection)}
+		err := in.stream(cmd, options, func(rec record.Record) error {
+			if err := head(); err != nil || !selected.matches(rec) || !slices.Contains(types, rec.RecordType()) {
+				return err
+			}
+			return writer.Write(rec)
+		})
+		if err != nil {
+			// Without its end, a JSON array cannot pass for a whole one.
+			return cmp.Or(err, writer.Flush())
+		}
+		return cmp.Or(head(), writer.Close(), selected.check())
+	})
+}
+
+func newRecordWriter(out io.Writer, chosen format, types []record.Type) export.Writer {
+	switch chosen {
+	case formatJSON:
+		return export.NewJSON(out)
+	case formatCSV:
+		// A table has no place for a heading of another shape.
+		if len(types) > 1 {
+			types = slices.DeleteFunc(slices.Clone(types), func(t record.Type) bool { return t == record.TypeCapture })
+		}
+		return export.NewCSV(out, types)
+	default:
+		return export.NewJSONLines(out)
+	}
+}

@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/inspect"
+)
+
+// input is something opened for analysis, with what the command line knows about it.
+type input struct {
+	inspect.Input
+	config *Config
+	// paths are the files that it reads, which no output may replace.
+	paths []string
+	// closers run in reverse order once the command is done.
+	closers []func()
+	// failures return what broke on the way without ending the analysis, or nil.
+	failures []func() error
+	// hideProgress is set while records go to the same terminal.
+	hideProgress bool
+}
+
+// closingSource is a source whose Close makes Next return io.EOF.
+type closingSource interface {
+	dissect.Source
+	io.Closer
+}
+
+// openInput opens the files of a command line. The caller closes the result.
+func openInput(cmd *cobra.Command, paths []string, games *gameFlags) (*input, error) {
+	in := newInput(games.config, sourceName(paths))
+	in.paths = slices.Clone(paths)
+	if err := in.open(cmd.Context(), games); err != nil {
+		in.close()
+		return nil, err
+	}
+	return in, nil
+}
+
+// open tells a bug report from a capture by its content.
+func (in *input) open(ctx context.Context, games *gameFlags) error {
+	paths := slices.Clone(in.paths)
+	stream, isReport, err := in.sniff(ctx)
+	switch {
+	case err != nil:
+		return err
+	case isReport:
+		return in.openReport(ctx, stream, games)
+	}
+	if err := games.apply(in); err != nil {
+		return err
+	}
+	var reader *capture.Reader
+	if stream == nil {
+		reader, err = openCapture(ctx, paths)
+	} else {
+		reader, err = unlessCancelled(ctx, func() (*capture.Reader, error) { return capture.NewReader(in.Name, stream) })
+	}
+	if err == nil {
+		in.setSource(reader)
+	}
+	return err
+}
+
+func newInput(config *Config, name string) *input {
+	return &input{Input: inspect.Input{Name: name, Version: config.version()}, config: config}
+}
+
+func sourceName(paths []string) string {
+	if len(paths) > 3 {
+		return fmt.Sprintf("%s to %s (%d files)", paths[0], paths[len(paths)-1], len(paths))
+	}
+	if len(paths) == 1 && paths[0] == "-" {
+		return "standard input"
+	}
+	return strings.Join(paths, ", ")
+}
+
+func openCapture(ctx context.Context, paths []string) (*capture.Reader, error) {
+	return unlessCancelled(ctx, func() (*capture.Reader, error) { return capture.Open(paths...) })
+}
+
+// unlessCancelled gives up with ctx, since a pipe's first bytes may never come.
+func unlessCancelled[T any](ctx context.Context, wait func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = wait()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
+
+func (in *input) setSource(source closingSource) {
+	in.Source = source
+	in.onClose(func() { _ = source.Close() })
+}
+
+func (in *input) onClose(closer func()) { in.closers = append(in.closers, closer) }
+
+func (in *input) close() {
+	for _, closer := range slices.Backward(in.closers) {
+		closer()
+	}
+	in.closers = nil
+}
+
+// failure returns what broke during the analysis without ending it.
+func (in *input) failure() error {
+	var all []error
+	for _, failure := range in.failures {
+		all = append(all, failure())
+	}
+	return errors.Join(all...)
+}
+
+// context returns the context in which to analyse. A signal cuts a file short,
+// which is a failure; but it is the normal way to end a pipe or live traffic,
+// so there it closes the source and lets the analysis finish.
+func (in *input) context(cmd *cobra.Command) context.Context {
+	source, canClose := in.Source.(io.Closer)
+	if _, total := in.Progress(); total > 0 || !canClose {
+		return cmd.Context()
+	}
+	stop := context.AfterFunc(cmd.Context(), func() { _ = source.Close() })
+	in.onClose(func() { stop() })
+	return context.WithoutCancel(cmd.Context())
+}
+
+// stream analyses the input in one pass, then gives its warnings.
+func (in *input) stream(cmd *cobra.Command, options dissect.Options, sink dissect.Sink) error {
+	stderr := cmd.ErrOrStderr()
+	var limits []string
+	options.Warn = func(message string) { limits = append(limits, message) }
+	stopProgress := showProgress(cmd, in)
+	err := in.Run(in.context(cmd), options, sink)
+	stopProgress()
+	if err == nil {
+		in.warn(stderr, slices.Concat(in.Warnings(), limits))
+	}
+	return err
+}
+
+// load reads all of the input so that it can be looked up, and gives its
+// warnings. The capture is closed with the input.
+func (in *input) load(cmd *cobra.Command) (*inspect.Capture, *inspect.Overview, error) {
+	loaded, err := inspect.Load(in.context(cmd), &in.Input)
+	if err != nil {
+		return nil, nil, err
+	}
+	in.onClose(func() { _ = loaded.Close() })
+	stopProgress := showProgress(cmd, in)
+	err = loaded.Wait()
+	stopProgress()
+	if err != nil {
+		return nil, nil, err
+	}
+	overview := loaded.Overview()
+	in.warn(cmd.ErrOrStderr(), overview.Warnings)
+	return loaded, overview, nil
+}
+
+func (in *input) warn(stderr io.Writer, warnings []string) {
+	warn(stderr, warnings...)
+	if err := in.failure(); err != nil {
+		tell(stderr, err.Error())
+	}
+}

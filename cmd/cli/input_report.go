@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/internal/export/bugreport"
+)
+
+// sniff looks at the start of the input. It returns the content of a bug report,
+// or of a pipe, which cannot be opened again. Whatever it cannot read is left for
+// the capture reader to complain about.
+func (in *input) sniff(ctx context.Context) (stream io.Reader, isReport bool, err error) {
+	for _, path := range in.paths {
+		info, err := os.Stat(path)
+		if path == "-" {
+			info, err = os.Stdin.Stat()
+		}
+		isPipe := err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
+		switch {
+		case isPipe && len(in.paths) == 1:
+			return in.sniffPipe(ctx, path)
+		case err != nil || !info.Mode().IsRegular() || !startsAsReport(path):
+			continue
+		case len(in.paths) > 1:
+			return nil, false, fmt.Errorf("%s is not a capture; if it is a bug report, open it on its own", path)
+		}
+		file, err := in.openFile(ctx, path)
+		return file, true, err
+	}
+	return nil, false, nil
+}
+
+func startsAsReport(path string) bool {
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return false
+		}
+		defer file.Close()
+	}
+	start := make([]byte, bugreport.SniffBytes)
+	n, _ := file.ReadAt(start, 0) // A short file gives what it has.
+	if path == "-" {
+		// Windows moves the offset even so.
+		_, _ = file.Seek(0, io.SeekStart)
+	}
+	return bugreport.IsReport(start[:n])
+}
+
+func (in *input) sniffPipe(ctx context.Context, path string) (stream io.Reader, isReport bool, err error) {
+	pipe, err := in.openFile(ctx, path)
+	if err != nil {
+		return nil, false, err
+	}
+	start, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(pipe, bugreport.SniffBytes)) })
+	return io.MultiReader(bytes.NewReader(start), pipe), bugreport.IsReport(start), err
+}
+
+// openFile returns a file that is closed with the input.
+func (in *input) openFile(ctx context.Context, path string) (*os.File, error) {
+	if path == "-" {
+		return os.Stdin, nil
+	}
+	file, err := unlessCancelled(ctx, func() (*os.File, error) { return os.Open(path) })
+	if err == nil {
+		in.onClose(func() { _ = file.Close() })
+	}
+	return file, err
+}
+
+// openReport decodes by the report's own description and tolerance, unless flags
+// say otherwise. Only --sim starts a program.
+func (in *input) openReport(ctx context.Context, stream io.Reader, games *gameFlags) error {
+	content, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(stream, bugreport.MaxBytes+1)) })
+	if err != nil {
+		return fmt.Errorf("%s cannot be read: %w", in.Name, err)
+	}
+	// A fault in the flags is the user's to mend, not a reason to use the stored records.
+	var flagErr error
+	opened, err := bugreport.Open(ctx, in.Name, content, func(description string) ([]dissect.Game, error) {
+		if description == "" || games.protocol != "" {
+			flagErr = games.apply(in)
+		} else if _, err := in.describe("the description", []byte(description)); err != nil {
+			return nil, err
+		} else {
+			flagErr = games.sim.apply(in)
+		}
+		if games.sim.tolerance == defaultTolerance {
+			for i := range in.Games {
+				in.Games[i].Tolerance = dissect.Tolerance{}
+			}
+		}
+		return in.Games, flagErr
+	})
+	if err = cmp.Or(flagErr, err); err != nil {
+		return err
+	}
+	opened.Version, opened.Description = in.Version, cmp.Or(in.Description, opened.Description)
+	in.Input = *opened
+	return nil
+}

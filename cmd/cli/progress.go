@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+const progressInterval = 500 * time.Millisecond
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// showProgress keeps a line on the terminal up to date until stop is called.
+func showProgress(cmd *cobra.Command, in *input) (stop func()) {
+	stderr := cmd.ErrOrStderr()
+	if _, total := in.Progress(); total == 0 || in.hideProgress || !isTerminal(stderr) {
+		return func() {}
+	}
+	done := make(chan struct{})
+	var shown sync.WaitGroup
+	shown.Go(func() {
+		ticker := time.NewTicker(progressInterval)
+		defer ticker.Stop()
+		for erase := ""; ; erase = "\r\x1b[K" {
+			select {
+			case <-done:
+				fmt.Fprint(stderr, erase)
+				return
+			case <-ticker.C:
+				read, total := in.Progress()
+				fmt.Fprintf(stderr, "\rreading: %d%%", 100*read/total)
+			}
+		}
+	})
+	return func() {
+		close(done)
+		shown.Wait()
+	}
+}

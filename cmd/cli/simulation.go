@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/decode/schema"
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/internal/game/wire"
+	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/internal/usersim"
+)
+
+// defaultTolerance is about a hundred roundings of a 32-bit float.
+const defaultTolerance = "1e-5"
+
+// simFlags plug in the user's own simulation.
+type simFlags struct {
+	cmd                *cobra.Command
+	command, tolerance string
+}
+
+func (f *simFlags) register(cmd *cobra.Command) {
+	f.cmd = cmd
+	cmd.Flags().StringVar(&f.command, "sim", "", "replay with your own simulation: start `COMMAND`, which speaks JSON Lines (see docs/own-simulation.md)")
+	cmd.Flags().StringVar(&f.tolerance, "sim-tolerance", defaultTolerance,
+		"how far replay and predictions may differ from the server: a `LIST` of one number for all floats, and FIELD=AMOUNT for single fields")
+}
+
+// apply gives the input's games the tolerance and the program.
+func (f *simFlags) apply(in *input) error {
+	tolerance, err := parseTolerance(f.tolerance)
+	if err != nil {
+		return err
+	}
+	for i := range in.Games {
+		own := in.Games[i].Tolerance
+		hasOwn := own.Floats != 0 || len(own.Fields) > 0
+		if !hasOwn || f.cmd.Flags().Changed("sim-tolerance") {
+			in.Games[i].Tolerance = tolerance
+		}
+	}
+	// Nothing lists the fields of a decoder that another module has added.
+	if len(in.config.Games) == 0 || in.Description != "" {
+		warn(f.cmd.ErrOrStderr(), unusedTolerances(tolerance, in.Games)...)
+	}
+	if !f.cmd.Flags().Changed("sim") {
+		return nil
+	}
+	program, err := usersim.Start(f.cmd.Context(), f.command, usersim.Options{
+		Slow: func() { tell(f.cmd.ErrOrStderr(), "still waiting for the simulation to answer hello") },
+	})
+	if errors.Is(err, context.Canceled) {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("--sim: %w", err)
+	}
+	in.onClose(program.Close)
+	in.failures = append(in.failures, program.Err)
+	for i := range in.Games {
+		in.Games[i].NewSimulation = program.NewSimulation
+	}
+	return nil
+}
+
+// unusedTolerances warns of each name that is no field of the games.
+func unusedTolerances(tolerance dissect.Tolerance, games []dissect.Game) (warnings []string) {
+	fields := comparedFields(games)
+	hint := "this protocol has no state to compare"
+	if len(fields) > 0 {
+		hint = "the fields are " + words.List(fields)
+	}
+	for _, name := range slices.Sorted(maps.Keys(tolerance.Fields)) {
+		if !slices.Contains(fields, name) {
+			warnings = append(warnings, fmt.Sprintf("--sim-tolerance: there is no field %q, so its amount does nothing; %s", name, hint))
+		}
+	}
+	return warnings
+}
+
+// comparedFields names what a replay or a prediction can be compared in. Of the
+// built-in protocols, only the reference game has either.
+func comparedFields(games []dissect.Game) (names []string) {
+	for _, game := range games {
+		if description, ok := game.Protocol.(*schema.Description); ok {
+			for _, analysis := range description.Analyses() {
+				if analysis.Name == "snapshots" {
+					names = append(names, analysis.Fields...)
+				}
+			}
+		} else if game.Protocol.Traits().Name == reference.New().Traits().Name {
+			for _, field := range wire.PlayerLayout.Fields {
+				names = append(names, field.Name)
+			}
+		}
+	}
+	return names
+}
+
+func parseTolerance(list string) (dissect.Tolerance, error) {
+	tolerance := dissect.Tolerance{Fields: map[string]float64{}}
+	for _, item := range strings.FieldsFunc(defaultTolerance+","+list, func(r rune) bool { return r == ',' }) {
+		name, text, named := strings.Cut(item, "=")
+		if !named {
+			text = item
+		}
+		amount, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if name = strings.TrimSpace(name); err != nil || amount < 0 || math.IsNaN(amount) || math.IsInf(amount, 0) || name == "" {
+			return tolerance, fmt.Errorf("--sim-tolerance: %q is neither a number from 0 up nor FIELD=AMOUNT; try 0.001 or 1e-4,x=1", item)
+		}
+		if named {
+			tolerance.Fields[name] = amount
+		} else {
+			tolerance.Floats = amount
+		}
+	}
+	return tolerance, nil
+}

@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestParseTolerance(t *testing.T) {
+	for list, want := range map[string]string{"0": "{0 map[]}", "x=1": "{1e-05 map[x:1]}", "x=1, 0.01, z = 2": "{0.01 map[x:1 z:2]}"} {
+		if got, err := parseTolerance(list); err != nil || fmt.Sprint(got) != want {
+			t.Errorf("%s: %v, %v", list, got, err)
+		}
+	}
+	for _, list := range []string{"-1", "NaN", "inf", "x", "x=", "=1"} {
+		if _, err := parseTolerance(list); err == nil {
+			t.Errorf("%s is accepted", list)
+		}
+	}
+}
+
+func TestAToleranceForNoFieldIsWarnedOf(t *testing.T) {
+	for _, test := range []struct {
+		args []string
+		want string
+	}{
+		{[]string{"x=1,speed=2", kartRace, "--protocol", kartLayout}, ""},
+		{[]string{"x=1,sped=2", kartRace, "--protocol", kartLayout}, `no field "sped", so its amount does nothing; the fields are x, y, z, heading, speed`},
+		{[]string{"vx=1", outageSample}, ""},
+		{[]string{"speed=1", outageSample}, `no field "speed"`},
+		{[]string{"x=1", outageSample, "--protocol", "enet"}, "no state to compare"},
+	} {
+		got := invoke(t, append([]string{"summary", "--sim-tolerance"}, test.args...)...)
+		if got.status != statusDone || !strings.Contains(got.stderr, test.want) || strings.Count(got.stderr, "--sim-tolerance") != min(1, len(test.want)) {
+			t.Errorf("%q: status %d and %q, want %q", test.args, got.status, got.stderr, test.want)
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/smoothing"
+	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/text/words"
+)
+
+const (
+	// smoothingDetails is how many connections the text shows one by one.
+	smoothingDetails = 8
+	longestDelay     = 5 * time.Second
+)
+
+type smoothingFlags struct {
+	delay time.Duration
+	rtt   timeValue
+	json  bool
+}
+
+func newSmoothingCommand(config *Config) *cobra.Command {
+	var games gameFlags
+	var selection selectionFlags
+	var flags smoothingFlags
+	cmd := &cobra.Command{
+		Use:   "smoothing FILE...",
+		Short: "Compare interpolation and extrapolation on a capture",
+		Long: "smoothing rebuilds where each client would have drawn the other entities, under\n" +
+			"interpolation and under extrapolation, and measures both against the server's positions.",
+		Example: "  tickscope smoothing match.pcapng\n  tickscope smoothing match.pcapng --conn 2 --delay 50ms --json",
+		Args:    needFiles,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			selected, err := selection.compile()
+			if err = errors.Join(err, flags.check(&selection)); err != nil {
+				return err
+			}
+			in, err := openInput(cmd, args, &games)
+			if err != nil {
+				return err
+			}
+			defer in.close()
+			return compareSmoothing(cmd, in, selected, &flags)
+		},
+	}
+	cmd.Flags().DurationVar(&flags.delay, "delay", smoothing.DefaultDelay*1000*time.Millisecond, "how far interpolation runs behind the snapshots")
+	cmd.Flags().Var(&flags.rtt, "rtt", "take this as the round trip, such as 80ms (default: as measured)")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "write one JSON object")
+	games.register(cmd, config)
+	selection.register(cmd)
+	_ = cmd.Flags().MarkHidden("filter")
+	return cmd
+}
+
+func (f *smoothingFlags) check(selection *selectionFlags) error {
+	switch {
+	case f.delay < 0 || f.delay > longestDelay:
+		return fmt.Errorf("--delay %v is not between 0 and %v", f.delay, longestDelay)
+	case f.rtt.Duration < 0 || f.rtt.Duration > longestDelay:
+		return fmt.Errorf("--rtt %v is not between 0 and %v; give a unit, as in 80ms", f.rtt.Duration, longestDelay)
+	case selection.expression != "":
+		return errors.New("smoothing needs every snapshot, so it takes no --filter; use --conn, --from and --to")
+	}
+	return nil
+}
+
+// withRoundTrip applies --rtt, keeping the capture point where it was measured to be.
+func (f *smoothingFlags) withRoundTrip(conn record.Connection) *record.Connection {
+	if f.rtt.set {
+		given := record.RoundTrip{Mean: words.Milliseconds(f.rtt.Duration)}
+		if measured := conn.RTT; measured != nil && measured.Mean > 0 {
+			given.ClientSide, given.Jitter = given.Mean*measured.ClientSide/measured.Mean, measured.Jitter
+		}
+		conn.RTT = &given
+	}
+	return &conn
+}
+
+func compareSmoothing(cmd *cobra.Command, in *input, selected *selection, flags *smoothingFlags) error {
+	loaded, overview, err := in.load(cmd)
+	if err != nil {
+		return err
+	}
+	conns, err := gameConnections(in, overview, selected)
+	if err != nil {
+		return err
+	}
+	report := smoothing.NewReport(smoothing.Options{
+		Delay:  flags.delay.Seconds(),
+		Covers: func(at float64) bool { return selected.overlaps(at, at) },
+	})
+	ctx := in.context(cmd)
+	for _, conn := range conns {
+		err := report.Add(flags.withRoundTrip(*conn), func(types []record.Type, sink func(record.Record) error) error {
+			return loaded.Analyse(ctx, conn.Conn, types, sink)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if report.Measured() == 0 {
+		return nothingToCompare(in, selected, report.Connections)
+	}
+	return writeOutput(cmd, "", func(out io.Writer) error {
+		if !flags.json {
+			return report.WriteText(out, max(smoothingDetails, len(selected.conns)))
+		}
+		_, err := out.Write(append(export.AppendValue(nil, report), '\n'))
+		return err
+	})
+}
+
+// gameConnections returns the selected connections that a protocol recognises.
+func gameConnections(in *input, overview *inspect.Overview, selected *selection) (conns []*record.Connection, err error) {
+	var flows int
+	for _, conn := range overview.Connections {
+		switch {
+		case !selected.inScope(conn):
+		case conn.Protocol == record.UnknownProtocol:
+			flows++
+		default:
+			conns = append(conns, conn)
+		}
+	}
+	switch err := selected.check(); {
+	case err != nil || len(conns) > 0:
+		return conns, err
+	case flows > 0:
+		return nil, fmt.Errorf("%s: the traffic is of no known protocol, so it gives no positions; describe it with --protocol FILE.yaml", in.Name)
+	}
+	return nil, fmt.Errorf("%s has no connection%s; `tickscope summary` shows what it holds", in.Name, inRange(selected))
+}
+
+func inRange(selected *selection) string {
+	if selected.from.set || selected.to.set {
+		return " between --from and --to"
+	}
+	return ""
+}
+
+func nothingToCompare(in *input, selected *selection, skipped []*smoothing.Result) error {
+	reason := skipped[0].Skipped
+	if reason == smoothing.ErrNoRoundTrip.Error() {
+		reason += "; give it with --rtt"
+	}
+	if len(skipped) > 1 {
+		reason += fmt.Sprintf(" (nor can the %s)", words.Count(len(skipped)-1, "other"))
+	}
+	return fmt.Errorf("%s: connection %d cannot be measured%s: %s", in.Name, skipped[0].Conn, inRange(selected), reason)
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/bandwidth"
+	"github.com/tickscope/tickscope/internal/analysis/incident"
+	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/inspect"
+)
+
+// summaryRows is as long as a list gets without --all.
+const summaryRows = 40
+
+type summaryFlags struct {
+	json, all, bandwidth bool
+}
+
+func newSummaryCommand(config *Config) *cobra.Command {
+	var games gameFlags
+	var selection selectionFlags
+	var flags summaryFlags
+	cmd := &cobra.Command{
+		Use:   "summary FILE...",
+		Short: "List the connections and rank the findings",
+		Args:  needFiles,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			selected, err := selection.compile()
+			if err != nil {
+				return err
+			}
+			in, err := openInput(cmd, args, &games)
+			if err != nil {
+				return err
+			}
+			defer in.close()
+			return summarize(cmd, in, selected, flags)
+		},
+	}
+	cmd.Flags().BoolVar(&flags.json, "json", false, "write one JSON object")
+	cmd.Flags().BoolVar(&flags.all, "all", false, "list every connection and finding, not only the worst")
+	cmd.Flags().BoolVar(&flags.bandwidth, "bandwidth", false, "also break the bytes down by message, field and entity")
+	games.register(cmd, config)
+	selection.register(cmd)
+	return cmd
+}
+
+func summarize(cmd *cobra.Command, in *input, selected *selection, flags summaryFlags) error {
+	var collected *inspect.Summary
+	var usage *bandwidth.Usage
+	var err error
+	if flags.bandwidth {
+		collected, usage, err = collectWithBandwidth(cmd, in, selected)
+	} else {
+		collected, err = collect(cmd, in, selected)
+	}
+	if err != nil {
+		return err
+	}
+	summary := export.Summary{
+		Capture: in.Record(), Connections: collected.Connections, Findings: collected.Findings, LeftOut: collected.LeftOut,
+		Incidents: incident.Find(collected.Connections, collected.Findings), Bandwidth: usage,
+	}
+	return writeOutput(cmd, "", func(out io.Writer) error {
+		if flags.json {
+			return summary.WriteJSON(out)
+		}
+		if !flags.all {
+			summary.MaxRows = summaryRows
+		}
+		if !flags.all && len(summary.Connections) > summaryRows {
+			slices.SortFunc(summary.Connections, inspect.CompareConnections)
+		}
+		return summary.WriteText(out)
+	})
+}
+
+// collect gathers the selected connections and findings in one pass.
+func collect(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summary, error) {
+	if err := selected.forSummary(); err != nil {
+		return nil, err
+	}
+	var summary inspect.Summary
+	err := in.stream(cmd, dissect.Options{Types: inspect.SummaryTypes()}, func(rec record.Record) error {
+		if !selected.keepsInSummary(rec) {
+			return nil
+		}
+		return summary.Add(rec)
+	})
+	if err != nil {
+		return nil, err
+	}
+	summary.Sort()
+	warn(cmd.ErrOrStderr(), summary.Warnings()...)
+	return &summary, selected.check()
+}
+
+// collectWithBandwidth keeps the datagrams, to decode them again field by field.
+func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summary, *bandwidth.Usage, error) {
+	conn, err := selected.oneConn("--bandwidth")
+	if err := cmp.Or(err, selected.forSummary()); err != nil {
+		return nil, nil, err
+	}
+	loaded, overview, err := in.load(cmd)
+	if err != nil {
+		return nil, nil, err
+	}
+	summary := &overview.Summary
+	summary.Connections = slices.DeleteFunc(summary.Connections, func(c *record.Connection) bool { return !selected.keepsInSummary(c) })
+	summary.Findings = slices.DeleteFunc(summary.Findings, func(f *record.Finding) bool { return !selected.keepsInSummary(f) })
+	if err := selected.check(); err != nil {
+		return nil, nil, err
+	}
+	usage, err := bandwidth.Measure(in.context(cmd), loaded, conn, selected.from.Duration, selected.to.Duration)
+	return summary, usage, err
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickscope/tickscope/cmd/internal/trial"
+)
+
+func newTryCommand(config *Config) *cobra.Command {
+	var frame int64
+	cmd := &cobra.Command{
+		Use:   "try DESCRIPTION [FILE...]",
+		Short: "Try a protocol description on a capture",
+		Long: "try shows which analyses a YAML description turns on, how much of the capture it decodes,\n" +
+			"and the first datagram that does not fit, with the fields read up to there. Without a\n" +
+			"capture it only checks the description.\n\n" +
+			"It exits with 1 if a datagram does not decode or no flow is recognised.",
+		Example: "  tickscope try game.yaml game.pcap\n  tickscope try game.yaml game.pcap --frame 120",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 || len(args) == 1 && frame != 0 {
+				return fmt.Errorf("try needs a description and a capture, as in `%s game.yaml game.pcap`", cmd.CommandPath())
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return tryDescription(cmd, config, args[0], args[1:], frame)
+		},
+	}
+	cmd.Flags().Int64Var(&frame, "frame", 0, "show every field of the datagram in frame `N`")
+	return cmd
+}
+
+func tryDescription(cmd *cobra.Command, config *Config, path string, captures []string, frame int64) error {
+	in := newInput(config, sourceName(captures))
+	defer in.close()
+	description, err := in.readDescription(path)
+	if err != nil {
+		return err
+	}
+	if len(captures) == 0 {
+		_, err := io.WriteString(cmd.OutOrStdout(), trial.Analyses(description))
+		return err
+	}
+	reader, err := openCapture(cmd.Context(), captures)
+	if err != nil {
+		return err
+	}
+	in.setSource(reader)
+
+	t := trial.New(description, frame)
+	if err := in.stream(cmd, t.Options(), t.Take); err != nil {
+		return err
+	}
+	report, fits, err := t.Report()
+	if err != nil {
+		return fmt.Errorf("%s: %w", in.Name, err)
+	}
+	if _, err := io.WriteString(cmd.OutOrStdout(), report); err != nil || fits {
+		return err
+	}
+	return errFound
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui"
+)
+
+// view shows an input in the terminal interface, or prints its summary if the
+// output is not a terminal.
+func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
+	selected, err := flags.compile()
+	if err != nil {
+		return err
+	}
+	if !isTerminal(cmd.OutOrStdout()) {
+		return summarize(cmd, in, selected, summaryFlags{})
+	}
+	conn, err := selected.oneConn("the terminal interface")
+	if err != nil {
+		return err
+	}
+	loaded, err := inspect.Load(in.context(cmd), &in.Input)
+	if err != nil {
+		return err
+	}
+	defer loaded.Close()
+
+	options := tui.Options{
+		Conn: conn, Filter: flags.expression, From: flags.from.Duration, To: flags.to.Duration,
+		StdinIsData: slices.Contains(in.paths, "-"),
+	}
+	if in.Report != nil && conn == 0 && options.From == 0 && options.To == 0 {
+		options.Finding = in.Report.Finding
+	}
+	err = tui.Run(cmd.Context(), loaded, options)
+	if source, ok := in.Source.(io.Closer); ok && in.Live {
+		// What the kernel still holds belongs in the recording.
+		_ = source.Close()
+		_ = loaded.Wait() // The overview has its error.
+	}
+	overview := loaded.Overview()
+	in.warn(cmd.ErrOrStderr(), overview.Warnings)
+	return errors.Join(err, overview.Err)
+}
