@@ -15,8 +15,15 @@ type Packet struct {
 	// Part tells apart the datagrams that share one sequence, from 0.
 	Part int
 
+	// A packet needs no sequence of its own to ack, in any of these ways.
 	Ack    Ack
 	HasAck bool
+	// AckRanges lists sequences of the other direction that arrived. Unlike ack
+	// bits, they say nothing of the sequences between them.
+	AckRanges []SeqRange
+	// Nacks lists sequences of the other direction that had not arrived when a
+	// later one did. An ack overrules a nack, which reordering can cause.
+	Nacks []SeqRange
 	// Confirms lists further sequences of the other direction that arrived.
 	Confirms []uint64
 	// Counts numbers the messages in it that are never resent, where the wire
@@ -27,6 +34,11 @@ type Packet struct {
 	Events    []Event
 	EventAcks []EventAck
 	Snapshots []Snapshot
+
+	// Messages lists the game's whole messages, where a [Transport] carries them.
+	// MessageAcks has the IDs of those of the other direction that arrived.
+	Messages    []Carried
+	MessageAcks []int64
 
 	// Prediction is the client's own idea of its player.
 	Prediction    Prediction
@@ -42,6 +54,8 @@ type Packet struct {
 	Restarts bool
 	// Repeats says that the datagram is a copy of one that was decoded before.
 	Repeats bool
+	// Stray says that the datagram belongs to another session, and is not read.
+	Stray bool
 	// Closes says that the sender is ending the session. Reason says why, if
 	// that is known and not the usual leaving.
 	Closes bool
@@ -62,13 +76,17 @@ type Packet struct {
 func (p *Packet) Reset() {
 	in := &p.Inputs
 	*p = Packet{
-		Scratch:   p.Scratch,
-		Confirms:  p.Confirms[:0],
-		Counts:    p.Counts[:0],
-		Inputs:    Inputs{IDs: in.IDs[:0], Raw: in.Raw[:0], Missing: in.Missing[:0], Keys: in.Keys[:0]},
-		Events:    p.Events[:0],
-		EventAcks: p.EventAcks[:0],
-		Snapshots: p.Snapshots[:0],
+		Scratch:     p.Scratch,
+		AckRanges:   p.AckRanges[:0],
+		Nacks:       p.Nacks[:0],
+		Confirms:    p.Confirms[:0],
+		Counts:      p.Counts[:0],
+		Inputs:      Inputs{IDs: in.IDs[:0], Raw: in.Raw[:0], Missing: in.Missing[:0], Keys: in.Keys[:0]},
+		Events:      p.Events[:0],
+		EventAcks:   p.EventAcks[:0],
+		Snapshots:   p.Snapshots[:0],
+		Messages:    p.Messages[:0],
+		MessageAcks: p.MessageAcks[:0],
 	}
 }
 
@@ -83,6 +101,9 @@ type Ack struct {
 	Delay    time.Duration
 	HasDelay bool
 }
+
+// SeqRange is the sequences from First to Last, inclusive, as on the wire. It may wrap.
+type SeqRange struct{ First, Last uint64 }
 
 // MessageCount is a message's place in a series that its sender numbers one by
 // one, so that a gap shows messages which are not in the capture. A decoder

@@ -39,6 +39,24 @@ type Message struct {
 	First bool
 }
 
+// Carried is one send of a whole message that a [Transport] carried.
+type Carried struct {
+	// ID tells apart the messages of one direction of a session.
+	ID int64
+	// Resend says that an earlier packet had the message. Only ID is set then.
+	Resend   bool
+	Channel  int
+	Reliable bool
+	// Fragmented says that earlier packets held parts of it, and EarlierSends
+	// counts the resends of those.
+	Fragmented   bool
+	EarlierSends int
+	// Name is the message decoder's name for it, if it has one.
+	Name string
+	// Data is the message as the game wrote it: joined, decrypted and expanded.
+	Data []byte
+}
+
 // MessageDecoder decodes the messages of one session.
 type MessageDecoder interface {
 	// DecodeMessage appends what the message says to packet, which holds the

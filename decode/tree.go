@@ -104,6 +104,31 @@ func (t *Tree) MarkMSBFirst() {
 	}
 }
 
+// TreeMark is a state of a tree, to which [Tree.Rewind] returns.
+type TreeMark struct{ nodes, buffers, open, buffer int }
+
+// Mark returns the tree's state. A decoder may lie within other layers, so it
+// never assumes that the tree starts empty, or that its payload is buffer 0.
+func (t *Tree) Mark() TreeMark {
+	if t == nil {
+		return TreeMark{}
+	}
+	return TreeMark{nodes: len(t.Nodes), buffers: len(t.Buffers), open: len(t.open), buffer: t.buffer}
+}
+
+// Rewind forgets all that was recorded since a mark.
+func (t *Tree) Rewind(mark TreeMark) {
+	if t != nil {
+		t.Nodes = t.Nodes[:mark.nodes]
+		t.Buffers = t.Buffers[:mark.buffers]
+		t.open = t.open[:mark.open]
+		t.buffer = mark.buffer
+	}
+}
+
+// Current returns the current buffer, for [Tree.Resume].
+func (t *Tree) Current() int { return t.Mark().buffer }
+
 // Resume makes an earlier buffer the current one again.
 func (t *Tree) Resume(buffer int) {
 	if t != nil {

@@ -42,6 +42,7 @@ type job struct {
 	record   record.Record
 	// entriesEnd is how many entries its connection had written once it was done.
 	entriesEnd int
+	err        error
 }
 
 // lane is a connection's analysis and its jobs in the current batch.
@@ -143,7 +144,7 @@ func (b *batch) runLane(l *lane, packet *decode.Packet) {
 		j := &b.jobs[index]
 		switch j.kind {
 		case jobDatagram:
-			l.analysis.Add(j.dir, j.datagram, packet)
+			j.err = l.analysis.Add(j.dir, j.datagram, packet)
 		case jobQuiet:
 			l.analysis.Quiet()
 		case jobEnd:
@@ -155,13 +156,16 @@ func (b *batch) runLane(l *lane, packet *decode.Packet) {
 }
 
 // drain passes on the output of the jobs that have run, and empties the batch.
-func (b *batch) drain(write func(ledger.Entry)) {
+func (b *batch) drain(write func(ledger.Entry), fail func(error)) {
 	var weight int64
 	for i := range b.jobs {
 		j := &b.jobs[i]
 		if j.kind == jobRecord {
 			write(ledger.Entry{Record: j.record})
 			continue
+		}
+		if j.err != nil {
+			fail(j.err)
 		}
 		for l := j.lane; l.drained < j.entriesEnd; l.drained++ {
 			entry := l.analysis.Ledger.Entries[l.drained]
@@ -171,13 +175,16 @@ func (b *batch) drain(write func(ledger.Entry)) {
 	}
 	b.resize(weight)
 	for _, l := range b.lanes {
-		entries := &l.analysis.Ledger.Entries
-		clear(*entries)
-		*entries, l.jobs, l.drained = (*entries)[:0], l.jobs[:0], 0
+		clear(l.analysis.Ledger.Entries)
+		l.analysis.Ledger.Entries = l.analysis.Ledger.Entries[:0]
+		l.jobs = l.jobs[:0]
+		l.drained = 0
 	}
 	clear(b.jobs)
 	clear(b.lanes)
-	b.jobs, b.lanes, b.begun = b.jobs[:0], b.lanes[:0], 0
+	b.jobs = b.jobs[:0]
+	b.lanes = b.lanes[:0]
+	b.begun = 0
 	b.copies.Reset()
 }
 

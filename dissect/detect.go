@@ -2,11 +2,13 @@ package dissect
 
 import (
 	"bytes"
-	"net/netip"
+	"fmt"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/connection"
 	"github.com/tickscope/tickscope/dissect/internal/replay"
+	"github.com/tickscope/tickscope/internal/stream"
+	"github.com/tickscope/tickscope/internal/stream/ends"
 )
 
 const (
@@ -42,57 +44,59 @@ func (t *flowTable) holdEarly(f *flow, datagram *decode.Datagram) {
 
 // decide starts a flow's analysis if a protocol claims it, or in any case if final is set.
 func (t *flowTable) decide(f *flow, final bool) {
-	for i := range t.options.Games {
-		game := &t.options.Games[i]
-		if server, ok := game.Protocol.Detect(f.early); ok {
-			f.game, f.server = game, server
-			f.roamer, _ = game.Protocol.(decode.Roamer)
-			break
-		}
-	}
+	t.detect(f)
 	if f.game == nil && !final {
 		return
 	}
 	config := f.config()
 	config.Wants = t.wants
 	t.batch.begun++
-	f.server, f.lane = config.Server, &lane{analysis: connection.New(config)}
+	f.server = config.Server
+	f.lane = &lane{analysis: connection.New(config)}
 	for i := range f.early {
 		t.dispatch(f, &f.early[i])
 	}
 	t.earlyBytes -= f.earlyBytes
-	f.early, f.earlyBytes = nil, 0
+	f.early = nil
+	f.earlyBytes = 0
+}
+
+// detect gives a flow to the first game that recognises it.
+func (t *flowTable) detect(f *flow) {
+	for i := range t.options.Games {
+		game := &t.options.Games[i]
+		server, ok := game.Protocol.Detect(f.early)
+		if !ok {
+			continue
+		}
+		if first := &f.early[0]; server != first.Src && server != first.Dst {
+			slip := fmt.Errorf("its Detect names %v as the server, which is neither %v nor %v", server, first.Src, first.Dst)
+			t.fail(stream.Slip(game.Protocol.Traits().Name, first.Frame, slip))
+			return
+		}
+		f.game = game
+		f.server = server
+		f.roamer, _ = game.Protocol.(decode.Roamer)
+		return
+	}
 }
 
 func (f *flow) config() connection.Config {
-	first := &f.early[0]
-	config := connection.Config{Conn: f.conn, Client: first.Src, Server: first.Dst}
-	if f.game == nil && looksLikeServer(first.Src, first.Dst) || f.game != nil && f.server == first.Src {
-		config.Client, config.Server = first.Dst, first.Src
-	}
-	if game := f.game; game != nil {
-		config.Protocol, config.Tolerance = game.Protocol, replay.Tolerance(game.Tolerance)
+	config := connection.Config{Conn: f.conn, Server: f.server}
+	if game := f.game; game == nil {
+		config.Server = ends.Server(f.early, ends.ByPort)
+	} else {
+		config.Protocol = game.Protocol
+		config.Tolerance = replay.Tolerance(game.Tolerance)
 		if game.NewSimulation != nil {
 			config.NewSimulation = func() replay.Simulation { return game.NewSimulation() }
 		}
 	}
-	return config
-}
-
-// looksLikeServer guesses whether the end that spoke first is the server all the
-// same, as when a capture starts mid-game: its port is of a more fixed class.
-func looksLikeServer(first, other netip.AddrPort) bool {
-	class := func(port uint16) int {
-		const firstRegistered, firstEphemeral = 1024, 32768
-		switch {
-		case port < firstRegistered:
-			return 0
-		case port < firstEphemeral:
-			return 1
-		}
-		return 2
+	config.Client = f.early[0].Src
+	if config.Client == config.Server {
+		config.Client = f.early[0].Dst
 	}
-	return class(first.Port()) < class(other.Port())
+	return config
 }
 
 // progress returns the flow's analysis so far, or nil if it has none. An
@@ -105,9 +109,10 @@ func (f *flow) progress() *connection.Connection {
 		return f.lane.analysis
 	}
 	config := f.config()
-	analysis, asDecided := connection.New(config), flow{server: config.Server}
+	analysis := connection.New(config)
 	for i := range f.early {
-		analysis.Add(asDecided.direction(&f.early[i]), &f.early[i], nil)
+		// With no decoder, nothing can fail.
+		_ = analysis.Add(ends.Direction(&f.early[i], config.Server), &f.early[i], nil)
 	}
 	return analysis
 }

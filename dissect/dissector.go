@@ -35,10 +35,10 @@ type Dissector struct {
 }
 
 // DefaultTypes returns the records that are made unless [Options.Types] says
-// otherwise: all but datagram and replay records.
+// otherwise: all but datagram, replay and message records.
 func DefaultTypes() []record.Type {
 	return slices.DeleteFunc(record.Types(), func(t record.Type) bool {
-		return t == record.TypeDatagram || t == record.TypeReplay
+		return t == record.TypeDatagram || t == record.TypeReplay || t == record.TypeMessage
 	})
 }
 
@@ -54,6 +54,7 @@ func New(options Options, sink Sink) *Dissector {
 	d.wants = ledger.Wanted{
 		Packet: d.wanted(record.TypePacket), Input: d.wanted(record.TypeInput), Event: d.wanted(record.TypeEvent),
 		Snapshot: d.wanted(record.TypeSnapshot), Replay: d.wanted(record.TypeReplay), Shot: d.wanted(record.TypeShot),
+		Message: d.wanted(record.TypeMessage),
 	}
 	d.flows = newFlowTable(d)
 	return d
@@ -62,7 +63,8 @@ func New(options Options, sink Sink) *Dissector {
 func (d *Dissector) wanted(t record.Type) bool { return slices.Contains(d.types, t) }
 
 // Add takes the next datagram, and copies it. The work is done in batches, so
-// its records may come out of a later call. An error is the sink's.
+// its records may come out of a later call. An error is the sink's, or names a
+// bug in a decoder.
 func (d *Dissector) Add(datagram *decode.Datagram) error { return d.add(d.batch.copies.Add(datagram)) }
 
 // add takes a datagram that stays as it is until the next Flush.
@@ -81,7 +83,7 @@ func (d *Dissector) add(datagram *decode.Datagram) error {
 // called makes no difference to the records or their order.
 func (d *Dissector) Flush() error {
 	d.batch.run(d.options.Workers)
-	d.batch.drain(d.write)
+	d.batch.drain(d.write, d.fail)
 	return d.err
 }
 
@@ -130,6 +132,13 @@ func (d *Dissector) number(f *ledger.Finding) {
 	if f != nil && f.ID == 0 {
 		d.lastFinding++
 		f.ID = d.lastFinding
+	}
+}
+
+// fail ends the analysis with its first error.
+func (d *Dissector) fail(err error) {
+	if d.err == nil {
+		d.err = err
 	}
 }
 

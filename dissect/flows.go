@@ -10,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/connection"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/stream/ends"
 )
 
 const (
@@ -116,7 +117,7 @@ func (t *flowTable) begin(datagram *decode.Datagram) *flow {
 
 // dispatch queues a datagram of a flow whose protocol is decided.
 func (t *flowTable) dispatch(f *flow, datagram *decode.Datagram) {
-	dir := f.direction(datagram)
+	dir := ends.Direction(datagram, f.server)
 	if f.roamer != nil && dir == decode.ClientToServer {
 		t.noteClientID(f, datagram)
 	}
@@ -124,13 +125,6 @@ func (t *flowTable) dispatch(f *flow, datagram *decode.Datagram) {
 		t.options.Observe(f.conn, f.game, dir, datagram)
 	}
 	t.batch.addDatagram(f.lane, dir, datagram)
-}
-
-func (f *flow) direction(datagram *decode.Datagram) decode.Direction {
-	if datagram.Dst == f.server {
-		return decode.ClientToServer
-	}
-	return decode.ServerToClient
 }
 
 // age applies the timeouts to one flow.

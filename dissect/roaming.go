@@ -20,7 +20,8 @@ type roamKey struct {
 // noteClientID remembers by what a flow's client can be found from another port.
 func (t *flowTable) noteClientID(f *flow, datagram *decode.Datagram) {
 	id, ok := f.roamer.ClientID(datagram.Payload)
-	if !ok || f.roamKey.game != nil && f.roamKey.id == id {
+	known := f.roamKey.game != nil && f.roamKey.id == id
+	if !ok || known {
 		return
 	}
 	if t.roaming[f.roamKey] == f {
@@ -46,7 +47,8 @@ func (t *flowTable) roamedFrom(datagram *decode.Datagram) *flow {
 		if !ok || f == nil || len(f.known) >= maxAddressPairs {
 			continue
 		}
-		if t.age(f); !f.ended {
+		t.age(f)
+		if !f.ended {
 			return f
 		}
 	}

@@ -25,7 +25,8 @@ func (d *Dissector) Run(ctx context.Context, source Source) error {
 	defer datagrams.Stop()
 	for {
 		batch, readErr := datagrams.Next(ctx)
-		if err := d.addAll(batch, readErr != nil); err != nil || errors.Is(readErr, io.EOF) {
+		err := d.addAll(batch, readErr != nil)
+		if err != nil || errors.Is(readErr, io.EOF) {
 			return err
 		}
 		if readErr != nil {

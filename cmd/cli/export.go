@@ -97,7 +97,7 @@ func chooseFormat(name, output string) (format, error) {
 type typeFlag []record.Type
 
 func (t *typeFlag) register(cmd *cobra.Command) {
-	cmd.Flags().Var(t, "type", "only records of these types: "+joinNames(record.Types())+" (default: all but datagram and replay)")
+	cmd.Flags().Var(t, "type", "only records of these types: "+joinNames(record.Types())+" (default: all but datagram, replay and message)")
 	choices(cmd, "type", record.Types()...)
 }
 

@@ -1,6 +1,8 @@
 package enet
 
 import (
+	"encoding/hex"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/netip"
@@ -211,7 +213,7 @@ func TestDamagedTrafficKeepsTreeAndCloneInStep(t *testing.T) {
 		for tick, pair := range traffic(100) {
 			for dir, payload := range pair {
 				payload[random.IntN(len(payload))] += byte(random.IntN(3) - 1)
-				_, _ = l.try(decode.Direction(dir), payload)
+				_, _ = l.Decode(decode.Direction(dir), payload)
 				r.add(30*tick, decode.Direction(dir), payload)
 				r[len(r)-1].Frame = int64(len(r))
 			}
@@ -219,5 +221,41 @@ func TestDamagedTrafficKeepsTreeAndCloneInStep(t *testing.T) {
 		if a := analyse(t, Transport().Carry(game{}), &r); a.connections[0].Packets != 200 {
 			t.Errorf("seed %d: %+v", seed, a.connections[0])
 		}
+	}
+}
+
+func TestMessageRecords(t *testing.T) {
+	parts := fragmentsOf(2, "e:in pieces")
+	var r recording
+	for i, step := range []struct {
+		dir     decode.Direction
+		payload []byte
+	}{
+		{c2s, opening(1)},
+		{c2s, timed(1, reliableOf(1, 1, "e1"), unreliableOf(0, 0, 1, "s2"))},
+		{c2s, timed(2, reliableOf(1, 1, "e1"), parts[0], unreliableOf(0, 0, 2, "s3"))},
+		{s2c, plain(ackOf(1, 1, 1))},
+		{c2s, timed(3, parts...)},
+	} {
+		r.add(10*i, step.dir, step.payload)
+		r[i].Frame = int64(i + 1)
+	}
+	var got []string
+	options := dissect.Options{Games: []dissect.Game{{Protocol: Transport().Carry(game{})}}, Types: []record.Type{record.TypeMessage}}
+	err := dissect.Run(t.Context(), &r, options, func(rec record.Record) error {
+		m := rec.(*record.Message)
+		data, err := hex.DecodeString(m.Data)
+		got = append(got, fmt.Sprintf("frame %d channel %d %t %q %s, %d bytes, %d sends, %s", m.Frame, m.Channel, m.Reliable, m.Name, data, m.Size, m.Sends, m.Fate))
+		return err
+	})
+	slices.Sort(got)
+	want := []string{
+		`frame 2 channel 0 false "" s2, 2 bytes, 1 sends, delivered`,
+		`frame 2 channel 1 true "event" e1, 2 bytes, 2 sends, delivered`,
+		`frame 3 channel 0 false "" s3, 2 bytes, 1 sends, unknown`,
+		`frame 5 channel 1 true "event" e:in pieces, 11 bytes, 2 sends, unknown`,
+	}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("%v\n%s", err, strings.Join(got, "\n"))
 	}
 }

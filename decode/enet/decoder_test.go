@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/decodetest"
 )
 
 func TestHandshakeAndGoodbye(t *testing.T) {
@@ -97,7 +98,7 @@ func TestDamageIsLocatedAndChangesNothing(t *testing.T) {
 		{timed(1, slices.Repeat(pingOf(1), 2*maxCommands)), "command", 32 + 32*maxCommands},
 	} {
 		l := carried(t)
-		_, err := l.try(c2s, c.payload)
+		_, err := l.Decode(c2s, c.payload)
 		if e, ok := errors.AsType[*decode.Error](err); !ok || e.Field != c.field || e.Bit != c.bit {
 			t.Errorf("%x: %v, want %s at bit %d", c.payload, err, c.field, c.bit)
 		}
@@ -113,7 +114,7 @@ func TestChecksums(t *testing.T) {
 	l.expect(s2c, summed(7, timed(1, verifyOf(7))), "event 255/1 ack 255/1")
 	damaged := summed(7, timed(1, reliableOf(0, 1, "a")))
 	damaged[len(damaged)-1]++
-	if _, err := l.try(c2s, damaged); err == nil || !strings.HasPrefix(err.Error(), "checksum at bit 32") {
+	if _, err := l.Decode(c2s, damaged); err == nil || !strings.HasPrefix(err.Error(), "checksum at bit 32") {
 		t.Errorf("damage gives %v", err)
 	}
 	l.expect(c2s, summed(7, timed(1, reliableOf(0, 1, "a"))), "event 0/1")
@@ -143,13 +144,13 @@ func TestCompression(t *testing.T) {
 		if p := l.expect(c2s, payload, "event 255/1"); p.Unreadable != "" {
 			t.Error(p.Unreadable)
 		}
-		if n := l.node("mtu"); n.Value != "1400" || n.Start != 64 || l.tree.Buffers[n.Buffer].Name != "expanded" {
+		if n := l.node("mtu"); n.Value != "1400" || n.Start != 64 || l.Tree.Buffers[n.Buffer].Name != "expanded" {
 			t.Errorf("%+v", n)
 		}
 		for range proofs {
 			l.send(c2s, payload)
 		}
-		if _, err := l.try(c2s, payload[:len(payload)-12]); err == nil {
+		if _, err := l.Decode(c2s, payload[:len(payload)-12]); err == nil {
 			t.Error("damage passes once the range coder is known to be in use")
 		}
 	}
@@ -174,7 +175,7 @@ func TestReliableFragments(t *testing.T) {
 	if p := l.expect(s2c, timed(4, parts[1]), "event 1/1:long text"); p.Events[0].EarlierSends != 1 || p.Kind != "event" {
 		t.Errorf("%+v", p)
 	}
-	if n := l.node("letter"); n.Start != 0 || l.tree.Buffers[n.Buffer].Name != "reassembled" {
+	if n := l.node("letter"); n.Start != 0 || l.Tree.Buffers[n.Buffer].Name != "reassembled" {
 		t.Errorf("%+v", n)
 	}
 	l.expect(c2s, plain(ackOf(1, 0, 4)), "confirms 3")
@@ -206,24 +207,23 @@ func TestFragmentsThatDoNotFit(t *testing.T) {
 }
 
 func TestFragmentsAreBounded(t *testing.T) {
-	d, data := newDecoder(nil), make([]byte, 60000)
+	const maxMessage = 8 << 20
+	d, data := New().NewDecoder(), make([]byte, 60000)
 	var packet decode.Packet
-	for i := range 600 {
-		packet.Reset()
-		part := encode(0x0C, 0, 0, u16(i/3), u16(len(data)), u32(100), u32(i%3), u32(maxMessage), u32(0), data)
-		if err := d.Decode(c2s, plain(part), &packet, nil); err != nil {
-			t.Fatal(err)
+	held := decodetest.Held(d, func() {
+		for i := range 600 {
+			packet.Reset()
+			part := encode(0x0C, 0, 0, u16(i/3), u16(len(data)), u32(100), u32(i%3), u32(maxMessage), u32(0), data)
+			if err := d.Decode(c2s, plain(part), &packet, nil); err != nil {
+				t.Fatal(err)
+			}
 		}
-	}
-	held := 0
-	for _, a := range d.session.senders[c2s].partial {
-		held += len(a.data)
-	}
-	if held == 0 || held > maxHeld {
+	})
+	if held < maxMessage/2 || held > 3*maxMessage/2 {
 		t.Errorf("%d bytes held", held)
 	}
 	huge := encode(0x0C, 0, 0, u16(1), u16(0), u32(1<<20), u32(0), u32(1<<30), u32(0))
-	if p := bare(t).send(c2s, plain(huge)); p.Unreadable != tooLarge {
+	if p := bare(t).send(c2s, plain(huge)); !strings.Contains(p.Unreadable, "more than 8 MiB") {
 		t.Errorf("%+v", p)
 	}
 }
@@ -244,7 +244,7 @@ func TestRejectedMessageSparesTheRest(t *testing.T) {
 	if got := fmt.Sprint(p.Inputs.IDs, p.Inputs.Raw, p.Rejected); got != "[{0 1 0} {0 3 0} {0 3 0} {0 4 0}] [2 6 6 8] body at bit 176: unknown letter" {
 		t.Error(got)
 	}
-	if last := l.tree.Nodes[len(l.tree.Nodes)-1]; last.Depth != 2 {
+	if last := l.Tree.Nodes[len(l.Tree.Nodes)-1]; last.Depth != 2 {
 		t.Errorf("a group was left open: %+v", last)
 	}
 	l.expect(s2c, plain(ackOf(1, 1, 1)), "confirms 0")
@@ -300,7 +300,7 @@ func FuzzDecode(f *testing.F) {
 			var flow recording
 			for i, payload := range [][]byte{first, reply, second, reply, first, second} {
 				dir := []decode.Direction{c2s, s2c, c2s, s2c, c2s, c2s}[i]
-				_, _ = l.try(dir, payload)
+				_, _ = l.Decode(dir, payload)
 				flow.add(i, dir, payload)
 			}
 			Transport().Carry(game{}).Detect(flow)

@@ -10,11 +10,17 @@ import (
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/decodetest"
 )
 
 const (
 	c2s = decode.ClientToServer
 	s2c = decode.ServerToClient
+
+	flagSentTime   = 0x8000
+	flagCompressed = 0x4000
+	// strayLimit datagrams in a row start a new session.
+	strayLimit = 4
 )
 
 func u16(n int) []byte { return binary.BigEndian.AppendUint16(nil, uint16(n)) }
@@ -122,36 +128,25 @@ func (game) DecodeMessage(m decode.Message, packet *decode.Packet, tree *decode.
 	return nil
 }
 
-// link drives one decoder, and checks the tree of every datagram on a clone.
+func score(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// link drives one decoder, and holds it to the contract.
 type link struct {
-	t       *testing.T
-	decoder decode.Decoder
-	tree    *decode.Tree
+	t *testing.T
+	*decodetest.Pair
 }
 
-func bare(t *testing.T) *link    { return &link{t: t, decoder: New().NewDecoder()} }
-func carried(t *testing.T) *link { return &link{t: t, decoder: Transport().Carry(game{}).NewDecoder()} }
-
-func (l *link) try(dir decode.Direction, payload []byte) (*decode.Packet, error) {
-	l.t.Helper()
-	var packet, shown decode.Packet
-	l.tree = decode.NewTree(payload)
-	shownErr := l.decoder.Clone().Decode(dir, payload, &shown, l.tree)
-	err := l.decoder.Decode(dir, bytes.Clone(payload), &packet, nil)
-	if a, b := fmt.Sprint(packet, err), fmt.Sprint(shown, shownErr); a != b {
-		l.t.Fatalf("a clone with a tree gives\n%s\ninstead of\n%s", b, a)
-	}
-	for _, n := range l.tree.Nodes {
-		if n.Start < 0 || n.End < n.Start || n.End > 8*len(l.tree.Buffers[n.Buffer].Data) {
-			l.t.Fatalf("node %+v lies outside its buffer", n)
-		}
-	}
-	return &packet, err
-}
+func bare(t *testing.T) *link    { return &link{t, decodetest.NewPair(t, New())} }
+func carried(t *testing.T) *link { return &link{t, decodetest.NewPair(t, Transport().Carry(game{}))} }
 
 func (l *link) send(dir decode.Direction, payload []byte) *decode.Packet {
 	l.t.Helper()
-	packet, err := l.try(dir, payload)
+	packet, err := l.Decode(dir, payload)
 	if err != nil {
 		l.t.Fatal(err)
 	}
@@ -183,9 +178,9 @@ func (l *link) expect(dir decode.Direction, payload []byte, want string) *decode
 
 func (l *link) node(name string) decode.Node {
 	l.t.Helper()
-	i := slices.IndexFunc(l.tree.Nodes, func(n decode.Node) bool { return n.Name == name })
+	i := slices.IndexFunc(l.Tree.Nodes, func(n decode.Node) bool { return n.Name == name })
 	if i < 0 {
-		l.t.Fatalf("no node %q in %+v", name, l.tree.Nodes)
+		l.t.Fatalf("no node %q in %+v", name, l.Tree.Nodes)
 	}
-	return l.tree.Nodes[i]
+	return l.Tree.Nodes[i]
 }

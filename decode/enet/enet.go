@@ -2,35 +2,22 @@
 // other games, alone or as the transport beneath a game's own messages.
 package enet
 
-import "github.com/tickscope/tickscope/decode"
-
-const name = "enet"
+import (
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/internal/transport"
+)
 
 // New returns ENet with opaque messages, as the protocol named "enet". Each
 // command that wants an ack is an event.
-func New() decode.Protocol { return protocol{} }
+func New() decode.Protocol { return transport.Alone(format{}) }
 
 // Transport returns ENet as a layer beneath a game's own messages.
-func Transport() decode.Transport { return transport{} }
+func Transport() decode.Transport { return transport.New(format{}) }
 
-type transport struct{}
+type format struct{}
 
-func (transport) Name() string { return name }
+func (format) Name() string { return "enet" }
 
-func (transport) Carry(payloads decode.Payloads) decode.Protocol { return protocol{payloads} }
+func (format) Title() string { return "ENet" }
 
-type protocol struct {
-	// payloads is nil where the messages are opaque.
-	payloads decode.Payloads
-}
-
-func (p protocol) Traits() decode.Traits {
-	traits := decode.Traits{Name: name, NoReplay: "ENet's messages are the game's own; describe them with --protocol FILE.yaml"}
-	if p.payloads != nil {
-		traits = p.payloads.Traits()
-	}
-	traits.SeqBits, traits.ImplicitSeq, traits.EventsAckedByPacket = 64, true, false
-	return traits
-}
-
-func (p protocol) NewDecoder() decode.Decoder { return newDecoder(p.payloads) }
+func (format) NewParser() transport.Parser { return &parser{} }

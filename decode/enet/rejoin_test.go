@@ -53,7 +53,7 @@ func TestRejoinThatOnlyChecksumsReveal(t *testing.T) {
 		if i == 5 {
 			id = 9
 		}
-		p, err := l.try(c2s, summed(id, timed(i, reliableOf(0, i, fmt.Sprint("e", i*i*i)))))
+		p, err := l.Decode(c2s, summed(id, timed(i, reliableOf(0, i, fmt.Sprint("e", i*i*i)))))
 		if (err != nil) != (i == 5 || i == 10) || p.Restarts != (i == 9+strayLimit) {
 			t.Errorf("datagram %d: %v %+v", i, err, p)
 		}

@@ -23,7 +23,7 @@ func (t *adaptiveTree) escape() int { return len(t.nodes) - 1 }
 func expand(r *reader, name string, count int) []byte {
 	tree := newAdaptiveTree()
 	var text []byte
-	for len(text) < count && r.ok() {
+	for len(text) < count && r.OK() {
 		at := 0
 		for tree.nodes[at].one != 0 {
 			at = tree.nodes[at].one + 1 - int(r.takeRaw(name, 1))

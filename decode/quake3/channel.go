@@ -2,7 +2,6 @@ package quake3
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"github.com/tickscope/tickscope/decode"
 )
@@ -61,18 +60,18 @@ func (c *channel) readHeader(r *reader, dir decode.Direction, format format) hea
 		head.qport = uint16(r.plain("qport", 8*qportSize))
 	}
 	if format == formatIOQ3 {
-		start := r.pos
+		start := r.Pos()
 		head.checksum = r.plain("checksum", 8*checksumSize)
 		if c.hasChallenge && head.checksum != checksum(c.challenge, head.seq) {
-			r.fail("checksum", start, "it does not match the connection's challenge")
+			r.Fail("checksum", start, "it does not match the connection's challenge")
 		}
 	}
 	if head.fragment {
 		head.part = readFragmentHeader(r)
-	} else if length := (r.end - r.pos) / 8; length > maxMessage {
-		r.fail("message", r.pos, fmt.Sprintf("%d bytes are above the limit of %d", length, maxMessage))
+	} else if length := r.Left() / 8; length > maxMessage {
+		r.Fail("message", r.Pos(), "%d bytes are above the limit of %d", length, maxMessage)
 	}
-	head.size = r.pos / 8
+	head.size = r.Pos() / 8
 	r.close()
 	return head
 }

@@ -85,16 +85,16 @@ func (d *decoder) readCommand(dir decode.Direction) {
 	if c == nil || c.text != string(text) {
 		c = newCommand(id, string(text))
 	}
-	if r.recording() {
+	if r.Showing() {
 		r.note("text", strconv.Quote(c.shown))
-		r.tree.Summarize(strconv.Quote(c.name))
+		r.Tree.Summarize(strconv.Quote(c.name))
 	}
-	r.mark = r.pos
+	r.mark = r.Pos()
 	m.commands = append(m.commands, c)
 	m.alsoHolds("command")
 }
 
-func (s *session) commitCommand(head header, c *command, packet *decode.Packet) {
+func (s *state) commitCommand(head header, c *command, packet *decode.Packet) {
 	packet.Events = append(packet.Events, decode.Event{ID: int64(c.id), Name: c.name, Text: c.shown, HasText: true})
 	if c.name == "disconnect" {
 		packet.Closes, s.closed = true, true

@@ -2,12 +2,12 @@ package quake3
 
 import (
 	"bytes"
-	"fmt"
 	"math/bits"
 	"slices"
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 const (
@@ -39,12 +39,7 @@ type offer struct {
 	pending int
 }
 
-const (
-	offerLifetime = 64
-	// firstSequences is how many of a new channel's packets a capture may miss
-	// and still have the channel recognised by its low sequence.
-	firstSequences = 8
-)
+const offerLifetime = 64
 
 func (d *decoder) connectionless(dir decode.Direction, payload []byte, packet *decode.Packet) error {
 	r := &d.reader
@@ -53,16 +48,16 @@ func (d *decoder) connectionless(dir decode.Direction, payload []byte, packet *d
 	if dir == decode.ClientToServer && isConnect(payload) {
 		packet.Kind = "connect"
 		info := readConnect(r)
-		if r.ok() {
+		if r.OK() {
 			challenge, ok := parseNumber(infoValue(info, "challenge"))
 			d.offer = offer{uint32(challenge), ok, infoValue(info, "name"), offerLifetime}
 		}
-		return r.failure()
+		return r.Err()
 	}
 
 	text := string(payload[len(connectionlessMarker):])
 	word, rest := cutWord(text)
-	if r.recording() {
+	if r.Showing() {
 		r.noteRest("text", strconv.Quote(withoutPassword(text)))
 	}
 	packet.Kind = "connectionless"
@@ -84,16 +79,16 @@ func readConnect(r *reader) string {
 	r.note("text", `"connect "`)
 	length := int(bits.ReverseBytes16(uint16(r.takeRaw(lengthName, 16))))
 	if length > maxConnectText {
-		r.fail(lengthName, r.mark, fmt.Sprintf("%d is above the limit of %d", length, maxConnectText))
+		r.Fail(lengthName, r.mark, "%d is above the limit of %d", length, maxConnectText)
 	}
 	r.noteNumber(lengthName, int64(length))
 	text := expand(r, textName, length)
 	r.note(textName, "")
 	r.noteRest("padding", "")
-	if r.recording() && length > 0 {
-		wire := r.tree.Derive("expanded", text)
-		r.tree.Add("info string", 0, 8*length, strconv.Quote(quoted(string(text))))
-		r.tree.Resume(wire)
+	if r.Showing() && length > 0 {
+		wire := r.Tree.Derive("expanded", text)
+		r.Tree.Add("info string", 0, 8*length, strconv.Quote(quoted(string(text))))
+		r.Tree.Resume(wire)
 	}
 	return quoted(string(text))
 }
@@ -104,7 +99,8 @@ func (d *decoder) connectResponse(argument string, packet *decode.Packet) {
 		d.offer.challenge, d.offer.hasChallenge = uint32(challenge), true
 	}
 	changed := d.offersAnother() && !d.past.had(d.offer.challenge)
-	if !d.hasTraffic() && !d.joined || changed || asked && d.closed {
+	first := !d.hasTraffic() && !d.joined
+	if first || changed || (asked && d.closed) {
 		d.open(packet)
 		return
 	}
@@ -114,27 +110,28 @@ func (d *decoder) connectResponse(argument string, packet *decode.Packet) {
 
 // opensChannel reports whether a packet belongs to the channel on offer, whose
 // connectResponse was not captured or looked like a repeat.
-func (s *session) opensChannel(dir decode.Direction, payload []byte) bool {
+func (s *state) opensChannel(dir decode.Direction, payload []byte) bool {
 	seq, ok := sequenceOf(payload)
-	if !ok || s.offer.pending == 0 || seq > firstSequences {
+	if !ok || s.offer.pending == 0 || seq > session.FirstSequences {
 		return false
 	}
 	if !s.hasTraffic() {
-		return !s.joined || s.offersAnother() && !s.past.had(s.offer.challenge)
+		return !s.joined || (s.offersAnother() && !s.past.had(s.offer.challenge))
 	}
 	seen := s.recall(dir, payload)
-	if seen == sameBytes || s.past.repeats(dir, seq, payload) || isLaterPiece(dir, s.format, payload) {
+	if seen == session.SameBytes || s.past.repeats(dir, seq, payload) || isLaterPiece(dir, s.format, payload) {
 		return false
 	}
-	return seen == otherBytes || s.newest[dir] > seq+firstSequences && (!s.joined || s.offersAnother())
+	wentBack := s.newest[dir] > seq+session.FirstSequences
+	return seen == session.OtherBytes || (wentBack && (!s.joined || s.offersAnother()))
 }
 
-func (s *session) offersAnother() bool {
+func (s *state) offersAnother() bool {
 	return s.offer.hasChallenge && (!s.hasChallenge || s.offer.challenge != s.challenge)
 }
 
 // open begins the channel on offer.
-func (s *session) open(packet *decode.Packet) {
+func (s *state) open(packet *decode.Packet) {
 	accepted := s.offer
 	accepted.pending = 0
 	packet.Restarts = s.hasTraffic()

@@ -4,23 +4,25 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/stream/session"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // decoder reads a datagram in two steps, so that an error changes nothing:
 // first into message, and from there into the session and the packet.
 type decoder struct {
-	session
+	state
 
-	reader    reader
-	message   message
-	assembled []byte
-	// scout reads packets as if nothing had come before them.
-	scout *decoder
+	reader              reader
+	message             message
+	assembled, unmasked []byte
+	// fresh reads packets as if nothing had come before them.
+	fresh *decoder
 }
 
-// session is all that outlasts a datagram. What it points to never changes,
+// state is all of a session that outlasts a datagram. What it points to never changes,
 // apart from the slices that Clone copies.
-type session struct {
+type state struct {
 	channel
 	offer offer
 	// joined says that the capture holds the channel's start.
@@ -28,8 +30,8 @@ type session struct {
 
 	trails [2]trail
 	past   *pastSession
-	// doubts alone counts datagrams that fail. It takes a run of them to matter.
-	doubts doubts
+	// The arbiter alone counts datagrams that fail. It takes a run of them to matter.
+	arbiter session.Arbiter
 
 	fragments [2]assemblies
 	commands  [2]commandLog
@@ -43,12 +45,12 @@ type session struct {
 	downloadBlock int64
 }
 
-func newDecoder() *decoder { return &decoder{session: newSession()} }
+func newDecoder() *decoder { return &decoder{state: newState()} }
 
-func newSession() session { return session{levels: newLevels()} }
+func newState() state { return state{levels: newLevels()} }
 
 func (d *decoder) Clone() decode.Decoder {
-	clone := &decoder{session: d.session}
+	clone := &decoder{state: d.state}
 	for dir := range clone.fragments {
 		clone.fragments[dir].detach()
 	}
@@ -69,11 +71,13 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 }
 
 func (d *decoder) firstOfChannel(dir decode.Direction, payload []byte, packet *decode.Packet, tree *decode.Tree) error {
-	before := d.session
+	before := d.state
 	d.open(packet)
 	err := d.channelPacket(dir, payload, packet, tree)
 	if err != nil {
-		d.session, packet.Restarts, packet.Settings = before, false, nil
+		d.state = before
+		packet.Restarts = false
+		packet.Settings = nil
 	}
 	return err
 }
@@ -81,14 +85,16 @@ func (d *decoder) firstOfChannel(dir decode.Direction, payload []byte, packet *d
 func (d *decoder) channelPacket(dir decode.Direction, payload []byte, packet *decode.Packet, tree *decode.Tree) error {
 	format := d.formatOf(dir, payload)
 	r := d.read(dir, format, payload, nil)
-	belongs := d.belonging(&r, d.recall(dir, payload), payload)
-	if d.doubts.add(dir, belongs) {
+	hint := d.hint(&r, payload)
+	verdict := d.arbiter.Judge(dir, session.Evidence{Hint: hint})
+	if verdict == session.Restart {
 		return d.rejoin(dir, payload, packet, tree)
 	}
-	if belongs == stranger || belongs == straggler {
-		packet.Kind, packet.Unreadable = kindStranger, otherSession
-		d.reader.load(payload, 0, "", tree)
-		d.reader.noteRest(kindStranger, "unreadable")
+	if verdict == session.Stray {
+		packet.Stray = true
+		packet.Kind = kindStray
+		packet.Unreadable = otherSession
+		tree.Add(kindStray, 0, 8*len(payload), "unreadable")
 		return nil
 	}
 	if tree != nil {
@@ -97,36 +103,61 @@ func (d *decoder) channelPacket(dir decode.Direction, payload []byte, packet *de
 	}
 	switch {
 	case !r.ok:
-		return d.reader.err
-	case belongs == misfit:
+		return d.reader.Err()
+	case verdict == session.Damaged:
 		return &decode.Error{Field: "header", Reason: "the sequence or an ack is damaged"}
-	case belongs == repeat:
+	case verdict == session.Duplicate:
 		d.describe(&r, packet)
 		packet.Repeats = true
 		return nil
-	case belongs == own && r.seq > d.trails[dir].front():
-		d.doubts.strangers[dir], d.doubts.misfits[dir] = 0, 0
+	case hint == session.Fits && r.seq > d.trails[dir].front():
+		d.arbiter.Advanced(dir)
 	}
 	d.accept(&r, payload, packet)
 	return nil
 }
 
-// recall looks a datagram up. Of a message's pieces, only the first is remembered.
-func (s *session) recall(dir decode.Direction, payload []byte) recall {
-	seq, ok := sequenceOf(payload)
-	if !ok {
-		return unseen
+// rejoin begins a session in mid-game with the packet that ended the last one.
+func (d *decoder) rejoin(dir decode.Direction, payload []byte, packet *decode.Packet, tree *decode.Tree) error {
+	before := d.state
+	d.retire()
+	// A checksum cannot tell stragglers where both sessions have one challenge.
+	if seq, sum, ok := checksumOf(dir, payload); ok && d.past != nil && sum == checksum(d.past.challenge, seq) {
+		d.past = nil
 	}
-	seen := s.trails[dir].recall(seq, digestOf(seq, payload))
-	if seen == otherBytes && isLaterPiece(dir, s.format, payload) {
-		return unseen
+	r := d.read(dir, d.formatOf(dir, payload), payload, tree)
+	if !r.ok {
+		d.state = before
+		return d.reader.Err()
 	}
-	return seen
+	packet.Restarts = true
+	d.accept(&r, payload, packet)
+	return nil
+}
+
+// retire ends the session, and keeps what tells its stragglers.
+func (s *state) retire() {
+	past := s.past
+	if s.hasTraffic() {
+		past = &pastSession{channel: s.channel, trails: s.trails}
+	}
+	*s = newState()
+	s.past = past
+}
+
+// reading is what came of reading a channel packet.
+type reading struct {
+	header
+	mark mark
+	// whole says that the packet completes a message, which is then in the decoder.
+	whole, ok, masked bool
 }
 
 // describe reports all that a repeat still has to say.
 func (d *decoder) describe(r *reading, packet *decode.Packet) {
-	packet.Kind, packet.Seq, packet.HasSeq, packet.Part = "fragment", uint64(r.seq), true, r.part
+	packet.Seq, packet.HasSeq = uint64(r.seq), true
+	packet.Part = r.part
+	packet.Kind = "fragment"
 	if r.whole {
 		packet.Kind = d.message.kind
 	}
@@ -139,7 +170,7 @@ func (d *decoder) describe(r *reading, packet *decode.Packet) {
 func (d *decoder) accept(r *reading, payload []byte, packet *decode.Packet) {
 	d.describe(r, packet)
 	if r.part == 0 {
-		d.trails[r.dir].remember(r.seq, digestOf(r.seq, payload))
+		d.trails[r.dir].Remember(r.seq, payload)
 	}
 	if r.fragment {
 		d.fragments[r.dir].store(r.header, payload[r.size:], r.whole)
@@ -159,24 +190,29 @@ func (d *decoder) accept(r *reading, payload []byte, packet *decode.Packet) {
 func (d *decoder) read(dir decode.Direction, format format, payload []byte, tree *decode.Tree) reading {
 	r, m := &d.reader, &d.message
 	r.load(payload, 0, "", tree)
+	defer tree.Resume(tree.Current())
 	head := d.readHeader(r, dir, format)
-	if !r.ok() {
+	if !r.OK() {
 		return reading{header: head}
 	}
 	if head.fragment {
-		piece, whole := payload[head.size:], false
-		if r.recording() {
-			r.noteRest("fragment data", byteCount(len(piece)))
+		piece := payload[head.size:]
+		if r.Showing() {
+			r.noteRest("fragment data", words.Count(len(piece), "byte"))
 		}
-		if d.assembled, whole = d.fragments[dir].join(d.assembled[:0], head, piece); !whole {
+		var whole bool
+		d.assembled, whole = d.fragments[dir].join(d.assembled[:0], head, piece)
+		if !whole {
 			return reading{header: head, ok: true}
 		}
 		tree.Derive("reassembled", d.assembled)
 		r.load(d.assembled, 0, "reassembled", tree)
 	}
 	d.readMessage(head)
-	tree.Resume(0)
-	return reading{head, mark{head.seq, head.qport, m.messageAck, m.commandAck}, true, r.ok(), m.masked}
+	return reading{
+		header: head, whole: true, ok: r.OK(), masked: m.masked,
+		mark: mark{seq: head.seq, qport: head.qport, messageAck: m.messageAck, commandAck: m.commandAck},
+	}
 }
 
 // formatOf tells a packet's format, which it must do afresh for each packet

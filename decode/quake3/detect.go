@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/stream/ends"
 )
 
 const (
@@ -47,7 +48,7 @@ func asksToJoin(payload []byte) bool {
 	_, hasChallenge := parseNumber(infoValue(info, "challenge"))
 	_, hasQport := parseNumber(infoValue(info, "qport"))
 	number, _ := parseNumber(infoValue(info, "protocol"))
-	return r.ok() && hasChallenge && hasQport && number >= oldestProtocol && number <= newestProtocol
+	return r.OK() && hasChallenge && hasQport && number >= oldestProtocol && number <= newestProtocol
 }
 
 // evidence is what a flow shows when one end is taken for the server.
@@ -72,16 +73,14 @@ func gather(flow []decode.Datagram, server netip.AddrPort) *evidence {
 	)
 	d := newDecoder()
 	for i := range flow {
-		datagram, dir := &flow[i], decode.ClientToServer
-		if datagram.Src == server {
-			dir = decode.ServerToClient
-		}
+		datagram := &flow[i]
+		dir := ends.Direction(datagram, server)
 		if seq, sum, ok := checksumOf(dir, datagram.Payload); ok && datagram.Truncated() {
 			e.cut = append(e.cut, cutHeader{seq, sum})
 		}
 		packet.Reset()
 		newest := uint64(d.newest[dir])
-		failed := d.Decode(dir, datagram.Payload, &packet, nil) != nil || packet.Kind == kindStranger
+		failed := d.Decode(dir, datagram.Payload, &packet, nil) != nil || packet.Stray
 		switch {
 		case isConnectionless(datagram.Payload), failed && datagram.Truncated():
 		case failed:

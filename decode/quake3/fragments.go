@@ -1,10 +1,10 @@
 package quake3
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 const (
@@ -33,17 +33,17 @@ type assembly struct {
 // readFragmentHeader returns the number of the piece.
 func readFragmentHeader(r *reader) int {
 	const offsetName, lengthName = "fragment offset", "fragment length"
-	start := r.pos
+	start := r.Pos()
 	offset, length := int(r.plain(offsetName, 16)), int(r.plain(lengthName, 16))
-	switch rest := (r.end - r.pos) / 8; {
+	switch rest := r.Left() / 8; {
 	case offset%pieceSize != 0:
-		r.fail(offsetName, start, fmt.Sprintf("%d is not a multiple of %d", offset, pieceSize))
+		r.Fail(offsetName, start, "%d is not a multiple of %d", offset, pieceSize)
 	case length != rest:
-		r.fail(lengthName, start+16, fmt.Sprintf("it is %d, but the piece has %s", length, byteCount(rest)))
+		r.Fail(lengthName, start+16, "it is %d, but the piece has %s", length, words.Count(rest, "byte"))
 	case length > pieceSize:
-		r.fail(lengthName, start+16, fmt.Sprintf("%d is above the limit of %d", length, pieceSize))
+		r.Fail(lengthName, start+16, "%d is above the limit of %d", length, pieceSize)
 	case offset+length > maxMessage:
-		r.fail(offsetName, start, fmt.Sprintf("the message would be above the limit of %d bytes", maxMessage))
+		r.Fail(offsetName, start, "the message would be above the limit of %d bytes", maxMessage)
 	}
 	return offset / pieceSize
 }

@@ -1,7 +1,6 @@
 package quake3
 
 import (
-	"fmt"
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
@@ -41,11 +40,11 @@ func (b baselines) of(entity int64) []int64 {
 func (d *decoder) readGamestate() {
 	r, m := &d.reader, &d.message
 	if m.gamestate != nil {
-		r.fail("gamestate", r.mark, "the message has one already")
+		r.Fail("gamestate", r.mark, "the message has one already")
 		return
 	}
 	state := &gamestate{newestCommand: r.signed("newest command"), configstrings: map[int32]string{}}
-	for more := true; more && r.ok(); {
+	for more := true; more && r.OK(); {
 		more = state.readItem(r)
 	}
 	state.slot = r.within("client slot", 32, 0, endOfEntities-1)
@@ -62,7 +61,7 @@ func (g *gamestate) readItem(r *reader) bool {
 		r.note(name, "configstring")
 		index := r.within("index", 16, 0, maxConfigstrings-1)
 		g.configstrings[index] = string(r.string("text", maxConfigstring))
-		r.tree.Summarize(strconv.Itoa(int(index)))
+		r.Tree.Summarize(strconv.Itoa(int(index)))
 		r.close()
 	case itemBaseline:
 		r.open("baseline")
@@ -73,7 +72,7 @@ func (g *gamestate) readItem(r *reader) bool {
 		r.note(name, "end")
 		return false
 	default:
-		r.fail(name, r.mark, fmt.Sprintf("no gamestate item has the code %d", item))
+		r.Fail(name, r.mark, "no gamestate item has the code %d", item)
 	}
 	return true
 }
@@ -94,7 +93,7 @@ func (g *gamestate) readBaseline(r *reader) {
 	}
 }
 
-func (s *session) commitGamestate(seq uint32, state *gamestate, packet *decode.Packet) {
+func (s *state) commitGamestate(seq uint32, state *gamestate, packet *decode.Packet) {
 	s.levels.addGamestate(seq, state, s.joined)
 	if seq <= s.settingsSeq {
 		return
@@ -109,7 +108,7 @@ func (s *session) commitGamestate(seq uint32, state *gamestate, packet *decode.P
 }
 
 // setConfigstring takes in a change made by the command id, in the message seq.
-func (s *session) setConfigstring(seq uint32, id, index int32, value string, packet *decode.Packet) {
+func (s *state) setConfigstring(seq uint32, id, index int32, value string, packet *decode.Packet) {
 	if index == configSystemInfo {
 		if serverID, ok := serverIDOf(value); ok {
 			s.levels.restart(id, serverID)
@@ -124,7 +123,7 @@ func serverIDOf(systemInfo string) (int32, bool) {
 }
 
 // showConfigstring reports whether the configstring bears on the settings.
-func (s *session) showConfigstring(index int32, value string, packet *decode.Packet) bool {
+func (s *state) showConfigstring(index int32, value string, packet *decode.Packet) bool {
 	switch settings := s.settings; {
 	case index == configServerInfo:
 		if name := infoValue(value, "mapname"); name != "" {
@@ -140,7 +139,7 @@ func (s *session) showConfigstring(index int32, value string, packet *decode.Pac
 }
 
 // setPlayer ignores an empty name, which the server sends as a player leaves.
-func (s *session) setPlayer(name string, packet *decode.Packet) {
+func (s *state) setPlayer(name string, packet *decode.Packet) {
 	if name != "" {
 		settings := s.settings
 		settings.Player = withoutColours(name)
@@ -148,7 +147,7 @@ func (s *session) setPlayer(name string, packet *decode.Packet) {
 	}
 }
 
-func (s *session) publish(settings decode.Settings, packet *decode.Packet) {
+func (s *state) publish(settings decode.Settings, packet *decode.Packet) {
 	old := &s.settings
 	if settings.Player != old.Player || settings.Map != old.Map ||
 		settings.PlayerEntity != old.PlayerEntity || settings.HasPlayerEntity != old.HasPlayerEntity {

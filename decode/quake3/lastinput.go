@@ -76,7 +76,7 @@ func (f *follower) rebuild(seq uint32, s *snapshot) playerProgress {
 // commandTime must be the tick of a captured usercmd, sent under the current
 // server id: the server drops the others, and sets commandTime from its own
 // clock when a player spawns.
-func (s *session) lastInput(seq uint32, snap *snapshot, level *level) (decode.InputID, bool) {
+func (s *state) lastInput(seq uint32, snap *snapshot, level *level) (decode.InputID, bool) {
 	f := &s.follower
 	state := f.rebuild(seq, snap)
 	slotKnown := s.settings.HasPlayerEntity && state.clientNum.known

@@ -1,10 +1,10 @@
 package quake3
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 const (
@@ -69,7 +69,7 @@ func (d *decoder) readMessage(head header) {
 	if head.dir == decode.ClientToServer {
 		operations = clientOperations
 	}
-	for more := true; more && r.ok(); {
+	for more := true; more && r.OK(); {
 		more = d.readOperation(operations)
 	}
 	r.finish()
@@ -96,23 +96,24 @@ func (d *decoder) unmask(head header) {
 		m.masked, m.unreadable = true, noChallenge
 		return
 	}
-	start, tree := r.pos, r.tree
-	r.tree = nil
+	start, tree := r.Pos(), r.Tree
+	r.Tree = nil
 	d.readAcks(head.dir)
-	r.tree = tree
-	if !r.ok() {
+	r.Tree = tree
+	if !r.OK() {
 		return
 	}
-	r.mark, r.pos = start, start
+	r.rewind(start)
 	key, ok := d.commands[head.dir.Reverse()].key(m.commandAck)
 	if !ok {
 		m.masked, m.unreadable = true, noKeyCommand
 		return
 	}
 
-	body := r.bytes()[start/8:]
-	if r.recording() {
-		r.noteRest("masked message", byteCount(len(body)))
+	d.unmasked = append(d.unmasked[:0], r.Rest()...)
+	body := d.unmasked
+	if r.Showing() {
+		r.noteRest("masked message", words.Count(len(body), "byte"))
 	}
 	if head.dir == decode.ClientToServer {
 		applyMask(body, clearClientBytes, byte(d.challenge)^byte(m.serverID^m.messageAck), key.key)
@@ -132,7 +133,8 @@ func applyMask(body []byte, unmasked int, mask byte, key string) {
 	for j := range body {
 		if key != "" {
 			mask ^= key[at] << (j & 1)
-			if at++; at == len(key) {
+			at++
+			if at == len(key) {
 				at = 0
 			}
 		}
@@ -172,7 +174,7 @@ func (d *decoder) readOperation(operations []operation) bool {
 	r := &d.reader
 	code := int(r.take(name, 8))
 	if code >= len(operations) || operations[code].name == "" {
-		r.fail(name, r.mark, fmt.Sprintf("no operation has the code %d", code))
+		r.Fail(name, r.mark, "no operation has the code %d", code)
 		return false
 	}
 	op := &operations[code]

@@ -1,74 +1,48 @@
 package quake3
 
 import (
-	"encoding/binary"
-	"fmt"
 	"math"
 	"math/bits"
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
-// slack follows the data, so that every read can load a whole word.
-const slack = 8
-
-// reader reads a bit stream. After the first error every read gives zero.
+// reader adds Quake III's Huffman-coded fields to a [decode.Reader].
 //
 // The take methods only consume bits. A note then makes one leaf of the tree
 // from all bits since the last note, so that leaves tile the buffer.
 type reader struct {
-	data []byte
-	// mark is where the current leaf starts; all three count bits.
-	mark, pos, end int
-	buffer         string
-	tree           *decode.Tree
-	err            *decode.Error
-	text           []byte
+	decode.Reader
+	// mark is the bit at which the current leaf starts.
+	mark int
+	text []byte
 }
 
-// load starts on a copy of data, at the given byte.
+// load starts on data, at the given byte. buffer names it, unless it is the payload.
 func (r *reader) load(data []byte, start int, buffer string, tree *decode.Tree) {
-	r.data = append(append(r.data[:0], data...), make([]byte, slack)...)
-	r.mark, r.pos, r.end = start*8, start*8, len(data)*8
-	r.buffer, r.tree, r.err = buffer, tree, nil
+	r.Reader = decode.NewReader(data, tree)
+	r.Buffer = buffer
+	r.rewind(8 * start)
 }
 
-func (r *reader) bytes() []byte { return r.data[:r.end/8] }
-
-func (r *reader) ok() bool { return r.err == nil }
-
-func (r *reader) failure() error {
-	if r.err == nil {
-		return nil
-	}
-	return r.err
-}
-
-func (r *reader) fail(name string, bit int, reason string) {
-	if r.err == nil {
-		r.err = &decode.Error{Field: name, Bit: bit, Buffer: r.buffer, Reason: reason}
-		r.pos = r.end
-	}
-}
-
-// peek returns at least the next 57 bits.
-func (r *reader) peek() uint64 {
-	return binary.LittleEndian.Uint64(r.data[r.pos>>3:]) >> (r.pos & 7)
+func (r *reader) rewind(bit int) {
+	r.Seek(bit)
+	r.mark = r.Pos()
 }
 
 func (r *reader) skip(name string, count int) bool {
-	if r.pos+count > r.end {
-		r.fail(name, r.mark, "the packet ends too soon")
-		return false
+	if r.Skip(count) {
+		return true
 	}
-	r.pos += count
-	return true
+	r.Fail(name, r.mark, "the packet ends too soon")
+	return false
 }
 
 // takeRaw takes up to 32 bits that are not Huffman-coded.
 func (r *reader) takeRaw(name string, width int) uint32 {
-	word := r.peek()
+	word := r.Peek()
 	if !r.skip(name, width) {
 		return 0
 	}
@@ -79,12 +53,12 @@ func (r *reader) takeBit(name string) bool { return r.takeRaw(name, 1) != 0 }
 
 // take takes a number: its odd bits raw, then its whole bytes Huffman-coded.
 func (r *reader) take(name string, width int) uint32 {
-	word, used := r.peek(), width&7
+	word, used := r.Peek(), width&7
 	value := uint32(word) & (1<<used - 1)
 	for shift := used; shift < width; shift += 8 {
 		next := huffman[word>>(used&63)&(1<<longestCode-1)]
 		if next.length == 0 {
-			r.fail(name, r.mark, "no byte has this Huffman code")
+			r.Fail(name, r.mark, "no byte has this Huffman code")
 			return 0
 		}
 		value |= uint32(next.symbol) << (shift & 31)
@@ -118,24 +92,22 @@ func (f *wireField) extend(value uint32) int64 {
 	return int64(value << spare >> spare)
 }
 
-func (r *reader) recording() bool { return r.tree != nil && r.err == nil }
-
 func (r *reader) note(name, value string) {
-	if r.recording() && r.pos > r.mark {
-		r.tree.Add(name, r.mark, r.pos, value)
+	if r.Showing() && r.Pos() > r.mark {
+		r.Tree.Add(name, r.mark, r.Pos(), value)
 	}
-	r.mark = r.pos
+	r.mark = r.Pos()
 }
 
 func (r *reader) noteNumber(name string, value int64) {
-	if r.tree != nil {
+	if r.Tree != nil {
 		r.note(name, strconv.FormatInt(value, 10))
 	}
-	r.mark = r.pos
+	r.mark = r.Pos()
 }
 
 func (r *reader) noteValue(field *wireField, raw int64) {
-	if r.tree != nil && field.float {
+	if r.Tree != nil && field.float {
 		r.note(field.name, strconv.FormatFloat(math.Float64frombits(uint64(raw)), 'g', -1, 32))
 		return
 	}
@@ -144,13 +116,13 @@ func (r *reader) noteValue(field *wireField, raw int64) {
 
 // noteRest makes one leaf of all that is left.
 func (r *reader) noteRest(name, value string) {
-	r.pos = r.end
+	r.Skip(r.Left())
 	r.note(name, value)
 }
 
-func (r *reader) open(name string) { r.tree.Open(name, r.mark) }
+func (r *reader) open(name string) { r.Tree.Open(name, r.mark) }
 
-func (r *reader) close() { r.tree.Close(r.mark) }
+func (r *reader) close() { r.Tree.Close(r.mark) }
 
 // plain reads a little-endian integer of a header.
 func (r *reader) plain(name string, width int) uint32 {
@@ -179,7 +151,7 @@ func (r *reader) within(name string, width int, least, most int32) int32 {
 	value := int32(r.take(name, width))
 	r.noteNumber(name, int64(value))
 	if value < least || value > most {
-		r.fail(name, start, fmt.Sprintf("%d is outside the range %d to %d", value, least, most))
+		r.Fail(name, start, "%d is outside the range %d to %d", value, least, most)
 		return 0
 	}
 	return value
@@ -190,7 +162,7 @@ func (r *reader) takeString(name string, limit int) []byte {
 	r.text = r.text[:0]
 	for char := r.take(name, 8); char != 0; char = r.take(name, 8) {
 		if len(r.text) == limit {
-			r.fail(name, r.mark, fmt.Sprintf("the text is longer than %d characters", limit))
+			r.Fail(name, r.mark, "the text is longer than %d characters", limit)
 			break
 		}
 		r.text = append(r.text, byte(char))
@@ -199,10 +171,10 @@ func (r *reader) takeString(name string, limit int) []byte {
 }
 
 func (r *reader) noteString(name string, text []byte) {
-	if r.tree != nil {
+	if r.Tree != nil {
 		r.note(name, strconv.Quote(string(text)))
 	}
-	r.mark = r.pos
+	r.mark = r.Pos()
 }
 
 func (r *reader) string(name string, limit int) []byte {
@@ -213,20 +185,20 @@ func (r *reader) string(name string, limit int) []byte {
 
 // opaque reads Huffman-coded bytes whose values do not matter here.
 func (r *reader) opaque(name string, count int) {
-	for i := 0; i < count && r.ok(); i++ {
+	for i := 0; i < count && r.OK(); i++ {
 		r.take(name, 8)
 	}
-	if r.tree != nil {
-		r.note(name, byteCount(count))
+	if r.Tree != nil {
+		r.note(name, words.Count(count, "byte"))
 	}
-	r.mark = r.pos
+	r.mark = r.Pos()
 }
 
 // unchanged reads a run of at most limit zero bits, each of which says that a
 // field is not sent, and returns its length. limit is at most 57.
 func (r *reader) unchanged(limit int) int {
 	const name = "unchanged fields"
-	run := min(bits.TrailingZeros64(r.peek()), limit)
+	run := min(bits.TrailingZeros64(r.Peek()), limit)
 	if !r.skip(name, run) {
 		return limit
 	}
@@ -238,20 +210,13 @@ func (r *reader) unchanged(limit int) int {
 // wrong key or a damaged byte almost never survives.
 func (r *reader) finish() {
 	const name = "padding"
-	switch spare := r.end - r.pos; {
+	switch spare := r.Left(); {
 	case spare == 0:
-		r.fail(name, r.pos, "the message lacks its last byte")
+		r.Fail(name, r.Pos(), "the message lacks its last byte")
 	case spare > 8:
-		r.fail(name, r.pos, "the message goes on after its end marker")
-	case spare < 8 && r.peek() != 0:
-		r.fail(name, r.pos, "the spare bits are not zero")
+		r.Fail(name, r.Pos(), "the message goes on after its end marker")
+	case spare < 8 && r.Peek() != 0:
+		r.Fail(name, r.Pos(), "the spare bits are not zero")
 	}
 	r.noteRest(name, "")
-}
-
-func byteCount(count int) string {
-	if count == 1 {
-		return "1 byte"
-	}
-	return strconv.Itoa(count) + " bytes"
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/decodetest"
 	"github.com/tickscope/tickscope/decode/quake3"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/corpustest"
@@ -136,29 +137,14 @@ func checkTiling(t testing.TB, tree *decode.Tree) {
 	}
 }
 
-// One decoder takes the fast path undisturbed. The other records trees, is
-// replaced by a clone at every step, and is offered damaged copies too.
-func TestTreesClonesAndErrorsChangeNothing(t *testing.T) {
+func TestContractAndTiling(t *testing.T) {
 	eachRecording(t, func(t *testing.T, r recording) {
-		plain, disturbed := quake3.New().NewDecoder(), quake3.New().NewDecoder()
+		decodetest.Check(t, quake3.New(), r.flow)
+		d := quake3.New().NewDecoder()
 		for i, datagram := range r.flow {
-			want, err := outcome(plain, r.dir(i), datagram.Payload, nil)
-			if err != nil {
-				t.Fatalf("frame %d: %v", datagram.Frame, err)
-			}
-			original := disturbed
-			disturbed = original.Clone()
-			var scratch decode.Packet
-			damaged := datagram.Payload[:len(datagram.Payload)-1]
-			if original.Decode(r.dir(i), damaged, &scratch, nil) != nil {
-				_ = disturbed.Decode(r.dir(i), damaged, &scratch, nil)
-			}
-			for j := i; j < min(i+3, len(r.flow)); j++ {
-				_ = original.Decode(r.dir(j), r.flow[j].Payload, &scratch, nil)
-			}
 			tree := decode.NewTree(datagram.Payload)
-			if got, _ := outcome(disturbed, r.dir(i), datagram.Payload, tree); got != want {
-				t.Fatalf("frame %d:\n got %s\nwant %s", datagram.Frame, got, want)
+			if _, err := outcome(d, r.dir(i), datagram.Payload, tree); err != nil {
+				t.Fatalf("frame %d: %v", datagram.Frame, err)
 			}
 			checkTiling(t, tree)
 		}

@@ -29,7 +29,7 @@ type snapshot struct {
 func (d *decoder) readSnapshot() {
 	r, m := &d.reader, &d.message
 	if m.hasSnapshot {
-		r.fail("snapshot", r.mark, "the message has one already")
+		r.Fail("snapshot", r.mark, "the message has one already")
 		return
 	}
 	m.kind, m.hasSnapshot = "snapshot", true
@@ -64,10 +64,10 @@ func readPlayer(r *reader, changes []decode.Change) []decode.Change {
 		if r.takeBit(name) {
 			slots = r.take(name, arraySlots)
 		}
-		if r.recording() {
+		if r.Showing() {
 			r.note(name, fmt.Sprintf("%d changed", bits.OnesCount32(slots)))
 		}
-		r.mark = r.pos
+		r.mark = r.Pos()
 		for ; slots != 0; slots &= slots - 1 {
 			changes = append(changes, readPlayerField(r, len(playerScalars)+i*arraySlots+bits.TrailingZeros32(slots)))
 		}
@@ -84,14 +84,14 @@ func readPlayerField(r *reader, index int) decode.Change {
 
 func (s *snapshot) readEntities(r *reader) {
 	const name = "number"
-	for previous := -1; r.ok(); {
+	for previous := -1; r.OK(); {
 		number := int(r.take(name, entityBits))
 		if number == endOfEntities {
 			r.note("end of entities", "")
 			return
 		}
 		if number <= previous {
-			r.fail(name, r.mark, fmt.Sprintf("entity %d follows entity %d", number, previous))
+			r.Fail(name, r.mark, "entity %d follows entity %d", number, previous)
 			return
 		}
 		previous = number
@@ -109,9 +109,9 @@ func (s *snapshot) readEntities(r *reader) {
 }
 
 func markEntity(r *reader, number int) {
-	if r.recording() {
-		r.tree.MarkEntity(int64(number))
-		r.tree.Summarize(strconv.Itoa(number))
+	if r.Showing() {
+		r.Tree.MarkEntity(int64(number))
+		r.Tree.Summarize(strconv.Itoa(number))
 	}
 }
 

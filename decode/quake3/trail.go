@@ -1,19 +1,10 @@
 package quake3
 
 import (
-	"hash/crc32"
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
-)
-
-const (
-	// reach is how far a counter moves between packets that follow each other,
-	// allowing for loss and reordering.
-	reach = 64
-	// A trail remembers the latest trailLength datagrams, and as many of every
-	// sampleStride-th before them.
-	trailLength, sampleStride = 512, 32
+	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 // mark is where a packet stands in its session, by what no format masks.
@@ -25,8 +16,8 @@ type mark struct {
 
 // follows reports whether m comes shortly after old.
 func (m mark) follows(old mark) bool {
-	return m.qport == old.qport && m.seq-old.seq-1 < reach &&
-		uint32(m.messageAck-old.messageAck) <= reach && uint32(m.commandAck-old.commandAck) <= reach
+	return m.qport == old.qport && m.seq-old.seq-1 < session.Reach &&
+		uint32(m.messageAck-old.messageAck) <= session.Reach && uint32(m.commandAck-old.commandAck) <= session.Reach
 }
 
 // contradicts reports whether one sender cannot have sent both: its acks only rise.
@@ -43,56 +34,11 @@ type trail struct {
 	marks   [2]mark
 	started bool
 
-	first           [firstSequences + 1]digest
-	latest, sampled [trailLength]digest
+	session.History
 }
 
-// digest stands for a datagram. The zero value is none.
-type digest struct{ lap, sum uint16 }
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-func digestOf(seq uint32, payload []byte) digest {
-	return digest{uint16(seq/trailLength) + 1, uint16(crc32.Checksum(payload, castagnoli))}
-}
-
-// recall is what a trail knows of a datagram's sequence.
-type recall uint8
-
-const (
-	unseen recall = iota
-	sameBytes
-	otherBytes
-	forgotten
-)
-
-func (t *trail) recall(seq uint32, d digest) recall {
-	old := t.latest[seq%trailLength]
-	switch {
-	case seq <= firstSequences:
-		old = t.first[seq]
-	case old.lap != d.lap && seq%sampleStride == 0:
-		old = t.sampled[seq/sampleStride%trailLength]
-	}
-	switch {
-	case old == d:
-		return sameBytes
-	case old.lap == d.lap:
-		return otherBytes
-	case seq+trailLength <= t.front():
-		return forgotten
-	}
-	return unseen
-}
-
-func (t *trail) remember(seq uint32, d digest) {
-	t.latest[seq%trailLength] = d
-	if seq <= firstSequences {
-		t.first[seq] = d
-	} else if seq%sampleStride == 0 {
-		t.sampled[seq/sampleStride%trailLength] = d
-	}
-}
+// forgot reports whether a sequence is too old to tell a duplicate by.
+func (t *trail) forgot(seq uint32) bool { return seq+session.HistoryLength <= t.front() }
 
 // front is a sequence that the sender has surely reached.
 func (t *trail) front() uint32 { return min(t.marks[0].seq, t.marks[1].seq) }
@@ -111,7 +57,9 @@ func (t *trail) leadsTo(m mark) bool {
 
 // rulesOut reports whether a packet that no key vouches for is of another session.
 func (t *trail) rulesOut(m mark) bool {
-	return t.started && (m.seq+reach < t.front() || m.contradicts(t.marks[0]) && m.contradicts(t.marks[1]))
+	farBehind := m.seq+session.Reach < t.front()
+	contradictsBoth := m.contradicts(t.marks[0]) && m.contradicts(t.marks[1])
+	return t.started && (farBehind || contradictsBoth)
 }
 
 // takesBack reports whether a newer packet acks fewer commands than earlier ones did.
@@ -126,7 +74,7 @@ type pastSession struct {
 }
 
 func (p *pastSession) repeats(dir decode.Direction, seq uint32, payload []byte) bool {
-	return p != nil && p.trails[dir].recall(seq, digestOf(seq, payload)) == sameBytes
+	return p != nil && p.trails[dir].Recall(seq, payload) == session.SameBytes
 }
 
 func (p *pastSession) had(challenge uint32) bool {

@@ -65,7 +65,7 @@ func (d *decoder) usercmdMask() (mask uint32, unreadable string) {
 func (d *decoder) readMove() {
 	r, m := &d.reader, &d.message
 	if len(m.usercmds) > 0 {
-		r.fail("move", r.mark, "the message has one already")
+		r.Fail("move", r.mark, "the message has one already")
 		return
 	}
 	mask, unreadable := d.usercmdMask()
@@ -74,8 +74,8 @@ func (d *decoder) readMove() {
 	for range r.within("count", 8, 1, maxUsercmds) {
 		r.open("usercmd")
 		cmd.read(r, mask, unreadable == "")
-		if r.recording() {
-			r.tree.Summarize("tick " + strconv.Itoa(int(cmd.tick)))
+		if r.Showing() {
+			r.Tree.Summarize("tick " + strconv.Itoa(int(cmd.tick)))
 		}
 		r.close()
 		m.usercmds = append(m.usercmds, cmd)

@@ -5,14 +5,15 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/game/wire"
+	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 // columns holds, for each history, the one input field that it is made of.
 var columns = [wire.InputWidth][]int{{0}, {1}, {2}}
 
 type decoder struct {
-	sessions sessions
-	session  session
+	arbiter session.Arbiter
+	session memory
 	// texts keeps the words of recent events, which come again until acked.
 	texts [2][8]string
 
@@ -28,10 +29,11 @@ type storage struct {
 	verdicts    []decode.Verdict
 }
 
-func (d *decoder) Clone() decode.Decoder { return &decoder{sessions: d.sessions, session: d.session} }
+func (d *decoder) Clone() decode.Decoder { return &decoder{arbiter: d.arbiter, session: d.session} }
 
 func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Packet, tree *decode.Tree) error {
-	if d.storage, _ = packet.Scratch.(*storage); d.storage == nil {
+	d.storage, _ = packet.Scratch.(*storage)
+	if d.storage == nil {
 		d.storage = &storage{}
 		packet.Scratch = d.storage
 	}
@@ -39,20 +41,20 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 	if err := parsed.Parse(dir, payload, tree); err != nil {
 		return err
 	}
-	before := d.sessions
-	switch d.sessions.meet(dir, parsed.Session) {
-	case stale:
+	switch d.arbiter.Judge(dir, session.Evidence{Token: session.LabelOf(uint64(parsed.Session))}) {
+	case session.Stray:
+		packet.Stray = true
 		packet.Kind = "stale"
 		packet.Unreadable = "some datagrams belong to an earlier session between the same ports, and are left out"
 		return nil
-	case restarted:
+	case session.Restart:
 		// One fragment cannot complete a message, so no error can follow this.
-		d.session, packet.Restarts = session{}, true
-	case current:
+		d.session = memory{}
+		packet.Restarts = true
+	default:
 	}
 	if parsed.Kind == wire.KindFragment {
 		if err := d.session.fragments[dir].Add(parsed, tree); err != nil {
-			d.sessions = before
 			return err
 		}
 	}
@@ -83,7 +85,8 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 func translateHeader(header *wire.Header, packet *decode.Packet) {
 	packet.Seq, packet.HasSeq = uint64(header.Seq), true
 	packet.EventAcks = append(packet.EventAcks, decode.EventAck{ID: header.EventAck, Cumulative: true})
-	if packet.HasAck = header.HasAck; header.HasAck {
+	packet.HasAck = header.HasAck
+	if header.HasAck {
 		packet.Ack = decode.Ack{
 			Seq: uint64(header.Ack), Bits: uint64(header.AckBits), Width: wire.AckWindow,
 			Delay: header.AckDelay, HasDelay: header.AckDelay < wire.MaxAckDelay,

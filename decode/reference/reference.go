@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/game/wire"
+	"github.com/tickscope/tickscope/internal/stream/ends"
 )
 
 // New returns the protocol, whose name is "reference".
@@ -25,10 +26,7 @@ func (protocol) Detect(flow []decode.Datagram) (server netip.AddrPort, ok bool) 
 		if !found {
 			continue
 		}
-		server, ok = datagram.Dst, true
-		if dir == decode.ServerToClient {
-			server = datagram.Src
-		}
+		server, ok = ends.ServerOf(datagram, dir), true
 		// A checksum outweighs the bare headers of truncated datagrams.
 		if !datagram.Truncated() {
 			break

@@ -31,6 +31,7 @@ const (
 	TypeSnapshot   Type = "snapshot"
 	TypeReplay     Type = "replay"
 	TypeShot       Type = "shot"
+	TypeMessage    Type = "message"
 	TypeFinding    Type = "finding"
 	TypeConnection Type = "connection"
 )
@@ -39,7 +40,7 @@ const (
 func Types() []Type {
 	return []Type{
 		TypeCapture, TypeDatagram, TypePacket, TypeInput, TypeEvent,
-		TypeSnapshot, TypeReplay, TypeShot, TypeFinding, TypeConnection,
+		TypeSnapshot, TypeReplay, TypeShot, TypeMessage, TypeFinding, TypeConnection,
 	}
 }
 
@@ -62,6 +63,8 @@ func New(t Type) Record {
 		return &Replay{}
 	case TypeShot:
 		return &Shot{}
+	case TypeMessage:
+		return &Message{}
 	case TypeFinding:
 		return &Finding{}
 	case TypeConnection:

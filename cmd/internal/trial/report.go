@@ -88,6 +88,9 @@ func (t *tally) writeTable(out *strings.Builder) {
 	if t.truncated > 0 {
 		fmt.Fprintf(out, "%d more were cut short by the capture's snap length.\n", t.truncated)
 	}
+	if t.duplicates > 0 {
+		fmt.Fprintf(out, "%d more are duplicates.\n", t.duplicates)
+	}
 	if t.noted > 0 {
 		fmt.Fprintf(out, "%d of them only in part. %s\n", t.noted, words.Printable(t.note))
 	}
@@ -120,6 +123,9 @@ func (s *sample) write(out *strings.Builder, heading string, most int) {
 		words.Count(len(s.tree.Buffers[0].Data), "byte"))
 	if s.err != nil {
 		fmt.Fprintf(out, "  %s\n", words.Printable(s.err.Error()))
+	}
+	if s.duplicate {
+		out.WriteString("  It is a duplicate of an earlier datagram.\n")
 	}
 	nodes := s.tree.Nodes
 	var lines strings.Builder

@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/stream"
 )
 
 // maxKinds bounds the rows of the table of messages.
@@ -38,15 +39,15 @@ type Trial struct {
 // attempt decodes one flow with one of its ends as the server.
 type attempt struct {
 	tally
-	decoder        decode.Decoder
+	reader         *stream.Reader
 	client, server netip.AddrPort
 	shown          *sample
 }
 
 type tally struct {
-	rows                       map[message]row
-	decoded, failed, truncated int
-	firstFailure               *sample
+	rows                                   map[message]row
+	decoded, failed, truncated, duplicates int
+	firstFailure                           *sample
 	// noted of the decoded datagrams could not be read or checked in full; note says why for one.
 	noted int
 	note  string
@@ -61,11 +62,12 @@ type row struct{ datagrams, bytes, undescribedBits int }
 
 // sample is one datagram in detail.
 type sample struct {
-	frame    int64
-	src, dst netip.AddrPort
-	dir      decode.Direction
-	tree     *decode.Tree
-	err      error
+	frame     int64
+	src, dst  netip.AddrPort
+	dir       decode.Direction
+	tree      *decode.Tree
+	err       error
+	duplicate bool
 }
 
 // New returns a trial that also keeps the fields of one frame, unless that is 0.
@@ -84,9 +86,9 @@ func (t *Trial) observe(conn int, game *dissect.Game, dir decode.Direction, data
 		if dir == decode.ServerToClient {
 			client, server = server, client
 		}
-		t.open[conn] = []*attempt{{decoder: t.description.NewDecoder(), client: client, server: server}}
+		t.open[conn] = []*attempt{{reader: stream.NewReader(t.description), client: client, server: server}}
 		if game == nil {
-			t.open[conn] = append(t.open[conn], &attempt{decoder: t.description.NewDecoder(), client: server, server: client})
+			t.open[conn] = append(t.open[conn], &attempt{reader: stream.NewReader(t.description), client: server, server: client})
 		}
 	}
 	for _, a := range t.open[conn] {
@@ -96,17 +98,23 @@ func (t *Trial) observe(conn int, game *dissect.Game, dir decode.Direction, data
 }
 
 func (t *Trial) decode(a *attempt, dir decode.Direction, datagram *decode.Datagram) {
-	if datagram.Truncated() {
+	tree := decode.NewTree(bytes.Clone(datagram.Payload))
+	reading := a.reader.Read(dir, datagram, &t.packet, tree)
+	if reading.Outcome == stream.Truncated {
 		a.truncated++
 		return
 	}
-	s := &sample{frame: datagram.Frame, src: datagram.Src, dst: datagram.Dst, dir: dir, tree: decode.NewTree(bytes.Clone(datagram.Payload))}
-	t.packet.Reset()
-	if s.err = a.decoder.Decode(dir, datagram.Payload, &t.packet, s.tree); s.err == nil {
+	s := &sample{frame: datagram.Frame, src: datagram.Src, dst: datagram.Dst, dir: dir, tree: tree, err: reading.Err}
+	if reading.Outcome == stream.Decoded {
 		s.err = t.packet.Rejected
 	}
 	if s.frame == t.frame {
 		a.shown = s
+	}
+	if reading.Outcome == stream.Duplicate {
+		s.duplicate = true
+		a.duplicates++
+		return
 	}
 	if s.err != nil {
 		a.add(&tally{failed: 1, firstFailure: s})
@@ -118,7 +126,8 @@ func (t *Trial) decode(a *attempt, dir decode.Direction, datagram *decode.Datagr
 			r.undescribedBits += node.End - node.Start
 		}
 	}
-	if a.decoded++; t.packet.Unreadable != "" {
+	a.decoded++
+	if t.packet.Unreadable != "" {
 		a.add(&tally{noted: 1, note: t.packet.Unreadable})
 	}
 	a.addRow(message{t.packet.Kind, dir}, r)
@@ -136,8 +145,12 @@ func (t *tally) addRow(m message, r row) {
 }
 
 func (t *tally) add(other *tally) {
-	t.decoded, t.failed, t.truncated = t.decoded+other.decoded, t.failed+other.failed, t.truncated+other.truncated
-	t.noted, t.note = t.noted+other.noted, cmp.Or(t.note, other.note)
+	t.decoded += other.decoded
+	t.failed += other.failed
+	t.truncated += other.truncated
+	t.duplicates += other.duplicates
+	t.noted += other.noted
+	t.note = cmp.Or(t.note, other.note)
 	if s := other.firstFailure; s != nil && (t.firstFailure == nil || s.frame < t.firstFailure.frame) {
 		t.firstFailure = s
 	}
@@ -166,7 +179,8 @@ func (t *Trial) Take(r record.Record) error {
 		if attempts[1].decoded > 2*best.decoded {
 			best = attempts[1]
 		}
-		if t.other++; t.closest == nil || best.weight() > t.closest.weight() {
+		t.other++
+		if t.closest == nil || best.weight() > t.closest.weight() {
 			t.closest = best
 		}
 	}

@@ -2,7 +2,6 @@ package connection
 
 import (
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/internal/replay"
 	"github.com/tickscope/tickscope/dissect/internal/shots"
 )
@@ -24,23 +23,26 @@ func (s *session) newVictim(simulation replay.Simulation) *shots.Victim {
 		// The session's own simulation has moved on by the time of the call.
 		Hidden: func(settings *decode.Settings, eye [3]float64, player decode.Fields) bool {
 			fresh, ok := newSimulation().(sighted)
-			return ok && fresh.Configure(*settings) == nil && fresh.Hidden(eye, player)
+			if !ok || fresh.Configure(*settings) != nil {
+				return false
+			}
+			return fresh.Hidden(eye, player)
 		},
 	}
 }
 
 // addCombat takes the first copy of an event, in case it reports or judges a shot.
-func (s *session) addCombat(dir decode.Direction, event *decode.Event, packet *decode.Packet, at ledger.Moment) {
+func (s *session) addCombat(in *incoming, event *decode.Event) {
 	switch {
-	case dir == decode.ClientToServer && event.Shot != nil:
-		s.shots.AddShot(event, at, s.settings)
-		if packet.HasPrediction {
-			s.replayer.AddShot(event.ID, min(event.Shot.Tick, packet.Prediction.Input.Tick), s.settings)
+	case in.dir == decode.ClientToServer && event.Shot != nil:
+		s.shots.AddShot(event, in.at, s.settings)
+		if in.HasPrediction {
+			s.replayer.AddShot(event.ID, min(event.Shot.Tick, in.Prediction.Input.Tick), s.settings)
 		}
-	case dir == decode.ServerToClient && event.Verdict != nil:
-		s.shots.AddVerdict(event.Verdict, at, s.settings)
+	case in.dir == decode.ServerToClient && event.Verdict != nil:
+		s.shots.AddVerdict(event.Verdict, in.at, s.settings)
 		if s.victim != nil && event.AffectsPlayer && event.Verdict.Result == decode.ShotHit {
-			s.victim.AddHit(event, at, s.settings)
+			s.victim.AddHit(event, in.at, s.settings)
 		}
 	}
 }

@@ -3,7 +3,6 @@
 package connection
 
 import (
-	"hash/crc32"
 	"math/bits"
 	"net/netip"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/replay"
 	"github.com/tickscope/tickscope/dissect/internal/traffic"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/stream"
 )
 
 const (
@@ -21,9 +21,6 @@ const (
 	sweepInterval = 250 * time.Millisecond
 	// QuietAfter is the pause after which every timeout has run out.
 	QuietAfter = 40 * time.Second
-	// echoWindow is how soon the same bytes are the same datagram seen twice,
-	// where there is no sequence to tell by.
-	echoWindow = 2 * time.Millisecond
 )
 
 // Config identifies a connection and what analyses it.
@@ -42,19 +39,19 @@ type Connection struct {
 	// Ledger holds its output.
 	Ledger ledger.Ledger
 
-	config  Config
-	traits  decode.Traits
-	decoder decode.Decoder
+	config Config
+	reader *stream.Reader
+	traits *decode.Traits
+	// session is nil for an unrecognised flow.
 	session *session
 
 	first, last ledger.Moment
 	nextSweep   time.Duration
 	meters      [2]traffic.Meter
-	echoes      [2]echo
 	health      health
 
-	// settings are the current session's, and lastSettings the last that any had.
-	settings, lastSettings *decode.Settings
+	// lastSettings are the last that any session had.
+	lastSettings *decode.Settings
 
 	// These add up over all sessions.
 	roundTrip  *delivery.RoundTrip
@@ -66,14 +63,6 @@ type Connection struct {
 	laterPorts []uint16
 }
 
-// echo identifies the last unnumbered datagram of a direction.
-type echo struct {
-	at       time.Duration
-	checksum uint32
-	length   int
-	set      bool
-}
-
 type historyBits struct {
 	depth     int
 	raw, sent int64
@@ -81,92 +70,80 @@ type historyBits struct {
 
 // New returns the analysis of a connection with no datagrams so far.
 func New(config Config) *Connection {
-	c := &Connection{config: config}
+	c := &Connection{config: config, reader: stream.NewReader(config.Protocol)}
+	c.traits = c.reader.Traits()
 	c.Ledger = ledger.Ledger{Conn: config.Conn, Client: config.Client, Server: config.Server, Wants: config.Wants}
 	c.health.ledger = &c.Ledger
 	if config.Protocol != nil {
-		c.traits, c.decoder = config.Protocol.Traits(), config.Protocol.NewDecoder()
 		c.roundTrip = delivery.NewRoundTrip(&c.Ledger)
 		c.session = newSession(c)
 	}
 	return c
 }
 
-// Add analyses the next datagram. packet is scratch space, which connections may share.
-func (c *Connection) Add(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet) {
+// Add analyses the next datagram. packet is scratch space, which connections may
+// share. An error says that the decoder has a bug.
+func (c *Connection) Add(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet) error {
 	at := ledger.Moment{Frame: datagram.Frame, Time: datagram.Elapsed}
 	if c.first.Frame == 0 {
-		c.first, c.Ledger.Now = at, at.Time
+		c.first = at
+		c.Ledger.Now = at.Time
 	}
-	c.last, c.Ledger.Now = at, max(c.Ledger.Now, at.Time)
+	c.last = at
+	c.Ledger.Now = max(c.Ledger.Now, at.Time)
 	if dir == decode.ClientToServer && datagram.Src != c.config.Client {
 		c.notePort(datagram.Src.Port())
 	}
 
 	counts := &c.meters[dir].Counts
-	switch {
-	case c.decoder == nil:
-		if datagram.Truncated() {
-			counts.Truncated++
-		}
-		c.meters[dir].Add(datagram, c.Ledger.Now)
-		return
-	case datagram.Truncated():
+	if datagram.Truncated() {
 		counts.Truncated++
+	}
+	reading := c.reader.Read(dir, datagram, packet, nil)
+	switch reading.Outcome {
+	case stream.Broken:
+		return reading.Err
+	case stream.Unrecognised:
+		c.meters[dir].Add(datagram, c.Ledger.Now)
+		return nil
+	case stream.Duplicate:
+		counts.Duplicates++
+	case stream.Truncated:
 		c.addUnread(dir, datagram, at, "truncated")
-	default:
-		c.decode(dir, datagram, packet, at)
+	case stream.Malformed:
+		counts.Malformed++
+		c.health.malformed(dir, at, reading.Err)
+		c.addUnread(dir, datagram, at, "malformed")
+	case stream.Decoded:
+		c.addDecoded(&incoming{Packet: packet, dir: dir, at: at, size: datagram.Length}, datagram, &reading)
 	}
 	c.settle()
+	return nil
 }
 
-func (c *Connection) decode(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet, at ledger.Moment) {
-	counts := &c.meters[dir].Counts
-	// Where the decoder does the numbering, it must not number an echo.
-	if c.traits.ImplicitSeq && c.isEcho(dir, datagram) {
-		counts.Duplicates++
-		return
+func (c *Connection) addDecoded(in *incoming, datagram *decode.Datagram, reading *stream.Reading) {
+	if reading.Renumbered {
+		c.Ledger.Retract(reading.Since)
 	}
-	packet.Reset()
-	err := c.decoder.Decode(dir, datagram.Payload, packet, nil)
-	if packet.Repeats || !c.traits.ImplicitSeq && (err != nil || !packet.HasSeq) && c.isEcho(dir, datagram) {
-		counts.Duplicates++
-		return
+	if reading.Restarts {
+		c.session.finish()
+		c.session = newSession(c)
 	}
-	if err != nil {
-		counts.Malformed++
-		c.health.malformed(dir, at, err)
-		c.addUnread(dir, datagram, at, "malformed")
-		return
-	}
-
-	if packet.Restarts {
-		c.restart()
-		c.settings = nil
-	}
-	arrival := c.session.add(dir, packet, datagram, at)
-	if arrival == delivery.Renumbered {
-		c.Ledger.Retract(c.session.staleSince)
-		c.restart()
-		arrival = c.session.add(dir, packet, datagram, at)
-	}
-	if arrival == delivery.Duplicate {
-		counts.Duplicates++
-		return
-	}
-	if arrival != delivery.InOrder {
+	counts := &c.meters[in.dir].Counts
+	if c.session.add(in, reading) != delivery.InOrder {
 		counts.Reordered++
 	}
-	if packet.Rejected != nil {
+	if in.Rejected != nil {
 		counts.Malformed++
-		c.health.malformed(dir, at, packet.Rejected)
+		c.health.malformed(in.dir, in.at, in.Rejected)
 	}
-	c.addHistory(packet.Inputs.Keys)
-	if packet.Unreadable != "" {
-		c.note(packet.Unreadable)
+	c.addHistory(in.Inputs.Keys)
+	if in.Unreadable != "" {
+		c.note(in.Unreadable)
 	}
-	c.health.size(dir, at, datagram.Length)
-	c.session.watchSilence(dir, at, c.meters[dir].Add(datagram, c.Ledger.Now))
+	c.health.size(in.dir, in.at, in.size)
+	gap := c.meters[in.dir].Add(datagram, c.Ledger.Now)
+	c.session.watchSilence(in.dir, in.at, gap)
 }
 
 // addUnread counts a datagram of which nothing but the size is known.
@@ -178,19 +155,6 @@ func (c *Connection) addUnread(dir decode.Direction, datagram *decode.Datagram, 
 	}
 }
 
-func (c *Connection) packetRecord(dir decode.Direction, at ledger.Moment, kind string, size int) *record.Packet {
-	return &record.Packet{
-		Header: c.Ledger.Header(record.TypePacket, at),
-		Dir:    dir, Kind: kind, Fate: record.PacketUnknown, Captured: true, Size: size,
-	}
-}
-
-func (c *Connection) isEcho(dir decode.Direction, datagram *decode.Datagram) bool {
-	before, now := c.echoes[dir], echo{c.Ledger.Now, crc32.ChecksumIEEE(datagram.Payload), datagram.Length, true}
-	c.echoes[dir] = now
-	return before.set && now.checksum == before.checksum && now.length == before.length && now.at-before.at <= echoWindow
-}
-
 func (c *Connection) addHistory(keys []decode.CompressionKey) {
 	for i := range keys {
 		key := &keys[i]
@@ -198,11 +162,6 @@ func (c *Connection) addHistory(keys []decode.CompressionKey) {
 		c.history.raw += int64(key.Ticks * key.ValueBits)
 		c.history.sent += int64(key.KeyBits + bits.OnesCount64(key.Key)*key.ValueBits)
 	}
-}
-
-func (c *Connection) restart() {
-	c.session.finish()
-	c.session = newSession(c)
 }
 
 func (c *Connection) settle() {

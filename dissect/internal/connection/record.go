@@ -17,7 +17,7 @@ const (
 func (c *Connection) Record() *record.Connection {
 	rec := &record.Connection{
 		Header: c.Ledger.Header(record.TypeConnection, c.first),
-		Server: c.config.Server, Protocol: record.UnknownProtocol, RolesGuessed: c.decoder == nil,
+		Server: c.config.Server, Protocol: record.UnknownProtocol, RolesGuessed: c.session == nil,
 		LaterPorts: slices.Clone(c.laterPorts),
 		LastFrame:  c.last.Frame, EndTime: record.Seconds(c.last.Time),
 		C2S: c.meters[0].Record(), S2C: c.meters[1].Record(),
@@ -29,7 +29,7 @@ func (c *Connection) Record() *record.Connection {
 	if cut := rec.C2S.Truncated + rec.S2C.Truncated; cut > 0 {
 		rec.Notes = append(rec.Notes, fmt.Sprintf("The snap length cut %s short; capture again with -s 0.", words.Count(cut, "packet")))
 	}
-	if c.decoder != nil {
+	if c.session != nil {
 		c.addGame(rec)
 	}
 	return rec

@@ -31,7 +31,11 @@ func (h *heard) add(seq int64, at ledger.Moment) {
 // sequence is loss, not silence.
 func (s *session) watchSilence(dir decode.Direction, at ledger.Moment, gap time.Duration) {
 	h := &s.heard[dir]
-	if gap < silenceTime || s.idle() || h.at != at || h.before.Frame == 0 || h.seq != h.seqBefore+1 {
+	if gap < silenceTime || s.idle() {
+		return
+	}
+	consecutive := h.at == at && h.before.Frame != 0 && h.seq == h.seqBefore+1
+	if !consecutive {
 		return
 	}
 	proof := ", and no packet is missing"
@@ -58,7 +62,9 @@ func (s *session) close(dir decode.Direction, reason string) {
 func (s *session) watchLastWords(dir decode.Direction, sequel string) {
 	last, otherLast := s.heard[dir].at, s.heard[dir.Reverse()].at
 	pause := otherLast.Time - last.Time
-	if s.idle() || last.Frame == 0 || pause < lastWordsTime || !s.meters[dir].IsGap(pause) || s.link.Unheard(dir) {
+	stopped := last.Frame != 0 && pause >= lastWordsTime && s.meters[dir].IsGap(pause)
+	// If acks name later packets, the end went on and the capture missed it.
+	if !stopped || s.idle() || s.link.Unheard(dir) {
 		return
 	}
 	s.reportSilence(dir, last, otherLast, fmt.Sprintf(
@@ -69,5 +75,6 @@ func (s *session) watchLastWords(dir decode.Direction, sequel string) {
 func (s *session) reportSilence(dir decode.Direction, from, to ledger.Moment, message string) {
 	f := s.Ledger.Open(record.KindSilence, from, 0)
 	f.Extend(to)
-	f.Dir, f.Message = new(dir), message
+	f.Dir = new(dir)
+	f.Message = message
 }

@@ -19,9 +19,15 @@ type ackChecker struct {
 	dir     decode.Direction
 	seqBits int
 
-	previous                Slot
-	badAcks, badBaselines   *ledger.Finding
-	firstAck, firstBaseline string
+	previous              ack
+	hasPrevious           bool
+	badAcks, badBaselines invalidRun
+}
+
+// invalidRun is a finding that is worded after the first of its packets.
+type invalidRun struct {
+	finding *ledger.Finding
+	first   string
 }
 
 // Wire returns an unwrapped sequence as it is on the wire.
@@ -29,44 +35,49 @@ func Wire(seq int64, bits int) uint64 { return uint64(seq) & (math.MaxUint64 >> 
 
 func (c *ackChecker) wire(seq int64) uint64 { return Wire(seq, c.seqBits) }
 
-// inOrder takes the slots in their sender's order.
-func (c *ackChecker) inOrder(slot *Slot) {
-	if !slot.hasAck {
+// checkOrder takes the slots in their sender's order, in which acks only rise.
+func (c *ackChecker) checkOrder(slot *Slot) {
+	if !slot.hasOwnAck {
 		return
 	}
-	if before := &c.previous; before.hasAck && slot.ack < before.ack {
-		c.report(&c.badAcks, &c.firstAck, record.KindAckInvalid, slot.At, before.At, fmt.Sprintf(
+	if before := &c.previous; c.hasPrevious && slot.ownAck < before.newest {
+		c.report(&c.badAcks, record.KindAckInvalid, slot.At, before.at, fmt.Sprintf(
 			"The %s's ack ran backwards, from %d in its packet %d to %d in its packet %d",
-			words.Sender(c.dir), c.wire(before.ack), c.wire(before.Seq), c.wire(slot.ack), c.wire(slot.Seq)))
+			words.Sender(c.dir), c.wire(before.newest), c.wire(before.carrier), c.wire(slot.ownAck), c.wire(slot.Seq)))
 	}
-	c.previous.Seq, c.previous.At, c.previous.ack, c.previous.hasAck = slot.Seq, slot.At, slot.ack, true
+	c.previous = ack{at: slot.At, carrier: slot.Seq, newest: slot.ownAck}
+	c.hasPrevious = true
 }
 
-func (c *ackChecker) beforeSent(early, proof *report) {
-	c.report(&c.badAcks, &c.firstAck, record.KindAckInvalid, early.at, proof.at, fmt.Sprintf(
+func (c *ackChecker) ackedBeforeSent(early, proof *ack) {
+	c.report(&c.badAcks, record.KindAckInvalid, early.at, proof.at, fmt.Sprintf(
 		"The %s acked packet %d before it was sent: on getting that ack, the %s was only at packet %d",
-		words.Sender(c.dir), c.wire(early.ack), words.Receiver(c.dir), c.wire(proof.seq)))
+		words.Sender(c.dir), c.wire(early.newest), words.Receiver(c.dir), c.wire(proof.carrier)))
 }
 
-// baseline checks a delta against the fate of its baseline. A denial counts only
-// if it is no older than the newest report that the server had by then.
-func (c *ackChecker) baseline(delta, base *Slot) {
-	if base == nil || !base.Fate.Lost() || base.Inferred || !delta.hasAck || base.deniedBy < delta.ack {
+// checkBaseline checks a delta against the fate of its baseline, which may be nil.
+func (c *ackChecker) checkBaseline(delta, base *Slot) {
+	if base == nil || !base.Fate.Lost() || base.Inferred || !delta.hasOwnAck {
 		return
 	}
-	c.report(&c.badBaselines, &c.firstBaseline, record.KindBaselineInvalid, delta.At, base.At, fmt.Sprintf(
+	// A packet after the nack may have acked the baseline, and reached the server
+	// without being captured.
+	if base.nackedBy < delta.ownAck {
+		return
+	}
+	c.report(&c.badBaselines, record.KindBaselineInvalid, delta.At, base.At, fmt.Sprintf(
 		"The snapshot in packet %d is a delta against packet %d, which the client's acks say it never got",
 		c.wire(delta.Seq), c.wire(base.Seq)))
 }
 
-func (c *ackChecker) report(run **ledger.Finding, first *string, kind record.Kind, at, proof ledger.Moment, message string) {
-	if !(*run).Continues(at.Time) {
-		*run, *first = c.ledger.Open(kind, at, 2*time.Second), message
-		(*run).Dir = new(c.dir)
+func (c *ackChecker) report(run *invalidRun, kind record.Kind, at, proof ledger.Moment, message string) {
+	if !run.finding.Continues(at.Time) {
+		*run = invalidRun{finding: c.ledger.Open(kind, at, 2*time.Second), first: message}
+		run.finding.Dir = new(c.dir)
 	}
-	f := *run
+	f := run.finding
 	f.Extend(at)
 	f.Extend(proof)
 	f.Count++
-	f.Message = *first + words.More(f.Count-1) + "."
+	f.Message = run.first + words.More(f.Count-1) + "."
 }

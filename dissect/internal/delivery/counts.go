@@ -7,6 +7,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 const (
@@ -45,7 +46,8 @@ type messageGap struct {
 	// place is that of its first message among all that were sent.
 	place         int64
 	before, after ledger.Moment
-	suspect       bool
+	// inCaptureGap says that the other direction was absent too.
+	inCaptureGap bool
 }
 
 // CountMessages makes the link report the gaps in a direction's message counts, and add to totals.
@@ -55,14 +57,14 @@ func (l *Link) CountMessages(dir decode.Direction, totals *record.MessageCounts)
 
 // noteMessages takes a packet before it is placed.
 func (l *Link) noteMessages(dir decode.Direction, packet *decode.Packet, at ledger.Moment) {
-	g, s := &l.messages[dir], &l.streams[dir]
-	if g.totals == nil || g.series == nil && len(packet.Counts) == 0 {
+	g, w := &l.messages[dir], &l.windows[dir]
+	if g.series == nil && len(packet.Counts) == 0 {
 		return
 	}
-	if s.unread > 0 || packet.Unreadable != "" {
+	if w.unread > 0 || packet.Unreadable != "" {
 		g.unreadAt = at.Frame
 	}
-	if at.Time-s.lastHeard > 2*ReorderWindow && l.blackout(dir, at.Time) {
+	if at.Time-w.lastHeard > 2*ReorderWindow && l.blackout(dir, at.Time) {
 		g.blackoutAt = at.Frame
 	}
 	for _, count := range packet.Counts {
@@ -91,14 +93,17 @@ func (g *messageGaps) add(count decode.MessageCount, at ledger.Moment) {
 		next = 1
 	}
 	absent := count.Number - next
-	switch {
-	case count.Round < latest.Round, absent < 0 && Plausible(-absent, 0):
+	if count.Round < latest.Round || (absent < 0 && session.Plausible(-absent, 0)) {
 		g.fill(count)
 		return
-	case absent > 0 && g.unreadAt <= latest.at.Frame && Plausible(absent, at.Time-latest.at.Time):
+	}
+	// A datagram that could not be read may hold the absent messages.
+	allRead := g.unreadAt <= latest.at.Frame
+	if absent > 0 && allRead && session.Plausible(absent, at.Time-latest.at.Time) {
 		g.open = append(g.open, messageGap{
 			first: decode.MessageCount{Series: count.Series, Round: count.Round, Number: next}, count: absent,
-			place: g.sent, before: latest.at, after: at, suspect: absent >= blackoutPackets && g.blackoutAt > latest.at.Frame,
+			place: g.sent, before: latest.at, after: at,
+			inCaptureGap: absent >= blackoutPackets && g.blackoutAt > latest.at.Frame,
 		})
 		g.sent += absent
 	}
@@ -111,13 +116,17 @@ func (g *messageGaps) fill(count decode.MessageCount) {
 	for i := range g.open {
 		gap := &g.open[i]
 		ahead := count.Number - gap.first.Number
-		if gap.first.Series != count.Series || gap.first.Round != count.Round || ahead < 0 || ahead >= gap.count {
+		sameCounter := gap.first.Series == count.Series && gap.first.Round == count.Round
+		if !sameCounter || ahead < 0 || ahead >= gap.count {
 			continue
 		}
 		rest := *gap
-		rest.first.Number, rest.place, rest.count = count.Number+1, gap.place+ahead+1, gap.count-ahead-1
+		rest.first.Number = count.Number + 1
+		rest.place = gap.place + ahead + 1
+		rest.count = gap.count - ahead - 1
 		rest.before.Time = gap.due(ahead).Time
-		gap.count, gap.after.Time = ahead, rest.before.Time
+		gap.count = ahead
+		gap.after.Time = rest.before.Time
 		g.open = slices.Insert(g.open, i+1, rest)
 		g.open = slices.DeleteFunc(g.open, func(gap messageGap) bool { return gap.count == 0 })
 		return
@@ -145,12 +154,13 @@ func (g *messageGaps) settle(now time.Duration, force bool) {
 
 func (g *messageGaps) report(gap *messageGap) {
 	run := losses{missing: gap.count, firstSeq: gap.place, lastSeq: gap.place + gap.count - 1, first: gap.due(0), last: gap.due(gap.count - 1)}
-	if gap.suspect {
+	if gap.inCaptureGap {
 		g.loss.addGap(run.first, 0, false)
 		g.loss.addGap(run.last, gap.count, false)
 		return
 	}
 	g.totals.Missing += gap.count
-	g.loss.run, g.loss.lastGood = run, gap.before
+	g.loss.run = run
+	g.loss.lastGood = gap.before
 	g.loss.endRun()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 // Arrival says how a captured packet relates to those before it.
@@ -17,16 +18,16 @@ type Arrival uint8
 const (
 	InOrder Arrival = iota
 	Reordered
-	// Late is new, but its fate was settled without it.
+	// Late came after its fate was settled without it.
 	Late
-	// Duplicate was seen before, or is too old to tell.
-	Duplicate
-	// Renumbered is too far from the others to be of the same session.
-	Renumbered
 )
 
-// earlyWait is how long a report waits for the packet that it names.
-const earlyWait = 5 * time.Second
+const (
+	// earlyWait is how long an ack waits for the packet that it names.
+	earlyWait = 5 * time.Second
+	// blackoutPackets absent while the other direction is absent too point to the capture.
+	blackoutPackets = 5
+)
 
 // Link follows both directions of one session.
 type Link struct {
@@ -34,7 +35,7 @@ type Link struct {
 
 	ledger   *ledger.Ledger
 	seqBits  int
-	streams  [2]stream
+	windows  [2]window
 	loss     [2]lossFinder
 	messages [2]messageGaps
 	checks   [2]ackChecker
@@ -53,190 +54,224 @@ func NewLink(l *ledger.Ledger, seqBits int, roundTrip *RoundTrip, settled func(d
 }
 
 // Unread notes a datagram whose sequence cannot be read.
-func (l *Link) Unread(dir decode.Direction) { l.streams[dir].unread++ }
+func (l *Link) Unread(dir decode.Direction) { l.windows[dir].unread++ }
 
-// Capture notes a packet that has a sequence, and applies its acks. The slot is
-// nil unless the packet is InOrder or Reordered; it is valid until the next call.
-func (l *Link) Capture(dir decode.Direction, packet *decode.Packet, at ledger.Moment) (seq int64, slot *Slot, arrival Arrival) {
-	s, reverse := &l.streams[dir], &l.streams[dir.Reverse()]
+// Add takes a packet that is no duplicate, with its unwrapped sequence, and applies
+// its acks. The slot is nil for a late packet; it is valid until the next call.
+func (l *Link) Add(dir decode.Direction, seq int64, packet *decode.Packet, at ledger.Moment) (*Slot, Arrival) {
 	l.noteMessages(dir, packet, at)
-	seq = s.unwrap(packet.Seq, l.seqBits)
-	slot, arrival = l.place(dir, seq, packet.Part, at)
-	if arrival == Duplicate || arrival == Renumbered {
-		return seq, nil, arrival
-	}
-	s.lastHeard = at.Time
-
-	if packet.HasAck && reverse.started() {
-		r := report{at: at, seq: seq, ack: reverse.unwrap(packet.Ack.Seq, l.seqBits), bits: packet.Ack.Bits, width: packet.Ack.Width}
-		slot.ack, slot.hasAck = r.ack, true
-		l.rejectImpossible(dir, &r)
-		l.receive(dir.Reverse(), &r, &packet.Ack)
-	}
+	slot, arrival := l.place(dir, seq, at)
+	l.windows[dir].lastHeard = at.Time
+	l.receiveAcks(dir.Reverse(), packet, slot, seq, at)
 	l.applyEarly(dir)
-	if arrival == Late {
-		slot = nil
-	}
-	return seq, slot, arrival
+	return slot, arrival
 }
 
-// Confirm notes that a packet, named by its wire sequence, arrived.
-func (l *Link) Confirm(dir decode.Direction, wire uint64, at ledger.Moment) {
-	s := &l.streams[dir]
-	slot := s.slot(s.unwrap(wire, l.seqBits))
-	if slot == nil || slot.acked {
-		return
-	}
-	s.confirm(slot, at, slot.Seq)
-	if slot.Captured {
-		l.RoundTrip.AddHalf(dir, at.Time-slot.At.Time, at)
-	}
+// AddUnnumbered takes a packet that has no sequence of its own, for its acks.
+func (l *Link) AddUnnumbered(dir decode.Direction, packet *decode.Packet, at ledger.Moment) {
+	l.receiveAcks(dir.Reverse(), packet, nil, noCarrier, at)
 }
 
 // Unwrap places a wire sequence among those of a direction, if any is captured.
 func (l *Link) Unwrap(dir decode.Direction, wire uint64) (seq int64, ok bool) {
-	s := &l.streams[dir]
-	return s.unwrap(wire, l.seqBits), s.started()
+	w := &l.windows[dir]
+	return w.unwrap(wire, l.seqBits), w.started()
 }
 
 // Unheard reports whether acks name packets after the last captured one.
 func (l *Link) Unheard(dir decode.Direction) bool {
-	s := &l.streams[dir]
-	return len(s.early) > 0 || s.started() && !s.slots.Back().Captured
+	w := &l.windows[dir]
+	if len(w.earlyAcks) > 0 || len(w.earlyRanges) > 0 {
+		return true
+	}
+	return w.started() && !w.slots.Back().Captured
 }
 
-func (l *Link) place(dir decode.Direction, seq int64, part int, at ledger.Moment) (*Slot, Arrival) {
-	s := &l.streams[dir]
-	slot, arrival := s.slot(seq), Reordered
-	switch {
-	case !s.started():
-		slot, arrival = s.grow(seq, at, false), InOrder
-	case slot != nil:
-	case !Plausible(max(seq-s.newest(), s.oldest-seq), at.Time-s.lastHeard):
-		return nil, Renumbered
-	case seq > s.newest():
-		slot, arrival = s.grow(seq, at, seq-s.newest() > blackoutPackets && l.blackout(dir, at.Time)), InOrder
-	default:
-		if slot = s.growBack(seq, at); slot == nil {
-			return nil, Duplicate
+func (l *Link) place(dir decode.Direction, seq int64, at ledger.Moment) (*Slot, Arrival) {
+	w := &l.windows[dir]
+	if !w.started() || seq > w.newest() {
+		why := unexplained
+		if w.started() && seq-w.newest() > blackoutPackets && l.blackout(dir, at.Time) {
+			why = inCaptureGap
 		}
+		slot := w.grow(seq, at, why)
+		slot.Captured = true
+		return slot, InOrder
 	}
 
-	bit := uint64(1) << (part & 63)
-	switch {
-	case slot.parts&bit != 0:
-		return nil, Duplicate
-	case seq < s.firstOpen():
-		arrival = Late
-	case !slot.Captured:
-		slot.Captured, slot.At, slot.Due, slot.belated = true, at, at.Time, slot.denied
-	case seq == s.newest():
-		arrival = InOrder
+	slot := w.slot(seq)
+	if slot == nil {
+		slot = w.growBack(seq, at)
 	}
-	slot.parts |= bit
-	return slot, arrival
+	switch {
+	case slot == nil || seq < w.firstOpen():
+		return nil, Late
+	case !slot.Captured:
+		slot.Captured = true
+		slot.At, slot.Due = at, at.Time
+		slot.capturedAfterNack = slot.nacked
+	case seq == w.newest():
+		// It is a further datagram of the newest sequence.
+		return slot, InOrder
+	}
+	return slot, Reordered
 }
 
 // blackout reports whether the other direction was absent too for most of the
 // gap that ends now. A network seldom fails on both sides of the capture point.
 func (l *Link) blackout(dir decode.Direction, now time.Duration) bool {
-	from := l.streams[dir].lastHeard
-	reverse := &l.streams[dir.Reverse()]
-	if !reverse.started() {
-		return false
-	}
-	heard, longestPause := now, time.Duration(0)
-	for i := reverse.slots.Len() - 1; i >= 0 && heard > from; i-- {
+	gapStart := l.windows[dir].lastHeard
+	reverse := &l.windows[dir.Reverse()]
+	var longestPause time.Duration
+	pauseEnd := now
+	for i := reverse.slots.Len() - 1; i >= 0 && pauseEnd > gapStart; i-- {
 		if slot := reverse.slots.At(i); slot.Captured {
-			longestPause = max(longestPause, heard-max(slot.At.Time, from))
-			heard = min(heard, slot.At.Time)
+			longestPause = max(longestPause, pauseEnd-max(slot.At.Time, gapStart))
+			pauseEnd = min(pauseEnd, slot.At.Time)
 		}
 	}
-	return longestPause > (now-from)*3/4 && longestPause > 2*ReorderWindow
+	return longestPause > (now-gapStart)*3/4 && longestPause > 2*ReorderWindow
 }
 
-// receive takes a report on the direction dir.
-func (l *Link) receive(dir decode.Direction, r *report, ack *decode.Ack) {
-	s := &l.streams[dir]
-	if r.ack > s.newest() {
-		if len(s.early) < maxPending {
-			s.early = append(s.early, *r)
+// receiveAcks takes all that a packet says about the direction dir. own is the
+// packet's slot, if it has one.
+func (l *Link) receiveAcks(dir decode.Direction, packet *decode.Packet, own *Slot, carrier int64, at ledger.Moment) {
+	w := &l.windows[dir]
+	if !w.started() {
+		return
+	}
+	if packet.HasAck {
+		a := ack{at: at, carrier: carrier, newest: w.unwrap(packet.Ack.Seq, l.seqBits), bits: packet.Ack.Bits, width: packet.Ack.Width}
+		if own != nil {
+			own.ownAck, own.hasOwnAck = a.newest, true
+		}
+		l.rejectImpossible(dir.Reverse(), &a)
+		l.receiveAck(dir, &a, &packet.Ack)
+	}
+	if len(packet.AckRanges) > 0 || len(packet.Nacks) > 0 {
+		l.receiveRanges(dir, packet, carrier, at)
+	}
+	for _, wire := range packet.Confirms {
+		l.receiveConfirm(dir, w.unwrap(wire, l.seqBits), at)
+	}
+}
+
+func (l *Link) receiveAck(dir decode.Direction, a *ack, wire *decode.Ack) {
+	w := &l.windows[dir]
+	if a.newest > w.newest() {
+		if len(w.earlyAcks) < maxPending {
+			w.earlyAcks = append(w.earlyAcks, *a)
 		}
 		return
 	}
-	// Without a stated delay, only the very first report of a packet measures
-	// the path rather than the receiver's patience.
-	prompt := ack.HasDelay || r.seq == s.acks.reportSeq+1 && s.acks.stall.Steady(r.at.Time)
-	if slot := s.slot(r.ack); prompt && slot != nil && slot.Captured && !slot.acked {
-		l.RoundTrip.exact[dir] = ack.HasDelay
-		l.RoundTrip.AddHalf(dir, r.at.Time-slot.At.Time-ack.Delay, r.at)
+	// Without a stated delay, only the very first ack of a packet measures the
+	// path. An earlier one may have been lost, unless the acks come in a row.
+	inRow := a.carrier == noCarrier || a.carrier == w.acks.carrier+1
+	prompt := wire.HasDelay || (inRow && w.acks.stall.Steady(a.at.Time))
+	if slot := w.slot(a.newest); prompt && slot != nil && slot.Captured && !slot.acked {
+		l.RoundTrip.exact[dir] = wire.HasDelay
+		l.RoundTrip.AddHalf(dir, a.at.Time-slot.At.Time-wire.Delay, a.at)
 	}
-	s.apply(r, l.RoundTrip.Half(dir))
+	w.applyAck(a, l.RoundTrip.Half(dir))
 }
 
-// rejectImpossible finds the early reports that this packet proves wrong: it
-// acks the report, so it was sent after it, and yet the report acked it.
-func (l *Link) rejectImpossible(dir decode.Direction, r *report) {
-	s := &l.streams[dir]
-	s.early = slices.DeleteFunc(s.early, func(early report) bool {
-		impossible := early.ack >= r.seq && early.seq <= r.ack
+// receiveConfirm takes the word that one packet arrived, which says nothing of any other.
+func (l *Link) receiveConfirm(dir decode.Direction, seq int64, at ledger.Moment) {
+	w := &l.windows[dir]
+	slot := w.slot(seq)
+	if slot == nil || slot.acked {
+		return
+	}
+	w.confirm(slot, at, seq)
+	if slot.Captured {
+		l.RoundTrip.AddHalf(dir, at.Time-slot.At.Time, at)
+	}
+}
+
+// rejectImpossible finds the early acks that a packet of the direction dir proves
+// wrong. It acks their carrier, so it was sent after them, and yet they acked it.
+func (l *Link) rejectImpossible(dir decode.Direction, proof *ack) {
+	w := &l.windows[dir]
+	if len(w.earlyAcks) == 0 || proof.carrier == noCarrier {
+		return
+	}
+	w.earlyAcks = slices.DeleteFunc(w.earlyAcks, func(early ack) bool {
+		sentAfter := early.carrier != noCarrier && early.carrier <= proof.newest
+		impossible := sentAfter && early.newest >= proof.carrier
 		if impossible {
-			l.checks[dir.Reverse()].beforeSent(&early, r)
+			l.checks[dir.Reverse()].ackedBeforeSent(&early, proof)
 		}
 		return impossible
 	})
 }
 
+// applyEarly applies the early acks whose packets the window has now reached.
 func (l *Link) applyEarly(dir decode.Direction) {
-	s := &l.streams[dir]
-	s.early = slices.DeleteFunc(s.early, func(early report) bool {
-		if early.ack > s.newest() {
+	w := &l.windows[dir]
+	if len(w.earlyRanges) > 0 {
+		w.applyEarlyRanges()
+	}
+	if len(w.earlyAcks) == 0 {
+		return
+	}
+	w.earlyAcks = slices.DeleteFunc(w.earlyAcks, func(early ack) bool {
+		if early.newest > w.newest() {
 			return false
 		}
-		s.apply(&early, l.RoundTrip.Half(dir))
+		w.applyAck(&early, l.RoundTrip.Half(dir))
 		return true
 	})
 }
 
 // expireEarly stops waiting for packets that only their acks tell of.
 func (l *Link) expireEarly(dir decode.Direction, force bool) {
-	s := &l.streams[dir]
+	w := &l.windows[dir]
 	expired := 0
-	for _, early := range s.early {
+	for _, early := range w.earlyAcks {
 		if !force && l.ledger.Now-early.at.Time < earlyWait {
 			break
 		}
 		expired++
-		if early.ack > s.newest() {
-			// A sender that was heard after the report, and had not got that far, belies it.
-			if s.lastHeard > early.at.Time || !Plausible(early.ack-s.newest(), early.at.Time-s.slots.Back().Due) {
+		if ahead := early.newest - w.newest(); ahead > 0 {
+			// Ignore the ack if the sender has since sent a lower sequence than the one acked.
+			contradicted := w.lastHeard > early.at.Time
+			if contradicted || !session.Plausible(ahead, early.at.Time-w.slots.Back().Due) {
 				continue
 			}
-			s.grow(early.ack, early.at, false)
+			w.grow(early.newest, early.at, unexplained)
 		}
-		s.apply(&early, l.RoundTrip.Half(dir))
+		w.applyAck(&early, l.RoundTrip.Half(dir))
 	}
-	s.early = slices.Delete(s.early, 0, expired)
+	w.earlyAcks = slices.Delete(w.earlyAcks, 0, expired)
 }
 
 // Settle hands on the slots whose fate is known by now, or all if force is set.
 func (l *Link) Settle(force bool) {
-	for i := range l.streams {
-		dir, s := decode.Direction(i), &l.streams[i]
-		if len(s.early) > 0 {
-			l.expireEarly(dir, force)
+	l.settle(decode.ClientToServer, force)
+	l.settle(decode.ServerToClient, force)
+}
+
+func (l *Link) settle(dir decode.Direction, force bool) {
+	w := &l.windows[dir]
+	if len(w.earlyAcks) > 0 {
+		l.expireEarly(dir, force)
+	}
+	for {
+		slot := w.settleNext(l.ledger.Now, force)
+		if slot == nil {
+			break
 		}
-		for slot := s.settleNext(l.ledger.Now, force); slot != nil; slot = s.settleNext(l.ledger.Now, force) {
-			l.checks[dir].inOrder(slot)
-			if slot.Contents.HasBaseline {
-				l.checks[dir].baseline(slot, s.slot(slot.Contents.Baseline))
-			}
-			l.loss[dir].add(slot)
-			l.settled(dir, slot)
+		l.checks[dir].checkOrder(slot)
+		if slot.Contents.HasBaseline {
+			l.checks[dir].checkBaseline(slot, w.slot(slot.Contents.Baseline))
 		}
+		l.loss[dir].add(slot)
+		l.settled(dir, slot)
+	}
+	if len(l.messages[dir].open) > 0 {
 		l.messages[dir].settle(l.ledger.Now, force)
-		if force {
-			l.loss[dir].endRun()
-		}
+	}
+	if force {
+		l.loss[dir].endRun()
 	}
 }

@@ -68,9 +68,9 @@ func (f *lossFinder) add(slot *Slot) {
 	at := ledger.Moment{Frame: slot.At.Frame, Time: slot.Due}
 	one := losses{firstSeq: slot.Seq, lastSeq: slot.Seq, first: at, last: at}
 	switch {
-	case slot.unread && !slot.Captured:
+	case slot.absence == unread && !slot.Captured:
 		// The malformed finding, or the note on the snap length, covers it.
-	case slot.Fate == record.PacketUncaptured, slot.Fate == record.PacketMissing && slot.suspect:
+	case slot.Fate == record.PacketUncaptured, slot.Fate == record.PacketMissing && slot.absence == inCaptureGap:
 		f.addGap(at, 1, slot.Fate == record.PacketUncaptured)
 	case slot.Fate == record.PacketMissing:
 		one.missing++
@@ -82,7 +82,8 @@ func (f *lossFinder) add(slot *Slot) {
 	if one.count() == 0 {
 		f.endRun()
 		if slot.Captured {
-			f.lastGood, f.unproven = slot.At, slot.Fate == record.PacketUnknown
+			f.lastGood = slot.At
+			f.unproven = slot.Fate == record.PacketUnknown
 		}
 		return
 	}
@@ -102,7 +103,8 @@ func (f *lossFinder) endRun() {
 	if f.lastGood.Frame == 0 {
 		length = run.last.Time - run.first.Time
 	}
-	if run.count() < burstPackets || length < burstTime && (!f.ofMessages || length < messageBurstTime) {
+	longEnough := length >= burstTime || (f.ofMessages && length >= messageBurstTime)
+	if run.count() < burstPackets || !longEnough {
 		f.addScattered(run)
 		return
 	}
@@ -112,7 +114,8 @@ func (f *lossFinder) endRun() {
 		finding.Extend(f.lastGood)
 	}
 	finding.Extend(run.last)
-	finding.Count, finding.Inferred = run.count(), run.inferred > 0
+	finding.Count = run.count()
+	finding.Inferred = run.inferred > 0
 	finding.Message = fmt.Sprintf("%d %ss in a row to the %s (%s) %s.",
 		run.count(), f.noun(), words.Receiver(f.dir), words.Duration(length), run.where())
 	if f.unproven && run.after > 0 {
@@ -147,7 +150,8 @@ func (s *scatter) describe(noun, receiver string) string {
 func (f *lossFinder) addScattered(run losses) {
 	if !f.scatterFinding.Continues(run.first.Time) {
 		begun := &scatter{}
-		f.scatter, f.inBursts = begun, 0
+		f.scatter = begun
+		f.inBursts = 0
 		f.scatterFinding = f.open(record.KindPacketLoss, run.first, scatterQuiet)
 		f.scatterFinding.Draft = true
 		f.scatterFinding.Word = func() string { return begun.describe(f.noun(), words.Receiver(f.dir)) }
@@ -156,8 +160,11 @@ func (f *lossFinder) addScattered(run losses) {
 	all.add(run)
 	all.inBursts = f.inBursts
 	finding.Extend(run.last)
-	finding.Draft = finding.Draft && (all.count() < scatterPackets || all.rate() < scatterRate)
-	finding.Count, finding.Inferred = all.count(), all.inferred > 0
+	if all.count() >= scatterPackets && all.rate() >= scatterRate {
+		finding.Draft = false
+	}
+	finding.Count = all.count()
+	finding.Inferred = all.inferred > 0
 }
 
 // where says on which side of the capture point the packets went.
@@ -188,7 +195,8 @@ func (l *losses) where() string {
 
 func (f *lossFinder) addGap(at ledger.Moment, count int64, acked bool) {
 	if !f.gap.Continues(at.Time) {
-		f.gap, f.gapAcked = f.open(record.KindCaptureGap, at, scatterQuiet), 0
+		f.gap = f.open(record.KindCaptureGap, at, scatterQuiet)
+		f.gapAcked = 0
 	}
 	f.gap.Extend(at)
 	f.gap.Count += count

@@ -61,7 +61,10 @@ func (t *totals) add(sample, clientSide time.Duration) {
 	if t.count > 0 {
 		t.variations += (sample - t.last).Abs()
 	}
-	t.count, t.sum, t.last, t.clientSide = t.count+1, t.sum+sample, sample, t.clientSide+clientSide
+	t.count++
+	t.sum += sample
+	t.last = sample
+	t.clientSide += clientSide
 }
 
 // NewRoundTrip returns a measurement with no samples.
@@ -111,22 +114,25 @@ func (r *RoundTrip) addSample(sample time.Duration, at ledger.Moment) {
 		r.addHigh(sample, at)
 		return
 	}
-	r.highInRow, r.beforeHigh = 0, r.calm
+	r.highInRow = 0
+	r.beforeHigh = r.calm
 	r.usual += (sample - r.usual) / time.Duration(min(r.samples, 4*smoothing))
 }
 
 func (r *RoundTrip) addHigh(sample time.Duration, at ledger.Moment) {
 	if !r.spike.Continues(at.Time) {
-		r.spike, r.peak, r.highInRow = r.ledger.Open(record.KindLatencySpike, at, time.Second), 0, 0
+		r.spike = r.ledger.Open(record.KindLatencySpike, at, time.Second)
 		r.spike.Draft = true
+		r.peak = 0
+		r.highInRow = 0
 	}
 	r.highInRow++
 	r.peak = max(r.peak, sample)
 	f := r.spike
 	f.Extend(at)
 	f.Count++
-	f.Draft = f.Draft && r.highInRow < spikeSamples
 	if r.highInRow >= spikeSamples {
+		f.Draft = false
 		r.calm = r.beforeHigh
 	}
 	f.Expected, f.Actual = new(words.Milliseconds(r.usual)), new(words.Milliseconds(r.peak))
@@ -138,7 +144,8 @@ func (r *RoundTrip) addHigh(sample time.Duration, at ledger.Moment) {
 		f.Message = fmt.Sprintf("%s for %s.", rise, words.Duration(length))
 	default:
 		f.Message = rise + " and stayed high."
-		r.usual, r.spike = sample, nil
+		r.usual = sample
+		r.spike = nil
 	}
 }
 

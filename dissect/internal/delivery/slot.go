@@ -17,36 +17,46 @@ type Slot struct {
 	At  ledger.Moment
 	Due time.Duration
 
-	// AckAt is the first report of its arrival, and AckedWith the newest
-	// sequence that this report names.
+	// AckAt is the first ack of the packet, and AckedWith the newest sequence
+	// that this ack names.
 	AckAt     ledger.Moment
 	AckedWith int64
 	// OvertakenBy is the newest sequence that arrived while this one had not.
 	OvertakenBy int64
-	// deniedBy is the sequence of the newest report that says it had not arrived.
-	deniedBy int64
+	// nackedBy is the sequence of the newest packet that nacks this one.
+	nackedBy int64
 
 	// Fate and Inferred are set when the slot settles.
 	Fate     record.PacketFate
 	Contents Contents
 
-	// ack is the packet's own report on the other direction, unwrapped.
-	ack int64
-	// parts has a bit for each captured datagram of this sequence.
-	parts uint64
+	// ownAck is what this packet acks of the other direction, if hasOwnAck.
+	ownAck int64
 	// passedAt is when the acks first named a later sequence.
 	passedAt time.Duration
 
-	Captured, Inferred    bool
-	acked, denied, hasAck bool
-	// belated says that it passed the capture point after the last denial, which then proves nothing.
-	belated bool
-	// overdue says that the receiver kept reporting an older ack long after Due.
+	Captured, Inferred bool
+	hasOwnAck          bool
+	// acked overrules nacked, which says that an ack bit was clear or a nack named it.
+	acked, nacked bool
+	// capturedAfterNack says that the packet was still on its way at the last
+	// nack, which then proves nothing.
+	capturedAfterNack bool
+	// overdue says that the receiver kept acking an older packet long after Due.
 	overdue bool
-	// suspect blames the capture for an absence; unread says that the datagram
-	// is there, but damaged or cut.
-	suspect, unread bool
+	absence absence
 }
+
+// absence is what explains a packet that is not in the capture.
+type absence uint8
+
+const (
+	unexplained absence = iota
+	// inCaptureGap lies among packets that the capture is known to have missed.
+	inCaptureGap
+	// unread is in the capture after all, but too damaged or cut to show its sequence.
+	unread
+)
 
 // Contents is what other analyses need to know about a packet once it settles.
 type Contents struct {
@@ -55,35 +65,40 @@ type Contents struct {
 	// Baseline is the sequence of the packet that its snapshot builds on.
 	Baseline               int64
 	HasInputs, HasBaseline bool
-	// Records has one entry for each of its datagrams, if they are wanted.
-	Records []*record.Packet
+	// Records wait for the packet's fate: one for each of its datagrams, and one
+	// for each message in it that is never resent.
+	Records []record.Record
 }
 
-// firmDenial is how many later packets must have arrived before a packet counts
-// as lost rather than reordered. It matters only where the acks break off,
-// and rises on a path that has shown deeper reordering.
-const firmDenial = 8
+// firmNack is how many later packets must have arrived before a packet counts
+// as lost rather than reordered. It matters only where the acks break off.
+const firmNack = 8
 
 // Overtaken reports whether an ack showed a later packet arriving first.
-func (s *Slot) Overtaken() bool { return s.denied }
+func (s *Slot) Overtaken() bool { return s.nacked }
 
+// decide gives the slot its fate; docs/analysis.md has the rules as a table.
 func (s *Slot) decide(acks *ackState) {
-	firm := max(int64(min(firmDenial, (acks.width+1)/2)), min(2*acks.reordering, int64(acks.width)))
-	denied := s.denied && !s.belated && s.OvertakenBy-s.Seq >= firm
-	s.Inferred = !s.acked && !denied && s.overdue
+	lost := s.nacked && !s.capturedAfterNack && s.OvertakenBy-s.Seq >= acks.firmDepth()
 	switch {
 	case s.acked:
-		s.Fate = s.either(record.PacketDelivered, record.PacketUncaptured)
-	case denied || s.overdue:
-		s.Fate = s.either(record.PacketLostAfter, record.PacketLostBefore)
+		s.setFate(record.PacketDelivered, record.PacketUncaptured)
+	case lost:
+		s.setFate(record.PacketLostAfter, record.PacketLostBefore)
+		// Without ack bits an ack is sent once, and may itself be lost. On a path
+		// that reorders, the packet may then have arrived after its nack.
+		s.Inferred = acks.width == 0 && acks.reordering > 0 && s.Captured
+	case s.overdue:
+		s.setFate(record.PacketLostAfter, record.PacketLostBefore)
+		s.Inferred = true
 	default:
-		s.Fate = s.either(record.PacketUnknown, record.PacketMissing)
+		s.setFate(record.PacketUnknown, record.PacketMissing)
 	}
 }
 
-func (s *Slot) either(captured, absent record.PacketFate) record.PacketFate {
+func (s *Slot) setFate(ifCaptured, ifAbsent record.PacketFate) {
+	s.Fate = ifAbsent
 	if s.Captured {
-		return captured
+		s.Fate = ifCaptured
 	}
-	return absent
 }

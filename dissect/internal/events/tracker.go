@@ -1,4 +1,5 @@
-// Package events follows each reliable event from its first send to its ack.
+// Package events follows each reliable event, and each whole message, from its
+// first send to its ack.
 package events
 
 import (
@@ -87,10 +88,12 @@ type Copy struct {
 // Add takes a copy of an event, and reports whether it is the first.
 func (t *Tracker) Add(c Copy) (first bool) {
 	e := t.byKey[key{c.Channel, c.ID}]
-	if first = e == nil; first {
-		if e = t.begin(c); e == nil {
-			return false
-		}
+	if e == nil {
+		e = t.begin(c)
+		first = true
+	}
+	if e == nil {
+		return false
 	}
 	e.sends++
 	e.last = c.At
@@ -131,7 +134,8 @@ func (t *Tracker) begin(c Copy) *event {
 		}
 	}
 	t.byKey[e.key] = e
-	t.open, t.unacked = append(t.open, e), append(t.unacked, e)
+	t.open = append(t.open, e)
+	t.unacked = append(t.unacked, e)
 	return e
 }
 
@@ -146,16 +150,20 @@ func (t *Tracker) blank() *event {
 
 // Seen reports whether every event of channel 0 from first to last is in the capture.
 func (t *Tracker) Seen(first, last int64) bool {
-	return first > last || t.seen[0] != nil && t.seen[0].holds(first, last)
+	if first > last {
+		return true
+	}
+	return t.seen[0] != nil && t.seen[0].holds(first, last)
 }
 
 // Ack takes the receiver's ack.
 func (t *Tracker) Ack(ack decode.EventAck, at ledger.Moment) {
 	t.unacked = slices.DeleteFunc(t.unacked, func(e *event) bool {
-		if e.channel == ack.Channel && (e.id == ack.ID || ack.Cumulative && e.id < ack.ID) {
+		covered := e.id == ack.ID || (ack.Cumulative && e.id < ack.ID)
+		if covered && e.channel == ack.Channel {
 			e.ack(at)
 		}
-		return e.acked.Frame != 0
+		return e.isAcked()
 	})
 }
 
@@ -172,8 +180,10 @@ func (t *Tracker) AddPacket(slot *delivery.Slot) {
 	delete(t.byPacket, slot.Seq)
 }
 
+func (e *event) isAcked() bool { return e.acked.Frame != 0 }
+
 func (e *event) ack(at ledger.Moment) {
-	if e.acked.Frame == 0 || at.Frame < e.acked.Frame {
+	if !e.isAcked() || at.Frame < e.acked.Frame {
 		e.acked = at
 	}
 }
@@ -182,23 +192,31 @@ func (e *event) ack(at ledger.Moment) {
 func (t *Tracker) Settle(force bool) {
 	excess := len(t.open) - maxOpen
 	t.open = slices.DeleteFunc(t.open, func(e *event) bool {
-		wait := ackWait
-		if e.acked.Frame != 0 {
-			wait = resendWait
-		}
-		if excess--; !force && excess < 0 && t.ledger.Now-max(e.last.Time, e.acked.Time) < wait {
+		crowded := excess > 0
+		excess--
+		waiting := t.ledger.Now-max(e.last.Time, e.acked.Time) < waitAfter(e.isAcked())
+		if waiting && !force && !crowded {
 			return false
 		}
 		delete(t.byKey, e.key)
 		t.emit(e)
-		e.rec, e.settled = nil, true
+		e.rec = nil
+		e.settled = true
 		// A packet or a finding may still point to the others.
 		if t.byPacket == nil && !e.stalled && len(t.spare) < maxSpare {
 			t.spare = append(t.spare, e)
 		}
 		return true
 	})
-	t.unacked = slices.DeleteFunc(t.unacked, func(e *event) bool { return e.acked.Frame != 0 || e.settled })
+	t.unacked = slices.DeleteFunc(t.unacked, func(e *event) bool { return e.isAcked() || e.settled })
+}
+
+// waitAfter returns how long after its last send or ack more may come of an event.
+func waitAfter(acked bool) time.Duration {
+	if acked {
+		return resendWait
+	}
+	return ackWait
 }
 
 // Crowded reports whether so many events are open that Settle should not wait.
@@ -209,15 +227,17 @@ func (t *Tracker) emit(e *event) {
 		return
 	}
 	e.rec.Sends = e.sends
-	if e.acked.Frame != 0 {
-		e.rec.AckFrame, e.rec.AckDelay = e.acked.Frame, new(words.Milliseconds(e.acked.Time-e.first.Time))
+	if e.isAcked() {
+		e.rec.AckFrame = e.acked.Frame
+		e.rec.AckDelay = new(words.Milliseconds(e.acked.Time - e.first.Time))
 	}
 	t.ledger.Emit(e.rec)
 }
 
 func (t *Tracker) reportStall(e *event) {
 	if !t.stall.Continues(e.last.Time) {
-		t.stall, t.firstStall = t.ledger.Open(record.KindEventStalled, e.first, time.Second), e
+		t.firstStall = e
+		t.stall = t.ledger.Open(record.KindEventStalled, e.first, time.Second)
 		t.stall.Dir = new(t.dir)
 	}
 	f, first := t.stall, t.firstStall

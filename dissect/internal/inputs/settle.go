@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/dissect/internal/delivery"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 // sparseLossPackets must be absent in a row before a leap in timestamps is
@@ -66,7 +66,7 @@ func (t *Tracker) settleGap(next *entry) {
 		return
 	}
 	ticks, elapsed := next.id.Tick-before.id.Tick, next.first.Time-before.first.Time
-	if !delivery.Plausible(ticks, elapsed) {
+	if !session.Plausible(ticks, elapsed) {
 		return
 	}
 	// The packet that ends the gap was sent at the turn of its newest input.

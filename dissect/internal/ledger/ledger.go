@@ -18,7 +18,7 @@ type Moment struct {
 
 // Wanted says which records to make.
 type Wanted struct {
-	Packet, Input, Event, Snapshot, Replay, Shot bool
+	Packet, Input, Event, Snapshot, Replay, Shot, Message bool
 }
 
 // Entry is a settled record, a settled finding that awaits its number, or a fact.

@@ -58,11 +58,11 @@ func (m *meter) compareDepths(ctx context.Context, capture *inspect.Capture, con
 		return nil
 	}
 	refuse := func(why string) error {
-		m.notes["History depths are not compared for "+m.traits.Name+": "+why+"."] = true
+		m.notes["History depths are not compared for "+m.reader.Traits().Name+": "+why+"."] = true
 		*table = depthTable{}
 		return nil
 	}
-	if m.traits.SparseTicks {
+	if m.reader.Traits().SparseTicks {
 		return refuse("its ticks are timestamps, so the inputs in a lost packet cannot be counted")
 	}
 	if table.deepest <= maxDepth {

@@ -3,22 +3,16 @@ package bandwidth
 import (
 	"context"
 	"errors"
-	"hash/maphash"
 	"io"
-	"time"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/stream"
 )
 
-const (
-	// echoWindow is how soon the same bytes are the same datagram seen twice,
-	// where there is no sequence to tell by.
-	echoWindow = 2 * time.Millisecond
-	// remembered is how far back, at least, a repeat is recognised.
-	remembered = 4096
-)
+// remembered is how far back, at least, a resent input or event is recognised.
+const remembered = 4096
 
 // recent is a set that forgets its older members.
 type recent[K comparable] struct{ newer, older map[K]struct{} }
@@ -39,13 +33,11 @@ func (r *recent[K]) repeats(key K) bool {
 // meter measures one connection.
 type meter struct {
 	*totals
-	span    span
-	traits  decode.Traits
-	decoder decode.Decoder
-	packet  decode.Packet
-	tree    decode.Tree
+	span   span
+	reader *stream.Reader
+	packet decode.Packet
+	tree   decode.Tree
 
-	seed      maphash.Seed
 	sides     [2]side
 	snapshots snapshots
 	inputs    inputs
@@ -53,17 +45,15 @@ type meter struct {
 
 // side is what a meter keeps for one direction.
 type side struct {
-	fields    *fieldTable
-	datagrams recent[uint64]
-	events    recent[[2]int64]
-	lastHash  uint64
-	lastTime  time.Duration
+	fields *fieldTable
+	events recent[[2]int64]
 }
 
 func measureConnection(ctx context.Context, capture *inspect.Capture, c *record.Connection, within span) (*totals, error) {
-	m := &meter{totals: newTotals(), span: within, seed: maphash.MakeSeed()}
-	if game := capture.Game(c.Conn); game != nil {
-		m.traits, m.decoder = game.Protocol.Traits(), game.Protocol.NewDecoder()
+	m := &meter{totals: newTotals(), span: within, reader: stream.NewReader(nil)}
+	game := capture.Game(c.Conn)
+	if game != nil {
+		m.reader = stream.NewReader(game.Protocol)
 		m.sides[0].fields, m.sides[1].fields = newFieldTable(), newFieldTable()
 		m.restart()
 	}
@@ -77,7 +67,7 @@ func measureConnection(ctx context.Context, capture *inspect.Capture, c *record.
 		}
 		m.add(cursor.Dir, &datagram)
 	}
-	if m.decoder == nil {
+	if game == nil {
 		return m.totals, nil
 	}
 	for dir := range m.sides {
@@ -90,27 +80,27 @@ func measureConnection(ctx context.Context, capture *inspect.Capture, c *record.
 // add counts a datagram. One outside the span is still decoded, for the state that it leaves.
 func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
 	counted := m.span.holds(datagram.Elapsed)
-	problem := m.decode(dir, datagram, counted)
+	reading := m.reader.Read(dir, datagram, &m.packet, m.treeFor(datagram, counted))
 	b := &m.dirs[dir]
 	if counted {
 		m.first, m.last = min(m.first, datagram.Elapsed), max(m.last, datagram.Elapsed)
 		b.datagrams++
 		b.wireBytes += int64(wireLength(datagram))
-		switch problem {
-		case rowDuplicate:
+		switch reading.Outcome {
+		case stream.Duplicate:
 			b.addWhole(rowDuplicate, wireLength(datagram))
-		case "":
+		case stream.Decoded:
 			b.addHeaders(datagram)
 		default:
 			b.addHeaders(datagram)
-			b.addWhole(problem, datagram.Length)
+			b.addWhole(undecodedRows[reading.Outcome], datagram.Length)
 		}
 	}
-	if problem != "" {
+	if reading.Outcome != stream.Decoded {
 		return
 	}
 
-	if m.packet.Restarts {
+	if reading.Restarts {
 		m.restart()
 	}
 	var parts *split
@@ -121,47 +111,32 @@ func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
 	if dir == decode.ClientToServer {
 		m.addInputs(parts)
 	} else {
-		m.snapshots.add(&m.packet, parts, b)
+		m.snapshots.add(m.reader, &m.packet, parts, b)
 	}
 	if counted {
 		m.sides[dir].fields.count(parts)
 	}
 }
 
-// decode fills the packet and, if wanted, the tree. It returns the row for a
-// datagram that has no fields to count.
-func (m *meter) decode(dir decode.Direction, datagram *decode.Datagram, wantTree bool) (problem string) {
-	if m.decoder == nil {
-		return rowPayload
+// undecodedRows names the row for each kind of datagram that has no fields to count.
+var undecodedRows = map[stream.Outcome]string{
+	stream.Unrecognised: rowPayload, stream.Truncated: rowTruncated, stream.Malformed: rowMalformed, stream.Broken: rowMalformed,
+}
+
+// treeFor returns an empty tree in the storage of the last one, or nil if none is wanted.
+func (m *meter) treeFor(datagram *decode.Datagram, wanted bool) *decode.Tree {
+	if !wanted {
+		return nil
 	}
-	if datagram.Truncated() {
-		return rowTruncated
-	}
-	s := &m.sides[dir]
-	hash := maphash.Bytes(m.seed, datagram.Payload)
-	echo := hash == s.lastHash && datagram.Elapsed-s.lastTime <= echoWindow
-	if s.lastHash, s.lastTime = hash, datagram.Elapsed; echo {
-		return rowDuplicate
-	}
-	var tree *decode.Tree
-	if wantTree {
-		nodes := m.tree.Nodes[:0]
-		m.tree, tree = *decode.NewTree(datagram.Payload), &m.tree
-		tree.Nodes = nodes
-	}
-	m.packet.Reset()
-	if m.decoder.Decode(dir, datagram.Payload, &m.packet, tree) != nil {
-		return rowMalformed
-	}
-	if m.packet.HasSeq && m.traits.SeqBits > 0 && !m.traits.ImplicitSeq && s.datagrams.repeats(hash) {
-		return rowDuplicate
-	}
-	return ""
+	nodes := m.tree.Nodes[:0]
+	m.tree = *decode.NewTree(datagram.Payload)
+	m.tree.Nodes = nodes
+	return &m.tree
 }
 
 // restart forgets what does not outlast a session.
 func (m *meter) restart() {
-	m.snapshots.restart(m.traits.SeqBits)
+	m.snapshots.restart()
 	m.inputs.restart()
 	for dir := range m.sides {
 		m.sides[dir].events = recent[[2]int64]{}

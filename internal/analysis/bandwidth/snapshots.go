@@ -1,9 +1,8 @@
 package bandwidth
 
 import (
-	"cmp"
-
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/stream"
 	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
@@ -16,9 +15,6 @@ type valueKey struct {
 // snapshots finds the values that were sent though unchanged, and those that
 // deltas left out.
 type snapshots struct {
-	seqBits  int
-	seq      int64
-	store    *world.Store
 	previous *world.State
 
 	// playerGroup holds the client's own state: the group whose fields have
@@ -35,31 +31,30 @@ type snapshots struct {
 	deltaBits int64
 }
 
-func (s *snapshots) restart(seqBits int) {
-	s.seqBits = cmp.Or(seqBits, 64)
-	s.store, s.previous = world.NewStore(s.seqBits), nil
+func (s *snapshots) restart() {
+	s.previous = nil
 	if s.sizes == nil {
-		s.repeated, s.sizes, s.omitted = map[valueKey]int{}, tally[valueKey]{}, map[valueKey]int64{}
+		s.repeated = map[valueKey]int{}
+		s.sizes = tally[valueKey]{}
+		s.omitted = map[valueKey]int64{}
 	}
 }
 
 // add takes a packet from the server. parts is nil outside the span.
-func (s *snapshots) add(packet *decode.Packet, parts *split, b *breakdowns) {
-	if packet.HasSeq {
-		s.seq = decode.Unwrap(packet.Seq, s.seqBits, s.seq)
-	} else {
-		s.seq++
-	}
+func (s *snapshots) add(reader *stream.Reader, packet *decode.Packet, parts *split, b *breakdowns) {
 	clear(s.repeated)
 	delta := false
 	for i := range packet.Snapshots {
 		snapshot := &packet.Snapshots[i]
-		state, base := s.store.Apply(snapshot, s.seq), s.previous
-		if s.previous = state; parts == nil {
+		base := s.previous
+		state := reader.Rebuild(snapshot)
+		s.previous = state
+		if parts == nil {
 			continue
 		}
 		if snapshot.BaselineBy != decode.NoBaseline {
-			base, delta = s.store.Baseline(state), true
+			base = reader.Baseline(state)
+			delta = true
 			s.countOmitted(snapshot, state)
 		}
 		if snapshot.HasPlayer {
@@ -124,7 +119,8 @@ func (s *snapshots) countOmitted(snapshot *decode.Snapshot, state *world.State) 
 		for _, change := range delta.Changes {
 			if change.Sum.Bits != 0 {
 				// What was counted above is the result, if that is known.
-				if change.Raw = 0; after.Layout == delta.Layout && after.Known(change.Field) {
+				change.Raw = 0
+				if after.Layout == delta.Layout && after.Known(change.Field) {
 					change.Raw = after.Raw[change.Field]
 				}
 			}

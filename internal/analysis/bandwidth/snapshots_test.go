@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 func TestADifferenceCountsAsTheValueThatItLeadsTo(t *testing.T) {
@@ -14,13 +15,14 @@ func TestADifferenceCountsAsTheValueThatItLeadsTo(t *testing.T) {
 	// The baseline's value is 5.
 	for difference, wantRepeated := range map[int64]int{0: 1, 256: 1, 5: 0, -5: 0} {
 		var s snapshots
-		s.restart(16)
-		s.store.Apply(player(decode.Change{Raw: 5}), 0)
+		s.restart()
+		store := world.NewStore(16)
+		store.Apply(player(decode.Change{Raw: 5}), 0)
 		next := player(decode.Change{Raw: difference, Sum: decode.Sum{Bits: 8}})
 		next.BaselineBy = decode.BaselineBySeq
-		state := s.store.Apply(next, 1)
+		state := store.Apply(next, 1)
 		s.countOmitted(next, state)
-		s.findRepeated(next, s.store.Baseline(state))
+		s.findRepeated(next, store.Baseline(state))
 		if key := (valueKey{owner{kind: ownerPlayer}, "x"}); s.repeated[key] != wantRepeated || s.omitted[key] != 0 {
 			t.Errorf("%+d: repeated %d times and omitted %d, want %d and 0", difference, s.repeated[key], s.omitted[key], wantRepeated)
 		}

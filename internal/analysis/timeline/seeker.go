@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/stream"
 )
 
 const (
@@ -100,7 +101,7 @@ func (s *Seeker) read(ctx context.Context, first, last int64, before func(*readi
 	var packet decode.Packet
 	for {
 		err := cursor.Next(&datagram)
-		if errors.Is(err, io.EOF) || err == nil && datagram.Frame > last {
+		if errors.Is(err, io.EOF) || (err == nil && datagram.Frame > last) {
 			return nil
 		}
 		if err := errors.Join(err, ctx.Err()); err != nil {
@@ -112,22 +113,18 @@ func (s *Seeker) read(ctx context.Context, first, last int64, before func(*readi
 		} else if before != nil {
 			before(r, cursor.Dir, &datagram)
 		}
-		if r.decoder != nil {
-			r.pass(cursor.Dir, &datagram, &packet, wanted)
-			s.remember(r)
-		}
+		r.pass(cursor.Dir, &datagram, &packet, wanted)
+		s.remember(r)
 	}
 }
 
 func (s *Seeker) nearest(frame int64) *reading {
 	game := s.capture.Game(s.conn)
 	if game == nil {
-		return &reading{frame: frame}
+		return &reading{frame: frame, reader: stream.NewReader(nil)}
 	}
 	if len(s.checkpoints) == 0 {
-		first := &reading{traits: game.Protocol.Traits(), decoder: game.Protocol.NewDecoder()}
-		first.restart()
-		s.checkpoints = append(s.checkpoints, first)
+		s.checkpoints = append(s.checkpoints, &reading{reader: stream.NewReader(game.Protocol)})
 	}
 	after := sort.Search(len(s.checkpoints), func(i int) bool { return s.checkpoints[i].frame > frame })
 	best := s.checkpoints[max(0, after-1)]
@@ -140,7 +137,8 @@ func (s *Seeker) nearest(frame int64) *reading {
 }
 
 func (s *Seeker) remember(r *reading) {
-	if r.count%recentSpacing != 0 {
+	// An unrecognised flow has no state, and so no checkpoints.
+	if len(s.checkpoints) == 0 || r.count%recentSpacing != 0 {
 		return
 	}
 	kept := r.clone()
@@ -149,7 +147,8 @@ func (s *Seeker) remember(r *reading) {
 	if r.count < s.checkpoints[len(s.checkpoints)-1].count+s.spacing {
 		return
 	}
-	if s.checkpoints = append(s.checkpoints, kept); len(s.checkpoints) > maxCheckpoints {
+	s.checkpoints = append(s.checkpoints, kept)
+	if len(s.checkpoints) > maxCheckpoints {
 		s.spacing *= 2
 		s.checkpoints = slices.DeleteFunc(s.checkpoints, func(c *reading) bool { return c.count%s.spacing != 0 })
 	}

@@ -48,17 +48,17 @@ func (e *Event) Fields(dir decode.Direction, storage []int64) decode.Fields {
 }
 
 func parseEvents(r *reader, events []Event, relayed bool) []Event {
-	r.open("events")
-	defer r.close()
+	r.Open("events")
+	defer r.Close()
 	count := r.byteIn("count", 0, MaxEvents)
 	if count == 0 {
 		return events
 	}
 	first := r.varint("first_id")
 	if first == 0 {
-		r.reject("is 0, but event ids count from 1")
+		r.Reject("is 0, but event ids count from 1")
 	}
-	for i := 0; i < count && r.err == nil; i++ {
+	for i := 0; i < count && r.OK(); i++ {
 		events = append(events, Event{ID: first + int64(i)})
 		events[i].parse(r, relayed)
 	}
@@ -66,22 +66,22 @@ func parseEvents(r *reader, events []Event, relayed bool) []Event {
 }
 
 func (e *Event) parse(r *reader, relayed bool) {
-	r.open("event")
-	defer r.close()
+	r.Open("event")
+	defer r.Close()
 	kindByte := r.fixed("kind", 1)
 	e.Kind, e.Affects = EventKind(kindByte&^eventAffects), kindByte&eventAffects != 0
 	switch {
 	case e.Kind == 0 || int(e.Kind) >= len(eventKinds):
-		r.reject("%d is no kind of event", uint8(e.Kind))
+		r.Reject("%d is no kind of event", uint8(e.Kind))
 	case !relayed && (e.Affects || !eventKinds[e.Kind].fromClient):
-		r.reject("only the server sends such a %s event", e.Kind)
+		r.Reject("only the server sends such a %s event", e.Kind)
 	}
-	if r.err != nil {
+	if !r.OK() {
 		return
 	}
-	if r.showing() {
-		r.tree.Describe(e.Kind.String())
-		r.tree.Summarize(fmt.Sprintf("%d %s", e.ID, e.Kind))
+	if r.Showing() {
+		r.Tree.Describe(e.Kind.String())
+		r.Tree.Summarize(fmt.Sprintf("%d %s", e.ID, e.Kind))
 	}
 	if relayed {
 		e.Ring = r.varint("ring")

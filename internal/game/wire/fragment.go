@@ -33,21 +33,21 @@ func Split(id uint16, kind Kind, body []byte) []Fragment {
 }
 
 func (f *Fragment) parse(r *reader, dir decode.Direction) {
-	r.open("fragment")
+	r.Open("fragment")
 	f.ID = uint16(r.fixed("message_id", 2))
 	f.Kind = Kind(r.fixed("kind", 1))
 	if !f.Kind.travels(dir) || !f.Kind.Sequenced() || f.Kind == KindFragment {
-		r.reject("%s cannot travel %s in fragments", f.Kind, dir)
-	} else if r.showing() {
-		r.tree.Describe(f.Kind.String())
+		r.Reject("%s cannot travel %s in fragments", f.Kind, dir)
+	} else if r.Showing() {
+		r.Tree.Describe(f.Kind.String())
 	}
 	f.Count = r.byteIn("count", 2, maxFragments)
 	f.Index = r.byteIn("index", 0, f.Count-1)
-	f.Data = r.bytes("data", len(r.data)-r.pos)
+	f.Data = r.Bytes("data", r.Left()/8)
 	if len(f.Data) == 0 || len(f.Data) > fragmentSize {
-		r.reject("has %d bytes, outside 1 to %d", len(f.Data), fragmentSize)
+		r.Reject("has %d bytes, outside 1 to %d", len(f.Data), fragmentSize)
 	}
-	r.close()
+	r.Close()
 }
 
 // Append appends the message's body.
@@ -80,8 +80,8 @@ func (a *Reassembler) Add(p *Packet, tree *decode.Tree) error {
 		}
 	}
 
-	r := reader{data: bytes.Join(parts, nil), tree: tree, buffer: "reassembled"}
-	defer tree.Resume(tree.Derive(r.buffer, r.data))
+	r := newReader(bytes.Join(parts, nil), "reassembled", tree)
+	defer tree.Resume(tree.Derive(r.Buffer, r.Data()))
 	if err := p.parseBody(&r, f.Kind); err != nil {
 		return err
 	}

@@ -37,8 +37,8 @@ type Goodbye struct {
 
 func (g *Goodbye) parse(r *reader) {
 	g.Reason = Reason(r.fixed("reason", 1))
-	if r.showing() {
-		r.tree.Describe(g.Reason.String())
+	if r.Showing() {
+		r.Tree.Describe(g.Reason.String())
 	}
 	g.Text = r.text("text", MaxText)
 }

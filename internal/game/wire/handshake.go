@@ -9,7 +9,7 @@ const cookieSize = 8
 
 // A connect is padded to the size of the challenge that answers it, so a forged
 // source address gains nothing.
-func parseConnect(r *reader) { r.bytes("padding", cookieSize) }
+func parseConnect(r *reader) { r.Bytes("padding", cookieSize) }
 
 // AppendConnect appends the body of a client's first message.
 func AppendConnect(out []byte) []byte { return append(out, make([]byte, cookieSize)...) }

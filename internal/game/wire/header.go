@@ -121,19 +121,19 @@ func directionOf(typeByte byte) decode.Direction {
 func checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 
 func (h *Header) parse(r *reader, dir decode.Direction) {
-	r.open("header")
-	if found := r.take("magic", len(magic)); string(found) != magic {
-		r.reject("is not %q, so this is no datagram of the reference game", magic)
-	} else if r.showing() {
-		r.show(magic)
+	r.Open("header")
+	if found := r.Raw("magic", len(magic)); string(found) != magic {
+		r.Reject("is not %q, so this is no datagram of the reference game", magic)
+	} else if r.Showing() {
+		r.Show(magic)
 	}
-	if stated := uint32(r.hex("checksum", 4)); r.err == nil {
-		if actual := checksum(r.data[r.pos:]); stated != actual {
-			r.reject("is 0x%08x, but the bytes give 0x%08x: the datagram is damaged", stated, actual)
+	if stated := uint32(r.hex("checksum", 4)); r.OK() {
+		if actual := checksum(r.Rest()); stated != actual {
+			r.Reject("is 0x%08x, but the bytes give 0x%08x: the datagram is damaged", stated, actual)
 		}
 	}
 	if version := r.fixed("version", 1); version != Version {
-		r.reject("the datagram has wire version %d, and this build reads only version %d", version, Version)
+		r.Reject("the datagram has wire version %d, and this build reads only version %d", version, Version)
 	}
 	h.parseType(r, dir)
 	h.Session = uint32(r.hex("session", 4))
@@ -141,11 +141,11 @@ func (h *Header) parse(r *reader, dir decode.Direction) {
 	h.Ack = uint16(r.fixed("ack", 2))
 	h.AckBits = uint32(r.hex("ack_bits", 4))
 	h.AckDelay = time.Duration(r.fixed("ack_delay", 3)) * time.Microsecond
-	if r.showing() {
-		r.tree.Describe(h.AckDelay.String())
+	if r.Showing() {
+		r.Tree.Describe(h.AckDelay.String())
 	}
 	h.EventAck = int64(r.fixed("event_ack", 4))
-	r.close()
+	r.Close()
 }
 
 func (h *Header) parseType(r *reader, dir decode.Direction) {
@@ -153,13 +153,13 @@ func (h *Header) parseType(r *reader, dir decode.Direction) {
 	h.Dir, h.HasAck, h.Kind = directionOf(typeByte), typeByte&typeHasAck != 0, Kind(typeByte&typeKindMask)
 	switch {
 	case h.Dir != dir:
-		r.reject("says %s, but the datagram travels %s", h.Dir, dir)
+		r.Reject("says %s, but the datagram travels %s", h.Dir, dir)
 	case !h.Kind.travels(dir):
-		r.reject("%s is no %s message", h.Kind, dir)
-	case r.showing() && h.HasAck:
-		r.tree.Describe(fmt.Sprintf("%s, %s, with ack", h.Kind, dir))
-	case r.showing():
-		r.tree.Describe(fmt.Sprintf("%s, %s, no ack", h.Kind, dir))
+		r.Reject("%s is no %s message", h.Kind, dir)
+	case r.Showing() && h.HasAck:
+		r.Tree.Describe(fmt.Sprintf("%s, %s, with ack", h.Kind, dir))
+	case r.Showing():
+		r.Tree.Describe(fmt.Sprintf("%s, %s, no ack", h.Kind, dir))
 	}
 }
 

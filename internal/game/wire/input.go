@@ -59,24 +59,24 @@ func (m *Input) KeyBits() int {
 }
 
 func (m *Input) parse(r *reader) {
-	r.open("inputs")
+	r.Open("inputs")
 	if m.Tick = r.varint("tick"); m.Tick == 0 {
-		r.reject("is 0, but input ticks count from 1")
+		r.Reject("is 0, but input ticks count from 1")
 	}
 	m.Depth = r.byteIn("depth", 1, history.MaxDepth)
 	m.Ticks = r.byteIn("ticks", 1, int(min(int64(m.Depth), m.Tick)))
-	if r.showing() {
-		r.tree.Summarize(fmt.Sprintf("ticks %d-%d", m.Tick-int64(m.Ticks)+1, m.Tick))
+	if r.Showing() {
+		r.Tree.Summarize(fmt.Sprintf("ticks %d-%d", m.Tick-int64(m.Ticks)+1, m.Tick))
 	}
 	for column := range m.Histories {
 		m.parseHistory(r, column)
 	}
-	r.close()
+	r.Close()
 
-	r.open("prediction")
+	r.Open("prediction")
 	m.NewestEvent = r.varint("newest_event")
 	m.Predicted.parse(r)
-	r.close()
+	r.Close()
 	m.Events = parseEvents(r, m.Events[:0], false)
 }
 
@@ -87,19 +87,19 @@ var (
 
 func (m *Input) parseHistory(r *reader, column int) {
 	field := &InputLayout.Fields[column]
-	r.open(field.Name)
-	defer r.close()
+	r.Open(field.Name)
+	defer r.Close()
 
 	key := r.fixed(historyKeyNames[column], m.KeyBits()/8)
-	if r.showing() {
-		r.tree.Describe(fmt.Sprintf("0b%0*b", m.Ticks, key))
+	if r.Showing() {
+		r.Tree.Describe(fmt.Sprintf("0b%0*b", m.Ticks, key))
 	}
 	count, err := history.Count(key, m.Ticks)
 	if err != nil {
-		r.reject("%v", err)
+		r.Reject("%v", err)
 	}
-	data := r.take(historyValueNames[column], count*ValueBits/8)
-	if r.err != nil {
+	data := r.Raw(historyValueNames[column], count*ValueBits/8)
+	if !r.OK() {
 		return
 	}
 	var values [history.MaxDepth]uint32
@@ -108,14 +108,14 @@ func (m *Input) parseHistory(r *reader, column int) {
 	}
 	m.Keys[column] = key
 	if _, err := history.Expand(m.Histories[column][:0], key, values[:count], m.Ticks); err != nil {
-		r.reject("%v", err)
+		r.Reject("%v", err)
 	}
-	if r.showing() {
-		r.tree.Summarize(fmt.Sprintf("%d of %d values sent", count, m.Ticks))
-		for start := r.start * 8; key != 0; key, start = key&(key-1), start+ValueBits {
+	if r.Showing() {
+		r.Tree.Summarize(fmt.Sprintf("%d of %d values sent", count, m.Ticks))
+		for start := r.Pos() - count*ValueBits; key != 0; key, start = key&(key-1), start+ValueBits {
 			age := bits.TrailingZeros64(key)
 			shown := formatValue(field, ValuesOfInput(m.At(age))[column])
-			r.tree.Add("value", start, start+ValueBits, fmt.Sprintf("tick %d: %s", m.Tick-int64(age), shown))
+			r.Tree.Add("value", start, start+ValueBits, fmt.Sprintf("tick %d: %s", m.Tick-int64(age), shown))
 		}
 	}
 }

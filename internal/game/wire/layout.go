@@ -108,7 +108,7 @@ func (v *PlayerValues) Fields() decode.Fields { return decode.Fields{Layout: Pla
 func (v *PlayerValues) parse(r *reader) {
 	r.values(PlayerLayout, v[:])
 	if grounded := v[PlayerWidth-1]; grounded > 1 {
-		r.reject("is %d, not 0 or 1", grounded)
+		r.Reject("is %d, not 0 or 1", grounded)
 	}
 }
 

@@ -36,14 +36,14 @@ type Packet struct {
 // Parse reads a datagram that travels in the given direction, and records its
 // fields in tree unless that is nil. An error is a [*decode.Error].
 func (p *Packet) Parse(dir decode.Direction, payload []byte, tree *decode.Tree) error {
-	r := reader{data: payload, tree: tree}
+	r := newReader(payload, "", tree)
 	p.parse(&r, dir)
 	return p.parseBody(&r, p.Kind)
 }
 
 func (p *Packet) parseBody(r *reader, kind Kind) error {
-	if r.err != nil {
-		return r.err
+	if !r.OK() {
+		return r.Err()
 	}
 	p.Message = kind
 	switch kind {

@@ -3,7 +3,6 @@ package wire
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -11,90 +10,35 @@ import (
 	"github.com/tickscope/tickscope/decode"
 )
 
-// reader reads named fields. After the first failure every read returns zero,
-// so a parser checks for an error only at its end.
-type reader struct {
-	data []byte
-	pos  int
-	tree *decode.Tree
-	// buffer names data in errors, unless it is the datagram itself.
-	buffer string
-	err    *decode.Error
+// reader adds the reference game's kinds of field to a [decode.Reader].
+type reader struct{ decode.Reader }
 
-	// name and start are those of the field read last.
-	name  string
-	start int
+// newReader returns a reader of bytes that buffer names, unless they are the datagram itself.
+func newReader(data []byte, buffer string, tree *decode.Tree) reader {
+	r := reader{decode.NewReader(data, tree)}
+	r.Buffer = buffer
+	return r
 }
 
-// reject fails on the field read last.
-func (r *reader) reject(format string, args ...any) {
-	if r.err == nil {
-		r.err = &decode.Error{Field: r.name, Bit: r.start * 8, Buffer: r.buffer, Reason: fmt.Sprintf(format, args...)}
-		r.pos = len(r.data)
-	}
-}
+// offset returns the number of bytes read.
+func (r *reader) offset() int { return r.Pos() >> 3 }
 
 // finish returns the reader's error, which bytes left over are too.
 func (r *reader) finish() error {
-	if left := len(r.data) - r.pos; left > 0 {
-		r.name, r.start = "end", r.pos
-		r.reject("%d bytes follow the end of the message", left)
+	if r.Left() > 0 {
+		r.Fail("end", r.Pos(), "%d bytes follow the end of the message", r.Left()/8)
 	}
-	if r.err != nil {
-		return r.err
-	}
-	return nil
-}
-
-// showing reports whether the field read last belongs in a tree.
-func (r *reader) showing() bool { return r.tree != nil && r.err == nil }
-
-func (r *reader) show(value string) { r.tree.Add(r.name, r.start*8, r.pos*8, value) }
-
-func (r *reader) open(name string) { r.tree.Open(name, r.pos*8) }
-
-func (r *reader) close() { r.tree.Close(r.pos * 8) }
-
-// take returns the next size bytes without showing them, or nil.
-func (r *reader) take(name string, size int) []byte {
-	r.name, r.start = name, r.pos
-	if size > len(r.data)-r.pos {
-		r.reject("needs %d bytes, but the message has %d left", size, len(r.data)-r.pos)
-		return nil
-	}
-	r.pos += size
-	return r.data[r.start:r.pos:r.pos]
-}
-
-func (r *reader) bytes(name string, size int) []byte {
-	data := r.take(name, size)
-	if r.showing() {
-		r.show(strconv.Itoa(size) + " bytes")
-	}
-	return data
+	return r.Err()
 }
 
 // fixed reads an unsigned big-endian integer of size bytes.
-func (r *reader) fixed(name string, size int) (value uint64) {
-	if rest := r.data[r.pos:]; len(rest) >= 8 {
-		value = binary.BigEndian.Uint64(rest) >> (64 - 8*size)
-		r.name, r.start, r.pos = name, r.pos, r.pos+size
-	} else {
-		for _, b := range r.take(name, size) {
-			value = value<<8 | uint64(b)
-		}
-	}
-	if r.showing() {
-		r.show(strconv.FormatUint(value, 10))
-	}
-	return value
-}
+func (r *reader) fixed(name string, size int) uint64 { return r.Big(name, 8*size) }
 
 // hex is fixed for a value that is best read in hexadecimal.
 func (r *reader) hex(name string, size int) uint64 {
 	value := r.fixed(name, size)
-	if r.showing() {
-		r.tree.Describe(fmt.Sprintf("0x%0*x", 2*size, value))
+	if r.Showing() {
+		r.Tree.Describe(fmt.Sprintf("0x%0*x", 2*size, value))
 	}
 	return value
 }
@@ -103,49 +47,35 @@ func (r *reader) hex(name string, size int) uint64 {
 func (r *reader) byteIn(name string, low, high int) int {
 	value := int(r.fixed(name, 1))
 	if value < low || value > high {
-		r.reject("is %d, outside %d to %d", value, low, high)
+		r.Reject("is %d, outside %d to %d", value, low, high)
 		return low
 	}
 	return value
 }
 
-// wordAt returns the eight bytes from pos on, lowest first. Those beyond the end are 0xff.
-func wordAt(data []byte, pos int) uint64 {
-	if len(data)-pos >= 8 {
-		return binary.LittleEndian.Uint64(data[pos:])
-	}
-	word := uint64(math.MaxUint64)
-	for i := len(data) - 1; i >= pos; i-- {
-		word = word<<8 | uint64(data[i])
-	}
-	return word
-}
-
-// base128 decodes the number, 7 bits to a byte and lowest first, that a word
-// starts with. It has no loop, whose length the processor could not predict.
-func base128(word uint64) (value int64, size int) {
-	stops := ^word & 0x8080808080808080
-	word &= stops ^ (stops - 1)
-	value = int64(word&0x7f | word>>1&(0x7f<<7) | word>>2&(0x7f<<14) | word>>3&(0x7f<<21) | word>>4&(0x7f<<28))
-	return value, bits.TrailingZeros64(stops)>>3 + 1
-}
-
-// fits32 reports whether the result of base128 is a whole number of up to 32 bits.
-func fits32(value int64, size int) bool {
-	return size <= binary.MaxVarintLen32 && value <= math.MaxUint32
-}
-
 const badNumber = "is cut short, or does not fit in 32 bits"
 
-func (r *reader) varint(name string) int64 {
-	r.name, r.start = name, r.pos
-	value, size := base128(wordAt(r.data, r.pos))
-	if !fits32(value, size) {
-		r.reject(badNumber)
-		return 0
+// uvarint32 is [binary.Uvarint] for numbers of up to 32 bits. size is 0 for any other.
+func uvarint32(data []byte) (value int64, size int) {
+	for i, b := range data {
+		value |= int64(b&0x7f) << (7 * i & 63)
+		if b < 0x80 {
+			if value>>32 != 0 || i >= binary.MaxVarintLen32 {
+				break
+			}
+			return value, i + 1
+		}
 	}
-	if r.pos += size; r.showing() {
-		r.show(strconv.FormatInt(value, 10))
+	return 0, 0
+}
+
+func (r *reader) varint(name string) int64 {
+	value, size := uvarint32(r.Rest())
+	r.Field(name, 8*size)
+	if size == 0 {
+		r.Reject(badNumber)
+	} else if r.Showing() {
+		r.Show(strconv.FormatInt(value, 10))
 	}
 	return value
 }
@@ -154,28 +84,33 @@ func (r *reader) varint(name string) int64 {
 // Each is a varint, zigzag-coded if it is signed. They are most of a packet, so
 // the loop keeps its place in local variables.
 func (r *reader) someValues(layout *decode.Layout, mask uint, raw []int64) {
-	if mask == 0 {
+	if mask == 0 || !r.OK() {
 		return
 	}
 	var field *decode.Field
-	data, start, end := r.data, r.pos, r.pos
+	data := r.Data()
+	start, end := r.offset(), r.offset()
 	for ; mask != 0; mask &= mask - 1 {
 		index := bits.TrailingZeros(mask)
-		field, start = &layout.Fields[index], end
-		value, size := base128(wordAt(data, start))
-		if !fits32(value, size) {
-			r.name, r.start = field.Name, start
-			r.reject(badNumber)
+		field = &layout.Fields[index]
+		start = end
+		value, size := uvarint32(data[start:])
+		if size == 0 {
+			r.Fail(field.Name, 8*start, badNumber)
 			return
 		}
-		if zigzag := value>>1 ^ -(value & 1); field.Kind == decode.KindInt {
-			value = zigzag
+		if field.Kind == decode.KindInt {
+			value = value>>1 ^ -(value & 1)
 		}
-		if raw[index], end = value, start+size; r.tree != nil {
-			r.tree.Add(field.Name, start*8, end*8, formatValue(field, value))
+		raw[index] = value
+		end = start + size
+		if r.Tree != nil {
+			r.Tree.Add(field.Name, 8*start, 8*end, formatValue(field, value))
 		}
 	}
-	r.name, r.start, r.pos = field.Name, start, end
+	// The caller may reject the last of them.
+	r.Seek(8 * start)
+	r.Field(field.Name, 8*(end-start))
 }
 
 func (r *reader) values(layout *decode.Layout, raw []int64) {
@@ -185,18 +120,18 @@ func (r *reader) values(layout *decode.Layout, raw []int64) {
 // text reads a length byte and that many bytes, as one field.
 func (r *reader) text(name string, limit int) []byte {
 	size := 1
-	if r.pos < len(r.data) {
-		size += int(r.data[r.pos])
+	if rest := r.Rest(); len(rest) > 0 {
+		size += int(rest[0])
 	}
-	data := r.take(name, size)
+	data := r.Raw(name, size)
 	if size-1 > limit {
-		r.reject("has %d bytes, and at most %d are allowed", size-1, limit)
+		r.Reject("has %d bytes, and at most %d are allowed", size-1, limit)
 	}
-	if r.err != nil {
+	if !r.OK() {
 		return nil
 	}
-	if r.showing() {
-		r.show(strconv.Quote(string(data[1:])))
+	if r.Showing() {
+		r.Show(strconv.Quote(string(data[1:])))
 	}
 	return data[1:]
 }

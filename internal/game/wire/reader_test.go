@@ -17,9 +17,9 @@ func TestVarintAgreesWithTheStandardLibrary(t *testing.T) {
 		want, size := binary.Uvarint(data)
 		valid := size > 0 && size <= 5 && want <= math.MaxUint32
 
-		r := reader{data: data}
-		if got := r.varint("n"); valid != (r.err == nil) || valid && (got != int64(want) || r.pos != size) {
-			t.Fatalf("% x: got %d in %d bytes, want %d in %d: %v", data, got, r.pos, want, size, r.err)
+		r := newReader(data, "", nil)
+		if got := r.varint("n"); valid != r.OK() || valid && (got != int64(want) || r.offset() != size) {
+			t.Fatalf("% x: got %d in %d bytes, want %d in %d: %v", data, got, r.offset(), want, size, r.Err())
 		}
 	}
 }

@@ -77,12 +77,12 @@ func (s *Settings) Clone() Settings {
 }
 
 func (s *Settings) parse(r *reader) {
-	r.open("settings")
+	r.Open("settings")
 	s.Game.parse(r)
 	s.Entity = r.varint("entity")
 	s.Player = r.text("player", MaxName)
 	s.Map = r.text("map", MaxName)
-	r.close()
+	r.Close()
 }
 
 func (s *Settings) append(out []byte) []byte {

@@ -16,17 +16,17 @@ func ParseSetup(setup []byte) (*sim.Rules, error) {
 	if len(setup) == 0 {
 		return nil, errors.New("the capture holds neither the server's welcome nor its settings")
 	}
-	r := reader{data: setup, buffer: "setup"}
+	r := newReader(setup, "setup", nil)
 	var game Game
 	game.parse(&r)
 	rules := &sim.Rules{TickRate: int64(game.TickRate), World: sim.World{Tiles: int64(game.Tiles)}}
-	if r.pos < len(setup) {
-		start := r.pos
-		if templates := parseTemplates(&r); checksum(setup[start:r.pos]) == game.TemplatesHash {
+	if r.Left() > 0 {
+		start := r.offset()
+		if templates := parseTemplates(&r); checksum(setup[start:r.offset()]) == game.TemplatesHash {
 			rules.Templates = templates
 		}
-		start, tile := r.pos, &sim.Tile{}
-		if parseTile(&r, tile); checksum(setup[start:r.pos]) == game.TileHash {
+		start, tile := r.offset(), &sim.Tile{}
+		if parseTile(&r, tile); checksum(setup[start:r.offset()]) == game.TileHash {
 			rules.World.Tile = tile
 		}
 	}

@@ -45,44 +45,44 @@ type Snapshot struct {
 }
 
 func (m *Snapshot) parse(r *reader) {
-	r.open("snapshot")
+	r.Open("snapshot")
 	m.Tick = r.varint("tick")
 	m.BaselineAge = r.byteIn("baseline_age", 0, MaxBaselineAge)
 	m.HasSettings = r.byteIn("has_settings", 0, hasSettings) == hasSettings
 	m.LastInput = r.varint("last_input")
 	m.NewestEvent = r.varint("newest_event")
-	r.close()
+	r.Close()
 	if m.HasSettings {
 		m.Settings.parse(r)
 	}
-	r.open("applied")
+	r.Open("applied")
 	r.values(InputLayout, m.Applied[:])
-	r.close()
-	r.open("player")
+	r.Close()
+	r.Open("player")
 	m.Player.parse(r)
-	r.close()
+	r.Close()
 	m.parseEntities(r)
 	m.Events = parseEvents(r, m.Events[:0], true)
 }
 
 func (m *Snapshot) parseEntities(r *reader) {
-	r.open("entities")
+	r.Open("entities")
 	count := r.byteIn("count", 0, maxEntityDeltas)
 	m.Entities, m.changes = m.Entities[:0], m.changes[:0]
 	var id int64
-	for i := 0; i < count && r.err == nil; i++ {
-		r.open("entity")
+	for i := 0; i < count && r.OK(); i++ {
+		r.Open("entity")
 		gap := r.varint("id_gap")
 		if id += gap; gap == 0 {
-			r.reject("is 0, but entity ids count from 1 and must rise")
+			r.Reject("is 0, but entity ids count from 1 and must rise")
 		}
 		mask := r.varint("changed")
 		if mask > maskRemoved {
-			r.reject("0x%x names no set of fields, and is not the mark of a removal", mask)
+			r.Reject("0x%x names no set of fields, and is not the mark of a removal", mask)
 			mask = 0
 		}
-		if r.showing() {
-			showEntity(r.tree, id, mask)
+		if r.Showing() {
+			showEntity(r.Tree, id, mask)
 		}
 		var values [EntityWidth]int64
 		first, changed := len(m.changes), uint(mask&^maskRemoved)
@@ -92,9 +92,9 @@ func (m *Snapshot) parseEntities(r *reader) {
 			m.changes = append(m.changes, decode.Change{Field: field, Raw: values[field]})
 		}
 		m.addDelta(id, mask == maskRemoved, first)
-		r.close()
+		r.Close()
 	}
-	r.close()
+	r.Close()
 }
 
 func showEntity(tree *decode.Tree, id, mask int64) {

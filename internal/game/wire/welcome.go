@@ -32,32 +32,32 @@ func NewWelcome(game Game, rules *sim.Rules) Welcome {
 
 func (m *Welcome) parse(r *reader) {
 	m.Settings.parse(r)
-	start := r.pos
+	start := r.offset()
 	parseTemplates(r)
 	parseTile(r, nil)
-	m.Content = r.data[start:r.pos]
+	m.Content = r.Data()[start:r.offset()]
 }
 
 // Append appends the message's body.
 func (m *Welcome) Append(out []byte) []byte { return append(m.Settings.append(out), m.Content...) }
 
 func parseTemplates(r *reader) sim.Templates {
-	r.open("templates")
+	r.Open("templates")
 	templates := make(sim.Templates, r.byteIn("count", 1, sim.MaxTemplates))
 	for i := range templates {
 		t := &templates[i]
-		r.open("template")
+		r.Open("template")
 		t.Name = string(r.text("name", sim.MaxNameBytes))
 		t.Model = string(r.text("model", sim.MaxNameBytes))
-		if r.showing() {
-			r.tree.Summarize(fmt.Sprintf("%d %q", i, t.Name))
+		if r.Showing() {
+			r.Tree.Summarize(fmt.Sprintf("%d %q", i, t.Name))
 		}
 		for _, param := range t.Params() {
 			*param.Value = r.varint(param.Name)
 		}
-		r.close()
+		r.Close()
 	}
-	r.close()
+	r.Close()
 	return templates
 }
 
@@ -75,14 +75,14 @@ func appendTemplates(out []byte, templates sim.Templates) []byte {
 
 // parseTile checks a tile's runs, and sets their cells in tile unless that is nil.
 func parseTile(r *reader, tile *sim.Tile) {
-	r.open("tile")
-	defer r.close()
+	r.Open("tile")
+	defer r.Close()
 	count := min(r.varint("run_count"), tileCells+1)
 	cell := 0
-	for runs := r.bytes("runs", int(count)*runSize); len(runs) > 0; runs = runs[runSize:] {
+	for runs := r.Bytes("runs", int(count)*runSize); len(runs) > 0; runs = runs[runSize:] {
 		solid, end := runs[0], cell+int(binary.BigEndian.Uint16(runs[1:]))
 		if solid > 1 || end == cell || end > tileCells {
-			r.reject("a run of %d cells of material %d at cell %d does not belong in a tile", end-cell, solid, cell)
+			r.Reject("a run of %d cells of material %d at cell %d does not belong in a tile", end-cell, solid, cell)
 			return
 		}
 		for ; tile != nil && solid == 1 && cell < end; cell++ {
@@ -91,7 +91,7 @@ func parseTile(r *reader, tile *sim.Tile) {
 		cell = end
 	}
 	if cell != tileCells {
-		r.reject("cover %d cells, but a tile has %d", cell, tileCells)
+		r.Reject("cover %d cells, but a tile has %d", cell, tileCells)
 	}
 }
 

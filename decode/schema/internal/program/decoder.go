@@ -11,31 +11,33 @@ import (
 func (p *Program) Traits() decode.Traits { return p.traits }
 
 // NewDecoder implements [decode.Protocol], for messages that are whole datagrams.
-func (p *Program) NewDecoder() decode.Decoder { return &datagramDecoder{session: p.newSession()} }
+func (p *Program) NewDecoder() decode.Decoder { return &datagramDecoder{instance: p.newInstance()} }
 
 // NewMessageDecoder implements [decode.Payloads].
-func (p *Program) NewMessageDecoder() decode.MessageDecoder { return &messageDecoder{p.newSession()} }
+func (p *Program) NewMessageDecoder() decode.MessageDecoder { return &messageDecoder{p.newInstance()} }
 
-// session is a machine and what it has told its caller.
-type session struct {
+// instance is a machine and what it has told its caller.
+type instance struct {
 	machine
 	announced *decode.Settings
 }
 
-func (p *Program) newSession() session {
-	return session{machine: machine{
+func (p *Program) newInstance() instance {
+	return instance{machine: machine{
 		program: p, state: state{settings: p.settings}, interned: map[string]string{},
 		registers: make([]int64, p.registers), set: make([]bool, p.registers), texts: make([]string, p.texts),
 	}}
 }
 
-func (s *session) clone() session {
-	clone := s.program.newSession()
-	clone.state, clone.memory.facts, clone.announced = s.state, maps.Clone(s.memory.facts), s.announced
+func (s *instance) clone() instance {
+	clone := s.program.newInstance()
+	clone.state = s.state
+	clone.memory.facts = maps.Clone(s.memory.facts)
+	clone.announced = s.announced
 	return clone
 }
 
-type messageDecoder struct{ session }
+type messageDecoder struct{ instance }
 
 func (d *messageDecoder) Clone() decode.MessageDecoder { return &messageDecoder{d.clone()} }
 
@@ -45,28 +47,28 @@ func (d *messageDecoder) DecodeMessage(message decode.Message, packet *decode.Pa
 }
 
 // read reports whether a message decodes. Either conclude or undo must follow.
-func (s *session) read(message decode.Message, packet *decode.Packet, tree *decode.Tree) bool {
+func (s *instance) read(message decode.Message, packet *decode.Packet, tree *decode.Tree) bool {
 	m := &s.machine
 	m.begin(message, packet, tree)
 	ok := m.program.layout(m) && m.finishPart(wholeMessage, m.program.complete)
 	if m.unreadable != "" {
 		packet.Unreadable = m.unreadable
-		m.skipTo(m.end, "unreadable")
+		m.skipRest("unreadable")
 		return true
 	}
 	return ok
 }
 
-func (s *session) undo(before *state) {
+func (s *instance) undo(before *state) {
 	s.state = *before
 	s.memory.rollBack()
 }
 
-func (s *session) conclude(ok bool, before *state) error {
+func (s *instance) conclude(ok bool, before *state) error {
 	m, packet := &s.machine, s.packet
 	if !ok {
 		s.undo(before)
-		return m.err
+		return m.Err()
 	}
 	m.memory.commit()
 	m.finishInputs()
@@ -84,7 +86,7 @@ func (s *session) conclude(ok bool, before *state) error {
 var wholeMessage = label{name: "message", path: "message"}
 
 func (m *machine) begin(message decode.Message, packet *decode.Packet, tree *decode.Tree) {
-	m.reading = reading{data: message.Data, end: 8 * len(message.Data), dir: message.Dir, packet: packet, tree: tree}
+	m.reading = reading{Reader: decode.NewReader(message.Data, tree), dir: message.Dir, packet: packet}
 	clear(m.registers)
 	clear(m.set)
 	m.registers[senderRegister], m.registers[channelRegister] = int64(message.Dir), int64(message.Channel)

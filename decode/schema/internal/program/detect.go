@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/stream/ends"
 )
 
 const (
@@ -22,7 +23,6 @@ const (
 
 // fit is how well a flow decodes with one end taken for the server.
 type fit struct {
-	server       netip.AddrPort
 	good, bad    int
 	score, bits  int
 	steps, leaps int
@@ -35,49 +35,32 @@ func (p *Program) Detect(flow []decode.Datagram) (netip.AddrPort, bool) {
 	if len(flow) == 0 {
 		return netip.AddrPort{}, false
 	}
-	// Mostly the client speaks first.
-	best, other := p.fit(flow, flow[0].Dst), p.fit(flow, flow[0].Src)
-	sure := true
-	switch lead := best.score - other.score; {
-	case max(lead, -lead) >= decisiveLead:
-		if lead < 0 {
-			best = other
-		}
-	case p.serves(best.server) != p.serves(other.server):
-		if p.serves(other.server) {
-			best = other
-		}
-	default:
-		if portClass(other.server) < portClass(best.server) {
-			best = other
-		}
-		sure = !p.directed || len(flow) >= tieDatagrams
+	fits := map[netip.AddrPort]fit{flow[0].Dst: p.fit(flow, flow[0].Dst), flow[0].Src: p.fit(flow, flow[0].Src)}
+	lowest := min(fits[flow[0].Dst].score, fits[flow[0].Src].score)
+	decodesBetter := func(end netip.AddrPort) bool { return fits[end].score-lowest >= decisiveLead }
+	server, decided := ends.ServerBy(flow, ends.If(decodesBetter), ends.If(p.serves))
+	if !decided {
+		server = ends.Server(flow, ends.ByPort)
 	}
-	if p.serves(best.server) {
+	sure := decided || !p.directed || len(flow) >= tieDatagrams
+	best := fits[server]
+	if p.serves(server) {
 		best.bits += sureBits / 2
 	}
-	return best.server, sure && best.plausible() && (best.bits >= sureBits || best.good >= blindDatagrams)
+	return server, sure && best.plausible() && (best.bits >= sureBits || best.good >= blindDatagrams)
 }
 
 func (p *Program) serves(end netip.AddrPort) bool { return slices.Contains(p.serverPorts, end.Port()) }
 
-// portClass is lower for the ports that servers are likelier to use.
-func portClass(end netip.AddrPort) int {
-	class, _ := slices.BinarySearch([]uint16{1023, 32767}, end.Port())
-	return class
-}
-
 func (p *Program) fit(flow []decode.Datagram, server netip.AddrPort) fit {
-	f, decoder := fit{server: server}, datagramDecoder{session: p.newSession()}
+	f, decoder := fit{}, datagramDecoder{instance: p.newInstance()}
 	var packet decode.Packet
 	var last [2]counted
 	for i := range flow {
-		datagram, dir := &flow[i], decode.ClientToServer
-		if datagram.Src == server {
-			dir = decode.ServerToClient
-		}
+		datagram := &flow[i]
+		dir := ends.Direction(datagram, server)
 		packet.Reset()
-		if decoder.Decode(dir, datagram.Payload, &packet, nil) != nil || packet.Unreadable == otherSession {
+		if decoder.Decode(dir, datagram.Payload, &packet, nil) != nil || packet.Stray {
 			if !datagram.Truncated() {
 				f.bad++
 			} else if decoder.constantBits >= sureBits/2 {
@@ -95,7 +78,9 @@ func (p *Program) fit(flow []decode.Datagram, server netip.AddrPort) fit {
 
 func (f *fit) add(m *machine) {
 	const exactBits = 4
-	f.good, f.score, f.bits = f.good+1, f.score+2, f.bits+m.constantBits
+	f.good++
+	f.score += 2
+	f.bits += m.constantBits
 	if !m.undescribed {
 		f.score, f.bits = f.score+1, f.bits+exactBits
 	}

@@ -38,8 +38,8 @@ func (rec *record) finishEvent(m *machine) bool {
 	m.memory.put(key, ids)
 	event.Fields = rec.eventFields(m)
 	m.packet.Events = append(m.packet.Events, event)
-	if m.tree != nil {
-		m.tree.Summarize(event.Name)
+	if m.Tree != nil {
+		m.Tree.Summarize(event.Name)
 	}
 	return true
 }
@@ -55,7 +55,7 @@ func (m *machine) eventChannel(l label) (int, bool) {
 		channel = 0
 	}
 	if channel < 0 || channel > maxChannel {
-		return 0, m.fail(l, m.pos, "the channel is %d, and the last is %d", channel, maxChannel)
+		return 0, m.fail(l, m.Pos(), "the channel is %d, and the last is %d", channel, maxChannel)
 	}
 	return int(channel), true
 }

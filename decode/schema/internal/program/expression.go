@@ -119,7 +119,7 @@ func (c *compiler) consume(e *expression, steers bool) *expression {
 
 func (e *expression) run(m *machine) int64 {
 	if e.usesRemaining {
-		m.registers[remainingRegister] = int64(m.end-m.pos) / 8
+		m.registers[remainingRegister] = int64(m.Left()) / 8
 	}
 	return e.Eval(m.registers)
 }

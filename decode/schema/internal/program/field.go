@@ -49,7 +49,7 @@ func (c *compiler) onlyFrom(dir decode.Direction, l label, body step) step {
 	c.program.directed = true
 	return func(m *machine) bool {
 		if m.dir != dir {
-			return m.fail(l, m.pos, "only the %s sends this", words.Sender(dir))
+			return m.fail(l, m.Pos(), "only the %s sends this", words.Sender(dir))
 		}
 		return body(m)
 	}
@@ -144,13 +144,15 @@ func (c *compiler) bound(l label, s *spec) func(step) step {
 			if !ok || !m.align(l, alignment) {
 				return false
 			}
-			if left := int64((m.end - m.pos) / unit); n < 0 || n > left {
-				return m.fail(l, m.pos, "has a length of %d, and there is room for %d", n, left)
+			if left := int64(m.Left() / unit); n < 0 || n > left {
+				return m.fail(l, m.Pos(), "has a length of %d, and there is room for %d", n, left)
 			}
-			end, exact := m.end, m.exact
-			m.end, m.exact = m.pos+int(n)*unit, unit == 1
+			exact := m.exact
+			m.exact = unit == 1
+			end := m.Limit(m.Pos() + int(n)*unit)
 			ok = body(m) && m.finishPart(l, strict)
-			m.end, m.exact = end, exact
+			m.Limit(end)
+			m.exact = exact
 			return ok
 		}
 	}

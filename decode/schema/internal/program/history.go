@@ -114,10 +114,10 @@ func (h *history) addItem(m *machine) bool {
 		run = m.roles[roleRunLength].value
 	}
 	if run < 0 || run > int64(maxInputs-len(s.items)) {
-		return m.fail(h.label, m.pos, "there are more than %d inputs", maxInputs)
+		return m.fail(h.label, m.Pos(), "there are more than %d inputs", maxInputs)
 	}
 	if m.work += int(run) * h.weight; m.work > maxWork {
-		return m.fail(h.label, m.pos, "the message has too many items")
+		return m.fail(h.label, m.Pos(), "the message has too many items")
 	}
 	for range run {
 		s.items = append(s.items, item)
@@ -163,17 +163,17 @@ func (h *history) run(m *machine) bool {
 
 // expand reads a key and the values that it announces.
 func (h *history) expand(m *machine, depth int64) bool {
-	start := m.pos
+	start := m.Pos()
 	wire, ok := h.key(m)
 	if !ok {
 		return false
 	}
 	wire &= int64(lowBits(h.keyWidth))
-	keyBits := m.pos - start
+	keyBits := m.Pos() - start
 	if keyBits == 0 {
 		keyBits = h.keyWidth
-	} else if m.tree != nil {
-		m.tree.Describe(fmt.Sprintf("%0*b", h.keyWidth, uint64(wire)))
+	} else if m.Tree != nil {
+		m.Tree.Describe(fmt.Sprintf("%0*b", h.keyWidth, uint64(wire)))
 	}
 	if depth > int64(h.keyWidth) {
 		return m.fail(h.label.part("key"), start, "has %d bits, too few for %d inputs", h.keyWidth, depth)
@@ -188,7 +188,7 @@ func (h *history) expand(m *machine, depth int64) bool {
 		return m.fail(h.label.part("key"), start, "does not have the bit of the first value set")
 	}
 
-	s, valuesStart := &m.store.inputs, m.pos
+	s, valuesStart := &m.store.inputs, m.Pos()
 	for i := range depth {
 		if sent>>i&1 == 0 {
 			s.items = append(s.items, s.items[i-1])
@@ -198,7 +198,7 @@ func (h *history) expand(m *machine, depth int64) bool {
 	}
 	key := decode.CompressionKey{
 		Name: h.label.name, Key: sent, Ticks: ticks, KeyBits: keyBits,
-		ValueBits: (m.pos - valuesStart) / bits.OnesCount64(sent), Columns: h.columns,
+		ValueBits: (m.Pos() - valuesStart) / bits.OnesCount64(sent), Columns: h.columns,
 	}
 	if h.oldestFirst {
 		// The model marks the newest tick of each run, and the wire its oldest.

@@ -72,7 +72,7 @@ func (m *machine) putInputs(rec *record) bool {
 			place = inputRow(in, m.firstInput, item.tick)
 		}
 		if len(in.IDs) > maxInputs {
-			return m.fail(rec.label, m.pos, "there are more than %d inputs", maxInputs)
+			return m.fail(rec.label, m.Pos(), "there are more than %d inputs", maxInputs)
 		}
 		raw, missing := in.Raw[place*width:], in.Missing[place*width:]
 		for i, from := range p.sources {
@@ -81,7 +81,7 @@ func (m *machine) putInputs(rec *record) bool {
 			}
 			value := s.values[item.row+i]
 			if !missing[from.field] && raw[from.field] != value {
-				return m.fail(rec.label, m.pos, `input %d has two values for %s; if they are different things, give one a "prefix"`,
+				return m.fail(rec.label, m.Pos(), `input %d has two values for %s; if they are different things, give one a "prefix"`,
 					item.tick, p.layout.Fields[from.field].Name)
 			}
 			raw[from.field], missing[from.field] = value, false
@@ -151,7 +151,7 @@ func (m *machine) inputTick(l label) (tick int64, oldest, ok bool) {
 	case m.has.holds(roleOldestInputTick):
 		return m.roles[roleOldestInputTick].value, true, true
 	}
-	return 0, false, m.fail(l, m.pos, "the input has no tick")
+	return 0, false, m.fail(l, m.Pos(), "the input has no tick")
 }
 
 func (rec *record) finishInput(m *machine) bool {

@@ -4,8 +4,6 @@
 package program
 
 import (
-	"encoding/binary"
-	"fmt"
 	"math"
 	"strconv"
 
@@ -62,14 +60,11 @@ type machine struct {
 
 // reading is what starts afresh with each message.
 type reading struct {
-	data []byte
-	// pos and end are bit offsets. exact says that no padding comes before end.
-	pos, end int
-	exact    bool
-	dir      decode.Direction
-	packet   *decode.Packet
-	tree     *decode.Tree
-	err      *decode.Error
+	decode.Reader
+	// exact says that no padding comes before the reader's end.
+	exact  bool
+	dir    decode.Direction
+	packet *decode.Packet
 
 	passes, work         int
 	has                  roleSet
@@ -107,66 +102,61 @@ func (l label) part(what string) label {
 }
 
 func (m *machine) fail(l label, bit int, format string, args ...any) bool {
-	m.err = &decode.Error{Field: l.path, Bit: bit, Reason: fmt.Sprintf(format, args...)}
+	m.Fail(l.path, bit, format, args...)
 	return false
 }
 
 func (m *machine) tooShort(l label, bits int) bool {
-	return m.fail(l, m.pos, "needs %d bits, and %d are left", bits, m.end-m.pos)
+	return m.fail(l, m.Pos(), "needs %d bits, and %d are left", bits, m.Left())
 }
 
 // take reads 0 to 64 bits, which the caller knows to be there.
 func (m *machine) take(n int, msbFirst bool) uint64 {
-	data, shift := m.data[m.pos>>3:], m.pos&7
-	m.pos += n
-	if len(data) < 9 {
-		var padded [9]byte
-		copy(padded[:], data)
-		data = padded[:]
-	}
 	if msbFirst {
-		return (binary.BigEndian.Uint64(data)<<shift | uint64(data[8])>>(8-shift)) >> (64 - n)
+		return m.TakeBig(n)
 	}
-	return (binary.LittleEndian.Uint64(data)>>shift | uint64(data[8])<<(64-shift)) & lowBits(n)
+	return m.TakeLittle(n)
 }
 
 func lowBits(n int) uint64 { return math.MaxUint64 >> (64 - n) }
 
 // skipTo passes over bits that mean nothing to the description.
 func (m *machine) skipTo(pos int, name string) {
-	if pos > m.pos && m.tree != nil {
-		size := strconv.Itoa(pos-m.pos) + " bits"
-		if (pos-m.pos)%8 == 0 {
-			size = strconv.Itoa((pos-m.pos)/8) + " B"
+	if pos > m.Pos() && m.Tree != nil {
+		size := strconv.Itoa(pos-m.Pos()) + " bits"
+		if (pos-m.Pos())%8 == 0 {
+			size = strconv.Itoa((pos-m.Pos())/8) + " B"
 		}
-		m.tree.Add(name, m.pos, pos, size)
+		m.Tree.Add(name, m.Pos(), pos, size)
 	}
-	m.pos = pos
+	m.Seek(pos)
 }
 
+func (m *machine) skipRest(name string) { m.skipTo(m.Pos()+m.Left(), name) }
+
 func (m *machine) align(l label, bits int) bool {
-	padding := (bits - m.pos%bits) % bits
-	if padding > m.end-m.pos {
+	padding := (bits - m.Pos()%bits) % bits
+	if padding > m.Left() {
 		return m.tooShort(l, padding)
 	}
-	m.skipTo(m.pos+padding, "padding")
+	m.skipTo(m.Pos()+padding, "padding")
 	return true
 }
 
 // onlyPadding reports whether what is left can be the filling of a last byte.
-func (m *machine) onlyPadding() bool { return m.pos == m.end || !m.exact && m.end-m.pos < 8 }
+func (m *machine) onlyPadding() bool { return m.Left() == 0 || (!m.exact && m.Left() < 8) }
 
 // finishPart passes over what the fields of a message or sized group left unread.
 func (m *machine) finishPart(l label, strict bool) bool {
 	if m.onlyPadding() {
-		m.skipTo(m.end, "padding")
+		m.skipRest("padding")
 		return true
 	}
 	if strict {
-		return m.fail(l, m.pos, "%d bits are left over", m.end-m.pos)
+		return m.fail(l, m.Pos(), "%d bits are left over", m.Left())
 	}
 	m.undescribed = true
-	m.skipTo(m.end, Undescribed)
+	m.skipRest(Undescribed)
 	return true
 }
 
@@ -203,12 +193,12 @@ func sequenceOf(steps []step) step {
 // inGroup shows what a step reads as one group of the tree.
 func inGroup(l label, body step) step {
 	return func(m *machine) bool {
-		if m.tree == nil {
+		if m.Tree == nil {
 			return body(m)
 		}
-		m.tree.Open(l.text(m), m.pos)
+		m.Tree.Open(l.text(m), m.Pos())
 		ok := body(m)
-		m.tree.Close(m.pos)
+		m.Tree.Close(m.Pos())
 		return ok
 	}
 }

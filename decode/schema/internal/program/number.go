@@ -85,7 +85,7 @@ func (c *compiler) number(name *source.Node, l label, s *spec) (step, *symbol) {
 }
 
 func (n *number) run(m *machine) bool {
-	start := m.pos
+	start := m.Pos()
 	raw, ok := n.read(m)
 	if !ok {
 		return false
@@ -99,8 +99,8 @@ func (n *number) run(m *machine) bool {
 	}
 	absent := n.hasNone && raw == n.none
 	m.registers[n.register], m.set[n.register], m.set[n.mark] = value, !absent, !absent
-	if m.tree != nil {
-		m.tree.Add(n.label.text(m), start, m.pos, n.show(value, absent))
+	if m.Tree != nil {
+		m.Tree.Add(n.label.text(m), start, m.Pos(), n.show(value, absent))
 	}
 	if n.isConstant {
 		if raw != n.constant {
@@ -281,8 +281,8 @@ func (c *compiler) addDefault(n *number, node *source.Node, own *ownNames) {
 		}
 		value := e.run(m)
 		m.registers[n.register], m.set[n.register], m.set[n.mark] = value, true, true
-		if m.tree != nil {
-			m.tree.Add(n.label.text(m), m.pos, m.pos, n.show(value, false)+", by default")
+		if m.Tree != nil {
+			m.Tree.Add(n.label.text(m), m.Pos(), m.Pos(), n.show(value, false)+", by default")
 		}
 		return n.apply(m, value)
 	})

@@ -138,14 +138,14 @@ func (rec *record) snapshot(fields step) step {
 		}
 		s := &m.snapshot
 		if s.Entities = m.store.entities[first:]; !m.has.holds(roleServerTick) {
-			return len(s.Entities) == 0 && !s.HasPlayer || m.fail(rec.label, m.pos, "the snapshot has no tick")
+			return len(s.Entities) == 0 && !s.HasPlayer || m.fail(rec.label, m.Pos(), "the snapshot has no tick")
 		}
 		s.Tick = m.roles[roleServerTick].value
 		if m.has.holds(roleLastInput) {
 			s.LastInput.Tick, s.HasLastInput = m.state.lastInput(m.roles[roleLastInput], m.program.inputTickBits)
 		}
 		if !m.nameBaseline(s) {
-			return m.fail(rec.label, m.pos, "the baseline needs a sequence, and this packet has none")
+			return m.fail(rec.label, m.Pos(), "the baseline needs a sequence, and this packet has none")
 		}
 		m.packet.Snapshots = append(m.packet.Snapshots, *s)
 		return true
@@ -195,7 +195,7 @@ func (rec *record) finishEntity(m *machine) bool {
 		return true
 	}
 	id := m.roles[roleEntityID].value
-	m.tree.MarkEntity(id)
+	m.Tree.MarkEntity(id)
 	if m.has.holds(roleRemoved) {
 		m.store.entities = append(m.store.entities, decode.EntityDelta{ID: id, Removed: true})
 		return true

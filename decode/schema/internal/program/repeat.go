@@ -101,7 +101,7 @@ func (lp *loop) readCount(m *machine) (int64, bool) {
 	if lp.count == nil {
 		return math.MaxInt64, true
 	}
-	start := m.pos
+	start := m.Pos()
 	count, ok := lp.count(m)
 	if ok && (count < 0 || count > maxPasses) {
 		return 0, m.fail(lp.label, start, "cannot have %d items", count)
@@ -114,7 +114,7 @@ func (lp *loop) runPasses(m *machine, count int64) bool {
 		if lp.toEnd && lp.atEnd(m) {
 			break
 		}
-		start := m.pos
+		start := m.Pos()
 		if !lp.beginPass(m, i) {
 			return false
 		}
@@ -131,7 +131,7 @@ func (lp *loop) runPasses(m *machine, count int64) bool {
 				return ok
 			}
 		}
-		if m.pos == start && lp.count == nil {
+		if m.Pos() == start && lp.count == nil {
 			return m.fail(lp.label, start, "an item takes no bits, so the list would never end")
 		}
 	}
@@ -143,16 +143,16 @@ func (lp *loop) atEnd(m *machine) bool {
 	if !m.onlyPadding() {
 		return false
 	}
-	pos := m.pos
-	rest := m.take(m.end-pos, lp.msbFirst)
-	m.pos = pos
+	pos := m.Pos()
+	rest := m.take(m.Left(), lp.msbFirst)
+	m.Seek(pos)
 	return rest == 0
 }
 
 func (lp *loop) beginPass(m *machine, i int64) bool {
 	m.passes++
 	if m.work += lp.weight; m.passes > maxPasses || m.work > maxWork {
-		return m.fail(lp.label, m.pos, "the message has too many items")
+		return m.fail(lp.label, m.Pos(), "the message has too many items")
 	}
 	m.carried = m.carried[:0]
 	for _, c := range lp.carries {

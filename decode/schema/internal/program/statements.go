@@ -68,7 +68,7 @@ func (c *compiler) item(item *source.Node) step {
 		return c.skipStatement(value, l)
 	}
 	test := c.wholeExpression(value)
-	return func(m *machine) bool { return test.run(m) != 0 || m.fail(l, m.pos, "%q does not hold", value.Text) }
+	return func(m *machine) bool { return test.run(m) != 0 || m.fail(l, m.Pos(), "%q does not hold", value.Text) }
 }
 
 // statementOf returns the keyword of an item, or "" if it is a field.
@@ -164,10 +164,10 @@ func (c *compiler) skipStatement(node *source.Node, l label) step {
 		if !ok {
 			return false
 		}
-		if bits < 0 || bits > int64(m.end-m.pos) {
+		if bits < 0 || bits > int64(m.Left()) {
 			return m.tooShort(l, int(bits))
 		}
-		m.skipTo(m.pos+int(bits), "skipped")
+		m.skipTo(m.Pos()+int(bits), "skipped")
 		return true
 	}
 }

@@ -87,7 +87,7 @@ func (c *compiler) selector(node *source.Node) (label, operand, *symbol) {
 
 func dispatch(l label, read operand, cases []*switchCase) step {
 	return func(m *machine) bool {
-		start := m.pos
+		start := m.Pos()
 		value, ok := read(m)
 		if !ok {
 			return false

@@ -75,7 +75,7 @@ func (c *compiler) text(name *source.Node, l label, s *spec) step {
 // length compiles a count of units, which may be all that are left.
 func (c *compiler) length(node *source.Node, l label, unitBits int) operand {
 	if node.Text == toEnd {
-		return func(m *machine) (int64, bool) { return int64((m.end - m.pos) / unitBits), true }
+		return func(m *machine) (int64, bool) { return int64(m.Left() / unitBits), true }
 	}
 	length, _ := c.operand(node, l.part("length"))
 	return length
@@ -102,7 +102,7 @@ func (t *text) run(m *machine) bool {
 	if !ok || !m.align(t.label, t.alignment) {
 		return false
 	}
-	start, left := m.pos, int64((m.end-m.pos)/t.unitBits)
+	start, left := m.Pos(), int64((m.Left())/t.unitBits)
 	if length < 0 || length > left {
 		return m.fail(t.label, start, "has a length of %d, and there is room for %d", length, left)
 	}
@@ -111,19 +111,19 @@ func (t *text) run(m *machine) bool {
 	}
 	content, ended := t.content(m, int(length))
 	if t.length != nil {
-		m.pos = start + int(length)*t.unitBits
+		m.Seek(start + int(length)*t.unitBits)
 	} else if !ended {
-		m.pos = start
+		m.Seek(start)
 		return m.fail(t.label, start, "has no terminator")
 	}
-	if m.tree != nil {
-		m.tree.Add(t.label.text(m), start, m.pos, t.show(content))
+	if m.Tree != nil {
+		m.Tree.Add(t.label.text(m), start, m.Pos(), t.show(content))
 	}
 	if t.constant != nil {
 		if !bytes.Equal(content, t.constant) {
 			return m.fail(t.label, start, "is %s, and must be %s", t.show(content), t.show(t.constant))
 		}
-		m.constantBits += m.pos - start
+		m.constantBits += m.Pos() - start
 	}
 	if t.register != 0 {
 		m.texts[t.register], m.set[t.register], m.set[t.mark] = m.intern(content), true, true
@@ -136,11 +136,11 @@ func (t *text) run(m *machine) bool {
 
 // content reads up to most units, or through the terminator, and returns UTF-8.
 func (t *text) content(m *machine, most int) (content []byte, ended bool) {
-	if t.unitBits == 8 && t.encoding == encodingUTF8 && m.pos%8 == 0 {
-		content = m.data[m.pos/8:][:most]
+	if t.unitBits == 8 && t.encoding == encodingUTF8 && m.Pos()%8 == 0 {
+		content = m.Rest()[:most]
 		if t.terminator >= 0 {
 			content, _, ended = bytes.Cut(content, []byte{byte(t.terminator)})
-			m.pos += 8 * (len(content) + 1)
+			m.Skip(8 * (len(content) + 1))
 		}
 		return content, ended
 	}

@@ -102,14 +102,14 @@ func (c *compiler) wire(l label, s *spec) (prepare step, read operand) {
 	if !float && sign == unsigned && !order.swaps(width) {
 		// Most fields are of this kind.
 		return nil, func(m *machine) (int64, bool) {
-			if width > m.end-m.pos {
+			if width > m.Left() {
 				return 0, m.tooShort(l, width)
 			}
 			return int64(m.take(width, order.msbFirst)), true
 		}
 	}
 	return nil, func(m *machine) (int64, bool) {
-		if width > m.end-m.pos {
+		if width > m.Left() {
 			return 0, m.tooShort(l, width)
 		}
 		value := order.read(m, width)
@@ -130,9 +130,9 @@ func (c *compiler) sizedInteger(l label, s *spec) (step, operand) {
 	return prepare, func(m *machine) (int64, bool) {
 		width := m.registers[register]
 		if width < 0 || width > 64 {
-			return 0, m.fail(l, m.pos, "cannot be %d bits wide", width)
+			return 0, m.fail(l, m.Pos(), "cannot be %d bits wide", width)
 		}
-		if int(width) > m.end-m.pos {
+		if int(width) > m.Left() {
 			return 0, m.tooShort(l, int(width))
 		}
 		m.statedWidth = int(width)
@@ -148,9 +148,9 @@ func (c *compiler) varint(l label, s *spec) operand {
 	flagLow := s.get("more_bit").OneOf("bit", "highest", "lowest") == 1
 	msbFirst, highFirst, sign, data := c.orders.msbFirst, s.suffix == "be", signOf(s), size-1
 	return func(m *machine) (int64, bool) {
-		start, value := m.pos, uint64(0)
+		start, value := m.Pos(), uint64(0)
 		for width := 0; width < 64; width += data {
-			if size > m.end-m.pos {
+			if size > m.Left() {
 				return 0, m.fail(l, start, "the varint runs past the end")
 			}
 			group := m.take(size, msbFirst)

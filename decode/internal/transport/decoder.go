@@ -1,0 +1,71 @@
+package transport
+
+import (
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/stream/session"
+)
+
+type decoder struct {
+	protocol
+	parser  Parser
+	arbiter session.Arbiter
+
+	// senders and messages belong to the session. messages is nil where they are opaque.
+	senders  [2]sender
+	messages decode.MessageDecoder
+
+	// The rest serves one datagram. joined holds the messages that it completes.
+	in     Datagram
+	joined []byte
+	sizes  []int64
+}
+
+func (d *decoder) beginSession() {
+	d.senders = [2]sender{}
+	if d.payloads != nil {
+		d.messages = d.payloads.NewMessageDecoder()
+	}
+}
+
+func (d *decoder) Clone() decode.Decoder {
+	clone := &decoder{protocol: d.protocol, parser: d.parser.Clone(), arbiter: d.arbiter}
+	for dir := range d.senders {
+		clone.senders[dir] = d.senders[dir].clone()
+	}
+	if d.messages != nil {
+		clone.messages = d.messages.Clone()
+	}
+	return clone
+}
+
+func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Packet, tree *decode.Tree) error {
+	in := &d.in
+	in.reset()
+	if err := d.parser.Parse(dir, payload, in, tree); err != nil {
+		return err
+	}
+	verdict := d.arbiter.Judge(dir, session.Evidence{Token: in.Token, ID: in.ID, Hint: d.hint(dir, payload), Key: in.Key})
+	if verdict == session.Damaged {
+		return in.Damage
+	}
+	if verdict == session.Restart {
+		d.beginSession()
+		packet.Restarts = true
+	}
+
+	from := &d.senders[dir]
+	seq := from.datagrams
+	from.datagrams++
+	if verdict == session.Stray {
+		packet.Stray = true
+		packet.Kind = "other session"
+		packet.Unreadable = "Some datagrams belong to another " + d.format.Title() + " session or peer, and are left out."
+	} else {
+		d.parser.Commit(dir, packet.Restarts)
+		from.history.Remember(uint32(seq), payload)
+		v := visit{decoder: d, dir: dir, from: from, seq: seq, packet: packet, tree: tree}
+		v.run()
+	}
+	packet.Seq, packet.HasSeq = seq, true
+	return nil
+}

@@ -1,0 +1,42 @@
+package transport
+
+import "github.com/tickscope/tickscope/decode"
+
+// New returns a format as a layer beneath a game's own messages.
+func New(f Format) decode.Transport { return transport{f} }
+
+// Alone returns a format as a protocol whose messages are opaque. Each reliable
+// part is an event.
+func Alone(f Format) decode.Protocol { return protocol{format: f} }
+
+type transport struct{ Format }
+
+func (t transport) Carry(payloads decode.Payloads) decode.Protocol {
+	return protocol{format: t.Format, payloads: payloads}
+}
+
+type protocol struct {
+	format Format
+	// payloads is nil where the messages are opaque.
+	payloads decode.Payloads
+}
+
+func (p protocol) Traits() decode.Traits {
+	traits := decode.Traits{
+		Name:     p.format.Name(),
+		NoReplay: p.format.Title() + "'s messages are the game's own; describe them with --protocol FILE.yaml",
+	}
+	if p.payloads != nil {
+		traits = p.payloads.Traits()
+	}
+	traits.SeqBits = 64
+	traits.ImplicitSeq = true
+	traits.EventsAckedByPacket = false
+	return traits
+}
+
+func (p protocol) NewDecoder() decode.Decoder {
+	d := &decoder{protocol: p, parser: p.format.NewParser()}
+	d.beginSession()
+	return d
+}

@@ -1,0 +1,85 @@
+package connection
+
+import (
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/delivery"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/text/words"
+)
+
+func (c *Connection) packetRecord(dir decode.Direction, at ledger.Moment, kind string, size int) *record.Packet {
+	return &record.Packet{
+		Header: c.Ledger.Header(record.TypePacket, at),
+		Dir:    dir, Kind: kind, Fate: record.PacketUnknown, Captured: true, Size: size,
+	}
+}
+
+func (s *session) packetRecordOf(in *incoming) *record.Packet {
+	rec := s.packetRecord(in.dir, in.at, in.Kind, in.size)
+	rec.Part = in.Part
+	rec.Seq = s.wireSeq(in)
+	if in.HasAck {
+		rec.Ack = new(in.Ack.Seq)
+	}
+	if s.roundTrip.SampleFrame == in.at.Frame {
+		rec.RTT = new(words.Milliseconds(s.roundTrip.Sample))
+	}
+	if ids := in.Inputs.IDs; len(ids) > 0 {
+		rec.FirstTick = new(ids[0].Tick)
+		rec.Tick = new(ids[len(ids)-1].Tick)
+	}
+	if keys := in.Inputs.Keys; len(keys) > 0 {
+		rec.CompressionKeys = make([]record.CompressionKey, len(keys))
+		for i, key := range keys {
+			rec.CompressionKeys[i] = record.CompressionKey{Name: key.Name, Key: key.Key, Ticks: key.Ticks}
+		}
+	}
+	return rec
+}
+
+// wireSeq returns a packet's sequence for a record, or nil if the wire has none.
+func (s *session) wireSeq(in *incoming) *uint64 {
+	if !in.HasSeq || !s.numbered() {
+		return nil
+	}
+	return new(in.Seq)
+}
+
+// emitWithFate holds a record back until its packet has a fate, if it will get one.
+func (s *session) emitWithFate(in *incoming, rec record.Record) {
+	if contents := in.contents(); contents != nil {
+		contents.Records = append(contents.Records, rec)
+	} else {
+		s.Ledger.Emit(rec)
+	}
+}
+
+// emitSettled writes the records that waited for a packet's fate.
+func (s *session) emitSettled(dir decode.Direction, slot *delivery.Slot) {
+	records := slot.Contents.Records
+	if s.Ledger.Wants.Packet && !slot.Captured {
+		records = []record.Record{&record.Packet{
+			Header: s.Ledger.Header(record.TypePacket, slot.At),
+			Dir:    dir,
+			Seq:    new(delivery.Wire(slot.Seq, s.reader.SeqBits())),
+			Due:    new(record.Seconds(slot.Due.Round(time.Microsecond))),
+		}}
+	}
+	for _, rec := range records {
+		switch rec := rec.(type) {
+		case *record.Packet:
+			rec.Fate = slot.Fate
+			rec.Inferred = slot.Inferred
+			rec.AckFrame = slot.AckAt.Frame
+		case *record.Message:
+			rec.Fate = slot.Fate
+			rec.Inferred = slot.Inferred
+			rec.AckFrame = slot.AckAt.Frame
+		}
+		s.Ledger.Emit(rec)
+	}
+	slot.Contents.Records = nil
+}

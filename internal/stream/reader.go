@@ -1,0 +1,194 @@
+// Package stream turns the datagrams of one connection into packets. What is a
+// duplicate, where a session starts again, and what state the snapshots add up
+// to are decided here, so that every analysis and view gets the same answer.
+package stream
+
+import (
+	"cmp"
+	"hash/crc32"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/stream/session"
+	"github.com/tickscope/tickscope/internal/stream/world"
+)
+
+// twiceWindow is how soon the same bytes are one datagram that was captured
+// twice, where there is no sequence to tell by.
+const twiceWindow = 2 * time.Millisecond
+
+// Outcome is what a datagram turned out to be.
+type Outcome uint8
+
+// The outcomes.
+const (
+	// Decoded says that the packet is filled, and is new.
+	Decoded Outcome = iota
+	// Duplicate was read before. The packet may or may not be filled.
+	Duplicate
+	// Truncated was cut by the snap length, and is not decoded.
+	Truncated
+	// Malformed does not decode.
+	Malformed
+	// Unrecognised is part of a flow that has no protocol.
+	Unrecognised
+	// Broken says that the decoder broke its contract. Nothing more may be read.
+	Broken
+)
+
+// Reading is what came of one datagram.
+type Reading struct {
+	Outcome Outcome
+	// Err goes with Malformed and Broken.
+	Err error
+	// Seq is the packet's sequence, unwrapped. Where the protocol has no sequences
+	// at all, the reader counts the packets.
+	Seq    int64
+	HasSeq bool
+	// Restarts says that the packet is the first of a new session.
+	Restarts bool
+	// Renumbered says that only the sequences showed that. The new session may
+	// then have begun as early as Since.
+	Renumbered bool
+	Since      time.Duration
+}
+
+// Reader reads the datagrams of one connection, in capture order.
+type Reader struct {
+	traits   decode.Traits
+	decoder  decode.Decoder
+	contract Contract
+	// now is the latest timestamp, and previous each direction's last unnumbered datagram.
+	now      time.Duration
+	previous [2]fingerprint
+
+	// The rest belongs to the current session.
+	settings  *decode.Settings
+	world     *world.Store
+	seq       int64
+	sequences sequences
+}
+
+type fingerprint struct {
+	at       time.Duration
+	checksum uint32
+	length   int
+	set      bool
+}
+
+// NewReader returns a reader for a protocol, which is nil for an unrecognised flow.
+func NewReader(protocol decode.Protocol) *Reader {
+	if protocol == nil {
+		return &Reader{}
+	}
+	r := &Reader{traits: protocol.Traits(), decoder: protocol.NewDecoder()}
+	r.contract = NewContract(r.traits, r.decoder)
+	r.restart()
+	return r
+}
+
+// Clone returns a reader that goes on independently from the same state.
+func (r *Reader) Clone() *Reader {
+	clone := *r
+	if r.decoder != nil {
+		clone.decoder = r.decoder.Clone()
+		clone.world = r.world.Clone()
+		clone.sequences = r.sequences.clone()
+	}
+	return &clone
+}
+
+// Traits returns those of the protocol.
+func (r *Reader) Traits() *decode.Traits { return &r.traits }
+
+// SeqBits returns the width at which a [Reading]'s sequence wraps on the wire.
+func (r *Reader) SeqBits() int { return cmp.Or(r.traits.SeqBits, 64) }
+
+// Settings returns those that the session has revealed so far, or nil.
+func (r *Reader) Settings() *decode.Settings { return r.settings }
+
+// Read reads the next datagram into packet, and into tree unless that is nil.
+// A caller that wants the game's state must then call [Reader.Rebuild].
+func (r *Reader) Read(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet, tree *decode.Tree) Reading {
+	r.now = max(r.now, datagram.Elapsed)
+	switch {
+	case r.contract.broken != nil:
+		return Reading{Outcome: Broken, Err: r.contract.broken}
+	case r.decoder == nil:
+		return Reading{Outcome: Unrecognised}
+	case datagram.Truncated():
+		return Reading{Outcome: Truncated}
+	}
+	// A decoder that numbers the datagrams itself must not be shown one twice.
+	if r.traits.ImplicitSeq && r.capturedTwice(dir, datagram) {
+		return Reading{Outcome: Duplicate}
+	}
+
+	packet.Reset()
+	err := r.contract.Decode(r.decoder, dir, datagram, packet, tree)
+	if r.contract.broken != nil {
+		return Reading{Outcome: Broken, Err: r.contract.broken}
+	}
+	unnumbered := !r.traits.ImplicitSeq && (err != nil || !packet.HasSeq)
+	if packet.Repeats || (unnumbered && r.capturedTwice(dir, datagram)) {
+		return Reading{Outcome: Duplicate}
+	}
+	if err != nil {
+		return Reading{Outcome: Malformed, Err: err}
+	}
+	return r.accept(dir, datagram.Elapsed, packet)
+}
+
+// accept places a decoded packet in its session.
+func (r *Reader) accept(dir decode.Direction, at time.Duration, packet *decode.Packet) Reading {
+	reading := Reading{Restarts: packet.Restarts}
+	if packet.Restarts {
+		r.restart()
+		r.settings = nil
+	}
+	switch {
+	case r.traits.SeqBits == 0:
+		// An ack cannot name a packet that has no sequence.
+		packet.HasAck = false
+		reading.Seq, reading.HasSeq = r.sequences.count(dir), true
+	case packet.HasSeq:
+		seq, verdict := r.sequences.place(dir, packet, at)
+		if verdict == session.Duplicate {
+			return Reading{Outcome: Duplicate}
+		}
+		if verdict == session.Restart {
+			reading = Reading{Restarts: true, Renumbered: true, Since: r.sequences.doubtedSince}
+			r.restart()
+			seq, _ = r.sequences.place(dir, packet, at)
+		}
+		reading.Seq, reading.HasSeq = seq, true
+	}
+	r.seq = reading.Seq
+	if packet.Settings != nil {
+		r.settings = packet.Settings
+	}
+	return reading
+}
+
+func (r *Reader) restart() {
+	r.world = world.NewStore(r.SeqBits())
+	r.sequences = sequences{bits: r.SeqBits()}
+}
+
+func (r *Reader) capturedTwice(dir decode.Direction, datagram *decode.Datagram) bool {
+	before := r.previous[dir]
+	now := fingerprint{at: r.now, checksum: crc32.ChecksumIEEE(datagram.Payload), length: datagram.Length, set: true}
+	r.previous[dir] = now
+	sameBytes := before.set && now.checksum == before.checksum && now.length == before.length
+	return sameBytes && now.at-before.at <= twiceWindow
+}
+
+// Rebuild returns the state that a snapshot leads to. It is called once for each
+// snapshot of a Decoded packet from the server, in order, before the next Read.
+// The result is valid until the next call.
+func (r *Reader) Rebuild(snapshot *decode.Snapshot) *world.State {
+	return r.world.Apply(snapshot, r.seq)
+}
+
+// Baseline returns the state that the one just rebuilt was built on, or nil.
+func (r *Reader) Baseline(state *world.State) *world.State { return r.world.Baseline(state) }
