@@ -10,79 +10,95 @@ import (
 
 // causeRule says which findings can lead to a kind of finding.
 type causeRule struct {
-	kinds []record.Kind
-	// sameDir demands that cause and effect concern one direction.
-	sameDir bool
-	// lag is how long after its cause ends an effect may begin.
-	lag time.Duration
+	causes []record.Kind
+	// sameDirection demands that cause and effect concern one direction.
+	sameDirection bool
+	// maxLag is how long after its cause has ended an effect may begin.
+	maxLag time.Duration
+	// effectIsWait says that the effect is a wait, which trouble at any time
+	// during it prolongs. Any other effect needs a cause that began before it.
+	effectIsWait bool
 }
 
 // startSlack allows for a cause that is noticed a few frames after its effect.
 const startSlack = 250 * time.Millisecond
 
+// causeRules has the rule for each kind of effect.
 var causeRules = map[record.Kind]causeRule{
-	record.KindInputLost: {kinds: []record.Kind{record.KindPacketLoss}, sameDir: true, lag: startSlack},
-	record.KindMisprediction: {
-		kinds: []record.Kind{record.KindDesync, record.KindInputLost, record.KindHistoryConflict, record.KindTamper},
-		lag:   1500 * time.Millisecond,
+	record.KindInputLost: {
+		causes:        []record.Kind{record.KindPacketLoss},
+		sameDirection: true,
+		maxLag:        startSlack,
 	},
-	record.KindEventStalled: {kinds: []record.Kind{record.KindPacketLoss, record.KindSilence, record.KindLatencySpike}},
+	record.KindMisprediction: {
+		causes: []record.Kind{record.KindDesync, record.KindInputLost, record.KindHistoryConflict, record.KindTamper},
+		maxLag: 1500 * time.Millisecond,
+	},
+	record.KindEventStalled: {
+		causes:       []record.Kind{record.KindPacketLoss, record.KindSilence, record.KindLatencySpike},
+		effectIsWait: true,
+	},
 	record.KindBaselineMissing: {
-		kinds:   []record.Kind{record.KindCaptureGap, record.KindMalformed, record.KindPacketLoss},
-		sameDir: true, lag: 1500 * time.Millisecond,
+		causes:        []record.Kind{record.KindCaptureGap, record.KindMalformed, record.KindPacketLoss},
+		sameDirection: true,
+		maxLag:        1500 * time.Millisecond,
 	},
 }
 
-// causeOf picks, among the findings that can have led to the effect, the one
-// that fits most tightly: a burst rather than the lasting loss around it.
-func (l *Ledger) causeOf(effect *Finding) *Finding {
+// linkCause picks, among the findings that can have led to the effect, the one
+// that is closest to it in time.
+func (l *Ledger) linkCause(effect *Finding) {
 	rule := causeRules[effect.Kind]
 	var best *Finding
 	for _, f := range slices.Concat(l.recent, l.held) {
-		if !f.Draft && rule.allows(f, effect) && (best == nil || misfit(f, effect) < misfit(best, effect)) {
+		if f.Draft || !rule.allows(f, effect) {
+			continue
+		}
+		if best == nil || timeDistance(f, effect) < timeDistance(best, effect) {
 			best = f
 		}
 	}
+	effect.Cause = best
 	if best != nil {
 		best.isCause = true
 	}
-	return best
 }
 
 func (r causeRule) allows(cause, effect *Finding) bool {
-	if !slices.Contains(r.kinds, cause.Kind) {
+	if !slices.Contains(r.causes, cause.Kind) {
 		return false
 	}
-	if r.sameDir && (cause.Dir == nil || effect.Dir == nil || *cause.Dir != *effect.Dir) {
+	sameDirection := cause.Dir != nil && effect.Dir != nil && *cause.Dir == *effect.Dir
+	if r.sameDirection && !sameDirection {
 		return false
 	}
 	latestStart := effect.Start + startSlack
-	if r.lag == 0 {
-		// The effect is itself a wait, which trouble at any time during it prolongs.
+	if r.effectIsWait {
 		latestStart = effect.End
 	}
-	return cause.Start <= latestStart && effect.Start <= cause.End+r.lag
+	return cause.Start <= latestStart && effect.Start <= cause.End+r.maxLag
 }
 
-func misfit(cause, effect *Finding) time.Duration {
+// timeDistance adds up how far the two ends of a cause lie from the start of the
+// effect. So a short burst of loss is closer than the lasting loss around it.
+func timeDistance(cause, effect *Finding) time.Duration {
 	return (cause.Start - effect.Start).Abs() + (cause.End - effect.Start).Abs()
 }
 
-// causesFirst orders findings that settle together, so that ids follow the story.
+// causesFirst orders findings that settle together: chains of cause and effect
+// by their start, and within a chain each cause before its effects.
 func causesFirst(a, b *Finding) int {
-	return cmp.Or(cmp.Compare(a.root().Start, b.root().Start), cmp.Compare(a.depth(), b.depth()))
+	rootA, stepsA := a.rootCause()
+	rootB, stepsB := b.rootCause()
+	return cmp.Or(cmp.Compare(rootA.Start, rootB.Start), cmp.Compare(stepsA, stepsB))
 }
 
-func (f *Finding) root() *Finding {
-	for f.Cause != nil {
-		f = f.Cause
+// rootCause follows the chain of causes to its start, which may be f itself.
+func (f *Finding) rootCause() (root *Finding, steps int) {
+	root = f
+	for root.Cause != nil {
+		root = root.Cause
+		steps++
 	}
-	return f
-}
-
-func (f *Finding) depth() (depth int) {
-	for ; f.Cause != nil; f = f.Cause {
-		depth++
-	}
-	return depth
+	return root, steps
 }

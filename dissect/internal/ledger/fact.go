@@ -14,15 +14,16 @@ type Fact struct {
 	// Shooter, an entity, and Shot, its input tick, identify the shot on its server.
 	Shooter, Shot int64
 	// At is where the capture has the shot, or the hit.
-	At  Moment
+	At Moment
+	// Eye is where the shot started. Only the shooter's connection sets it.
 	Eye [3]float64
 	Hit *Hit
 }
 
 // Hit is a hit as its victim saw it.
 type Hit struct {
-	// Input is the victim's last before the hit got to its screen, and Shown
-	// the packet with its state after that.
+	// Input is the victim's last input before the hit showed on its screen, and
+	// Shown the packet with the victim's state after that input.
 	Input decode.InputID
 	Shown Moment
 	// Age is how old the position was that the server tested.
@@ -37,13 +38,15 @@ func (l *Ledger) Tell(fact *Fact) {
 	l.Entries = append(l.Entries, Entry{Fact: fact})
 }
 
-// Joint returns a settled finding about this connection, which that stage has
-// made, and counts it.
+// Joint returns a settled finding about this connection, and counts it. It is
+// for the stage that sees all connections, which makes findings out of facts.
 func (l *Ledger) Joint(kind record.Kind, first Moment, more ...Moment) *Finding {
 	f := l.newFinding(kind, first, 0)
 	for _, at := range more {
 		f.Extend(at)
 	}
-	_, l.JointWarnings = tally(f, 0, l.JointWarnings)
+	if f.Severity == record.SeverityWarning {
+		l.JointWarnings++
+	}
 	return f
 }

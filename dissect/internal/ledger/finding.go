@@ -7,16 +7,10 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 )
 
-const (
-	// causeWait outlasts the slowest verdict: a lost input is known only once
-	// the ack bits have moved past every packet that carried it.
-	causeWait = 5 * time.Second
-	maxHeld   = 256
-	maxRecent = 32
-	maxFrames = 16
-)
+// maxFrames bounds the frames that a finding lists: the first ones, and the last.
+const maxFrames = 16
 
-// Finding is a finding in the making.
+// Finding is a finding in the making: a run of the same trouble, which may still grow.
 type Finding struct {
 	record.Finding
 	// Cause shadows the record's id, which exists only once findings are numbered.
@@ -27,8 +21,12 @@ type Finding struct {
 	// Word, if set, makes the message when it is needed, for trouble too frequent to word each time.
 	Word func() string
 
-	ledger            *Ledger
-	quiet, touched    time.Duration
+	ledger *Ledger
+	// quiet is the time without further trouble that ends the run.
+	quiet time.Duration
+	// extendedAt is what the ledger's clock read when the run last grew. That can
+	// be seconds after End, since a verdict has to wait for acks.
+	extendedAt        time.Duration
 	released, isCause bool
 }
 
@@ -38,10 +36,16 @@ func (f *Finding) Continues(at time.Duration) bool {
 	return f != nil && !f.released && at-f.End <= f.quiet
 }
 
+// Released reports whether the ledger has let go of the finding, which must then
+// not change any more.
+func (f *Finding) Released() bool { return f.released }
+
 // Extend adds a moment to the evidence.
 func (f *Finding) Extend(at Moment) {
-	f.End, f.touched = max(f.End, at.Time), f.ledger.Now
+	f.End = max(f.End, at.Time)
 	f.EndTime = record.Seconds(f.End)
+	f.extendedAt = f.ledger.Now
+
 	i, listed := slices.BinarySearch(f.Frames, at.Frame)
 	if listed {
 		return

@@ -10,6 +10,17 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 )
 
+const (
+	// causeWait is how long a finding is held after its run, for its cause to turn
+	// up. It outlasts the slowest verdict: a lost input is known only once the ack
+	// bits have moved past every packet that carried it.
+	causeWait = 5 * time.Second
+	// Beyond maxHeld held findings, the oldest are released early.
+	maxHeld = 256
+	// maxRecent released findings are kept, as possible causes of later ones.
+	maxRecent = 32
+)
+
 // Moment is a place in the capture.
 type Moment struct {
 	Frame int64
@@ -37,12 +48,14 @@ type Ledger struct {
 	Now time.Duration
 	// Entries grows until the owner takes them.
 	Entries []Entry
-	// JointWarnings counts the findings made with other connections. Only the
-	// stage that makes them uses it, since the connection may be ahead of that.
+	// JointWarnings counts the warnings made by [Ledger.Joint]. Only the stage
+	// that sees all connections may use it: the connection's own analysis can be
+	// further on in the capture, in another goroutine.
 	JointWarnings int
 
-	errors, warnings int
-	held, recent     []*Finding
+	// held has the findings that may still change, and recent the last ones released.
+	held, recent []*Finding
+	released     severityCounts
 }
 
 // Header returns the header for a record about the given moment.
@@ -63,14 +76,16 @@ func (l *Ledger) Open(kind record.Kind, at Moment, quiet time.Duration) *Finding
 
 func (l *Ledger) newFinding(kind record.Kind, at Moment, quiet time.Duration) *Finding {
 	f := &Finding{Start: at.Time, End: at.Time, quiet: quiet, ledger: l}
-	f.Header, f.Kind, f.Severity = l.Header(record.TypeFinding, at), kind, kind.Severity()
+	f.Header = l.Header(record.TypeFinding, at)
+	f.Kind = kind
+	f.Severity = kind.Severity()
 	f.Extend(at)
 	return f
 }
 
 // Release settles the findings that have been held long enough.
 func (l *Ledger) Release() {
-	l.release(func(f *Finding) bool { return l.Now-f.touched > f.quiet+causeWait })
+	l.release(func(f *Finding) bool { return l.Now-f.extendedAt > f.quiet+causeWait })
 }
 
 // ReleaseAll settles every finding.
@@ -80,7 +95,10 @@ func (l *Ledger) ReleaseAll() { l.release(func(*Finding) bool { return true }) }
 // to compare two different sessions.
 func (l *Ledger) Retract(since time.Duration) {
 	for _, f := range l.held {
-		if f.Start >= since && f.Severity == record.SeverityError && f.Kind != record.KindMalformed && !f.isCause {
+		// A datagram is malformed whichever session it belongs to.
+		comparesPackets := f.Severity == record.SeverityError && f.Kind != record.KindMalformed
+		// A finding that is already named as a cause has to stay.
+		if f.Start >= since && comparesPackets && !f.isCause {
 			f.Draft = true
 		}
 	}
@@ -89,18 +107,21 @@ func (l *Ledger) Retract(since time.Duration) {
 func (l *Ledger) release(due func(*Finding) bool) {
 	var ready []*Finding
 	for i, f := range l.held {
-		if due(f) || len(l.held)-i > maxHeld {
-			f.released = true
-			if !f.Draft {
-				f.Cause = l.causeOf(f)
-				ready = append(ready, f)
-			}
+		crowdedOut := len(l.held)-i > maxHeld
+		if !due(f) && !crowdedOut {
+			continue
+		}
+		f.released = true
+		if !f.Draft {
+			l.linkCause(f)
+			ready = append(ready, f)
 		}
 	}
-	l.held = slices.DeleteFunc(l.held, func(f *Finding) bool { return f.released })
+	l.held = slices.DeleteFunc(l.held, (*Finding).Released)
+
 	slices.SortStableFunc(ready, causesFirst)
 	for _, f := range ready {
-		l.errors, l.warnings = tally(f, l.errors, l.warnings)
+		l.released.add(f)
 		l.Entries = append(l.Entries, Entry{Finding: f})
 	}
 	l.recent = append(l.recent, ready...)
@@ -120,20 +141,25 @@ func (l *Ledger) Held() []*record.Finding {
 
 // Tally counts the errors and warnings so far, settled or not.
 func (l *Ledger) Tally() (errors, warnings int) {
-	errors, warnings = l.errors, l.warnings
+	counts := l.released
 	for _, f := range l.held {
-		errors, warnings = tally(f, errors, warnings)
+		if !f.Draft {
+			counts.add(f)
+		}
 	}
-	return errors, warnings
+	return counts.errors, counts.warnings
 }
 
-func tally(f *Finding, errors, warnings int) (int, int) {
-	switch {
-	case f.Draft:
-	case f.Severity == record.SeverityError:
-		errors++
-	case f.Severity == record.SeverityWarning:
-		warnings++
+type severityCounts struct {
+	errors, warnings int
+}
+
+func (c *severityCounts) add(f *Finding) {
+	switch f.Severity {
+	case record.SeverityError:
+		c.errors++
+	case record.SeverityWarning:
+		c.warnings++
+	case record.SeverityInfo:
 	}
-	return errors, warnings
 }
