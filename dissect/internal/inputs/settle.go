@@ -9,142 +9,177 @@ import (
 	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
-// sparseLossPackets must be absent in a row before a leap in timestamps is
-// taken to hide inputs, rather than a client that drew no frame.
-const sparseLossPackets = 5
+const (
+	// Beyond maxOpen open inputs, the oldest settle early.
+	maxOpen = 1 << 13
+	// sparseLossPackets must be absent in a row before a leap in timestamps is
+	// taken to hide inputs, rather than a client that drew no frame.
+	sparseLossPackets = 5
+)
 
 // Settle hands on the inputs whose fate is known by now, or all if force is set.
 func (t *Tracker) Settle(force bool) {
 	if force {
-		t.carriers.finish()
+		t.carriers.allowForLaterPackets()
 	}
 	for t.open.Len() > 0 {
-		e := t.open.Front()
-		if !force && !t.carriers.passed(e.id) && t.open.Len() <= maxOpen {
+		in := t.open.Front()
+		ready := force || t.carriers.allSettled(in.id) || t.open.Len() > maxOpen
+		if !ready {
 			return
 		}
-		if t.hasPrevious && t.previous.id.Epoch == e.id.Epoch && e.id.Tick-t.previous.id.Tick > 1 {
-			t.settleGap(e)
-		}
-		t.settleCaptured(e)
-		t.previous, t.hasPrevious = *e, true
+		t.settleGapBefore(in)
+		t.settleCaptured(in)
+		t.previous, t.hasPrevious = *in, true
 		t.open.Pop()
 	}
 }
 
-func (t *Tracker) settleCaptured(e *entry) {
-	verdict := t.carriers.judge(e.id)
-	unproven := verdict.fate == record.InputUnknown || verdict.fate == record.InputLost && verdict.inferred
-	if unproven && t.provenByName(&verdict) {
-		verdict.fate, verdict.inferred = record.InputArrived, false
+// settleCaptured settles the oldest open input.
+func (t *Tracker) settleCaptured(in *input) {
+	v := t.carriers.judge(in.id)
+	unproven := v.fate == record.InputUnknown || (v.fate == record.InputLost && v.inferred)
+	if unproven && t.provenApplied(&v) {
+		v.fate = record.InputArrived
+		v.inferred = false
 	}
-	t.infer(&verdict, e.id, e.first.Time, e.last.Time, true)
-	if !t.carriers.dense {
-		t.remember(e.id)
+	t.inferLoss(&v, in.id, in.first.Time, in.last.Time, capturedMargin)
+	if !t.carriers.denseTicks {
+		t.settledIDs.add(in.id)
 	}
-	t.emit(e, &verdict)
-	t.conclude(e, &verdict)
+	t.emitRecord(in, &v)
+	t.conclude(in, &v)
 }
 
-// provenByName reports whether the server named the oldest open input, or a later
-// one that never travelled without it. A server that steps by its clock names
-// ticks that it lacks; its ack, which is short of their packets, shows that.
-func (t *Tracker) provenByName(verdict *evidence) bool {
-	for i := 0; i < t.open.Len() && (i == 0 || t.open.At(i).id.Compare(verdict.companyEnd) < 0); i++ {
-		if e := t.open.At(i); e.named && e.namedWith >= verdict.firstSeq {
+// provenApplied reports whether a snapshot proves that the oldest open input
+// arrived, by naming that input or a later one that never travelled without it.
+//
+// A snapshot whose ack is below all of the input's packets proves nothing. It
+// comes from a server that steps by its clock, and names ticks that it lacks.
+func (t *Tracker) provenApplied(v *verdict) bool {
+	for i := range t.open.Len() {
+		in := t.open.At(i)
+		if i > 0 && in.id.Compare(v.firstSentWithout) >= 0 {
+			break
+		}
+		if in.applied && in.ackWhenApplied >= v.firstSeq {
 			return true
 		}
 	}
 	return false
 }
 
-// settleGap handles the ticks that no captured packet carries, up to the input next.
-func (t *Tracker) settleGap(next *entry) {
-	before := &t.previous
-	if !t.carriers.dense {
-		t.settleSparseGap(next)
+// inferLoss turns an unknown fate into an inferred loss, if the server waited
+// for the input and then leapt past it. See [lastApplied.skipped] for the times.
+func (t *Tracker) inferLoss(v *verdict, id decode.InputID, due, lastCopy, margin time.Duration) {
+	if t.HasAckBits {
 		return
 	}
-	ticks, elapsed := next.id.Tick-before.id.Tick, next.first.Time-before.first.Time
+	skipped := t.lastApplied.skipped(id, due, lastCopy, margin)
+	if skipped && v.fate == record.InputUnknown && v.mayBeLost {
+		v.fate = record.InputLost
+		v.inferred = true
+	}
+}
+
+// settleGapBefore settles the ticks before the oldest open input that no
+// captured packet carries, if there are any.
+func (t *Tracker) settleGapBefore(next *input) {
+	before := &t.previous
+	hasGap := t.hasPrevious && before.id.Epoch == next.id.Epoch && next.id.Tick-before.id.Tick > 1
+	if !hasGap {
+		return
+	}
+	if t.carriers.denseTicks {
+		t.settleAbsentInputs(before, next)
+	} else {
+		t.settleSparseGap(before, next)
+	}
+}
+
+// settleAbsentInputs settles one input for each tick between two captured ones.
+func (t *Tracker) settleAbsentInputs(before, next *input) {
+	ticks := next.id.Tick - before.id.Tick
+	elapsed := next.first.Time - before.first.Time
 	if !session.Plausible(ticks, elapsed) {
 		return
 	}
-	// The packet that ends the gap was sent at the turn of its newest input.
-	perTick := elapsed / time.Duration(ticks+t.sameFrame(next))
+	// The packet that ends the gap was sent at the tick of its newest input. If
+	// it brings inputs 20-22 after input 10, the time elapsed is that of 12 ticks.
+	perTick := elapsed / time.Duration(ticks+t.newerInSameFrame(next))
 	for n := int64(1); n < ticks; n++ {
+		id := decode.InputID{Epoch: next.id.Epoch, Tick: before.id.Tick + n}
 		due := ledger.Moment{Frame: next.first.Frame, Time: before.first.Time + perTick*time.Duration(n)}
-		absent := entry{id: decode.InputID{Epoch: next.id.Epoch, Tick: before.id.Tick + n}, first: due, last: due}
-		verdict := t.carriers.judge(absent.id)
-		t.infer(&verdict, absent.id, due.Time, due.Time, false)
-		t.conclude(&absent, &verdict)
+		v := t.carriers.judge(id)
+		t.inferLoss(&v, id, due.Time, due.Time, absentMargin)
+		t.conclude(&input{id: id, first: due, last: due}, &v)
 	}
 }
 
-// sameFrame counts the later inputs that were first captured together with e,
-// which is the oldest open one.
-func (t *Tracker) sameFrame(e *entry) (later int64) {
-	for i := 1; i < t.open.Len() && t.open.At(i).first.Frame == e.first.Frame; i++ {
-		later++
+// newerInSameFrame counts the inputs that were first captured together with the
+// oldest open one.
+func (t *Tracker) newerInSameFrame(oldest *input) (count int64) {
+	for i := 1; i < t.open.Len() && t.open.At(i).first.Frame == oldest.first.Frame; i++ {
+		count++
 	}
-	return later
+	return count
 }
 
-// settleSparseGap reports a stretch of time whose inputs, however many, were all lost.
-func (t *Tracker) settleSparseGap(next *entry) {
-	before := &t.previous
+// settleSparseGap handles a gap between two timestamps. How many inputs it hides
+// is not known, so none is counted, but it is a finding if they were all lost.
+func (t *Tracker) settleSparseGap(before, next *input) {
 	first := decode.InputID{Epoch: next.id.Epoch, Tick: before.id.Tick + 1}
 	if !t.carriers.onlyAbsentCarry(first, next.id) {
 		return
 	}
-	verdict := t.carriers.judge(first)
-	t.infer(&verdict, first, before.first.Time, before.first.Time, false)
-	if verdict.fate == record.InputLost && verdict.lastSeq-verdict.firstSeq+1 >= sparseLossPackets {
-		t.findings.lostStretch(before, next, &verdict)
+	v := t.carriers.judge(first)
+	t.inferLoss(&v, first, before.first.Time, before.first.Time, absentMargin)
+	packets := v.lastSeq - v.firstSeq + 1
+	if v.fate == record.InputLost && packets >= sparseLossPackets {
+		t.findings.addLostGap(before, next, packets, v.inferred)
 	}
 }
 
-func (t *Tracker) infer(verdict *evidence, id decode.InputID, due, lastCopy time.Duration, captured bool) {
-	if t.HasAckBits {
-		return
-	}
-	if t.applied.skipped(id, due, lastCopy, captured) && verdict.fate == record.InputUnknown && verdict.mayBeLost {
-		verdict.fate, verdict.inferred = record.InputLost, true
-	}
-}
-
-func (t *Tracker) conclude(e *entry, verdict *evidence) {
-	t.counts.Add(verdict.fate, 1)
-	if verdict.fate == record.InputLost {
-		t.findings.lost(e, &t.previous, verdict, &t.carriers)
+// conclude counts an input's fate, and passes it to the findings and the callback.
+func (t *Tracker) conclude(in *input, v *verdict) {
+	t.counts.Add(v.fate, 1)
+	if v.fate == record.InputLost {
+		t.findings.addLost(in, &t.previous, v, &t.carriers)
 	} else {
-		t.findings.notLost(verdict.fate)
+		t.findings.addNotLost(v.fate)
 	}
 	t.scratch = Settled{
-		ID: e.id, Values: e.values, Frame: e.first.Frame, Proof: verdict.proof,
-		Fate: verdict.fate, Inferred: verdict.inferred, Late: verdict.late, Conflict: e.conflict,
+		ID: in.id, Values: in.values, Frame: in.first.Frame, Proof: v.proof,
+		Fate: v.fate, Inferred: v.inferred, Late: v.late, Conflict: in.conflict,
 	}
-	t.settled(&t.scratch)
+	t.onSettled(&t.scratch)
 }
 
-func (t *Tracker) emit(e *entry, verdict *evidence) {
+func (t *Tracker) emitRecord(in *input, v *verdict) {
 	if !t.ledger.Wants.Input {
 		return
 	}
 	rec := &record.Input{
-		Header: t.ledger.Header(record.TypeInput, e.first),
-		Tick:   e.id.Tick, Epoch: e.id.Epoch, Ordinal: e.id.Ordinal,
-		Fate: verdict.fate, Inferred: verdict.inferred, Late: verdict.late, Conflict: e.conflict,
-		Sends: e.sends, LastFrame: e.last.Frame,
+		Header: t.ledger.Header(record.TypeInput, in.first),
+		Tick:   in.id.Tick, Epoch: in.id.Epoch, Ordinal: in.id.Ordinal,
+		Fate: v.fate, Inferred: v.inferred, Late: v.late, Conflict: in.conflict,
+		Sends: in.sends, LastFrame: in.last.Frame,
 	}
-	for i := range e.values.Raw {
-		if e.values.Known(i) {
-			rec.Fields = e.values.Clone()
-			break
-		}
+	if anyKnown(in.values) {
+		rec.Fields = in.values.Clone()
 	}
-	if i := e.values.Layout.WithRole(decode.RoleButtons); e.values.Known(i) {
-		rec.Buttons = new(uint64(e.values.Raw[i]))
-		rec.Keys = e.values.Layout.Fields[i].SetBits(*rec.Buttons)
+	if i := in.values.Layout.WithRole(decode.RoleButtons); in.values.Known(i) {
+		rec.Buttons = new(uint64(in.values.Raw[i]))
+		rec.Keys = in.values.Layout.Fields[i].SetBits(*rec.Buttons)
 	}
 	t.ledger.Emit(rec)
+}
+
+func anyKnown(values decode.Fields) bool {
+	for i := range values.Raw {
+		if values.Known(i) {
+			return true
+		}
+	}
+	return false
 }

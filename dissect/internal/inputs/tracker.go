@@ -1,11 +1,23 @@
 // Package inputs works out the fate of every input from the fates of the packets
 // that carried it, and reports lost inputs and histories that contradict
 // themselves.
+//
+// A client repeats its recent inputs in every packet, as a history. With a
+// history of three:
+//
+//	packet 10: inputs 1 2 3
+//	packet 11: inputs   2 3 4
+//	packet 12: inputs     3 4 5
+//	packet 13: inputs       4 5 6
+//
+// Packets 10 to 12 are the carriers of input 3. The input is delivered if packet
+// 10 arrived, recovered if 10 was lost and 11 or 12 arrived, and lost if all
+// three were lost. It stays open until packet 13, the first to leave it out,
+// has its own fate. Then it settles.
 package inputs
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
@@ -13,12 +25,6 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/deque"
-)
-
-const (
-	maxOpen = 1 << 13
-	// keptIDs settled inputs are remembered where ticks can run backwards.
-	keptIDs = 1024
 )
 
 // Settled is an input whose fate is known. It is valid during the callback.
@@ -33,17 +39,24 @@ type Settled struct {
 	Proof                    Proof
 }
 
-// entry is a captured input whose fate is open.
-type entry struct {
-	id          decode.InputID
+// input is what the capture has shown of one input.
+type input struct {
+	id decode.InputID
+	// first and last are its first and last captured copy. If it has none, both
+	// are an estimate of when it was due at the capture point.
 	first, last ledger.Moment
-	sends       int
-	values      decode.Fields
-	// named says that the server reported it as the last input applied, when the
-	// newest packet that it can have had was namedWith.
-	namedWith       int64
-	named, conflict bool
+	// sends counts the captured packets that carry it.
+	sends  int
+	values decode.Fields
+	// applied says that a snapshot named it as the last input applied, and
+	// ackWhenApplied is the highest packet ack that came with such a snapshot.
+	ackWhenApplied int64
+	applied        bool
+	// conflict says that two of its copies differ.
+	conflict bool
 }
+
+func (in *input) captured() bool { return in.sends > 0 }
 
 // Tracker follows the inputs of one session.
 type Tracker struct {
@@ -51,175 +64,108 @@ type Tracker struct {
 	// bits make needless and can contradict.
 	HasAckBits bool
 
-	// byClock says that the server names ticks whether or not it has their inputs.
-	byClock  bool
-	ledger   *ledger.Ledger
-	counts   *record.InputCounts
-	settled  func(*Settled)
-	open     deque.Deque[entry]
-	carriers carriers
-	applied  applied
-	findings findings
+	// stepsByClock says that the server names a tick as applied whether or not
+	// it had the input.
+	stepsByClock bool
+	ledger       *ledger.Ledger
+	counts       *record.InputCounts
+	onSettled    func(*Settled)
+
+	// open holds, in order, the captured inputs that have no fate yet.
+	open        deque.Deque[input]
+	carriers    carriers
+	lastApplied lastApplied
+	findings    findings
 
 	// previous is the newest settled input that was captured.
-	previous    entry
+	previous    input
 	hasPrevious bool
-	settledIDs  deque.Deque[decode.InputID]
-	scratch     Settled
+	// settledIDs is kept only where ticks are timestamps, which can run backwards.
+	settledIDs idSet
+	// scratch saves an allocation for each call of onSettled.
+	scratch Settled
 }
 
-// NewTracker returns a tracker that adds to counts, and hands each input to settled in order.
+// NewTracker returns a tracker that adds to counts, and hands each input to
+// settled in order. numbered says that packets have sequences on the wire.
 func NewTracker(l *ledger.Ledger, traits *decode.Traits, numbered bool, counts *record.InputCounts, settled func(*Settled)) *Tracker {
 	return &Tracker{
-		byClock: traits.StepsByClock, ledger: l, counts: counts, settled: settled,
-		carriers: carriers{dense: !traits.SparseTicks, numbered: numbered},
-		findings: findings{ledger: l},
+		stepsByClock: traits.StepsByClock,
+		ledger:       l,
+		counts:       counts,
+		onSettled:    settled,
+		carriers:     carriers{denseTicks: !traits.SparseTicks, numbered: numbered},
+		findings:     findings{ledger: l},
 	}
-}
-
-// Add takes a packet's history, and notes in contents what it spans. contents may be nil.
-func (t *Tracker) Add(history *decode.Inputs, at ledger.Moment, contents *delivery.Contents) {
-	oldest, newest := history.IDs[0], history.IDs[0]
-	repeated, place := t.addRepeats(history, at)
-	if repeated > 0 {
-		newest = history.IDs[repeated-1]
-	}
-	for row := repeated; row < len(history.IDs); row++ {
-		id := history.IDs[row]
-		if id.Compare(newest) > 0 {
-			newest = id
-		} else if id.Compare(oldest) < 0 {
-			oldest = id
-		}
-		if t.hasPrevious && id.Compare(t.previous.id) <= 0 {
-			t.addStray(id, history.Row(row), at)
-			continue
-		}
-		if place++; place >= t.open.Len() || t.open.At(place).id != id {
-			place = t.find(id)
-		}
-		if place < t.open.Len() && t.open.At(place).id == id {
-			t.addCopy(t.open.At(place), history.Row(row), at)
-			continue
-		}
-		e := t.open.Insert(place)
-		*e = entry{id: id, first: at, last: at, sends: 1, values: e.values}
-		e.values.CopyFrom(history.Row(row))
-	}
-	if contents != nil {
-		contents.Oldest, contents.Newest, contents.HasInputs = oldest, newest, true
-	}
-}
-
-// addRepeats takes the leading rows that only repeat open inputs, as all but the
-// last mostly do. It returns their number, and the place of the last of them.
-func (t *Tracker) addRepeats(history *decode.Inputs, at ledger.Moment) (rows, place int) {
-	first := t.find(history.IDs[0])
-	raw, width := history.Raw, len(history.Layout.Fields)
-	if len(history.Missing) > 0 {
-		return 0, first - 1
-	}
-	for limit := min(len(history.IDs), t.open.Len()-first); rows < limit; rows, raw = rows+1, raw[width:] {
-		e := t.open.At(first + rows)
-		if e.id != history.IDs[rows] || len(e.values.Missing) > 0 || !slices.Equal(e.values.Raw, raw[:width]) {
-			break
-		}
-		e.sends++
-		e.last = at
-	}
-	return rows, first + rows - 1
-}
-
-func (t *Tracker) find(id decode.InputID) int {
-	// Where ticks count inputs, the tick tells the place.
-	if t.open.Len() > 0 {
-		if guess := id.Tick - t.open.Front().id.Tick; guess >= 0 && guess < int64(t.open.Len()) && t.open.At(int(guess)).id == id {
-			return int(guess)
-		}
-	}
-	return t.open.Search(func(e *entry) bool { return e.id.Compare(id) >= 0 })
-}
-
-func (t *Tracker) addCopy(e *entry, values decode.Fields, at ledger.Moment) {
-	if e.last.Frame != at.Frame {
-		e.sends++
-	}
-	e.last = at
-	if values.Layout != e.values.Layout {
-		return
-	}
-	for i, raw := range values.Raw {
-		switch {
-		case raw == e.values.Raw[i] && len(e.values.Missing) == 0, !values.Known(i):
-		case !e.values.Known(i):
-			e.values.Raw[i], e.values.Missing[i] = raw, false
-		case raw != e.values.Raw[i] && !e.conflict:
-			e.conflict = true
-			t.findings.conflict(e, values, i, at)
-		}
-	}
-}
-
-// addStray takes an input older than the settled ones. Counted ticks settle in
-// order, so it is a repeat; a clock that was set back makes new ones.
-func (t *Tracker) addStray(id decode.InputID, values decode.Fields, at ledger.Moment) {
-	if t.carriers.dense || !t.remember(id) {
-		return
-	}
-	t.counts.Add(record.InputUnknown, 1)
-	t.emit(&entry{id: id, first: at, last: at, sends: 1, values: values}, &evidence{fate: record.InputUnknown})
-}
-
-// remember reports whether a settled input is new.
-func (t *Tracker) remember(id decode.InputID) bool {
-	ids := &t.settledIDs
-	place := ids.Search(func(other *decode.InputID) bool { return other.Compare(id) >= 0 })
-	if place < ids.Len() && *ids.At(place) == id {
-		return false
-	}
-	if ids.Len() == keptIDs {
-		// The second oldest goes, since a clock is mostly set back to its very start.
-		*ids.At(1) = *ids.Front()
-		ids.Pop()
-		place = max(place-1, 0)
-	}
-	*ids.Insert(place) = id
-	return true
 }
 
 // AddPacket takes the client's packets as they settle.
-func (t *Tracker) AddPacket(slot *delivery.Slot) { t.carriers.add(slot) }
+func (t *Tracker) AddPacket(slot *delivery.Slot) {
+	switch {
+	case slot.Contents.HasInputs:
+		t.carriers.addCaptured(carrierOf(slot))
+	case !slot.Captured:
+		t.carriers.addAbsent(carrierOf(slot))
+	}
+}
 
-// NoAck stands for the ack of a report that has none.
+// NoAck is the ack to give [Tracker.Applied] for a snapshot whose packet has none.
 const NoAck = math.MaxInt64
 
-// Applied takes the server's report of the last input that it applied, and the
-// ack beside it. If the report is the prompt answer to a captured input, it
-// returns the time between.
+// Applied takes the input that a snapshot names as the last applied, and the
+// ack in the snapshot's packet. If this is the prompt answer to a captured
+// input, it returns the time from the input to the snapshot.
 func (t *Tracker) Applied(id decode.InputID, ack int64, at ledger.Moment) (delay time.Duration, ok bool) {
 	id.Ordinal = 0
-	fresh := t.applied.report(id, at.Time)
+	prompt := t.lastApplied.add(id, at.Time)
 	place := t.find(id)
-	if place == t.open.Len() || t.open.At(place).id != id {
+	if !t.isOpenAt(place, id) {
 		return 0, false
 	}
-	// Of the inputs that share a tick, the report does not say which it means.
-	e := t.open.At(place)
+	in := t.open.At(place)
+
+	// A snapshot names only a tick, so it proves none of several inputs that share one.
 	sharesTick := place+1 < t.open.Len() && t.open.At(place+1).id.Ordinal > 0
-	if !sharesTick && !t.byClock && (!e.named || ack > e.namedWith) {
-		e.named, e.namedWith = true, ack
+	provesArrival := !sharesTick && !t.stepsByClock
+	if provesArrival && (!in.applied || ack > in.ackWhenApplied) {
+		in.applied = true
+		in.ackWhenApplied = ack
 	}
-	if delay = at.Time - e.first.Time; !fresh || delay < 0 {
+
+	delay = at.Time - in.first.Time
+	if !prompt || delay < 0 {
 		return 0, false
 	}
-	t.applied.addDelay(delay)
+	t.lastApplied.addDelay(delay)
 	return delay, true
 }
 
-// NotApplied takes a snapshot that does not report on the inputs.
-func (t *Tracker) NotApplied() { t.applied.interrupt() }
+// NotApplied takes a snapshot that names no last input applied.
+func (t *Tracker) NotApplied() { t.lastApplied.interrupt() }
 
 // Pending reports whether any input up to id has yet to settle.
 func (t *Tracker) Pending(id decode.InputID) bool {
-	return t.open.Len() > 0 && (!t.hasPrevious || t.previous.id.Compare(id) < 0)
+	return t.open.Len() > 0 && !t.settledThrough(id)
+}
+
+// settledThrough reports whether this input, or a later one, has settled.
+func (t *Tracker) settledThrough(id decode.InputID) bool {
+	return t.hasPrevious && id.Compare(t.previous.id) <= 0
+}
+
+// find returns the place that an input has among the open ones, or would have.
+func (t *Tracker) find(id decode.InputID) int {
+	if t.open.Len() == 0 {
+		return 0
+	}
+	// With one input to a tick and no gaps, the tick tells the place.
+	guess := id.Tick - t.open.Front().id.Tick
+	if guess >= 0 && guess < int64(t.open.Len()) && t.open.At(int(guess)).id == id {
+		return int(guess)
+	}
+	return t.open.Search(func(in *input) bool { return in.id.Compare(id) >= 0 })
+}
+
+func (t *Tracker) isOpenAt(place int, id decode.InputID) bool {
+	return place < t.open.Len() && t.open.At(place).id == id
 }

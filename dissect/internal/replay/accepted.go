@@ -1,74 +1,84 @@
 package replay
 
-import (
-	"cmp"
+import "github.com/tickscope/tickscope/dissect/record"
 
-	"github.com/tickscope/tickscope/dissect/record"
-)
-
-const (
-	noSnapshot  = "no snapshot follows"
-	claimMissed = "a claim may not have reached the server in time"
-)
-
-// follow checks a stretch under client authority, where the server's state is
-// the claim for its last input, with the events that the client had yet to run.
-func (r *Replayer) follow(s *stretch) {
-	from, to := s.from.LastInput, s.to.LastInput
+// followClaims runs a stretch under client authority. The server steps nothing
+// there: its state is the claim that it accepted for the last input, plus the
+// events that the client had yet to run.
+func (r *Replayer) followClaims(s *stretch) {
 	switch {
 	case r.Traits.SparseTicks:
-		s.block(claimUntimed)
-	case to.Tick-from.Tick > maxQueued:
-		s.block(tooLong)
+		s.block(claimSparseTicks)
+	case s.inputTicks() > maxQueued:
+		s.block(stretchTooLong)
 	default:
-		for id := from; id.Tick < to.Tick; s.ticks++ {
-			id.Tick++
-			c := r.claims.find(id)
-			if c != nil {
-				s.unreplayed = cmp.Or(s.unreplayed, c.unreplayed)
-			}
-			if r.Ledger.Wants.Replay {
-				c.annotate(r.newRecord(s, id))
-			}
-		}
+		r.collectJudgements(s)
 	}
-	if from != to && s.blocked == "" {
-		r.startFromClaim(s)
+	if s.from.LastInput != s.to.LastInput && !s.blocked() {
+		r.startFromLastClaim(s)
+	}
+}
+
+// collectJudgements adds to a stretch what was found about the claim of each tick.
+func (r *Replayer) collectJudgements(s *stretch) {
+	id := s.from.LastInput
+	for id.Tick < s.to.LastInput.Tick {
+		id.Tick++
+		s.ticks++
+		c := r.claims.find(id)
+		if c != nil {
+			s.claimUnproven.keepFirst(c.unproven)
+		}
+		if r.Ledger.Wants.Replay {
+			c.annotate(r.addRecord(s, id))
+		}
 	}
 }
 
 // annotate adds what the judging found to a tick's record. The claim may be nil.
 func (c *claim) annotate(rec *record.Replay) {
-	if c != nil && c.checked {
-		rec.ReplayPos, rec.Tamper = c.replayPos, new(c.tamper)
+	if c != nil && c.scored {
+		rec.ReplayPos = c.replayPos
+		rec.Tamper = new(c.tamper)
 	}
 }
 
-func (r *Replayer) startFromClaim(s *stretch) {
+// startFromLastClaim sets the simulation to the claim that the server should have accepted last.
+func (r *Replayer) startFromLastClaim(s *stretch) {
 	c := r.claims.find(s.to.LastInput)
 	if c == nil {
 		s.block(claimAbsent)
 		return
 	}
-	if !r.whole(c) {
+	if !r.hasAllFields(c) {
 		s.block(claimPartial)
 		return
 	}
-	s.claimed, s.nextEffect = true, r.effectAfter(c.NewestEvent)
 	r.Simulation.SetState(c.State)
+	s.fromClaim = true
+	s.nextEffect = r.effects.placeAfter(c.NewestEvent)
+	s.assume(r.doubtAboutClaim(c, s))
+}
+
+// doubtAboutClaim says why the server's state at the end of a stretch may rightly
+// differ from the captured claim, if there is such a reason.
+func (r *Replayer) doubtAboutClaim(c *claim, s *stretch) reason {
 	if c.conflict {
-		s.assume(claimsConflict)
+		return claimConflict
 	}
-	switch in := r.inputAt(c.Input); {
-	case in == nil || in.Proof.UnseenFrom.Compare(c.Input) <= 0:
-		s.assume(unseenCopy)
-	case in.Fate != record.InputDelivered && in.Fate != record.InputArrived, r.doubtAbout(in, s) == maybeSkipped:
-		// A claim travels only in its input's first packet.
-		s.assume(claimMissed)
+	in := r.inputAt(c.Input)
+	if in == nil || in.Proof.MayHaveUncapturedCopy(c.Input) {
+		return uncapturedCopy
+	}
+	// A claim travels only in its input's first packet, so no history recovers it.
+	firstPacketMayHaveArrived := in.Fate == record.InputDelivered || in.Fate == record.InputArrived
+	if !firstPacketMayHaveArrived || r.doubtAbout(in, s) == inputMaybeLate {
+		return claimMaybeLate
 	}
 	if !r.effectsKnown(c.NewestEvent, s.to.NewestEvent) {
-		s.assume(eventAbsent)
+		return eventAbsent
 	}
+	return noReason
 }
 
 // emitLastFailures writes the claims that failed a check after the last
@@ -76,12 +86,13 @@ func (r *Replayer) startFromClaim(s *stretch) {
 func (r *Replayer) emitLastFailures() {
 	for i := range r.claims.Len() {
 		c := r.claims.At(i)
-		if len(c.tamper.Failed) == 0 || r.hasAnchor && c.Input.Compare(r.anchor.LastInput) <= 0 {
+		alreadyWritten := r.hasAnchor && c.Input.Compare(r.anchor.LastInput) <= 0
+		if alreadyWritten || len(c.tamper.Failed) == 0 {
 			continue
 		}
 		rec := &record.Replay{
 			Header: r.Ledger.Header(record.TypeReplay, c.at), Tick: c.Input.Tick, Epoch: c.Input.Epoch,
-			Status: record.ReplayUnverified, Reason: noSnapshot, ClientPos: record.PositionOf(c.State),
+			Status: record.ReplayUnverified, Reason: string(noSnapshot), ClientPos: record.PositionOf(c.State),
 		}
 		c.annotate(rec)
 		r.Ledger.Emit(rec)

@@ -13,16 +13,17 @@ import (
 
 // prediction is where the client put its player after one input.
 type prediction struct {
-	Input       decode.InputID
-	pos         record.Position
+	input decode.InputID
+	pos   record.Position
+	// newestEvent is the id of the newest server event that the client had run.
 	newestEvent int64
 	at          ledger.Moment
 }
 
 // AddPrediction takes the client's own state from one of its packets.
 func (r *Replayer) AddPrediction(p *decode.Prediction, at ledger.Moment, settings *decode.Settings) {
-	if r.takesClaims(settings) {
-		r.addClaim(p, at, settings)
+	if r.checksClaims(settings) {
+		r.claims.add(p, at, settings)
 	}
 	pos, ok := p.State.Position()
 	if !ok || !record.Position(pos).Finite() || r.predictionAt(p.Input) != nil {
@@ -31,15 +32,18 @@ func (r *Replayer) AddPrediction(p *decode.Prediction, at ledger.Moment, setting
 	if r.predictions.Len() == maxQueued {
 		r.predictions.Pop()
 	}
-	*r.predictions.Insert(r.predictionFrom(p.Input)) = prediction{Input: p.Input, pos: pos, newestEvent: p.NewestEvent, at: at}
+	place := r.predictionPlace(p.Input)
+	*r.predictions.Insert(place) = prediction{input: p.Input, pos: pos, newestEvent: p.NewestEvent, at: at}
 }
 
-func (r *Replayer) predictionFrom(id decode.InputID) int {
-	return r.predictions.Search(func(p *prediction) bool { return p.Input.Compare(id) >= 0 })
+// predictionPlace returns the place that the prediction for an input has, or would have.
+func (r *Replayer) predictionPlace(id decode.InputID) int {
+	return r.predictions.Search(func(p *prediction) bool { return p.input.Compare(id) >= 0 })
 }
 
+// predictionAt returns the prediction for an input, or nil.
 func (r *Replayer) predictionAt(id decode.InputID) *prediction {
-	if i := r.predictionFrom(id); i < r.predictions.Len() && r.predictions.At(i).Input == id {
+	if i := r.predictionPlace(id); i < r.predictions.Len() && r.predictions.At(i).input == id {
 		return r.predictions.At(i)
 	}
 	return nil
@@ -56,21 +60,36 @@ func (r *Replayer) checkPrediction(s *stretch) {
 		return
 	}
 	distance := p.pos.Distance(server)
-	place := r.effectAfter(p.newestEvent)
-	explained := place < r.effects.Len() && r.effects.At(place).ID <= s.to.NewestEvent
+	// The client could not foresee an event that it had not yet seen, such as a hit.
+	explained := r.effects.anyBetween(p.newestEvent, s.to.NewestEvent)
 	if rec := s.lastRecord(); rec != nil {
-		rec.Correction, rec.Explained = new(distance), explained
+		rec.Correction = new(distance)
+		rec.Explained = explained
 	}
-	unseen := p.newestEvent < s.to.NewestEvent-keptEffects || !r.EventsSeen(p.newestEvent+1, s.to.NewestEvent)
-	// Under client authority nothing but an event moves the client.
-	// A game whose simulation waits for the settings may turn out to have client authority.
-	awaitsSettings := s.to.Settings == nil && r.Simulation != nil && !r.ready && !r.Outcome.failed
-	if !explained && !unseen && !byClient(s.to.Settings) && !awaitsSettings {
+	if !explained && !r.mayLackExplanation(p, s.to) && !r.mayHaveClientAuthority(s.to.Settings) {
 		r.mispredictions.report(p, s.to, distance)
 	}
 }
 
-// mispredictions words the misprediction findings. One wrong state stays wrong
+// mayLackExplanation reports whether an event that would explain a correction
+// may be absent from the capture, or already forgotten.
+func (r *Replayer) mayLackExplanation(p *prediction, server *Checkpoint) bool {
+	tooOld := p.newestEvent < server.NewestEvent-keptEffects
+	return tooOld || !r.EventsSeen(p.newestEvent+1, server.NewestEvent)
+}
+
+// mayHaveClientAuthority reports whether the server may take the client's word,
+// so that nothing but an event corrects the client. A game whose simulation
+// still waits for the settings may turn out to be such a one.
+func (r *Replayer) mayHaveClientAuthority(settings *decode.Settings) bool {
+	awaitsSettings := settings == nil && r.hasSimulation() && r.configuration != settingsAccepted
+	return awaitsSettings || clientAuthority(settings)
+}
+
+// mispredictionQuiet is the time without a further misprediction that ends a finding.
+const mispredictionQuiet = 500 * time.Millisecond
+
+// mispredictions makes the misprediction findings. One wrong state stays wrong
 // until the correction has reached the client, so a run lasts a round trip.
 type mispredictions struct {
 	ledger *ledger.Ledger
@@ -78,15 +97,18 @@ type mispredictions struct {
 }
 
 func (m *mispredictions) report(p *prediction, server *Checkpoint, distance float64) {
-	if !m.run.Continues(server.At.Time) || m.run.Epoch != p.Input.Epoch {
-		m.run = m.ledger.Open(record.KindMisprediction, server.At, 500*time.Millisecond)
-		m.run.Tick, m.run.Epoch, m.run.Distance = new(p.Input.Tick), p.Input.Epoch, new(0.0)
+	if !m.run.Continues(server.At.Time) || m.run.Epoch != p.input.Epoch {
+		m.run = m.ledger.Open(record.KindMisprediction, server.At, mispredictionQuiet)
+		m.run.Tick = new(p.input.Tick)
+		m.run.Epoch = p.input.Epoch
+		m.run.Distance = new(0.0)
 		m.run.Extend(p.at)
 	}
 	f := m.run
 	f.Extend(server.At)
 	f.Count++
-	f.EndTick, f.Distance = new(p.Input.Tick), new(max(*f.Distance, distance))
+	f.EndTick = new(p.input.Tick)
+	f.Distance = new(max(*f.Distance, distance))
 	f.Message = fmt.Sprintf("The client's prediction was off by %s%s at %s %s, so the player was pulled back to the server's position.",
 		words.Plural(f.Count, "", "up to "), words.Quantity(*f.Distance, world.LengthUnit(server.Player.Layout)),
 		words.Plural(f.Count, "input", "inputs"), words.Range(*f.Tick, *f.EndTick))

@@ -4,78 +4,64 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/dissect/internal/inputs"
 	"github.com/tickscope/tickscope/dissect/record"
-)
-
-// The reasons for which a stretch is unverified.
-const (
-	noState      = "the player's state is not complete in the capture"
-	noSetup      = "the game's settings are not known, or changed"
-	tooLong      = "the snapshots are too far apart"
-	inputAbsent  = "an input is not in the capture"
-	inputUnread  = "an input cannot be read"
-	conflicting  = "the client sent different copies of an input"
-	unseenCopy   = "the server may have used a copy that is not in the capture"
-	maybeSkipped = "an input may not have reached the server in time"
-	noRule       = "what the server does for a missing input is not known"
-	eventAbsent  = "an event that may affect the player is not in the capture"
 )
 
 // stretch is the replay from one snapshot to the next.
 type stretch struct {
 	from, to *Checkpoint
-	// doubt is the first thing that had to be assumed, and blocked the first
-	// that could not even be.
-	doubt, blocked string
-	ticks          int64
-	// claimed says that it starts from the claim for its last input, and
-	// unreplayed why the inputs are not shown to lead to all of its claims.
-	claimed    bool
-	unreplayed string
+	// assumption is the first thing that had to be assumed. The stretch can still
+	// be verified, but cannot be a desync.
+	assumption reason
+	// obstacle is the first thing that kept the simulation from running at all.
+	obstacle reason
+	ticks    int64
 	// nextEffect is the place of the first effect not yet applied.
 	nextEffect int
 	records    []*record.Replay
+
+	// fromClaim says that the simulation was set to the claim for the last input.
+	fromClaim bool
+	// claimUnproven says why one of the claims is not shown to follow from the inputs.
+	claimUnproven reason
 }
 
-func (s *stretch) assume(doubt string) {
-	if s.doubt == "" {
-		s.doubt = doubt
-	}
-}
+func (s *stretch) assume(why reason) { s.assumption.keepFirst(why) }
 
-func (s *stretch) block(reason string) {
-	if s.blocked == "" {
-		s.blocked = reason
-	}
-}
+func (s *stretch) block(why reason) { s.obstacle.keepFirst(why) }
 
-// advance checks everything between the anchor and the next snapshot.
-func (r *Replayer) advance(next *Checkpoint) {
-	if !r.hasAnchor || next.LastInput.Epoch != r.anchor.LastInput.Epoch || next.LastInput.Tick < r.anchor.LastInput.Tick {
+func (s *stretch) blocked() bool { return s.obstacle != noReason }
+
+// inputTicks returns how far the last input applied moves.
+func (s *stretch) inputTicks() int64 { return s.to.LastInput.Tick - s.from.LastInput.Tick }
+
+// replayTo checks everything between the anchor and the next snapshot.
+func (r *Replayer) replayTo(next *Checkpoint) {
+	if !r.hasAnchor || !next.continues(&r.anchor) {
 		r.configure(next.Settings)
-		r.lastStep.CopyFrom(decode.Fields{})
+		r.lastStep.forget()
 		return
 	}
-	ofClaims := byClient(next.Settings)
-	if ofClaims {
+	byClaims := clientAuthority(next.Settings)
+	if byClaims {
 		r.judgeClaims(func(c *claim) bool { return c.Input.Compare(next.LastInput) <= 0 })
 	}
-	s := stretch{from: &r.anchor, to: next, nextEffect: r.effectAfter(r.anchor.NewestEvent)}
+
+	s := stretch{from: &r.anchor, to: next, nextEffect: r.effects.placeAfter(r.anchor.NewestEvent)}
 	r.begin(&s)
-	r.stepping.addStretch(&s)
-	r.stepping.addNamed(r.inputAt(next.LastInput), next)
-	switch {
-	case r.Simulation == nil:
-	case ofClaims:
-		r.follow(&s)
-		r.conclude(&s)
-	default:
-		r.run(&s)
+	r.clock.observe(&s, r.inputAt(next.LastInput))
+	if r.Simulation != nil {
+		if byClaims {
+			r.followClaims(&s)
+		} else {
+			r.stepInputs(&s)
+		}
 		r.conclude(&s)
 	}
-	if !ofClaims || !r.ready {
-		r.scorePace(&s)
+
+	claimsAreScored := byClaims && r.configuration == settingsAccepted
+	if !claimsAreScored {
+		r.scoreInputRate(&s)
 	}
 	if next.LastInput != r.anchor.LastInput {
 		r.checkPrediction(&s)
@@ -85,214 +71,109 @@ func (r *Replayer) advance(next *Checkpoint) {
 	}
 }
 
+// begin sets the simulation to the state at the start of a stretch.
 func (r *Replayer) begin(s *stretch) {
 	ready := r.configure(s.to.Settings)
 	switch {
 	case !s.from.Player.Complete() || !s.to.Player.Complete():
-		s.block(noState)
+		s.block(stateIncomplete)
 	case !ready:
-		s.block(r.Outcome.Off)
+		s.block(r.whyOff())
 	default:
 		r.Simulation.SetState(s.from.Player)
 	}
 	if !sameSetup(s.from.Settings, s.to.Settings) {
-		s.assume(noSetup)
+		s.assume(setupUnknown)
 	}
 	if !r.EventsSeen(s.from.NewestEvent+1, s.to.NewestEvent) {
 		s.assume(eventAbsent)
 	}
 	if s.from.Applied.Complete() {
-		r.lastStep.CopyFrom(s.from.Applied)
-		r.lastStepSure = true
+		r.lastStep.set(s.from.Applied, true)
 	}
 }
 
-// run steps the ticks of a stretch.
-func (r *Replayer) run(s *stretch) {
-	from, to := s.from.LastInput, s.to.LastInput
-	if r.Traits.SparseTicks {
-		for i := 0; i < r.inputs.Len() && r.inputs.At(i).ID.Compare(to) <= 0; i++ {
-			if in := r.inputs.At(i); in.ID.Compare(from) > 0 {
-				r.step(s, in.ID, in)
-			}
+// applyEffects runs the events that took effect before the step for a tick.
+func (r *Replayer) applyEffects(s *stretch, beforeTick int64) {
+	for !s.blocked() && s.nextEffect < r.effects.Len() {
+		effect := r.effects.At(s.nextEffect)
+		if effect.ID > s.to.NewestEvent || effect.InputTick >= beforeTick {
+			return
 		}
-		return
-	}
-	if to.Tick-from.Tick > maxQueued {
-		s.block(tooLong)
-		r.lastStep.CopyFrom(decode.Fields{})
-		return
-	}
-	place := 0
-	for id := from; id.Tick < to.Tick; {
-		id.Tick++
-		for place < r.inputs.Len() && r.inputs.At(place).ID.Compare(id) < 0 {
-			place++
-		}
-		in := &inputs.Settled{ID: id, Fate: record.InputUnknown}
-		if place < r.inputs.Len() && r.inputs.At(place).ID == id {
-			in = r.inputs.At(place)
-		}
-		r.step(s, id, in)
+		r.Simulation.Apply(*effect)
+		s.nextEffect++
 	}
 }
 
-func (r *Replayer) step(s *stretch, id decode.InputID, in *inputs.Settled) {
-	s.ticks++
-	r.applyEffects(s, id.Tick)
-	substituted := in.Fate == record.InputLost || in.Late
-	steps := true
-	if substituted {
-		steps = r.substitute(s, in)
+// stateSoFar returns the state that a stretch has reached, unless it is blocked.
+func (r *Replayer) stateSoFar(s *stretch) (state decode.Fields, ok bool) {
+	if s.blocked() {
+		return decode.Fields{}, false
+	}
+	state, ok = r.simulatedState()
+	if !ok {
+		s.block(r.whyOff())
+	}
+	return state, ok
+}
+
+// conclude gives a stretch its verdict, and completes its records.
+func (r *Replayer) conclude(s *stretch) {
+	r.applyEffects(s, s.to.LastInput.Tick+1)
+	state, _ := r.stateSoFar(s)
+	status, why := r.compareWithServer(s, state)
+	if status == record.ReplayUnverified {
+		r.Outcome.Unverified += s.ticks
 	} else {
-		r.take(s, in)
+		r.Outcome.Verified += s.ticks
 	}
-	if steps && s.blocked == "" {
-		r.Simulation.Step(r.lastStep)
+
+	// The state can change between two snapshots that name the same input. Such
+	// a desync needs a record too.
+	if status == record.ReplayDesync && len(s.records) == 0 && r.Ledger.Wants.Replay {
+		r.addRecord(s, s.to.LastInput)
 	}
-	if !r.Ledger.Wants.Replay {
-		return
+	for _, rec := range s.records {
+		rec.Status, rec.Reason = status, string(why)
 	}
-	rec := r.newRecord(s, id)
-	rec.Substituted = substituted
-	if s.blocked == "" && id != s.to.LastInput {
-		if state, ok := r.state(s); ok {
-			rec.ReplayPos = positionIn(state, s.to.Player.Layout)
+	if last := s.lastRecord(); last != nil {
+		last.ServerTick = new(s.to.Tick)
+		last.ServerPos = record.PositionOf(s.to.Player)
+		if !s.blocked() && !s.fromClaim {
+			last.ReplayPos = positionIn(state, s.to.Player.Layout)
 		}
 	}
 }
 
-func (r *Replayer) newRecord(s *stretch, id decode.InputID) *record.Replay {
+// compareWithServer returns the verdict on a stretch that ended in the given
+// state, and reports a desync.
+func (r *Replayer) compareWithServer(s *stretch, state decode.Fields) (record.ReplayStatus, reason) {
+	if s.blocked() {
+		return record.ReplayUnverified, s.obstacle
+	}
+	field := r.Tolerance.firstDifference(state, s.to.Player)
+	agrees := field < 0
+	switch {
+	case agrees && s.claimUnproven != noReason:
+		return record.ReplayUnverified, s.claimUnproven
+	case agrees:
+		return record.ReplayVerified, noReason
+	case s.assumption != noReason:
+		return record.ReplayUnverified, s.assumption
+	default:
+		r.desyncs.report(s, state, field)
+		return record.ReplayDesync, noReason
+	}
+}
+
+// addRecord starts the record for one tick of a stretch.
+func (r *Replayer) addRecord(s *stretch, id decode.InputID) *record.Replay {
 	rec := &record.Replay{Header: r.Ledger.Header(record.TypeReplay, s.to.At), Tick: id.Tick, Epoch: id.Epoch}
 	if p := r.predictionAt(id); p != nil {
 		rec.ClientPos = new(p.pos)
 	}
 	s.records = append(s.records, rec)
 	return rec
-}
-
-// take makes an input that is believed to have arrived the one to step.
-func (r *Replayer) take(s *stretch, in *inputs.Settled) {
-	doubt := r.doubtAbout(in, s)
-	switch {
-	case doubt != "" && in.ID == s.to.LastInput && s.to.Applied.Complete():
-		// The snapshot itself says what the server used.
-		r.lastStep.CopyFrom(s.to.Applied)
-		r.lastStepSure = true
-		return
-	case doubt == inputAbsent || doubt == inputUnread:
-		s.block(doubt)
-	default:
-		s.assume(doubt)
-	}
-	r.lastStep.CopyFrom(in.Values)
-	r.lastStepSure = doubt == ""
-}
-
-// doubtAbout says why the server may not have stepped this input's captured
-// values in a stretch, or returns "".
-func (r *Replayer) doubtAbout(in *inputs.Settled, s *stretch) string {
-	proof, by := &in.Proof, s.to
-	switch {
-	case in.Values.IsZero():
-		return inputAbsent
-	case !in.Values.Complete():
-		return inputUnread
-	case in.Conflict:
-		return conflicting
-	case proof.UnseenFrom.Compare(by.LastInput) <= 0:
-		return unseenCopy
-	case proof.SkippedFrom.Compare(by.LastInput) <= 0 && !proof.InTime,
-		in.Frame > by.At.Frame, cameAfter(in, by), r.stepping.mayHaveMissed(in, s):
-		return maybeSkipped
-	}
-	return ""
-}
-
-// substitute follows the server's rule for an input that it did not have, and
-// reports whether there is a step.
-func (r *Replayer) substitute(s *stretch, in *inputs.Settled) (steps bool) {
-	if in.Inferred || in.Late {
-		s.assume(maybeSkipped)
-	}
-	switch r.Traits.MissingInput {
-	case decode.MissingSkip:
-		return false
-	case decode.MissingUnknown:
-		s.block(noRule)
-	case decode.MissingRepeat:
-		if !r.lastStepSure {
-			s.assume(unseenCopy)
-		}
-	case decode.MissingZero:
-		clear(r.lastStep.Raw)
-	}
-	if !r.lastStep.Complete() {
-		s.block(inputAbsent)
-	}
-	return true
-}
-
-// applyEffects runs the events that took effect before the step for a tick.
-func (r *Replayer) applyEffects(s *stretch, beforeTick int64) {
-	for ; s.blocked == "" && s.nextEffect < r.effects.Len(); s.nextEffect++ {
-		effect := r.effects.At(s.nextEffect)
-		if effect.ID > s.to.NewestEvent || effect.InputTick >= beforeTick {
-			return
-		}
-		r.Simulation.Apply(*effect)
-	}
-}
-
-func (r *Replayer) state(s *stretch) (decode.Fields, bool) {
-	state, err := r.Simulation.State()
-	if err != nil {
-		r.Outcome.failed, r.Outcome.Off = true, err.Error()
-		s.block(r.Outcome.Off)
-	}
-	return state, err == nil
-}
-
-// conclude compares the end of a stretch with the server's state.
-func (r *Replayer) conclude(s *stretch) {
-	r.applyEffects(s, s.to.LastInput.Tick+1)
-	status, reason := record.ReplayUnverified, s.blocked
-	var state decode.Fields
-	if s.blocked == "" {
-		state, _ = r.state(s)
-		reason = s.blocked
-	}
-	if s.blocked == "" {
-		switch field := r.Tolerance.firstDifference(state, s.to.Player); {
-		case field < 0 && s.unreplayed != "":
-			reason = s.unreplayed
-		case field < 0:
-			status = record.ReplayVerified
-		case s.doubt != "":
-			reason = s.doubt
-		default:
-			status = record.ReplayDesync
-			r.desyncs.report(s, state, field)
-		}
-	}
-
-	if status == record.ReplayUnverified {
-		r.Outcome.Unverified += s.ticks
-	} else {
-		r.Outcome.Verified += s.ticks
-	}
-	if status == record.ReplayDesync && len(s.records) == 0 && r.Ledger.Wants.Replay {
-		r.newRecord(s, s.to.LastInput)
-	}
-	for _, rec := range s.records {
-		rec.Status, rec.Reason = status, reason
-	}
-	if last := s.lastRecord(); last != nil {
-		last.ServerTick, last.ServerPos = new(s.to.Tick), record.PositionOf(s.to.Player)
-		if s.blocked == "" && !s.claimed {
-			last.ReplayPos = positionIn(state, s.to.Player.Layout)
-		}
-	}
 }
 
 // lastRecord returns the record for the tick that the snapshot names, if there is one.

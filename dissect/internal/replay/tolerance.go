@@ -42,18 +42,20 @@ func (t *Tolerance) agree(field *decode.Field, replayed, server int64) bool {
 		// Large integers that differ can be the same float.
 		distance = max(distance, 1)
 	}
-	return distance <= t.slack(field, b) || math.IsNaN(a) && math.IsNaN(b)
+	bothNaN := math.IsNaN(a) && math.IsNaN(b)
+	return bothNaN || distance <= t.slack(field, b)
 }
 
 // samePlace reports whether a position in world units agrees with the server's player.
 func (t *Tolerance) samePlace(pos record.Position, server decode.Fields) bool {
 	for axis, value := range pos {
-		var want, slack float64
+		var want, slack float64 // an axis that the game lacks is exactly 0
 		if i := server.Layout.WithRole(decode.RoleX + decode.Role(axis)); i >= 0 {
 			field := &server.Layout.Fields[i]
-			want, slack = field.Scaled(server.Raw[i]), t.slack(field, field.Number(server.Raw[i]))
+			want = field.Scaled(server.Raw[i])
+			slack = t.slack(field, field.Number(server.Raw[i]))
 			if field.Scale != 0 {
-				slack *= math.Abs(field.Scale)
+				slack *= math.Abs(field.Scale) // from the field's own values to world units
 			}
 		}
 		if math.Abs(value-want) > slack {
