@@ -3,6 +3,7 @@ package shots
 import (
 	"fmt"
 	"net/netip"
+	"time"
 
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -16,54 +17,75 @@ const (
 	maxFired = 1 << 16
 )
 
+// shotKey identifies a shot across connections.
 type shotKey struct {
 	server        netip.AddrPort
 	shooter, tick int64
 }
 
-type fired struct {
+// firedShot is what the shooter's connection knows of a shot.
+type firedShot struct {
 	conn int
 	at   ledger.Moment
 	eye  [3]float64
 }
 
-// Cover joins the shooters' facts with the victims'. It goes by the facts alone,
-// so their order decides its findings. The zero value is ready.
+// Cover finds hits behind cover. The shooter's connection knows where a shot
+// started, and the victim's where the victim stood, so it joins their facts. It
+// goes by the facts alone, so their order decides its findings. The zero value is ready.
 type Cover struct {
-	fired map[shotKey]fired
+	fired map[shotKey]firedShot
+	// order has the keys of fired, oldest first.
 	order deque.Deque[shotKey]
 }
 
 // Add takes the next fact, and returns the finding that it completes, or nil.
 func (c *Cover) Add(fact *ledger.Fact) *ledger.Finding {
-	key := shotKey{fact.From.Server, fact.Shooter, fact.Shot}
+	key := shotKey{server: fact.From.Server, shooter: fact.Shooter, tick: fact.Shot}
 	if fact.Hit == nil {
-		c.remember(key, fact)
+		c.forgetOld(fact.At.Time)
+		c.remember(key, firedShot{conn: fact.From.Conn, at: fact.At, eye: fact.Eye})
 		return nil
 	}
-	shot, ok := c.fired[key]
-	if !ok || (fact.At.Time-shot.at.Time).Abs() > verdictWait || !fact.Hit.Hidden(shot.eye) {
+	shot, found := c.fired[key]
+	sameShot := found && (fact.At.Time-shot.at.Time).Abs() <= verdictWait
+	if !sameShot || !fact.Hit.Hidden(shot.eye) {
 		return nil
 	}
-	hit := fact.Hit
-	f := fact.From.Joint(record.KindHitBehindCover, fact.At, shot.at, hit.Shown)
-	f.Tick, f.Epoch, f.Count, f.Others = new(hit.Input.Tick), hit.Input.Epoch, 1, []int{shot.conn}
+	return hitBehindCover(fact, shot)
+}
+
+func hitBehindCover(victim *ledger.Fact, shot firedShot) *ledger.Finding {
+	hit := victim.Hit
+	f := victim.From.Joint(record.KindHitBehindCover, victim.At, shot.at, hit.Shown)
+	f.Tick, f.Epoch = new(hit.Input.Tick), hit.Input.Epoch
+	f.Count = 1
+	f.Others = []int{shot.conn}
 	f.Message = fmt.Sprintf("Entity %d hit the player, who on their own screen was in cover by input %d: "+
 		"the shot was tested against where the server had them %s earlier.",
-		fact.Shooter, hit.Input.Tick, words.Duration(max(hit.Age, 0)))
+		victim.Shooter, hit.Input.Tick, words.Duration(max(hit.Age, 0)))
 	return f
 }
 
-func (c *Cover) remember(key shotKey, fact *ledger.Fact) {
-	for c.order.Len() == maxFired || c.order.Len() > 0 && fact.At.Time-c.fired[*c.order.Front()].at.Time > hitWait {
-		delete(c.fired, *c.order.Front())
+// forgetOld drops the shots that have waited too long, and makes room for one more.
+func (c *Cover) forgetOld(now time.Duration) {
+	for c.order.Len() > 0 {
+		oldest := *c.order.Front()
+		expired := now-c.fired[oldest].at.Time > hitWait
+		if !expired && c.order.Len() < maxFired {
+			return
+		}
+		delete(c.fired, oldest)
 		c.order.Pop()
 	}
+}
+
+func (c *Cover) remember(key shotKey, shot firedShot) {
 	if c.fired == nil {
-		c.fired = map[shotKey]fired{}
+		c.fired = map[shotKey]firedShot{}
 	}
-	if _, again := c.fired[key]; !again {
+	if _, known := c.fired[key]; !known {
 		*c.order.Push() = key
 	}
-	c.fired[key] = fired{fact.From.Conn, fact.At, fact.Eye}
+	c.fired[key] = shot
 }

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// keptViews lets the packets of neighbouring ticks be reordered.
+	// keptViews, a power of two, lets the packets of neighbouring ticks be reordered.
 	keptViews = 4
-	// maxWaiting bounds the hits and the turns that wait for each other.
+	// maxWaiting bounds the hits and the transitions that wait for each other.
 	maxWaiting = 16
 )
 
@@ -20,93 +20,122 @@ type view struct {
 	at ledger.Moment
 }
 
-// turn is the last view before the client took in the events up to an id.
-type turn struct {
-	view
-	through int64
+// transition is the moment, between two input ticks, at which the client ran new events.
+type transition struct {
+	// before is the last view without them.
+	before view
+	// newestEvent is the id of the newest of them.
+	newestEvent int64
 }
 
+func (t *transition) includes(eventID int64) bool {
+	return t.before.NewestEvent < eventID && eventID <= t.newestEvent
+}
+
+// hit is the server's event by which a shot hit the player.
 type hit struct {
 	verdict
-	id int64
+	eventID int64
 }
 
 // Victim finds where one session's player stood on its own screen when a hit
-// got there. That takes the packets of the ticks on both sides of the moment.
+// showed there. That takes the packets of the ticks on both sides of the moment:
+//
+//	input 44: the client's state reflects the events up to 6
+//	input 45: the client's state reflects the events up to 8
+//
+// If event 7 or 8 is a hit, the player stood where the state of input 44 says.
 type Victim struct {
 	Ledger *ledger.Ledger
-	// Hidden reports whether cover hides a player from an eye. The stage that
-	// joins connections calls it, so it shares nothing with this one.
+	// Hidden reports whether cover hides a player from an eye. It is called later,
+	// by the stage that sees all connections, so it must share nothing with this one.
 	Hidden func(settings *decode.Settings, eye [3]float64, player decode.Fields) bool
 	// EventsSeen reports whether all of these server events are in the capture.
 	EventsSeen func(first, last int64) bool
 
 	views [keptViews]view
-	turns []turn
-	hits  []hit
+	// A hit and its transition can be captured in either order. The first waits here.
+	transitions []transition
+	hits        []hit
 }
 
-func (v *Victim) slot(tick int64) *view { return &v.views[tick&(keptViews-1)] }
+// viewAt returns the place for a tick's view. It may hold that of another tick.
+func (v *Victim) viewAt(tick int64) *view { return &v.views[tick&(keptViews-1)] }
 
 // AddView takes the client's own state from one of its packets.
 func (v *Victim) AddView(p *decode.Prediction, at ledger.Moment, settings *decode.Settings) {
-	if len(p.State.Missing) > 0 && !p.State.Complete() {
+	if slices.Contains(p.State.Missing, true) {
 		return
 	}
 	tick := p.Input.Tick
-	own := v.slot(tick)
-	own.Input, own.NewestEvent, own.at = p.Input, p.NewestEvent, at
-	own.State.Layout, own.State.Raw = p.State.Layout, append(own.State.Raw[:0], p.State.Raw...)
-	if before := v.slot(tick - 1); before.NewestEvent < own.NewestEvent {
-		v.addTurn(before, own, settings)
+	current := v.viewAt(tick)
+	current.Input = p.Input
+	current.NewestEvent = p.NewestEvent
+	current.State.Layout = p.State.Layout
+	current.State.Raw = append(current.State.Raw[:0], p.State.Raw...)
+	current.at = at
+
+	if before := v.viewAt(tick - 1); before.NewestEvent < current.NewestEvent {
+		v.addTransition(before, current, settings)
 	}
-	if after := v.slot(tick + 1); own.NewestEvent < after.NewestEvent {
-		v.addTurn(own, after, settings)
+	if after := v.viewAt(tick + 1); current.NewestEvent < after.NewestEvent {
+		v.addTransition(current, after, settings)
 	}
 }
 
-func (v *Victim) addTurn(before, after *view, settings *decode.Settings) {
-	if before.State.IsZero() || before.Input.Epoch != after.Input.Epoch || before.Input.Tick+1 != after.Input.Tick {
+func (v *Victim) addTransition(before, after *view, settings *decode.Settings) {
+	consecutive := before.Input.Epoch == after.Input.Epoch && before.Input.Tick+1 == after.Input.Tick
+	if before.State.IsZero() || !consecutive {
 		return
 	}
-	t := turn{*before, after.NewestEvent}
-	v.hits = slices.DeleteFunc(v.hits, func(h hit) bool { return v.tell(&t, &h, settings) })
-	// A snapshot can reflect more events than it has room for.
-	if !v.EventsSeen(t.NewestEvent+1, t.through) {
-		t.State = t.State.Clone()
-		v.turns = appendBounded(v.turns, t)
+	t := transition{before: *before, newestEvent: after.NewestEvent}
+	for i := range v.hits {
+		if t.includes(v.hits[i].eventID) {
+			v.tell(&v.hits[i], before, settings)
+		}
+	}
+	v.hits = slices.DeleteFunc(v.hits, func(h hit) bool { return t.includes(h.eventID) })
+
+	// A snapshot can reflect more events than it has room for, so a hit may still follow.
+	if !v.EventsSeen(before.NewestEvent+1, after.NewestEvent) {
+		t.before.State = before.State.Clone()
+		v.transitions = appendBounded(v.transitions, t, maxWaiting)
 	}
 }
 
 // AddHit takes the first copy of a server's event by which a shot hit the player.
 func (v *Victim) AddHit(event *decode.Event, at ledger.Moment, settings *decode.Settings) {
-	h := hit{verdict{*event.Verdict, at}, event.ID}
-	for i := range v.turns {
-		if v.tell(&v.turns[i], &h, settings) {
+	h := hit{verdict: verdict{Verdict: *event.Verdict, at: at}, eventID: event.ID}
+	for i := range v.transitions {
+		if t := &v.transitions[i]; t.includes(h.eventID) {
+			v.tell(&h, &t.before, settings)
 			return
 		}
 	}
-	v.hits = appendBounded(v.hits, h)
+	v.hits = appendBounded(v.hits, h, maxWaiting)
 }
 
-func appendBounded[T any](list []T, item T) []T {
-	if len(list) == maxWaiting {
+// tell passes a hit, and the victim's last view before it, on to [Cover].
+func (v *Victim) tell(h *hit, last *view, settings *decode.Settings) {
+	hasTickRate := settings != nil && settings.TickRate > 0
+	if !hasTickRate {
+		return
+	}
+	player := last.State.Clone()
+	hidden := v.Hidden
+	v.Ledger.Tell(&ledger.Fact{
+		Shooter: h.Shooter, Shot: h.Tick, At: h.at,
+		Hit: &ledger.Hit{
+			Input: last.Input, Shown: last.at, Age: h.rewind(settings),
+			Hidden: func(eye [3]float64) bool { return hidden(settings, eye, player) },
+		},
+	})
+}
+
+// appendBounded appends to a list, and drops its oldest item if it is full.
+func appendBounded[T any](list []T, item T, limit int) []T {
+	if len(list) == limit {
 		list = slices.Delete(list, 0, 1)
 	}
 	return append(list, item)
-}
-
-// tell passes on a hit if it showed at this turn, and reports whether it did.
-func (v *Victim) tell(t *turn, h *hit, settings *decode.Settings) bool {
-	if h.id <= t.NewestEvent || h.id > t.through {
-		return false
-	}
-	if settings != nil && settings.TickRate > 0 {
-		player, hidden := t.State.Clone(), v.Hidden
-		v.Ledger.Tell(&ledger.Fact{Shooter: h.Shooter, Shot: h.Tick, At: h.at, Hit: &ledger.Hit{
-			Input: t.Input, Shown: t.at, Age: h.age(settings),
-			Hidden: func(eye [3]float64) bool { return hidden(settings, eye, player) },
-		}})
-	}
-	return true
 }

@@ -31,7 +31,8 @@ func TestScoreRisesDecaysAndIsCapped(t *testing.T) {
 		{1000, failing(record.CheckTeleport, record.CheckWalls, record.CheckInputRate), 50},
 		{1000, failing(record.CheckTeleport, record.CheckWalls), 100},
 	} {
-		if score.Add(step.tick, rate, step.failed); score.Points() != step.want || score.Passed() {
+		score.Add(step.tick, rate, step.failed)
+		if score.Points() != step.want || score.Passed() {
 			t.Errorf("after %+v the score is %v, passed %v", step, score.Points(), score.Passed())
 		}
 	}
