@@ -16,6 +16,7 @@ const (
 
 // Deque is a queue of T. The zero value is empty.
 type Deque[T any] struct {
+	// items is a ring, in which size elements follow from the index first.
 	items       []T
 	first, size int
 }
@@ -25,7 +26,8 @@ func (d *Deque[T]) Len() int { return d.size }
 
 // At returns the element i places from the front. It is valid until the queue changes.
 func (d *Deque[T]) At(i int) *T {
-	if i += d.first; i >= len(d.items) {
+	i += d.first
+	if i >= len(d.items) {
 		i -= len(d.items)
 	}
 	return &d.items[i]
@@ -63,6 +65,7 @@ func (d *Deque[T]) Insert(i int) *T {
 	if i == d.size-1 {
 		return added
 	}
+	// The leftovers move to position i, so that no two elements share storage.
 	spare := *added
 	for j := d.size - 1; j > i; j-- {
 		*d.At(j) = *d.At(j - 1)
@@ -73,7 +76,8 @@ func (d *Deque[T]) Insert(i int) *T {
 
 // Pop removes the oldest element.
 func (d *Deque[T]) Pop() {
-	if d.first++; d.first == len(d.items) {
+	d.first++
+	if d.first == len(d.items) {
 		d.first = 0
 	}
 	d.size--
@@ -100,5 +104,6 @@ func (d *Deque[T]) resize(capacity int) {
 	for i := range d.size {
 		items[i] = *d.At(i)
 	}
-	d.items, d.first = items, 0
+	d.items = items
+	d.first = 0
 }

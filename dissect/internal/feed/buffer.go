@@ -16,10 +16,10 @@ const (
 type Buffer struct {
 	datagrams []*[blockDatagrams]decode.Datagram
 	count     int
-	// payloads has used blocks in use, of which the last has room left.
-	payloads [][]byte
-	used     int
-	room     []byte
+	// The first usedBlocks of payloadBlocks are in use, and room is what is left of the last of them.
+	payloadBlocks [][]byte
+	usedBlocks    int
+	room          []byte
 }
 
 // Add returns a copy that is valid until Reset.
@@ -29,21 +29,28 @@ func (b *Buffer) Add(datagram *decode.Datagram) *decode.Datagram {
 	}
 	size := len(datagram.Payload)
 	if size > len(b.room) {
-		if b.used == len(b.payloads) {
-			b.payloads = append(b.payloads, nil)
-		}
-		if len(b.payloads[b.used]) < size {
-			b.payloads[b.used] = make([]byte, max(size, blockBytes))
-		}
-		b.room = b.payloads[b.used]
-		b.used++
+		b.startPayloadBlock(size)
 	}
 	added := b.At(b.count)
-	*added = *datagram
-	added.Payload, b.room = b.room[:size:size], b.room[size:]
-	copy(added.Payload, datagram.Payload)
 	b.count++
+	*added = *datagram
+	added.Payload = b.room[:size:size]
+	b.room = b.room[size:]
+	copy(added.Payload, datagram.Payload)
 	return added
+}
+
+// startPayloadBlock moves on to a block with room for at least size bytes.
+func (b *Buffer) startPayloadBlock(size int) {
+	if b.usedBlocks == len(b.payloadBlocks) {
+		b.payloadBlocks = append(b.payloadBlocks, nil)
+	}
+	block := &b.payloadBlocks[b.usedBlocks]
+	if len(*block) < size {
+		*block = make([]byte, max(size, blockBytes))
+	}
+	b.room = *block
+	b.usedBlocks++
 }
 
 // Len returns the number of datagrams.
@@ -55,7 +62,11 @@ func (b *Buffer) At(i int) *decode.Datagram {
 }
 
 // Full reports whether the buffer holds a whole batch.
-func (b *Buffer) Full() bool { return b.count >= MaxDatagrams || b.used*blockBytes > maxBytes }
+func (b *Buffer) Full() bool { return b.count >= MaxDatagrams || b.usedBlocks*blockBytes > maxBytes }
 
 // Reset empties the buffer and keeps its storage.
-func (b *Buffer) Reset() { b.count, b.used, b.room = 0, 0, nil }
+func (b *Buffer) Reset() {
+	b.count = 0
+	b.usedBlocks = 0
+	b.room = nil
+}

@@ -15,10 +15,12 @@ type Source interface {
 	Next(*decode.Datagram) error
 }
 
-// Feed is a source being read ahead.
+// Feed is a source being read ahead. The goroutine fills one buffer while the
+// reader works on the other, and [Feed.Next] swaps them.
 type Feed struct {
-	mu      sync.Mutex
-	room    *sync.Cond
+	mu sync.Mutex
+	// hasRoom wakes the goroutine when it may go on, or should stop.
+	hasRoom *sync.Cond
 	filling Buffer
 	err     error
 	stopped bool
@@ -30,33 +32,44 @@ type Feed struct {
 // Start begins to read.
 func Start(source Source) *Feed {
 	f := &Feed{ready: make(chan struct{}, 1)}
-	f.room = sync.NewCond(&f.mu)
-	go func() {
-		var datagram decode.Datagram
-		for f.put(&datagram, source.Next(&datagram)) {
-		}
-	}()
+	f.hasRoom = sync.NewCond(&f.mu)
+	go f.readAll(source)
 	return f
 }
 
+func (f *Feed) readAll(source Source) {
+	var datagram decode.Datagram
+	for readOn := true; readOn; {
+		err := source.Next(&datagram)
+		readOn = f.put(&datagram, err)
+	}
+}
+
 // put stores the result of one read, and reports whether to read on.
-func (f *Feed) put(datagram *decode.Datagram, err error) bool {
+func (f *Feed) put(datagram *decode.Datagram, err error) (readOn bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	b := &f.filling
-	for !f.stopped && b.Full() {
-		f.room.Wait()
+	for !f.stopped && f.filling.Full() {
+		f.hasRoom.Wait()
 	}
-	if f.err = err; err == nil {
-		b.Add(datagram)
+	if err != nil {
+		f.err = err
+		f.wakeReader()
+		return false
 	}
-	if b.Len() <= 1 || err != nil {
-		select {
-		case f.ready <- struct{}{}:
-		default:
-		}
+	f.filling.Add(datagram)
+	// One token serves a whole batch.
+	if f.filling.Len() == 1 {
+		f.wakeReader()
 	}
-	return err == nil && !f.stopped
+	return !f.stopped
+}
+
+func (f *Feed) wakeReader() {
+	select {
+	case f.ready <- struct{}{}:
+	default:
+	}
 }
 
 // Next waits for datagrams, which are valid until the next call. With the last
@@ -70,7 +83,7 @@ func (f *Feed) Next(ctx context.Context) (*Buffer, error) {
 	defer f.mu.Unlock()
 	f.taken.Reset()
 	f.taken, f.filling = f.filling, f.taken
-	f.room.Signal()
+	f.hasRoom.Signal()
 	if f.err != nil {
 		return &f.taken, f.err
 	}
@@ -82,5 +95,5 @@ func (f *Feed) Stop() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.stopped = true
-	f.room.Signal()
+	f.hasRoom.Signal()
 }

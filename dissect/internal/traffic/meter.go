@@ -3,7 +3,6 @@ package traffic
 
 import (
 	"math"
-	"math/bits"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
@@ -11,20 +10,17 @@ import (
 )
 
 const (
-	// Packets closer than this belong to one tick.
+	// Packets closer than this are one burst, and belong to one tick.
 	burstSpacing = 2 * time.Millisecond
 	// A gap is at least gapTime and gapFactor usual intervals long.
 	gapTime   = 250 * time.Millisecond
 	gapFactor = 5
 	// warmIntervals must have passed before any is called usual.
 	warmIntervals = 8
-
-	// The histogram has four buckets to each doubling, from 1 ms to 4 s.
-	bucketsPerOctave = 4
-	buckets          = 12 * bucketsPerOctave
-	// A beat is a band of this many buckets that holds most intervals.
-	beatBuckets = 6
-	beatShare   = 0.7
+	// The usual pause is the mean of the first smoothing pauses, and a moving average from then on.
+	smoothing = 2 * warmIntervals
+	// beatShare of the intervals must be about equally long to suggest a tick rate.
+	beatShare = 0.7
 )
 
 // Meter measures one direction of a flow.
@@ -32,86 +28,63 @@ type Meter struct {
 	// Counts holds the running totals; its owner adds those that need decoding.
 	Counts record.Traffic
 
-	minSize, maxSize        int
+	minSize, maxSize int
+	// first and last are the times of packets, and burstStart that of the first in the current tick.
 	first, last, burstStart time.Duration
-	usual, longestGap       time.Duration
-	intervals               int64
-	histogram               *[buckets]bucket
-}
-
-type bucket struct {
-	count   uint32
-	seconds float32
+	usualPause, longestGap  time.Duration
+	// intervals counts those between bursts.
+	intervals int64
+	histogram histogram
 }
 
 // Add counts a datagram, and returns the pause before it if that is a gap.
 func (m *Meter) Add(datagram *decode.Datagram, now time.Duration) (gap time.Duration) {
 	if m.Counts.Packets == 0 {
-		m.minSize, m.first, m.last, m.burstStart = datagram.Length, now, now, now
+		m.minSize = datagram.Length
+		m.first, m.last = now, now
+		m.burstStart = now
 	}
 	m.Counts.Packets++
 	m.Counts.Bytes += int64(datagram.Length)
 	m.Counts.WireBytes += int64(datagram.WireLength)
-	m.minSize, m.maxSize = min(m.minSize, datagram.Length), max(m.maxSize, datagram.Length)
+	m.minSize = min(m.minSize, datagram.Length)
+	m.maxSize = max(m.maxSize, datagram.Length)
 
 	pause := now - m.last
 	m.last = now
 	if pause < burstSpacing {
 		return 0
 	}
-	m.addInterval(now - m.burstStart)
+	m.histogram.add(now - m.burstStart)
 	m.burstStart = now
 	if m.IsGap(pause) {
+		gap = pause
 		m.Counts.Gaps++
-		m.longestGap, gap = max(m.longestGap, pause), pause
-		// One gap must not hide the next, yet a slower pace must become usual.
-		pause = gapFactor * m.usual
+		m.longestGap = max(m.longestGap, gap)
+		// Count it as a short gap: one long gap must not hide the next, yet a
+		// sender that has slowed down for good must become usual.
+		pause = gapFactor * m.usualPause
 	}
 	m.intervals++
-	m.usual += (pause - m.usual) / time.Duration(min(m.intervals, 2*warmIntervals))
+	m.usualPause += (pause - m.usualPause) / time.Duration(min(m.intervals, smoothing))
 	return gap
 }
 
 // IsGap reports whether a pause is far longer than this sender's usual ones.
 func (m *Meter) IsGap(pause time.Duration) bool {
-	return m.intervals >= warmIntervals && pause >= max(gapTime, gapFactor*m.usual)
-}
-
-func (m *Meter) addInterval(interval time.Duration) {
-	// In units of 1/1024 ms the leading bit gives the octave, and the next two the bucket.
-	units := uint64(interval * 1024 / time.Millisecond)
-	octave := bits.Len64(units) - 11
-	if interval > time.Minute || octave < 0 || octave >= buckets/bucketsPerOctave {
-		return
-	}
-	if m.histogram == nil {
-		m.histogram = new([buckets]bucket)
-	}
-	b := &m.histogram[octave*bucketsPerOctave+int(units>>(octave+8)&3)]
-	b.count++
-	b.seconds += float32(interval.Seconds())
+	return m.intervals >= warmIntervals && pause >= max(gapTime, gapFactor*m.usualPause)
 }
 
 // likelyTickRate returns the beat that most intervals keep, or 0.
 func (m *Meter) likelyTickRate() float64 {
-	if m.histogram == nil || m.intervals < warmIntervals {
+	if m.intervals < warmIntervals {
 		return 0
 	}
-	var best bucket
-	for from := range buckets - beatBuckets + 1 {
-		var band bucket
-		for _, b := range m.histogram[from : from+beatBuckets] {
-			band.count += b.count
-			band.seconds += b.seconds
-		}
-		if band.count > best.count {
-			best = band
-		}
-	}
-	if float64(best.count) < beatShare*float64(m.intervals) {
+	band := m.histogram.fullestBand()
+	if float64(band.count) < beatShare*float64(m.intervals) {
 		return 0
 	}
-	return tenths(float64(best.count) / float64(best.seconds))
+	return tenths(float64(band.count) / float64(band.seconds))
 }
 
 // Record returns the measurements so far.
@@ -127,7 +100,8 @@ func (m *Meter) Record() record.Traffic {
 	if m.last > m.first {
 		rec.Rate = tenths(float64(rec.Packets-1) / (m.last - m.first).Seconds())
 	}
-	rec.LikelyTickRate, rec.LongestGap = m.likelyTickRate(), record.Seconds(m.longestGap)
+	rec.LikelyTickRate = m.likelyTickRate()
+	rec.LongestGap = record.Seconds(m.longestGap)
 	return rec
 }
 

@@ -24,7 +24,8 @@ func Recycle(rec record.Record) {
 // shares nothing with the state, and its header is for the caller to fill.
 func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *record.Snapshot {
 	rec, _ := spareRecords.Get().(*record.Snapshot)
-	player, entities := rec.Player, s.entityStorage(rec.Entities)
+	sparePlayer := rec.Player
+	entities := s.entityStorage(rec.Entities)
 	*rec = record.Snapshot{Tick: s.Tick, Complete: s.Complete, Filler: snapshot.Filler, Entities: entities}
 	if snapshot.BaselineBy != decode.NoBaseline {
 		rec.Baseline = new(snapshot.Baseline)
@@ -36,15 +37,18 @@ func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *re
 		rec.LastInput, rec.Epoch = new(snapshot.LastInput.Tick), snapshot.LastInput.Epoch
 	}
 	if fields := s.Player(settings); !fields.IsZero() {
-		if rec.Player = player; player == nil {
+		rec.Player = sparePlayer
+		if rec.Player == nil {
 			rec.Player = &record.Player{}
 		}
 		rec.Player.Fields.CopyFrom(fields)
 		rec.Player.Pos = positionOf(fields, rec.Player.Pos)
 	}
 	for i, e := range s.entities {
-		entity, fields := &entities[i], s.fields(e)
-		entity.ID, entity.Pos = e.id, positionOf(fields, entity.Pos)
+		fields := s.fields(e)
+		entity := &entities[i]
+		entity.ID = e.id
+		entity.Pos = positionOf(fields, entity.Pos)
 		entity.Fields.CopyFrom(fields)
 	}
 	return rec
@@ -63,10 +67,13 @@ func (s *State) entityStorage(old []record.Entity) []record.Entity {
 	for _, e := range s.entities[kept:] {
 		values += len(e.layout.Fields)
 	}
-	raw, positions := make([]int64, values), make([]record.Position, count-kept)
+	raw := make([]int64, values)
+	positions := make([]record.Position, count-kept)
 	for i := kept; i < count; i++ {
 		width := len(s.entities[i].layout.Fields)
-		entities[i].Pos, entities[i].Fields.Raw, raw = &positions[i-kept], slices.Clip(raw[:width]), raw[width:]
+		entities[i].Pos = &positions[i-kept]
+		entities[i].Fields.Raw = slices.Clip(raw[:width])
+		raw = raw[width:]
 	}
 	return entities
 }
@@ -87,7 +94,11 @@ func positionOf(fields decode.Fields, storage *record.Position) *record.Position
 // Weight estimates the bytes that a record takes in memory. A small delta can
 // stand for a large world, so a count of records bounds nothing.
 func Weight(rec record.Record) int {
-	const perRecord, perEntity, perValue = 400, 120, 8
+	const (
+		perRecord = 400
+		perEntity = 120
+		perValue  = 8
+	)
 	weight := perRecord
 	if snapshot, ok := rec.(*record.Snapshot); ok && len(snapshot.Entities) > 0 {
 		weight += len(snapshot.Entities) * (perEntity + perValue*len(snapshot.Entities[0].Fields.Raw))

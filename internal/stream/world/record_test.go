@@ -30,7 +30,8 @@ func TestRandomDeltasGiveWhatAMapOfEntitiesDoes(t *testing.T) {
 			}
 			change := decode.Change{Field: random.IntN(len(fields.Raw)), Raw: seq}
 			d.Changes, fields.Raw[change.Field] = []decode.Change{change}, seq
-			if want[d.ID] = fields; d.Removed {
+			want[d.ID] = fields
+			if d.Removed {
 				delete(want, d.ID)
 			}
 			snapshot.Entities = append(snapshot.Entities, d)

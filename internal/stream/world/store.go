@@ -19,12 +19,14 @@ const (
 	firstStates = 128
 	// maxStates bounds those kept while a server sticks to one old baseline.
 	maxStates = 512
-	// Acks move the baseline in leaps. Up to maxSpare states wait for reuse by
-	// their own store, whose worlds they fit, and the rest by any.
+	// An ack can free several states at once. A store keeps maxSpare of them for
+	// itself, since they are the size of its world, and the rest go to spareStates.
 	maxSpare = 2
 )
 
 var (
+	// emptyWorld is the base of a full snapshot, and unknownWorld that of a delta
+	// whose baseline is not in the capture.
 	emptyWorld   = &State{listKnown: true}
 	unknownWorld = &State{}
 	spareStates  = sync.Pool{New: func() any { return &State{} }}
@@ -38,7 +40,7 @@ type Store struct {
 	inUse    int64
 	hasInUse bool
 	spare    []*State
-	sorted   []*decode.EntityDelta
+	sorted   []*decode.EntityDelta // scratch space
 }
 
 // NewStore returns an empty store for a protocol with sequences of this width.
@@ -47,6 +49,7 @@ func NewStore(seqBits int) *Store { return &Store{seqBits: seqBits} }
 // Clone returns a store that goes on independently from the same states.
 func (s *Store) Clone() *Store {
 	for _, state := range s.states {
+		// Another goroutine may be reading a state that is already shared, so leave that unwritten.
 		if !state.shared {
 			state.shared = true
 		}
@@ -58,26 +61,34 @@ func (s *Store) Clone() *Store {
 // sequence of its packet. The result is valid until the next call.
 func (s *Store) Apply(snapshot *decode.Snapshot, seq int64) *State {
 	state := s.blank()
-	state.Tick, state.seq = snapshot.Tick, seq
+	state.Tick = snapshot.Tick
+	state.seq = seq
 
 	base := emptyWorld
 	if snapshot.BaselineBy != decode.NoBaseline {
-		base = s.baseline(snapshot, state)
+		base = s.resolveBaseline(snapshot, state)
 	}
-	s.sorted = s.sorted[:0]
-	inOrder := true
-	for i := range snapshot.Entities {
-		s.sorted = append(s.sorted, &snapshot.Entities[i])
-		inOrder = inOrder && (i == 0 || snapshot.Entities[i-1].ID <= snapshot.Entities[i].ID)
-	}
-	if !inOrder {
-		slices.SortStableFunc(s.sorted, func(a, b *decode.EntityDelta) int { return cmp.Compare(a.ID, b.ID) })
-	}
-	state.build(base, snapshot, s.sorted)
+	state.build(base, snapshot, s.sortDeltas(snapshot.Entities))
 
 	s.states = append(s.states, state)
 	s.evict()
 	return state
+}
+
+// sortDeltas returns the deltas in order of id. The result is valid until the next call.
+func (s *Store) sortDeltas(deltas []decode.EntityDelta) []*decode.EntityDelta {
+	s.sorted = s.sorted[:0]
+	inOrder := true
+	for i := range deltas {
+		s.sorted = append(s.sorted, &deltas[i])
+		if i > 0 && deltas[i].ID < deltas[i-1].ID {
+			inOrder = false
+		}
+	}
+	if !inOrder {
+		slices.SortStableFunc(s.sorted, func(a, b *decode.EntityDelta) int { return cmp.Compare(a.ID, b.ID) })
+	}
+	return s.sorted
 }
 
 // Baseline returns the state that the newest one was built on, or nil.
@@ -88,14 +99,15 @@ func (s *Store) Baseline(state *State) *State {
 	return s.find(func(other *State) bool { return other.seq == state.BaselineSeq && other.Tick == state.baselineTick })
 }
 
-// baseline finds a snapshot's baseline, and notes on its state what is known of it.
-func (s *Store) baseline(snapshot *decode.Snapshot, state *State) *State {
+// resolveBaseline finds a snapshot's baseline, and notes on its state what is known of it.
+func (s *Store) resolveBaseline(snapshot *decode.Snapshot, state *State) *State {
 	var base *State
 	if snapshot.BaselineBy == decode.BaselineByTick {
 		base = s.find(func(other *State) bool { return other.Tick == snapshot.Baseline })
 	} else {
-		// A baseline lies in the past, however far.
-		distance := (uint64(state.seq) - uint64(snapshot.Baseline)) & (math.MaxUint64 >> (64 - s.seqBits))
+		// A baseline always lies in the past, so its sequence unwraps backwards.
+		seqMask := uint64(math.MaxUint64) >> (64 - s.seqBits)
+		distance := (uint64(state.seq) - uint64(snapshot.Baseline)) & seqMask
 		state.BaselineSeq, state.HasBaselineSeq = state.seq-int64(distance), true
 		base = s.find(func(other *State) bool { return other.seq == state.BaselineSeq })
 	}
@@ -110,6 +122,7 @@ func (s *Store) baseline(snapshot *decode.Snapshot, state *State) *State {
 	return base
 }
 
+// find returns the newest state that matches, or nil.
 func (s *Store) find(match func(*State) bool) *State {
 	for _, state := range slices.Backward(s.states) {
 		if match(state) {
@@ -119,31 +132,48 @@ func (s *Store) find(match func(*State) bool) *State {
 	return nil
 }
 
+// evict drops the states that are unlikely to be baselines any more.
 func (s *Store) evict() {
 	for len(s.states) > olderStates {
-		var victim int
 		switch {
-		case !s.hasInUse && len(s.states) > firstStates, s.hasInUse && s.states[olderStates].seq < s.inUse:
+		case s.oldestIsObsolete():
+			s.remove(0)
 		case len(s.states) > maxStates:
-			victim = olderStates + 1
+			// The server sticks to an old baseline, which is among the first states. Spare those.
+			s.remove(olderStates + 1)
 		default:
 			return
 		}
-		switch state := s.states[victim]; {
-		case state.shared:
-		case len(s.spare) < maxSpare:
-			s.spare = append(s.spare, state)
-		default:
-			spareStates.Put(state)
-		}
-		s.states = slices.Delete(s.states, victim, victim+1)
 	}
 }
 
+func (s *Store) oldestIsObsolete() bool {
+	if !s.hasInUse {
+		return len(s.states) > firstStates
+	}
+	return s.states[olderStates].seq < s.inUse
+}
+
+// remove drops the state at an index, and keeps its storage for reuse.
+func (s *Store) remove(i int) {
+	state := s.states[i]
+	s.states = slices.Delete(s.states, i, i+1)
+	switch {
+	case state.shared:
+		// A clone may still use it.
+	case len(s.spare) < maxSpare:
+		s.spare = append(s.spare, state)
+	default:
+		spareStates.Put(state)
+	}
+}
+
+// blank returns an empty state, with used storage if there is any.
 func (s *Store) blank() *State {
 	var state *State
 	if last := len(s.spare) - 1; last >= 0 {
-		state, s.spare = s.spare[last], s.spare[:last]
+		state = s.spare[last]
+		s.spare = s.spare[:last]
 	} else {
 		state, _ = spareStates.Get().(*State)
 	}
