@@ -137,4 +137,4 @@ func (c *connection) wantDetail(s *session, frame int64) {
 	}
 }
 
-func (s *session) hasBytes() bool { return s.capture.Input.Source != nil }
+func (s *session) hasBytes() bool { return s.capture.HasBytes() }

@@ -19,7 +19,7 @@ import (
 // exportPackets writes the selected datagrams as a capture file. With a filter
 // or --type, those are the frames that the matching records name.
 func exportPackets(cmd *cobra.Command, in *input, selected *selection, named typeFlag, chosen format, output string) error {
-	if in.Source == nil {
+	if !in.HasBytes() {
 		return fmt.Errorf("%s holds no packets that can be written; export its records instead", in.Name)
 	}
 	if isStdout(output) && isTerminal(cmd.OutOrStdout()) {

@@ -79,10 +79,10 @@ func Load(ctx context.Context, in *Input) (*Capture, error) {
 func (c *Capture) read(ctx context.Context) {
 	defer close(c.done)
 	var err error
-	if c.Input.Source == nil {
-		err = c.Input.writeStored(0, SummaryTypes(), c.add)
-	} else {
+	if c.HasBytes() {
 		err = c.dissector.Run(ctx, c.Input.Source)
+	} else {
+		err = c.Input.writeStored(Selection{}, SummaryTypes(), c.add)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

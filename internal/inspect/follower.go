@@ -44,9 +44,9 @@ func (f *Follower) CatchUp(ctx context.Context) (done bool, err error) {
 	if f.done {
 		return true, nil
 	}
-	if in := f.capture.Input; in.Source == nil {
+	if !f.capture.HasBytes() {
 		f.done = true
-		return true, in.writeStored(f.conn, f.types, f.sink)
+		return true, f.capture.Input.writeStored(Selection{Conns: []int{f.conn}}, f.types, f.sink)
 	}
 	ended := f.capture.state(f.conn).ended
 	var datagram decode.Datagram

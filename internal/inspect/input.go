@@ -17,12 +17,13 @@ import (
 type Input struct {
 	// Name says where it comes from, and Version which tickscope reads it.
 	Name, Version string
-	// Source is nil for a bug report that cannot be analysed again. If it has
-	// the methods Start, Progress, Warnings or Drops, they are used.
+	// Source gives the datagrams. If it has the methods Start, Progress, Warnings
+	// or Drops, they are used.
 	Source dissect.Source
 	// Live says that the source runs until it is stopped.
 	Live bool
-	// Stored are the records to use where there is no source.
+	// Stored takes the place of Source for a bug report that cannot be analysed
+	// again. Other packages only fill it in.
 	Stored []record.Record
 
 	Games []dissect.Game
@@ -33,20 +34,13 @@ type Input struct {
 	// the numbers that they had in the whole capture. A finding whose id maps
 	// to 0 arises only from where the report ends, and is left out.
 	ConnNumbers, FindingIDs map[int]int
+	// OtherFindings are those that a bug report knows of, but that analysing its
+	// packets does not give.
+	OtherFindings []*record.Finding
 	// Report is set if the input is a bug report.
 	Report *Report
 	// Notes are things that the user should be told about the input.
 	Notes []string
-}
-
-// Report is what a bug report says about itself.
-type Report struct {
-	// Finding is the id of the finding that it is about.
-	Finding int
-	// From and To, in seconds, bound the stored records other than findings and connections.
-	From, To float64
-	// Explanation is the one that was saved, as JSON.
-	Explanation []byte
 }
 
 // Record returns the record that heads an export. Its start time is known once
@@ -98,27 +92,21 @@ func (in *Input) Drops() int64 {
 
 // Run writes the records of the types that options names. It sets the games.
 func (in *Input) Run(ctx context.Context, options dissect.Options, sink dissect.Sink) error {
-	if in.Source == nil {
-		return in.writeStored(0, options.Types, sink)
+	if !in.HasBytes() {
+		return in.writeStored(Selection{}, options.Types, sink)
 	}
 	return in.dissector(options, sink).Run(ctx, in.Source)
 }
 
-// writeStored writes the stored records of one connection, or of all if conn is 0.
-func (in *Input) writeStored(conn int, types []record.Type, sink dissect.Sink) error {
-	if types == nil {
-		types = dissect.DefaultTypes()
-	}
-	for _, rec := range in.Stored {
-		located, ok := rec.(record.Located)
-		if !ok || !slices.Contains(types, rec.RecordType()) || conn != 0 && located.Head().Conn != conn {
-			continue
-		}
-		if err := sink(rec); err != nil {
-			return err
+// Traits returns the traits of the game with the given protocol name, or the
+// zero value. Unlike [Capture.Game], it also works without bytes.
+func (in *Input) Traits(protocol string) decode.Traits {
+	for _, game := range in.Games {
+		if traits := game.Protocol.Traits(); traits.Name == protocol {
+			return traits
 		}
 	}
-	return nil
+	return decode.Traits{}
 }
 
 func (in *Input) dissector(options dissect.Options, sink dissect.Sink) *dissect.Dissector {

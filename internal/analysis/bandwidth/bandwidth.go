@@ -103,7 +103,7 @@ func (s span) holds(t time.Duration) bool {
 // Measure counts one connection, or all if conn is 0, between two times from the
 // start of the capture. A time of 0 leaves that end open.
 func Measure(ctx context.Context, capture *inspect.Capture, conn int, from, to time.Duration) (*Usage, error) {
-	if capture.Input.Source == nil {
+	if !capture.HasBytes() {
 		return nil, ErrNoDatagrams
 	}
 	connections := capture.Overview().Connections

@@ -57,7 +57,7 @@ type Step struct {
 // Finding explains a finding of the capture's overview, with its causes and effects.
 func Finding(ctx context.Context, capture *inspect.Capture, f *record.Finding) (*Explanation, error) {
 	saved := savedWith(capture.Input, f)
-	if saved != nil && capture.Input.Source == nil {
+	if saved != nil && !capture.HasBytes() {
 		// It was worded when all the records, and their units, were at hand.
 		return saved, nil
 	}
@@ -115,15 +115,8 @@ type narrator struct {
 
 func newNarrator(capture *inspect.Capture) *narrator {
 	o := capture.Overview()
-	if capture.Input.Source != nil {
-		// A bug report's packets need not give all the findings that it knows of.
-		for _, rec := range capture.Input.Stored {
-			if f, ok := rec.(*record.Finding); ok {
-				o.Findings = append(o.Findings, f)
-			}
-		}
-		o.Sort()
-	}
+	o.Findings = append(o.Findings, capture.Input.OtherFindings...)
+	o.Sort()
 	return &narrator{capture: capture, overview: o, incidents: incident.Find(o.Connections, o.Findings), noted: map[int]bool{}}
 }
 

@@ -51,11 +51,8 @@ var errEnough = errors.New("the scene is complete")
 
 func (n *narrator) loadScene(ctx context.Context, conn int, spans []span) (*scene, error) {
 	s := &scene{conn: conn, spans: spans, connection: n.connection(conn)}
-	// Stored records have no game of their own, only its traits.
-	for _, game := range n.capture.Input.Games {
-		if traits := game.Protocol.Traits(); s.connection != nil && traits.Name == s.connection.Protocol {
-			s.traits = traits
-		}
+	if s.connection != nil {
+		s.traits = n.capture.Input.Traits(s.connection.Protocol)
 	}
 	end := slices.MaxFunc(spans, func(a, b span) int { return cmp.Compare(a.to, b.to) }).to
 	kept := 0
@@ -79,10 +76,9 @@ func (n *narrator) loadScene(ctx context.Context, conn int, spans []span) (*scen
 	}
 	// A shot is written when its verdict comes, which need not be in order.
 	slices.SortStableFunc(s.shots, byTime)
-	if report := n.capture.Input.Report; report != nil && n.capture.Input.Source == nil {
-		for i := range s.spans {
-			s.spans[i] = span{max(s.spans[i].from, report.From), min(s.spans[i].to, report.To)}
-		}
+	covered := n.capture.Covered()
+	for i := range s.spans {
+		s.spans[i] = span{max(s.spans[i].from, covered.From), min(s.spans[i].to, covered.To)}
 	}
 	return s, nil
 }

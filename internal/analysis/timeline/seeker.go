@@ -77,7 +77,7 @@ func (s *Seeker) Detail(ctx context.Context, frame int64) (*Detail, error) {
 // Snapshots rebuilds the snapshots of the frames from first to last. Of a report
 // without bytes it returns those stored.
 func (s *Seeker) Snapshots(ctx context.Context, first, last int64) (snapshots []*record.Snapshot, err error) {
-	if s.capture.Input.Source == nil {
+	if !s.capture.HasBytes() {
 		err = s.capture.Analyse(ctx, s.conn, []record.Type{record.TypeSnapshot}, func(rec record.Record) error {
 			if snapshot := rec.(*record.Snapshot); snapshot.Frame >= first && snapshot.Frame <= last {
 				snapshots = append(snapshots, snapshot)

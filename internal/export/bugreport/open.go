@@ -26,7 +26,7 @@ func Open(ctx context.Context, name string, data []byte, games Games) (*inspect.
 	}
 	in := &inspect.Input{
 		Name: name, Description: c.description,
-		Report: &inspect.Report{Finding: c.finding.ID, From: c.from, To: c.to, Explanation: c.explanationJSON},
+		Report: &inspect.Report{Finding: c.finding.ID, Window: inspect.TimeRange{From: c.from, To: c.to}, Explanation: c.explanationJSON},
 	}
 	why := c.recompute(ctx, in, games)
 	if err := ctx.Err(); err != nil {
@@ -119,9 +119,7 @@ func (c *contents) addNotes(in *inspect.Input, m *matching) {
 			c.finding.ID, words.Clock(record.Seconds(c.datagrams[len(c.datagrams)-1].Elapsed)))
 	}
 	absent := slices.DeleteFunc(slices.Clone(c.others), func(f *record.Finding) bool { return m.shown[f.ID] })
-	for _, f := range absent {
-		in.Stored = append(in.Stored, f)
-	}
+	in.OtherFindings = absent
 	if len(absent) > 0 {
 		note(`also knows of %s, which its packets alone do not give; see "other_findings" in the file`, listed(absent))
 	}

@@ -47,7 +47,7 @@ func TestVersion1OpensHoweverItTravelled(t *testing.T) {
 		if f == nil || f.Kind != record.KindInputLost || f.Conn != 2 || f.Cause == 0 || !strings.Contains(explained(t, capture, f.ID), "the server repeated") {
 			t.Errorf("%s: got %+v", name, f)
 		}
-		if capture.Input.Source == nil {
+		if !capture.HasBytes() {
 			t.Errorf("%s: its packets no longer decode as they did: %v", name, capture.Input.Notes)
 		}
 	}

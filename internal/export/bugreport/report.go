@@ -101,7 +101,7 @@ func Write(ctx context.Context, capture *inspect.Capture, w io.Writer, options O
 	switch {
 	case options.Anonymize:
 		err = c.anonymize(overview.Connections, capture.Input)
-	case capture.Input.Source == nil:
+	case !capture.HasBytes():
 		saved.Warnings = []string{"the report holds decoded records only, since its source has no packets"}
 	default:
 		saved.Warnings = []string{RawWarning}

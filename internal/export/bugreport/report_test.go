@@ -67,7 +67,7 @@ func explained(t *testing.T, capture *inspect.Capture, id int) string {
 // checkReopened demands the finding unchanged, and no other that the capture lacked.
 func checkReopened(t *testing.T, original, reopened *inspect.Capture, f *record.Finding) {
 	t.Helper()
-	if reopened.Input.Source == nil {
+	if !reopened.HasBytes() {
 		t.Fatalf("finding %d (%s) is not recomputed: %v", f.ID, f.Kind, reopened.Input.Notes)
 	}
 	if again := byID(reopened, f.ID); !reflect.DeepEqual(again, f) {
@@ -232,7 +232,7 @@ func TestStoredRecordsStandInAndSayWhy(t *testing.T) {
 	} {
 		stored := open(t, c.data, c.games)
 		again := open(t, write(t, stored, Options{Finding: byID(stored, f.ID)}), builtIn)
-		if notes := stored.Input.Notes; stored.Input.Source != nil || len(notes) != 1 || !strings.Contains(notes[0], want) {
+		if notes := stored.Input.Notes; stored.HasBytes() || len(notes) != 1 || !strings.Contains(notes[0], want) {
 			t.Errorf("want %q, got %v", want, notes)
 		}
 		for _, reopened := range []*inspect.Capture{stored, again} {

@@ -39,9 +39,8 @@ func (c *contents) addWindow(ctx context.Context, capture *inspect.Capture) erro
 		c.from, c.to = min(c.from, f.Time), max(c.to, f.EndTime)
 	}
 	c.from, c.to = math.Floor(max(c.from-margin, centre-reach)), math.Ceil(min(c.to+margin, centre+reach))
-	if stored := capture.Input.Report; stored != nil && capture.Input.Source == nil {
-		c.from, c.to = max(c.from, stored.From), min(c.to, stored.To)
-	}
+	covered := capture.Covered()
+	c.from, c.to = max(c.from, covered.From), min(c.to, covered.To)
 
 	var text []byte
 	sizes, total := map[record.Record]int{}, 0

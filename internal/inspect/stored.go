@@ -1,0 +1,52 @@
+package inspect
+
+import (
+	"slices"
+
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/dissect/record"
+)
+
+// Report is what a bug report says about itself.
+type Report struct {
+	// Finding is the id of the finding that it is about.
+	Finding int
+	// Window bounds the stored records other than findings and connections.
+	Window TimeRange
+	// Explanation is the one that was saved, as JSON.
+	Explanation []byte
+}
+
+// HasBytes reports whether there are datagrams to decode, measure or save. A bug
+// report that cannot be analysed again has only the records stored in it.
+func (in *Input) HasBytes() bool { return in.Source != nil }
+
+// HasBytes is [Input.HasBytes].
+func (c *Capture) HasBytes() bool { return c.Input.HasBytes() }
+
+// Covered returns the times for which [Capture.Analyse] gives every record.
+// Outside them, the absence of a record proves nothing.
+func (c *Capture) Covered() TimeRange {
+	if c.HasBytes() || c.Input.Report == nil {
+		return AllTime()
+	}
+	return c.Input.Report.Window
+}
+
+// writeStored writes the stored records that are selected and of the given types.
+func (in *Input) writeStored(selected Selection, types []record.Type, sink dissect.Sink) error {
+	if types == nil {
+		types = dissect.DefaultTypes()
+	}
+	for _, rec := range in.Stored {
+		_, located := rec.(record.Located)
+		wanted := located && slices.Contains(types, rec.RecordType()) && selected.Matches(rec)
+		if !wanted {
+			continue
+		}
+		if err := sink(rec); err != nil {
+			return err
+		}
+	}
+	return nil
+}
