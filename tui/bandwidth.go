@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/internal/analysis/bandwidth"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -50,7 +51,7 @@ func (v *bandwidthView) prepare(s *session) {
 	v.wanted = key
 	v.usage.abandon(func(running measured) bool { return !running.sameScope(key) })
 	v.usage.want(s, key, func(ctx context.Context) (*bandwidth.Usage, error) {
-		return bandwidth.Measure(ctx, s.capture, key.conn, key.from, key.to)
+		return bandwidth.Measure(ctx, s.capture, inspect.Selection{Conns: []int{key.conn}, Times: inspect.OptionalRange(key.from, key.to)})
 	})
 }
 

@@ -90,7 +90,7 @@ func judge(cmd *cobra.Command, in *input, selected *selection, summary *inspect.
 	})
 	switch {
 	case len(found) > 0:
-	case len(games) == 0 && selected.narrows():
+	case len(games) == 0 && selected.Narrows():
 		return fmt.Errorf("%s: no game traffic lies within --conn, --from, --to and -Y, so nothing was checked", in.Name)
 	case len(games) == 0:
 		return fmt.Errorf("%s: no game traffic was recognised, so nothing was checked; see `tickscope summary`, or pass --protocol", in.Name)

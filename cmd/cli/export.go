@@ -137,7 +137,8 @@ func exportRecords(cmd *cobra.Command, in *input, selected *selection, named typ
 		// Connection records tell whether --conn names one that exists.
 		options := dissect.Options{Types: append(slices.Clone(types), record.TypeConnection)}
 		err := in.stream(cmd, options, func(rec record.Record) error {
-			if err := head(); err != nil || !selected.matches(rec) || !slices.Contains(types, rec.RecordType()) {
+			selected.see(rec)
+			if err := head(); err != nil || !selected.Matches(rec) || !slices.Contains(types, rec.RecordType()) {
 				return err
 			}
 			return writer.Write(rec)

@@ -23,24 +23,24 @@ const scenePlayers = 32
 
 // exportScene writes the arena and the selected connections' paths as a 3D model.
 func exportScene(cmd *cobra.Command, in *input, selected *selection, named typeFlag, output string) error {
-	if len(named) > 0 || selected.expression != "" {
+	if len(named) > 0 || selected.Filter != nil {
 		return errors.New("a scene is not made of records, so --type and --filter do not apply; use --conn, --from and --to")
 	}
 	loaded, overview, err := in.load(cmd)
 	if err != nil {
 		return err
 	}
-	conns, err := gameConnections(in, overview, selected)
+	conns, err := selected.games(in, overview)
 	if err != nil {
 		return err
 	}
 	b := sceneBuilder{loaded: loaded, selected: selected}
 	for _, f := range overview.Findings {
-		if selected.inScope(f) {
+		if selected.InScope(f) {
 			b.findings = append(b.findings, f)
 		}
 	}
-	if len(selected.conns) == 0 && len(conns) > scenePlayers {
+	if len(selected.Conns) == 0 && len(conns) > scenePlayers {
 		b.note("only the %d worst of %d connections are drawn; choose others with --conn", scenePlayers, len(conns))
 		slices.SortFunc(conns, inspect.CompareConnections)
 		conns = conns[:scenePlayers]
@@ -58,7 +58,7 @@ func exportScene(cmd *cobra.Command, in *input, selected *selection, named typeF
 	return writeOutput(cmd, output, func(out io.Writer) error {
 		notes, err := b.scene.WriteOBJ(out)
 		if errors.Is(err, scene.ErrEmpty) {
-			return fmt.Errorf("%s: %w%s", in.Name, err, inRange(selected))
+			return fmt.Errorf("%s: %w%s", in.Name, err, selected.inRange())
 		}
 		warn(cmd.ErrOrStderr(), slices.Concat(b.notes, notes)...)
 		return err
@@ -89,7 +89,7 @@ func (b *sceneBuilder) addConnection(ctx context.Context, conn *record.Connectio
 	player := b.scene.AddPlayer(conn, b.findings)
 	var first, last int64
 	err := b.loaded.Analyse(ctx, conn.Conn, scene.Types(), func(rec record.Record) error {
-		if !b.selected.inScope(rec) {
+		if !b.selected.InScope(rec) {
 			return nil
 		}
 		if snapshot, ok := rec.(*record.Snapshot); ok && !snapshot.Filler {

@@ -37,7 +37,7 @@ func exportPackets(cmd *cobra.Command, in *input, selected *selection, named typ
 			if err = errors.Join(source.Next(&datagram), ctx.Err()); err != nil {
 				break
 			}
-			if at := record.Seconds(datagram.Elapsed); selected.overlaps(at, at) && (frames == nil || frames[datagram.Frame]) {
+			if at := record.Seconds(datagram.Elapsed); selected.Range().Holds(at) && (frames == nil || frames[datagram.Frame]) {
 				err = writer.Write(&datagram)
 			}
 		}
@@ -54,8 +54,8 @@ func exportPackets(cmd *cobra.Command, in *input, selected *selection, named typ
 // selectPackets returns the datagrams of the selected connections, and which of
 // their frames are selected; nil means all.
 func selectPackets(cmd *cobra.Command, in *input, selected *selection, named typeFlag) (dissect.Source, map[int64]bool, error) {
-	byRecords := selected.expression != "" || len(named) > 0
-	if !byRecords && len(selected.conns) == 0 {
+	byRecords := selected.Filter != nil || len(named) > 0
+	if !byRecords && len(selected.Conns) == 0 {
 		return in.Source, nil, nil
 	}
 	types, err := selected.types(named)
@@ -68,7 +68,7 @@ func selectPackets(cmd *cobra.Command, in *input, selected *selection, named typ
 	}
 	var conns []int
 	for _, c := range overview.Connections {
-		if selected.inScope(c) {
+		if selected.InScope(c) {
 			conns = append(conns, c.Conn)
 		}
 	}
@@ -77,13 +77,13 @@ func selectPackets(cmd *cobra.Command, in *input, selected *selection, named typ
 		frames = map[int64]bool{}
 		err = markFrames(cmd.Context(), loaded, overview, selected, types, frames)
 	}
-	return loaded.Datagrams(conns, 0), frames, errors.Join(err, selected.check())
+	return loaded.Datagrams(conns, 0), frames, errors.Join(err, selected.checkAgainst(overview))
 }
 
 // markFrames notes the frames that the selected records name. A connection
 // names all of its own.
 func markFrames(ctx context.Context, loaded *inspect.Capture, overview *inspect.Overview, selected *selection, types []record.Type, frames map[int64]bool) error {
-	wanted := func(rec record.Record) bool { return slices.Contains(types, rec.RecordType()) && selected.matches(rec) }
+	wanted := func(rec record.Record) bool { return slices.Contains(types, rec.RecordType()) && selected.Matches(rec) }
 	for _, f := range overview.Findings {
 		if wanted(f) {
 			for _, frame := range f.Frames {
@@ -92,7 +92,7 @@ func markFrames(ctx context.Context, loaded *inspect.Capture, overview *inspect.
 		}
 	}
 	for _, c := range overview.Connections {
-		if !selected.inScope(c) {
+		if !selected.InScope(c) {
 			continue
 		}
 		whole, made := wanted(c), types

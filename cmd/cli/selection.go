@@ -13,8 +13,7 @@ import (
 	"github.com/tickscope/tickscope/internal/inspect"
 )
 
-// selectionFlags narrow what is shown. Everything is analysed all the same, so
-// state and finding ids do not depend on them.
+// selectionFlags spell an [inspect.Selection].
 type selectionFlags struct {
 	conns      []int
 	from, to   timeValue
@@ -29,65 +28,106 @@ func (f *selectionFlags) register(cmd *cobra.Command) {
 	flags.StringVarP(&f.expression, "filter", "Y", "", "only the records for which this `EXPRESSION` holds, such as 'fate == \"lost\"'")
 }
 
-// selection is the checked form of the flags.
+// times returns nil if neither --from nor --to is given.
+func (f *selectionFlags) times() *inspect.TimeRange {
+	if !f.from.set && !f.to.set {
+		return nil
+	}
+	times := inspect.AllTime()
+	if f.from.set {
+		times.From = record.Seconds(f.from.Duration)
+	}
+	if f.to.set {
+		times.To = record.Seconds(f.to.Duration)
+	}
+	return &times
+}
+
+// selection is the checked form of the flags. It also finds out whether they
+// name something that the capture lacks.
 type selection struct {
-	*selectionFlags
-	filter *filter.Filter
-	// seen holds the wanted connections that the capture has.
-	seen map[int]bool
+	inspect.Selection
+	flags *selectionFlags
+	// compiled matches everything if no filter is given.
+	compiled *filter.Filter
+	// unseen holds the connections of --conn that no record has had yet.
+	unseen []int
 }
 
 func (f *selectionFlags) compile() (*selection, error) {
 	if f.from.set && f.to.set && f.from.Duration > f.to.Duration {
 		return nil, fmt.Errorf("--from %v is later than --to %v", f.from.Duration, f.to.Duration)
 	}
-	if i := slices.IndexFunc(f.conns, func(conn int) bool { return conn < 1 }); i >= 0 {
-		return nil, fmt.Errorf("--conn %d: connections are numbered from 1", f.conns[i])
+	for _, conn := range f.conns {
+		if conn < 1 {
+			return nil, fmt.Errorf("--conn %d: connections are numbered from 1", conn)
+		}
 	}
 	compiled, err := filter.Compile(f.expression)
-	return &selection{selectionFlags: f, filter: compiled, seen: map[int]bool{}}, err
-}
-
-// narrows reports whether any of the flags is given.
-func (f *selectionFlags) narrows() bool {
-	return len(f.conns) > 0 || f.from.set || f.to.set || f.expression != ""
-}
-
-// matches reports whether a record is selected.
-func (s *selection) matches(rec record.Record) bool {
-	return s.inScope(rec) && s.filter.Match(rec)
-}
-
-// inScope reports whether a record is of a wanted connection, and overlaps the time range.
-func (s *selection) inScope(rec record.Record) bool {
-	located, ok := rec.(record.Located)
-	if !ok {
-		return true
+	if err != nil {
+		return nil, err
 	}
-	head := located.Head()
-	if len(s.conns) > 0 {
-		if !slices.Contains(s.conns, head.Conn) {
-			return false
-		}
-		s.seen[head.Conn] = true
+	s := &selection{flags: f, compiled: compiled, unseen: slices.Clone(f.conns)}
+	s.Conns = f.conns
+	s.Times = f.times()
+	if f.expression != "" {
+		s.Filter = compiled
 	}
-	start, end := record.Span(located)
-	return s.overlaps(start, end)
+	return s, nil
 }
 
-func (s *selection) overlaps(start, end float64) bool {
-	return (!s.from.set || end >= record.Seconds(s.from.Duration)) && (!s.to.set || start <= record.Seconds(s.to.Duration))
+// see notes that the capture has a record's connection.
+func (s *selection) see(rec record.Record) {
+	if len(s.unseen) == 0 {
+		return
+	}
+	if located, ok := rec.(record.Located); ok {
+		s.unseen = slices.DeleteFunc(s.unseen, func(conn int) bool { return conn == located.Head().Conn })
+	}
 }
 
 // check fails if the selection names something that the capture does not have,
-// which would otherwise pass for an empty result.
+// which would otherwise pass for an empty result. It goes by the records seen.
 func (s *selection) check() error {
-	for _, conn := range s.conns {
-		if !s.seen[conn] {
-			return fmt.Errorf("there is no connection %d; `tickscope summary` lists them", conn)
-		}
+	if len(s.unseen) > 0 {
+		return fmt.Errorf("there is no connection %d; `tickscope summary` lists them", s.unseen[0])
 	}
-	return s.filter.Unseen()
+	return s.compiled.Unseen()
+}
+
+// checkAgainst is check for a capture that has been loaded.
+func (s *selection) checkAgainst(overview *inspect.Overview) error {
+	for _, c := range overview.Connections {
+		s.see(c)
+	}
+	for _, f := range overview.Findings {
+		s.see(f)
+	}
+	return s.check()
+}
+
+// games returns the selected connections that a protocol recognises, and fails if there are none.
+func (s *selection) games(in *input, overview *inspect.Overview) ([]*record.Connection, error) {
+	if err := s.checkAgainst(overview); err != nil {
+		return nil, err
+	}
+	flows := inspect.Where(overview.Connections, s.InScope)
+	if len(flows) == 0 {
+		return nil, fmt.Errorf("%s has no connection%s; `tickscope summary` shows what it holds", in.Name, s.inRange())
+	}
+	games := inspect.Recognised(flows)
+	if len(games) == 0 {
+		return nil, fmt.Errorf("%s: the traffic is of no known protocol, so it gives no positions; describe it with --protocol FILE.yaml", in.Name)
+	}
+	return games, nil
+}
+
+// inRange continues a message that may hold only because of --from and --to.
+func (s *selection) inRange() string {
+	if s.Times == nil {
+		return ""
+	}
+	return " between --from and --to"
 }
 
 // types returns the records to write: of those named, or else of the default
@@ -97,7 +137,7 @@ func (s *selection) types(named []record.Type) ([]record.Type, error) {
 	if len(named) == 0 {
 		offered = dissect.DefaultTypes()
 	}
-	possible := s.filter.Types()
+	possible := s.compiled.Types()
 	types := slices.DeleteFunc(slices.Clone(offered), func(t record.Type) bool { return !slices.Contains(possible, t) })
 	switch {
 	case len(types) > 0:
@@ -113,7 +153,7 @@ func (s *selection) types(named []record.Type) ([]record.Type, error) {
 }
 
 func (s *selection) wrongTypes(offered []record.Type) error {
-	if possible := s.filter.Types(); len(possible) > 0 {
+	if possible := s.compiled.Types(); len(possible) > 0 {
 		return fmt.Errorf("the filter is about %s records, but only %s records are shown here", joinNames(possible), joinNames(offered))
 	}
 	return errors.New("the filter can match no record: no type has all of its members with these values")
@@ -121,25 +161,19 @@ func (s *selection) wrongTypes(offered []record.Type) error {
 
 // forSummary fails unless the filter has a bearing on connections or findings.
 func (s *selection) forSummary() error {
-	if slices.ContainsFunc(inspect.SummaryTypes(), func(t record.Type) bool { return slices.Contains(s.filter.Types(), t) }) {
+	if slices.ContainsFunc(inspect.SummaryTypes(), func(t record.Type) bool { return slices.Contains(s.compiled.Types(), t) }) {
 		return nil
 	}
 	return fmt.Errorf("%w; use `tickscope export`", s.wrongTypes(inspect.SummaryTypes()))
 }
 
-// keepsInSummary is like matches, but a filter on findings leaves the
-// connections alone, and the other way round.
-func (s *selection) keepsInSummary(rec record.Record) bool {
-	return s.inScope(rec) && (!slices.Contains(s.filter.Types(), rec.RecordType()) || s.filter.Match(rec))
-}
-
 // oneConn returns the connection named, or 0, for something that cannot take several.
 func (s *selection) oneConn(what string) (int, error) {
-	switch len(s.conns) {
+	switch len(s.Conns) {
 	case 0:
 		return 0, nil
 	case 1:
-		return s.conns[0], nil
+		return s.Conns[0], nil
 	}
 	return 0, fmt.Errorf("%s takes one --conn, or none for all", what)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 	"github.com/tickscope/tickscope/internal/export"
-	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -89,13 +88,13 @@ func compareSmoothing(cmd *cobra.Command, in *input, selected *selection, flags 
 	if err != nil {
 		return err
 	}
-	conns, err := gameConnections(in, overview, selected)
+	conns, err := selected.games(in, overview)
 	if err != nil {
 		return err
 	}
 	report := smoothing.NewReport(smoothing.Options{
 		Delay:  flags.delay.Seconds(),
-		Covers: func(at float64) bool { return selected.overlaps(at, at) },
+		Covers: selected.Range().Holds,
 	})
 	ctx := in.context(cmd)
 	for _, conn := range conns {
@@ -111,39 +110,11 @@ func compareSmoothing(cmd *cobra.Command, in *input, selected *selection, flags 
 	}
 	return writeOutput(cmd, "", func(out io.Writer) error {
 		if !flags.json {
-			return report.WriteText(out, max(smoothingDetails, len(selected.conns)))
+			return report.WriteText(out, max(smoothingDetails, len(selected.Conns)))
 		}
 		_, err := out.Write(append(export.AppendValue(nil, report), '\n'))
 		return err
 	})
-}
-
-// gameConnections returns the selected connections that a protocol recognises.
-func gameConnections(in *input, overview *inspect.Overview, selected *selection) (conns []*record.Connection, err error) {
-	var flows int
-	for _, conn := range overview.Connections {
-		switch {
-		case !selected.inScope(conn):
-		case conn.Protocol == record.UnknownProtocol:
-			flows++
-		default:
-			conns = append(conns, conn)
-		}
-	}
-	switch err := selected.check(); {
-	case err != nil || len(conns) > 0:
-		return conns, err
-	case flows > 0:
-		return nil, fmt.Errorf("%s: the traffic is of no known protocol, so it gives no positions; describe it with --protocol FILE.yaml", in.Name)
-	}
-	return nil, fmt.Errorf("%s has no connection%s; `tickscope summary` shows what it holds", in.Name, inRange(selected))
-}
-
-func inRange(selected *selection) string {
-	if selected.from.set || selected.to.set {
-		return " between --from and --to"
-	}
-	return ""
 }
 
 func nothingToCompare(in *input, selected *selection, skipped []*smoothing.Result) error {
@@ -154,5 +125,5 @@ func nothingToCompare(in *input, selected *selection, skipped []*smoothing.Resul
 	if len(skipped) > 1 {
 		reason += fmt.Sprintf(" (nor can the %s)", words.Count(len(skipped)-1, "other"))
 	}
-	return fmt.Errorf("%s: connection %d cannot be measured%s: %s", in.Name, skipped[0].Conn, inRange(selected), reason)
+	return fmt.Errorf("%s: connection %d cannot be measured%s: %s", in.Name, skipped[0].Conn, selected.inRange(), reason)
 }

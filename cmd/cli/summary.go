@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"io"
 	"slices"
 
@@ -88,7 +87,8 @@ func collect(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summa
 	}
 	var summary inspect.Summary
 	err := in.stream(cmd, dissect.Options{Types: inspect.SummaryTypes()}, func(rec record.Record) error {
-		if !selected.keepsInSummary(rec) {
+		selected.see(rec)
+		if !selected.MatchesInSummary(rec) {
 			return nil
 		}
 		return summary.Add(rec)
@@ -103,20 +103,24 @@ func collect(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summa
 
 // collectWithBandwidth keeps the datagrams, to decode them again field by field.
 func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summary, *bandwidth.Usage, error) {
-	conn, err := selected.oneConn("--bandwidth")
-	if err := cmp.Or(err, selected.forSummary()); err != nil {
+	if _, err := selected.oneConn("--bandwidth"); err != nil {
+		return nil, nil, err
+	}
+	if err := selected.forSummary(); err != nil {
 		return nil, nil, err
 	}
 	loaded, overview, err := in.load(cmd)
 	if err != nil {
 		return nil, nil, err
 	}
-	summary := &overview.Summary
-	summary.Connections = slices.DeleteFunc(summary.Connections, func(c *record.Connection) bool { return !selected.keepsInSummary(c) })
-	summary.Findings = slices.DeleteFunc(summary.Findings, func(f *record.Finding) bool { return !selected.keepsInSummary(f) })
-	if err := selected.check(); err != nil {
+	summary := overview.Summary
+	summary.Connections = inspect.Where(summary.Connections, selected.MatchesInSummary)
+	summary.Findings = inspect.Where(summary.Findings, selected.MatchesInSummary)
+	if err := selected.checkAgainst(overview); err != nil {
 		return nil, nil, err
 	}
-	usage, err := bandwidth.Measure(in.context(cmd), loaded, conn, selected.from.Duration, selected.to.Duration)
-	return summary, usage, err
+	// As in the terminal interface, a limit of 0 is no limit here.
+	times := inspect.OptionalRange(selected.flags.from.Duration, selected.flags.to.Duration)
+	usage, err := bandwidth.Measure(in.context(cmd), loaded, inspect.Selection{Conns: selected.Conns, Times: times})
+	return &summary, usage, err
 }

@@ -76,6 +76,21 @@ func (s *Summary) Sort() {
 	slices.SortFunc(s.Findings, record.CompareFindings)
 }
 
+// Connection returns the connection with the given number, or nil.
+func (s *Summary) Connection(conn int) *record.Connection {
+	for _, c := range s.Connections {
+		if c.Conn == conn {
+			return c
+		}
+	}
+	return nil
+}
+
+// Recognised returns the connections that are of a known protocol, in a new slice.
+func Recognised(connections []*record.Connection) []*record.Connection {
+	return slices.DeleteFunc(slices.Clone(connections), func(c *record.Connection) bool { return c.Protocol == record.UnknownProtocol })
+}
+
 // Warnings says what was left out.
 func (s *Summary) Warnings() (warnings []string) {
 	if s.LeftOut.Flows > 0 {

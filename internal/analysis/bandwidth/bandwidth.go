@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -93,27 +92,31 @@ type Depth struct {
 	Lost      int64 `json:"lost"`
 }
 
-// span is a range of the capture's time, inclusive. An end of 0 is open.
-type span struct{ from, to time.Duration }
-
-func (s span) holds(t time.Duration) bool {
-	return (s.from == 0 || t >= s.from) && (s.to == 0 || t <= s.to)
-}
-
-// Measure counts one connection, or all if conn is 0, between two times from the
-// start of the capture. A time of 0 leaves that end open.
-func Measure(ctx context.Context, capture *inspect.Capture, conn int, from, to time.Duration) (*Usage, error) {
+// Measure counts the selected connections during the selected times. It ignores
+// the filter, since it counts datagrams and not records.
+func Measure(ctx context.Context, capture *inspect.Capture, selected inspect.Selection) (*Usage, error) {
 	if !capture.HasBytes() {
 		return nil, ErrNoDatagrams
 	}
-	connections := capture.Overview().Connections
-	if conn != 0 {
-		connections = slices.DeleteFunc(connections, func(c *record.Connection) bool { return c.Conn != conn })
-		if len(connections) == 0 {
+	overview := capture.Overview()
+	for _, conn := range selected.Conns {
+		if overview.Connection(conn) == nil {
 			return nil, fmt.Errorf("there is no connection %d", conn)
 		}
 	}
+	connections := slices.DeleteFunc(overview.Connections, func(c *record.Connection) bool { return !selected.HasConn(c.Conn) })
+	total, err := measureInParallel(ctx, capture, connections, selected.Range())
+	if err != nil {
+		return nil, err
+	}
+	usage := total.usage()
+	if len(selected.Conns) == 1 {
+		usage.Conn = selected.Conns[0]
+	}
+	return usage, nil
+}
 
+func measureInParallel(ctx context.Context, capture *inspect.Capture, connections []*record.Connection, within inspect.TimeRange) (*totals, error) {
 	queue := make(chan *record.Connection, len(connections))
 	for _, c := range connections {
 		queue <- c
@@ -128,7 +131,7 @@ func Measure(ctx context.Context, capture *inspect.Capture, conn int, from, to t
 	for range min(runtime.GOMAXPROCS(0), len(connections)) {
 		workers.Go(func() {
 			for c := range queue {
-				one, err := measureConnection(ctx, capture, c, span{from, to})
+				one, err := measureConnection(ctx, capture, c, within)
 				mu.Lock()
 				if err == nil {
 					total.merge(one)
@@ -140,10 +143,5 @@ func Measure(ctx context.Context, capture *inspect.Capture, conn int, from, to t
 		})
 	}
 	workers.Wait()
-	if failure != nil {
-		return nil, failure
-	}
-	usage := total.usage()
-	usage.Conn = conn
-	return usage, nil
+	return total, failure
 }

@@ -22,7 +22,11 @@ import (
 
 func measure(t *testing.T, capture *inspect.Capture, conn int, from, to time.Duration) *Usage {
 	t.Helper()
-	usage, err := Measure(t.Context(), capture, conn, from, to)
+	selected := inspect.Selection{Times: inspect.OptionalRange(from, to)}
+	if conn != 0 {
+		selected.Conns = []int{conn}
+	}
+	usage, err := Measure(t.Context(), capture, selected)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -241,15 +245,15 @@ func TestSaysWhatItCannotMeasure(t *testing.T) {
 	if usage := measure(t, capture, 0, 0, 0); usage.Depths != nil || !strings.Contains(usage.Text(5), "ticks are timestamps") {
 		t.Errorf("got\n%s", usage.Text(5))
 	}
-	if _, err := Measure(t.Context(), capture, 9, 0, 0); err == nil {
+	if _, err := Measure(t.Context(), capture, inspect.Selection{Conns: []int{9}}); err == nil {
 		t.Error("measured a connection that is not there")
 	}
-	if _, err := Measure(t.Context(), inspecttest.Load(t, &inspect.Input{}), 0, 0, 0); !errors.Is(err, ErrNoDatagrams) {
+	if _, err := Measure(t.Context(), inspecttest.Load(t, &inspect.Input{}), inspect.Selection{}); !errors.Is(err, ErrNoDatagrams) {
 		t.Errorf("stored records: %v", err)
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Measure(cancelled, capture, 0, 0, 0); !errors.Is(err, context.Canceled) {
+	if _, err := Measure(cancelled, capture, inspect.Selection{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
 	if text := measure(t, inspecttest.Load(t, inspecttest.Input(nil)), 0, 0, 0).Text(0); !strings.Contains(text, "0 B in 0 datagrams") {
@@ -261,7 +265,7 @@ func BenchmarkMeasure(b *testing.B) {
 	datagrams := inspecttest.Generate(b, game.Config{Clients: 16, Duration: 20 * time.Second})
 	capture := inspecttest.Load(b, inspecttest.Input(datagrams))
 	for b.Loop() {
-		if _, err := Measure(b.Context(), capture, 0, 0, 0); err != nil {
+		if _, err := Measure(b.Context(), capture, inspect.Selection{}); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -3,7 +3,6 @@ package bandwidth
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -81,7 +80,7 @@ func (m *meter) compareDepths(ctx context.Context, capture *inspect.Capture, con
 // recovery goes through the client's packets in order of sequence.
 type recovery struct {
 	table *depthTable
-	span  span
+	span  inspect.TimeRange
 	// sent is the newest tick of the last packet, and arrived that of the last that was not lost.
 	sent, arrived int64
 	started       bool
@@ -109,7 +108,7 @@ func (r *recovery) add(rec record.Record) error {
 		r.started, r.sent, r.arrived = true, tick, tick
 		return nil
 	}
-	counted := r.span.holds(time.Duration(p.Time * float64(time.Second)))
+	counted := r.span.Holds(p.Time)
 	before := r.sent
 	for i, fate := range absent {
 		r.step(before+(tick-before)*int64(i+1)/int64(len(absent)+1), fate, counted)

@@ -33,7 +33,7 @@ func (r *recent[K]) repeats(key K) bool {
 // meter measures one connection.
 type meter struct {
 	*totals
-	span   span
+	span   inspect.TimeRange
 	reader *stream.Reader
 	packet decode.Packet
 	tree   decode.Tree
@@ -49,7 +49,7 @@ type side struct {
 	events recent[[2]int64]
 }
 
-func measureConnection(ctx context.Context, capture *inspect.Capture, c *record.Connection, within span) (*totals, error) {
+func measureConnection(ctx context.Context, capture *inspect.Capture, c *record.Connection, within inspect.TimeRange) (*totals, error) {
 	m := &meter{totals: newTotals(), span: within, reader: stream.NewReader(nil)}
 	game := capture.Game(c.Conn)
 	if game != nil {
@@ -79,7 +79,7 @@ func measureConnection(ctx context.Context, capture *inspect.Capture, c *record.
 
 // add counts a datagram. One outside the span is still decoded, for the state that it leaves.
 func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
-	counted := m.span.holds(datagram.Elapsed)
+	counted := m.span.Holds(record.Seconds(datagram.Elapsed))
 	reading := m.reader.Read(dir, datagram, &m.packet, m.treeFor(datagram, counted))
 	b := &m.dirs[dir]
 	if counted {

@@ -22,8 +22,11 @@ const (
 
 // Around reports whether a finding is among those that [At] tells for a time.
 func Around(f *record.Finding, at time.Duration) bool {
-	now := record.Seconds(at)
-	return f.Time <= now+lookAhead && f.EndTime >= now-lookBack
+	return timesAround(record.Seconds(at)).Overlaps(inspect.TimesOf(f))
+}
+
+func timesAround(now float64) inspect.TimeRange {
+	return inspect.TimeRange{From: now - lookBack, To: now + lookAhead}
 }
 
 // Nearest returns the finding whose run is closest to a time in seconds. There must be one.
@@ -36,7 +39,7 @@ func Nearest(findings []*record.Finding, now float64) *record.Finding {
 // is 0, it takes the connections in trouble then, or else those that were open.
 func At(ctx context.Context, capture *inspect.Capture, conn int, at time.Duration) (*Explanation, error) {
 	n, now := newNarrator(capture), record.Seconds(at)
-	near := span{now - lookBack, now + lookAhead}
+	near := timesAround(now)
 	open, err := n.openDuring(conn, now, near)
 	if err != nil {
 		return nil, err
@@ -78,20 +81,22 @@ func At(ctx context.Context, capture *inspect.Capture, conn int, at time.Duratio
 }
 
 // openDuring returns the game connections to look at, or says why there are none.
-func (n *narrator) openDuring(conn int, now float64, near span) ([]*record.Connection, error) {
-	subject, games := "the game traffic runs", where(n.overview.Connections, func(c *record.Connection) bool { return c.Protocol != record.UnknownProtocol })
+func (n *narrator) openDuring(conn int, now float64, near inspect.TimeRange) ([]*record.Connection, error) {
+	subject := "the game traffic runs"
+	games := inspect.Recognised(n.overview.Connections)
 	if conn != 0 {
-		subject, games = fmt.Sprintf("connection %d runs", conn), where(games, func(c *record.Connection) bool { return c.Conn == conn })
+		subject = fmt.Sprintf("connection %d runs", conn)
+		games = where(games, func(c *record.Connection) bool { return c.Conn == conn })
 	}
 	switch {
-	case conn != 0 && n.connection(conn) == nil:
+	case conn != 0 && n.overview.Connection(conn) == nil:
 		return nil, fmt.Errorf("there is no connection %d", conn)
 	case conn != 0 && len(games) == 0:
 		return nil, fmt.Errorf("connection %d is of no known protocol, so there is nothing to explain", conn)
 	case len(games) == 0:
 		return nil, errors.New("no connection is of a known protocol, so there is nothing to explain")
 	}
-	open := where(games, func(c *record.Connection) bool { return c.Time <= near.to && c.EndTime >= near.from })
+	open := where(games, func(c *record.Connection) bool { return near.Overlaps(inspect.TimesOf(c)) })
 	if len(open) == 0 {
 		from := slices.MinFunc(games, byTime).Time
 		to := slices.MaxFunc(games, func(a, b *record.Connection) int { return cmp.Compare(a.EndTime, b.EndTime) }).EndTime
@@ -102,7 +107,7 @@ func (n *narrator) openDuring(conn int, now float64, near span) ([]*record.Conne
 
 // moment tells one connection's trouble near a time and, unless that is an
 // error, what else happened.
-func (n *narrator) moment(ctx context.Context, conn int, trouble []*record.Finding, now float64, near span) error {
+func (n *narrator) moment(ctx context.Context, conn int, trouble []*record.Finding, now float64, near inspect.TimeRange) error {
 	var own, told []*record.Finding
 	for _, f := range n.overview.Findings {
 		if f.Conn == conn {
@@ -116,7 +121,7 @@ func (n *narrator) moment(ctx context.Context, conn int, trouble []*record.Findi
 		}
 		causes, effects := Chain(own, f)
 		// Lasting loss has effects long before and after.
-		effects = where(effects, func(effect *record.Finding) bool { return effect.Time >= near.from && effect.Time <= near.to+margin })
+		effects = where(effects, func(effect *record.Finding) bool { return effect.Time >= near.From && effect.Time <= near.To+margin })
 		for _, link := range slices.Concat(causes, []*record.Finding{f}, effects) {
 			if !slices.Contains(told, link) {
 				told = append(told, link)
@@ -127,7 +132,7 @@ func (n *narrator) moment(ctx context.Context, conn int, trouble []*record.Findi
 	if err != nil || slices.ContainsFunc(told, func(f *record.Finding) bool { return f.Severity == record.SeverityError }) {
 		return err
 	}
-	t := &telling{scene: s, begin: max(near.from, 0)}
+	t := &telling{scene: s, begin: max(near.From, 0)}
 	if s.covers(near) {
 		t.network(near)
 		t.play(near)
@@ -139,7 +144,7 @@ func (n *narrator) moment(ctx context.Context, conn int, trouble []*record.Findi
 }
 
 // play says what the player did during a span, and how much of it replay verified.
-func (t *telling) play(within span) {
+func (t *telling) play(within inspect.TimeRange) {
 	if inputs := during(t.inputs, within); len(inputs) > 0 {
 		keys := ""
 		if pressed := keysOnlyIn(inputs); len(pressed) > 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -35,7 +36,7 @@ func (t *telling) noteCoincidences() {
 	if f.Cause != 0 {
 		return
 	}
-	near := span{f.Time - nearBefore, f.Time + nearAfter}
+	near := inspect.TimeRange{From: f.Time - nearBefore, To: f.Time + nearAfter}
 	t.sequenceWrap(near)
 	t.mapChange()
 	if slices.Contains(networkKinds, f.Kind) {
@@ -69,14 +70,14 @@ func (t *telling) coincides(at float64, frames []int64, format string, args ...a
 	t.remark(Coincidence, frames, "It coincides with %s%s.", fmt.Sprintf(format, args...), when)
 }
 
-func (t *telling) sequenceWrap(near span) {
+func (t *telling) sequenceWrap(near inspect.TimeRange) {
 	for dir, all := range t.packets {
 		var previous *record.Packet
 		for _, p := range all {
 			if p.Seq == nil {
 				continue
 			}
-			if previous != nil && near.holds(timeOf(p)) && *p.Seq < *previous.Seq && wrapped(*previous.Seq, *p.Seq) {
+			if previous != nil && near.Holds(timeOf(p)) && *p.Seq < *previous.Seq && wrapped(*previous.Seq, *p.Seq) {
 				t.coincides(timeOf(p), []int64{previous.Frame, p.Frame}, "the %s's packet sequence wrapping from %d to %d",
 					words.Sender(decode.Direction(dir)), *previous.Seq, *p.Seq)
 			}
@@ -94,8 +95,10 @@ func wrapped(before, after uint64) bool {
 
 func (t *telling) mapChange() {
 	f := t.finding
+	lead := inspect.TimeRange{From: f.Time - mapChangeLead, To: f.Time + 1}
 	for i := 1; i < len(t.inputs); i++ {
-		if before, in := t.inputs[i-1], t.inputs[i]; in.Epoch > before.Epoch && (span{f.Time - mapChangeLead, f.Time + 1}).holds(in.Time) {
+		before, in := t.inputs[i-1], t.inputs[i]
+		if in.Epoch > before.Epoch && lead.Holds(in.Time) {
 			t.coincides(in.Time, []int64{before.Frame, in.Frame}, "the input ticks starting again, as on a map change: tick %d follows tick %d", in.Tick, before.Tick)
 			return
 		}
@@ -113,10 +116,10 @@ func powerBetween(a, b float64) (k int, ok bool) {
 	return exponent - 1, math.Ldexp(1, exponent-1) > low
 }
 
-func (t *telling) tickPowers(near span) {
+func (t *telling) tickPowers(near inspect.TimeRange) {
 	report := func(what string, from, to int64, at *record.Header) {
 		// A leap is no crossing: it passes a power of two whatever happens.
-		if k, ok := powerBetween(float64(from), float64(to)); ok && k >= leastPower && to > from && to < 2*from && near.holds(at.Time) {
+		if k, ok := powerBetween(float64(from), float64(to)); ok && k >= leastPower && to > from && to < 2*from && near.Holds(at.Time) {
 			t.coincides(at.Time, []int64{at.Frame}, "the %s reaching 2^%d (%.0f)", what, k, math.Ldexp(1, k))
 		}
 	}
@@ -173,7 +176,7 @@ func (t *telling) playerEdges(before, now *record.Snapshot) {
 // steady reports whether a field of the player kept its value for the second up to a snapshot.
 func (t *telling) steady(until *record.Snapshot, i int) bool {
 	want := until.Player.Fields
-	return !slices.ContainsFunc(during(t.snapshots, span{until.Time - 1, until.Time}), func(s *record.Snapshot) bool {
+	return !slices.ContainsFunc(during(t.snapshots, inspect.TimeRange{From: until.Time - 1, To: until.Time}), func(s *record.Snapshot) bool {
 		return !hasPlayer(s) || s.Player.Fields.Layout != want.Layout || s.Player.Fields.Raw[i] != want.Raw[i]
 	})
 }

@@ -120,20 +120,13 @@ func newNarrator(capture *inspect.Capture) *narrator {
 	return &narrator{capture: capture, overview: o, incidents: incident.Find(o.Connections, o.Findings), noted: map[int]bool{}}
 }
 
-func (n *narrator) connection(conn int) *record.Connection {
-	if i := slices.IndexFunc(n.overview.Connections, func(c *record.Connection) bool { return c.Conn == conn }); i >= 0 {
-		return n.overview.Connections[i]
-	}
-	return nil
-}
-
 // tell adds the steps for findings of one connection, and returns the records
 // around them. If the question is about a moment, those of the moment come too,
 // and trouble that lasts far beyond it is only stated.
-func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Finding, moment *span) (*scene, error) {
+func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Finding, moment *inspect.TimeRange) (*scene, error) {
 	told := findings[:min(len(findings), maxTold)]
 	lasting := func(f *record.Finding) bool { return moment != nil && f.EndTime-f.Time > 2*margin }
-	var spans []span
+	var spans []inspect.TimeRange
 	if moment != nil {
 		spans = append(spans, *moment)
 	}
@@ -152,7 +145,7 @@ func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Findin
 		t := &telling{scene: s, finding: f.Finding, begin: f.at}
 		if t.state(); !lasting(f.Finding) {
 			if len(f.Others) > 0 {
-				if t.other, err = n.loadScene(ctx, f.Others[0], []span{spanOf(f.Finding)}); err != nil {
+				if t.other, err = n.loadScene(ctx, f.Others[0], []inspect.TimeRange{spanOf(f.Finding)}); err != nil {
 					return nil, err
 				}
 			}
@@ -194,7 +187,7 @@ func describeRest(rest []*record.Finding) string {
 
 // incidentOf mentions, once each, the incidents that a finding is part of or falls into.
 func (n *narrator) incidentOf(f placed) (steps []Step) {
-	c := n.connection(f.Conn)
+	c := n.overview.Connection(f.Conn)
 	for i := range n.incidents {
 		in := &n.incidents[i]
 		during := c != nil && (in.Side == incident.SideCapture || in.Server == c.Server) && f.Time >= in.Time && f.Time <= in.EndTime+1

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -24,8 +25,8 @@ func (t *telling) packetLoss() {
 func (t *telling) inputsThroughLoss() {
 	// An input whose own packet is absent first shows in the next captured one.
 	within := t.span()
-	if next := first(t.packets[decode.ClientToServer], func(p *record.Packet) bool { return p.Captured && p.Time >= within.to }); next != nil {
-		within.to = next.Time
+	if next := first(t.packets[decode.ClientToServer], func(p *record.Packet) bool { return p.Captured && p.Time >= within.To }); next != nil {
+		within.To = next.Time
 	}
 	inputs := during(t.inputs, within)
 	if len(inputs) == 0 {
@@ -85,7 +86,7 @@ func (t *telling) silence() {
 	}
 	// Packets that were under way when the pause began do not count.
 	quarter := (f.EndTime - f.Time) / 4
-	other := where(during(t.packets[f.Dir.Reverse()], span{f.Time + quarter, f.EndTime - quarter}), func(p *record.Packet) bool { return p.Captured })
+	other := where(during(t.packets[f.Dir.Reverse()], inspect.TimeRange{From: f.Time + quarter, To: f.EndTime - quarter}), func(p *record.Packet) bool { return p.Captured })
 	if len(other) == 0 {
 		t.remark(Observed, nil, "In the middle of that pause nothing came from the %s either.", words.Receiver(*f.Dir))
 		return
@@ -96,9 +97,9 @@ func (t *telling) silence() {
 
 func (t *telling) latencySpike() {
 	f := t.finding
-	within := span{f.Time - 1, f.EndTime}
+	within := inspect.TimeRange{From: f.Time - 1, To: f.EndTime}
 	if f.Actual != nil {
-		within.from = f.Time - min(*f.Actual/1000, margin)
+		within.From = f.Time - min(*f.Actual/1000, margin)
 	}
 	packets := during(slices.Concat(t.packets[:]...), within)
 	switch lost := where(packets, gone); {
@@ -127,7 +128,7 @@ func (t *telling) eventStalled() {
 
 func (t *telling) captureGap() {
 	f := t.finding
-	replays := during(t.replays, span{f.Time, f.EndTime + 1})
+	replays := during(t.replays, inspect.TimeRange{From: f.Time, To: f.EndTime + 1})
 	if unverified := withStatus(replays, record.ReplayUnverified); len(unverified) > 0 {
 		t.remark(Observed, ends(unverified), "Replay could not check %d of the %s of that time.", len(unverified), words.Count(len(replays), "tick"))
 	}
@@ -154,7 +155,7 @@ func (t *telling) oversize() {
 }
 
 // network says how the packets of a span fared.
-func (t *telling) network(within span) {
+func (t *telling) network(within inspect.TimeRange) {
 	var texts []string
 	var frames []int64
 	var roundTrips []float64
@@ -171,7 +172,7 @@ func (t *telling) network(within span) {
 			}
 		}
 	}
-	from, to := words.Clock(max(within.from, 0)), words.Clock(within.to)
+	from, to := words.Clock(max(within.From, 0)), words.Clock(within.To)
 	if len(texts) == 0 {
 		t.remark(Observed, nil, "From %s to %s the capture has no packet of this connection.", from, to)
 		return

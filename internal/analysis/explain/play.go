@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -94,7 +95,7 @@ func (t *telling) misprediction() {
 
 func (t *telling) uncausedMisprediction() {
 	f := t.finding
-	lead := during(t.replays, span{f.Time - 1, f.Time})
+	lead := during(t.replays, inspect.TimeRange{From: f.Time - 1, To: f.Time})
 	switch substituted := where(lead, func(r *record.Replay) bool { return r.Substituted }); {
 	case len(substituted) > 0:
 		t.remark(Inferred, ends(substituted), "Just before, the server had to do without %s, from tick %d on, which the client had stepped.",
@@ -131,7 +132,7 @@ func (t *telling) desync() {
 			t.add(Inferred, end.Time, nil, "The client's own prediction agrees with the server, so check that the simulation used for replay is the game's.")
 		}
 	}
-	later := during(t.replays, span{f.EndTime, f.EndTime + margin})
+	later := during(t.replays, inspect.TimeRange{From: f.EndTime, To: f.EndTime + margin})
 	if later = where(later, func(r *record.Replay) bool { return r.Time > f.EndTime }); allVerified(later) {
 		t.add(Observed, later[0].Time, ends(later), "Started again from the server's state, replay matches it for the next %s.", words.Count(len(later), "tick"))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
 )
 
 const (
@@ -21,13 +22,8 @@ const (
 	maxRecords = 500_000
 )
 
-// span is a range of seconds, inclusive.
-type span struct{ from, to float64 }
-
-func (s span) holds(t float64) bool { return t >= s.from && t <= s.to }
-
-func spanOf(f *record.Finding) span {
-	return span{f.Time - margin, min(f.EndTime, f.Time+longest) + margin}
+func spanOf(f *record.Finding) inspect.TimeRange {
+	return inspect.TimeRange{From: f.Time - margin, To: min(f.EndTime, f.Time+longest) + margin}
 }
 
 // scene is one connection's records around some findings, each kind in order of time.
@@ -37,7 +33,7 @@ type scene struct {
 	connection *record.Connection
 	traits     decode.Traits
 	// spans are the times for which no record is left out.
-	spans []span
+	spans []inspect.TimeRange
 
 	packets   [2][]*record.Packet
 	inputs    []*record.Input
@@ -49,12 +45,12 @@ type scene struct {
 
 var errEnough = errors.New("the scene is complete")
 
-func (n *narrator) loadScene(ctx context.Context, conn int, spans []span) (*scene, error) {
-	s := &scene{conn: conn, spans: spans, connection: n.connection(conn)}
+func (n *narrator) loadScene(ctx context.Context, conn int, spans []inspect.TimeRange) (*scene, error) {
+	s := &scene{conn: conn, spans: spans, connection: n.overview.Connection(conn)}
 	if s.connection != nil {
 		s.traits = n.capture.Input.Traits(s.connection.Protocol)
 	}
-	end := slices.MaxFunc(spans, func(a, b span) int { return cmp.Compare(a.to, b.to) }).to
+	end := slices.MaxFunc(spans, func(a, b inspect.TimeRange) int { return cmp.Compare(a.To, b.To) }).To
 	kept := 0
 	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay, record.TypeShot}
 	err := n.capture.Analyse(ctx, conn, types, func(rec record.Record) error {
@@ -65,7 +61,7 @@ func (n *narrator) loadScene(ctx context.Context, conn int, spans []span) (*scen
 		case kept == maxRecords:
 			s.spans = nil
 			return errEnough
-		case s.covers(span{at, at}):
+		case s.covers(inspect.TimeRange{From: at, To: at}):
 			kept++
 			s.add(rec)
 		}
@@ -76,23 +72,14 @@ func (n *narrator) loadScene(ctx context.Context, conn int, spans []span) (*scen
 	}
 	// A shot is written when its verdict comes, which need not be in order.
 	slices.SortStableFunc(s.shots, byTime)
-	covered := n.capture.Covered()
 	for i := range s.spans {
-		s.spans[i] = span{max(s.spans[i].from, covered.From), min(s.spans[i].to, covered.To)}
+		s.spans[i] = s.spans[i].Intersect(n.capture.Covered())
 	}
 	return s, nil
 }
 
 // timeOf returns when a record's subject passed the capture point, or should have.
-func timeOf(rec record.Record) float64 {
-	if p, ok := rec.(*record.Packet); ok && p.Due != nil {
-		return *p.Due
-	}
-	if located, ok := rec.(record.Located); ok {
-		return located.Head().Time
-	}
-	return 0
-}
+func timeOf(rec record.Record) float64 { return inspect.TimesOf(rec).From }
 
 func byTime[R record.Record](a, b R) int { return cmp.Compare(timeOf(a), timeOf(b)) }
 
@@ -118,8 +105,8 @@ func (s *scene) add(rec record.Record) {
 
 // covers reports whether the scene has every record of a span, without which
 // the absence of one proves nothing.
-func (s *scene) covers(wanted span) bool {
-	return slices.ContainsFunc(s.spans, func(have span) bool { return have.holds(wanted.from) && have.holds(wanted.to) })
+func (s *scene) covers(wanted inspect.TimeRange) bool {
+	return slices.ContainsFunc(s.spans, func(have inspect.TimeRange) bool { return have.Covers(wanted) })
 }
 
 func where[R any](all []R, keep func(R) bool) (kept []R) {
@@ -131,8 +118,8 @@ func where[R any](all []R, keep func(R) bool) (kept []R) {
 	return kept
 }
 
-func during[R record.Record](all []R, s span) []R {
-	return where(all, func(rec R) bool { return s.holds(timeOf(rec)) })
+func during[R record.Record](all []R, s inspect.TimeRange) []R {
+	return where(all, func(rec R) bool { return s.Holds(timeOf(rec)) })
 }
 
 func first[R any](all []*R, match func(*R) bool) *R {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -74,7 +75,7 @@ func basisOf(inferred bool) Basis {
 	return Observed
 }
 
-func (t *telling) span() span { return span{t.finding.Time, t.finding.EndTime} }
+func (t *telling) span() inspect.TimeRange { return inspect.TimesOf(t.finding) }
 
 // ticks returns the input ticks that the finding names.
 func (t *telling) ticks() (_ ticks, ok bool) {
@@ -108,10 +109,10 @@ func (t *telling) addMeaning() {
 func (t *telling) addDetail() {
 	f := t.finding
 	switch detail := details[f.Kind]; {
-	case !t.covers(span{f.Time - 1, f.EndTime + 1}):
+	case !t.covers(inspect.TimeRange{From: f.Time - 1, To: f.EndTime + 1}):
 	case detail != nil:
 		detail(t)
 	default:
-		t.network(span{f.Time - 1, min(f.EndTime, f.Time+margin) + 1})
+		t.network(inspect.TimeRange{From: f.Time - 1, To: min(f.EndTime, f.Time+margin) + 1})
 	}
 }

@@ -87,12 +87,7 @@ func headOf(rec record.Record) *record.Header {
 }
 
 // timeOf places an absent packet where it was due.
-func timeOf(rec record.Record) float64 {
-	if p, ok := rec.(*record.Packet); ok && p.Due != nil {
-		return *p.Due
-	}
-	return headOf(rec).Time
-}
+func timeOf(rec record.Record) float64 { return inspect.TimesOf(rec).From }
 
 // addDatagrams keeps the connections' datagrams until analysing them has settled
 // the finding with its causes and effects.
