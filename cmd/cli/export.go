@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
 )
 
@@ -59,13 +60,16 @@ func newExportCommand(config *Config) *cobra.Command {
 				return err
 			}
 			in.hideProgress = isStdout(output) && isTerminal(cmd.OutOrStdout())
-			if chosen == formatOBJ {
+			switch chosen {
+			case formatOBJ:
 				return exportScene(cmd, in, selected, types, output)
+			case formatPcapng:
+				return exportPackets(cmd, in, selected, types, capture.Pcapng, output)
+			case formatPcap:
+				return exportPackets(cmd, in, selected, types, capture.Pcap, output)
+			default:
+				return exportRecords(cmd, in, selected, types, chosen, output)
 			}
-			if chosen == formatPcapng || chosen == formatPcap {
-				return exportPackets(cmd, in, selected, types, chosen, output)
-			}
-			return exportRecords(cmd, in, selected, types, chosen, output)
 		},
 	}
 	types.register(cmd)

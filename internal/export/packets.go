@@ -1,0 +1,122 @@
+package export
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/inspect"
+)
+
+// Packets are the datagrams to write as a capture file.
+type Packets struct {
+	source dissect.Source
+	times  inspect.TimeRange
+	// frames is nil if every frame is wanted.
+	frames frameSet
+}
+
+// PacketsDuring chooses by time alone, which needs no analysis.
+func PacketsDuring(source dissect.Source, times inspect.TimeRange) *Packets {
+	return &Packets{source: source, times: times}
+}
+
+// PacketsInScope chooses the datagrams of the selected connections and times.
+func PacketsInScope(loaded *inspect.Capture, selected inspect.Selection) *Packets {
+	var conns []int
+	for _, c := range inspect.Where(loaded.Overview().Connections, selected.InScope) {
+		conns = append(conns, c.Conn)
+	}
+	return PacketsDuring(loaded.Datagrams(conns, 0), selected.Range())
+}
+
+// PacketsOfRecords is like [PacketsInScope], but keeps only the frames that the
+// selected records of the given types name. A connection names all of its own.
+func PacketsOfRecords(ctx context.Context, loaded *inspect.Capture, selected inspect.Selection, types []record.Type) (*Packets, error) {
+	wanted := func(rec record.Record) bool { return slices.Contains(types, rec.RecordType()) && selected.Matches(rec) }
+	frames := frameSet{}
+	addWanted := func(rec record.Record) error {
+		if !wanted(rec) {
+			return nil
+		}
+		return frames.addRecord(rec)
+	}
+
+	overview := loaded.Overview()
+	for _, f := range inspect.Where(overview.Findings, wanted) {
+		frames.add(f.Frames...)
+	}
+	for _, c := range inspect.Where(overview.Connections, selected.InScope) {
+		var err error
+		if wanted(c) {
+			err = loaded.Analyse(ctx, c.Conn, []record.Type{record.TypeDatagram}, frames.addRecord)
+		} else {
+			err = loaded.Analyse(ctx, c.Conn, types, addWanted)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	packets := PacketsInScope(loaded, selected)
+	packets.frames = frames
+	return packets, nil
+}
+
+// Write writes the capture file. It uses up the source.
+func (p *Packets) Write(ctx context.Context, out io.Writer, format capture.Format) error {
+	writer, err := capture.NewWriter(out, format)
+	if err != nil {
+		return err
+	}
+	var datagram decode.Datagram
+	for {
+		err := errors.Join(p.source.Next(&datagram), ctx.Err())
+		if errors.Is(err, io.EOF) {
+			return writer.Flush()
+		}
+		if err != nil {
+			return err
+		}
+		if !p.wants(&datagram) {
+			continue
+		}
+		if err := writer.Write(&datagram); err != nil {
+			return err
+		}
+	}
+}
+
+func (p *Packets) wants(datagram *decode.Datagram) bool {
+	named := p.frames == nil || p.frames[datagram.Frame]
+	return named && p.times.Holds(record.Seconds(datagram.Elapsed))
+}
+
+type frameSet map[int64]bool
+
+func (s frameSet) add(frames ...int64) {
+	for _, frame := range frames {
+		s[frame] = true
+	}
+}
+
+// addRecord adds the frames that carry a record's subject. It is a [dissect.Sink].
+func (s frameSet) addRecord(rec record.Record) error {
+	switch rec := rec.(type) {
+	case *record.Finding, *record.Connection:
+		// Only the first pass has their final form, so they come from the overview.
+	case *record.Event:
+		s.add(rec.Frames...)
+	case *record.Packet:
+		if rec.Captured {
+			s.add(rec.Frame)
+		}
+	case record.Located:
+		s.add(rec.Head().Frame)
+	}
+	return nil
+}
