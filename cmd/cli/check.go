@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -9,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/check"
 	"github.com/tickscope/tickscope/internal/export"
-	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -31,7 +32,7 @@ func newCheckCommand(config *Config) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			failing, err := failingKinds(failOn)
+			rules, err := parseRules(failOn)
 			if err != nil {
 				return err
 			}
@@ -44,73 +45,70 @@ func newCheckCommand(config *Config) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return judge(cmd, in, selected, summary, failing, slices.Contains(failOn, string(record.KindDesync)))
+			result := check.Judge(summary, rules, in.failure() != nil)
+			if err := whyUnchecked(result.Verdict, selected); err != nil {
+				return fmt.Errorf("%s: %w", in.Name, err)
+			}
+			return writeVerdict(cmd.OutOrStdout(), in.Name, result, summary.Findings)
 		},
 	}
 	cmd.Flags().StringSliceVar(&failOn, "fail-on", []string{string(record.SeverityError)},
 		"fail on these `KINDS` of finding; a severity stands for itself and all worse ones")
-	choices(cmd, "fail-on", failOnNames()...)
+	choices(cmd, "fail-on", check.Rules()...)
 	games.register(cmd, config)
 	selection.register(cmd)
 	return cmd
 }
 
-func failOnNames() []string {
-	names := []string{string(record.SeverityError), string(record.SeverityWarning), string(record.SeverityInfo)}
-	for _, kind := range record.Kinds() {
-		names = append(names, string(kind))
-	}
-	return names
-}
-
-func failingKinds(names []string) ([]record.Kind, error) {
+func parseRules(names []string) ([]check.Rule, error) {
 	if len(names) == 0 {
+		// An empty --fail-on would let every capture pass.
 		names = []string{""}
 	}
-	var failing []record.Kind
+	var rules []check.Rule
 	for _, name := range names {
-		if !slices.Contains(failOnNames(), name) {
-			return nil, fmt.Errorf("--fail-on %q is neither a severity nor a kind of finding; choose from %s", name, strings.Join(failOnNames(), ", "))
+		rule := check.Rule(name)
+		if !slices.Contains(check.Rules(), rule) {
+			return nil, fmt.Errorf("--fail-on %q is neither a severity nor a kind of finding; choose from %s", name, joinNames(check.Rules()))
 		}
-		least := record.Severity(name).Weight()
-		for _, kind := range record.Kinds() {
-			if string(kind) == name || least > 0 && kind.Severity().Weight() >= least {
-				failing = append(failing, kind)
-			}
-		}
+		rules = append(rules, rule)
 	}
-	return failing, nil
+	return rules, nil
 }
 
-func judge(cmd *cobra.Command, in *input, selected *selection, summary *inspect.Summary, failing []record.Kind, needsReplay bool) error {
-	found := slices.DeleteFunc(slices.Clone(summary.Findings), func(f *record.Finding) bool { return !slices.Contains(failing, f.Kind) })
-	games := slices.DeleteFunc(summary.Connections, func(c *record.Connection) bool {
-		unread := c.C2S.Truncated + c.S2C.Truncated + c.C2S.Malformed + c.S2C.Malformed
-		return c.Protocol == record.UnknownProtocol || unread == c.Packets
-	})
-	switch {
-	case len(found) > 0:
-	case len(games) == 0 && selected.Narrows():
-		return fmt.Errorf("%s: no game traffic lies within --conn, --from, --to and -Y, so nothing was checked", in.Name)
-	case len(games) == 0:
-		return fmt.Errorf("%s: no game traffic was recognised, so nothing was checked; see `tickscope summary`, or pass --protocol", in.Name)
-	case in.failure() != nil:
-		return fmt.Errorf("%s: the check is incomplete, for the reason above", in.Name)
-	case needsReplay && !slices.ContainsFunc(games, func(c *record.Connection) bool { return c.VerifiedTicks > 0 }):
-		return fmt.Errorf("%s: replay verified no tick, so desyncs were not checked; `tickscope summary` says why", in.Name)
+// whyUnchecked returns nil if the capture passed or failed.
+func whyUnchecked(verdict check.Verdict, selected *selection) error {
+	switch verdict {
+	case check.NoGameTraffic:
+		if selected.Narrows() {
+			return errors.New("no game traffic lies within --conn, --from, --to and -Y, so nothing was checked")
+		}
+		return errors.New("no game traffic was recognised, so nothing was checked; see `tickscope summary`, or pass --protocol")
+	case check.SimulationBroke:
+		return errors.New("the check is incomplete, for the reason above")
+	case check.NothingVerified:
+		return errors.New("replay verified no tick, so desyncs were not checked; `tickscope summary` says why")
+	case check.Passed, check.Failed:
 	}
+	return nil
+}
 
-	var text strings.Builder
-	export.WriteFindings(&text, found, 0)
-	verdict, result := "passed", error(nil)
-	if len(found) > 0 {
-		verdict, result = "failed on "+words.Count(len(found), "finding"), errFound
+// writeVerdict returns errFound if the capture failed.
+func writeVerdict(out io.Writer, name string, result check.Result, all []*record.Finding) error {
+	verdict := "passed"
+	if result.Verdict == check.Failed {
+		verdict = "failed on " + words.Count(len(result.Failing), "finding")
 	}
-	fmt.Fprintf(&text, "%s %s: %s with %s; %s\n", words.Printable(in.Name), verdict,
-		words.Count(len(games), "connection"), export.CountFindings(summary.Findings), export.Verification(games))
+	var text strings.Builder
+	export.WriteFindings(&text, result.Failing, 0)
+	fmt.Fprintf(&text, "%s %s: %s with %s; %s\n", words.Printable(name), verdict,
+		words.Count(len(result.Games), "connection"), export.CountFindings(all), export.Verification(result.Games))
 	// The verdict stands even if nobody reads it.
-	if _, err := io.WriteString(cmd.OutOrStdout(), text.String()); err != nil && !isClosedPipe(err) {
+	if _, err := io.WriteString(out, text.String()); err != nil && !isClosedPipe(err) {
 		return err
 	}
-	return result
+	if result.Verdict == check.Failed {
+		return errFound
+	}
+	return nil
 }
