@@ -15,11 +15,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/explain"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/text/words"
 )
-
-// errNoFinding says that there is nothing to pick, which need not be a failure.
-var errNoFinding = errors.New("there is no finding")
 
 // findingFlags pick one finding.
 type findingFlags struct {
@@ -45,48 +41,12 @@ func (f *findingFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// pick returns the finding named, or the worst around a time, or else the one that a bug report is about, or else the worst.
-func (f *findingFlags) pick(in *input, overview *inspect.Overview) (*record.Finding, error) {
-	if f.conn != 0 && !slices.ContainsFunc(overview.Connections, func(c *record.Connection) bool { return c.Conn == f.conn }) {
-		return nil, fmt.Errorf("%s has no connection %d; `tickscope summary` lists them", in.Name, f.conn)
-	}
+func (f *findingFlags) query() explain.Query {
+	query := explain.Query{ID: f.id, Conn: f.conn}
 	if f.at.set {
-		return f.pickAround(in, overview)
+		query.At = &f.at.Duration
 	}
-	id := f.id
-	if id == 0 && f.conn == 0 && in.Report != nil {
-		id = in.Report.Finding
-	}
-	for _, found := range overview.Findings {
-		switch {
-		case f.onConn(found) && (id == 0 || found.ID == id):
-			return found, nil
-		case found.ID == id:
-			return nil, fmt.Errorf("finding %d is about connection %d, not %d; leave out --conn", id, found.Conn, f.conn)
-		}
-	}
-	if id != 0 {
-		return nil, fmt.Errorf("%s has no finding %d; `tickscope summary` lists them", in.Name, id)
-	}
-	return nil, errNoFinding
-}
-
-func (f *findingFlags) onConn(found *record.Finding) bool {
-	return f.conn == 0 || found.Conn == f.conn || slices.Contains(found.Others, f.conn)
-}
-
-func (f *findingFlags) pickAround(in *input, overview *inspect.Overview) (*record.Finding, error) {
-	findings := slices.DeleteFunc(slices.Clone(overview.Findings), func(found *record.Finding) bool { return !f.onConn(found) })
-	if len(findings) == 0 {
-		return nil, errNoFinding
-	}
-	if i := slices.IndexFunc(findings, func(found *record.Finding) bool { return explain.Around(found, f.at.Duration) }); i >= 0 {
-		return findings[i], nil
-	}
-	now := record.Seconds(f.at.Duration)
-	nearest := explain.Nearest(findings, now)
-	return nil, fmt.Errorf("%s has no finding around %s; the nearest is the %s at %s, which --finding %d picks",
-		in.Name, words.Clock(now), nearest.Kind, words.Clock(nearest.Time), nearest.ID)
+	return query
 }
 
 func newExplainCommand(config *Config) *cobra.Command {
@@ -136,7 +96,8 @@ func explainInput(cmd *cobra.Command, in *input, which *findingFlags) (*explain.
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(overview.Connections, func(c *record.Connection) bool { return c.Protocol != record.UnknownProtocol }) {
+	games := inspect.Recognised(overview.Connections)
+	if len(games) == 0 {
 		return nil, fmt.Errorf("%s: no game traffic was recognised, so there is nothing to explain; see `tickscope summary`, or pass --protocol", in.Name)
 	}
 	if which.at.set {
@@ -146,16 +107,17 @@ func explainInput(cmd *cobra.Command, in *input, which *findingFlags) (*explain.
 		}
 		return explanation, nil
 	}
-	found, err := which.pick(in, overview)
-	if errors.Is(err, errNoFinding) {
-		games := slices.DeleteFunc(overview.Connections, func(c *record.Connection) bool {
-			return c.Protocol == record.UnknownProtocol || which.conn != 0 && c.Conn != which.conn
-		})
+	found, err := explain.Pick(loaded, which.query())
+	if errors.Is(err, explain.ErrNoFinding) {
+		if which.conn != 0 {
+			games = slices.DeleteFunc(games, func(c *record.Connection) bool { return c.Conn != which.conn })
+		}
 		return &explain.Explanation{
 			Title: "There is no finding to explain; " + export.Verification(games) + ". To see what happened at a time, pass --at.",
 			Steps: []explain.Step{},
 		}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return explain.Finding(in.context(cmd), loaded, found)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tickscope/tickscope/internal/analysis/explain"
 	"github.com/tickscope/tickscope/internal/export/bugreport"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -54,13 +55,15 @@ func saveReport(cmd *cobra.Command, in *input, which *findingFlags, output strin
 	var saved *bugreport.Saved
 	// Creating the output first reports a bad path before a long analysis.
 	err := writeOutput(cmd, output, func(out io.Writer) error {
-		loaded, overview, err := in.load(cmd)
+		loaded, _, err := in.load(cmd)
 		if err != nil {
 			return err
 		}
-		if options.Finding, err = which.pick(in, overview); errors.Is(err, errNoFinding) {
+		options.Finding, err = explain.Pick(loaded, which.query())
+		if errors.Is(err, explain.ErrNoFinding) {
 			return fmt.Errorf("%s: %w to report; to share packets, use `tickscope export --format pcapng`", in.Name, err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		saved, err = bugreport.Write(in.context(cmd), loaded, out, options)
