@@ -42,11 +42,7 @@ func (f *findingFlags) check(cmd *cobra.Command) error {
 }
 
 func (f *findingFlags) query() explain.Query {
-	query := explain.Query{ID: f.id, Conn: f.conn}
-	if f.at.set {
-		query.At = &f.at.Duration
-	}
-	return query
+	return explain.Query{ID: f.id, Conn: f.conn, At: f.at.optional()}
 }
 
 func newExplainCommand(config *Config) *cobra.Command {

@@ -39,7 +39,7 @@ func newSmoothingCommand(config *Config) *cobra.Command {
 		Args:    needFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			selected, err := selection.compile()
-			if err = errors.Join(err, flags.check(&selection)); err != nil {
+			if err := errors.Join(err, flags.check(&selection)); err != nil {
 				return err
 			}
 			in, err := openInput(cmd, args, &games)
@@ -71,16 +71,8 @@ func (f *smoothingFlags) check(selection *selectionFlags) error {
 	return nil
 }
 
-// withRoundTrip applies --rtt, keeping the capture point where it was measured to be.
-func (f *smoothingFlags) withRoundTrip(conn record.Connection) *record.Connection {
-	if f.rtt.set {
-		given := record.RoundTrip{Mean: words.Milliseconds(f.rtt.Duration)}
-		if measured := conn.RTT; measured != nil && measured.Mean > 0 {
-			given.ClientSide, given.Jitter = given.Mean*measured.ClientSide/measured.Mean, measured.Jitter
-		}
-		conn.RTT = &given
-	}
-	return &conn
+func (f *smoothingFlags) options(selected *selection) smoothing.Options {
+	return smoothing.Options{Delay: f.delay.Seconds(), Covers: selected.Range().Holds, RoundTrip: f.rtt.optional()}
 }
 
 func compareSmoothing(cmd *cobra.Command, in *input, selected *selection, flags *smoothingFlags) error {
@@ -92,13 +84,10 @@ func compareSmoothing(cmd *cobra.Command, in *input, selected *selection, flags 
 	if err != nil {
 		return err
 	}
-	report := smoothing.NewReport(smoothing.Options{
-		Delay:  flags.delay.Seconds(),
-		Covers: selected.Range().Holds,
-	})
+	report := smoothing.NewReport(flags.options(selected))
 	ctx := in.context(cmd)
 	for _, conn := range conns {
-		err := report.Add(flags.withRoundTrip(*conn), func(types []record.Type, sink func(record.Record) error) error {
+		err := report.Add(conn, func(types []record.Type, sink func(record.Record) error) error {
 			return loaded.Analyse(ctx, conn.Conn, types, sink)
 		})
 		if err != nil {
@@ -119,7 +108,7 @@ func compareSmoothing(cmd *cobra.Command, in *input, selected *selection, flags 
 
 func nothingToCompare(in *input, selected *selection, skipped []*smoothing.Result) error {
 	reason := skipped[0].Skipped
-	if reason == smoothing.ErrNoRoundTrip.Error() {
+	if errors.Is(skipped[0].Err(), smoothing.ErrNoRoundTrip) {
 		reason += "; give it with --rtt"
 	}
 	if len(skipped) > 1 {

@@ -31,6 +31,14 @@ func (v *timeValue) Set(text string) (err error) {
 	return err
 }
 
+// optional returns nil if the flag is not given.
+func (v *timeValue) optional() *time.Duration {
+	if !v.set {
+		return nil
+	}
+	return &v.Duration
+}
+
 // shareValue is a flag that holds a share from 0 to 1, written 0.05 or 5%.
 type shareValue float64
 

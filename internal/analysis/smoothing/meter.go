@@ -2,9 +2,11 @@ package smoothing
 
 import (
 	"math"
+	"time"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 const (
@@ -24,6 +26,21 @@ type Options struct {
 	Delay float64
 	// Covers reports whether an instant is to be measured. Nil means all.
 	Covers func(time float64) bool
+	// RoundTrip replaces the measured round trip, unless it is nil.
+	RoundTrip *time.Duration
+}
+
+// roundTrip applies RoundTrip, keeping the capture point where it was measured to be.
+func (o *Options) roundTrip(measured *record.RoundTrip) *record.RoundTrip {
+	if o.RoundTrip == nil {
+		return measured
+	}
+	given := &record.RoundTrip{Mean: words.Milliseconds(*o.RoundTrip)}
+	if measured != nil && measured.Mean > 0 {
+		given.ClientSide = given.Mean * measured.ClientSide / measured.Mean
+		given.Jitter = measured.Jitter
+	}
+	return given
 }
 
 func (o *Options) covers(time float64) bool { return o.Covers == nil || o.Covers(time) }

@@ -148,7 +148,8 @@ func TestReasonsForNoComparison(t *testing.T) {
 		for _, s := range p.snapshots {
 			change(s)
 		}
-		if got := p.result(t, Options{}).Skipped; got != want.Error() {
+		result := p.result(t, Options{})
+		if got := result.Skipped; got != want.Error() || !errors.Is(result.Err(), want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -41,7 +41,12 @@ type Result struct {
 	Comparison *Comparison `json:"comparison,omitzero"`
 	// Assumptions lists what the figures rest on that the capture does not show.
 	Assumptions []string `json:"assumptions,omitzero"`
+
+	err error
 }
+
+// Err returns the reason that Skipped words, such as [ErrNoRoundTrip], or nil.
+func (r *Result) Err() error { return r.err }
 
 // Times is a [Timing] in milliseconds.
 type Times struct {
@@ -83,7 +88,8 @@ func (r *Report) Add(conn *record.Connection, records Records) error {
 	if err != nil {
 		return err
 	}
-	timing, lacking := survey.Timing(conn.RTT)
+	rtt := r.options.roundTrip(conn.RTT)
+	timing, lacking := survey.Timing(rtt)
 	var tally *Tally
 	if lacking == nil {
 		meter := NewMeter(timing, r.options)
@@ -94,12 +100,13 @@ func (r *Report) Add(conn *record.Connection, records Records) error {
 		tally, lacking = meter.Finish()
 	}
 	if lacking != nil {
+		result.err = lacking
 		result.Skipped = lacking.Error()
 		if conn.Snapshots == nil && len(conn.Notes) > 0 {
 			result.Skipped += " (" + strings.TrimSuffix(conn.Notes[0], ".") + ")"
 		}
 	} else {
-		result.fill(timing, r.options.Delay, conn.RTT, tally.Comparison(), ownKnown)
+		result.fill(timing, r.options.Delay, rtt, tally.Comparison(), ownKnown)
 		r.pool(conn.Protocol, tally)
 	}
 	return err
@@ -110,7 +117,8 @@ func (r *Report) pool(protocol string, tally *Tally) {
 	r.measured++
 	r.protocol = cmp.Or(r.protocol, protocol)
 	r.mixed = r.mixed || protocol != r.protocol
-	if r.Overall = nil; r.measured > 1 && !r.mixed {
+	r.Overall = nil
+	if r.measured > 1 && !r.mixed {
 		r.Overall = r.pooled.Comparison()
 	}
 }
