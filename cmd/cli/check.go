@@ -69,7 +69,7 @@ func parseRules(names []string) ([]check.Rule, error) {
 	for _, name := range names {
 		rule := check.Rule(name)
 		if !slices.Contains(check.Rules(), rule) {
-			return nil, fmt.Errorf("--fail-on %q is neither a severity nor a kind of finding; choose from %s", name, joinNames(check.Rules()))
+			return nil, fmt.Errorf("--fail-on %q is neither a severity nor a kind of finding; choose from %s", name, words.Join(check.Rules()))
 		}
 		rules = append(rules, rule)
 	}

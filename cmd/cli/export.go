@@ -14,6 +14,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // format is an output format of `export`.
@@ -73,16 +74,12 @@ func newExportCommand(config *Config) *cobra.Command {
 		},
 	}
 	types.register(cmd)
-	cmd.Flags().StringVar(&formatName, "format", "", "`FORMAT`: "+joinNames(formats)+" (default: by the output's extension, or else jsonl)")
+	cmd.Flags().StringVar(&formatName, "format", "", "`FORMAT`: "+words.Join(formats)+" (default: by the output's extension, or else jsonl)")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `FILE` instead of standard output")
 	choices(cmd, "format", formats...)
 	games.register(cmd, config)
 	selection.register(cmd)
 	return cmd
-}
-
-func joinNames[S ~string](names []S) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(names), "[]"), " ", ", ")
 }
 
 func chooseFormat(name, output string) (format, error) {
@@ -92,7 +89,7 @@ func chooseFormat(name, output string) (format, error) {
 	}
 	chosen := cmp.Or(format(name), byExtension)
 	if !slices.Contains(formats, chosen) {
-		return "", fmt.Errorf("--format %q is not one of %s", name, joinNames(formats))
+		return "", fmt.Errorf("--format %q is not one of %s", name, words.Join(formats))
 	}
 	return chosen, nil
 }
@@ -101,19 +98,19 @@ func chooseFormat(name, output string) (format, error) {
 type typeFlag []record.Type
 
 func (t *typeFlag) register(cmd *cobra.Command) {
-	cmd.Flags().Var(t, "type", "only records of these types: "+joinNames(record.Types())+" (default: all but datagram, replay and message)")
+	cmd.Flags().Var(t, "type", "only records of these types: "+words.Join(record.Types())+" (default: all but datagram, replay and message)")
 	choices(cmd, "type", record.Types()...)
 }
 
 func (t *typeFlag) Type() string { return "TYPES" }
 
-func (t *typeFlag) String() string { return joinNames(*t) }
+func (t *typeFlag) String() string { return words.Join(*t) }
 
 func (t *typeFlag) Set(text string) error {
 	for name := range strings.SplitSeq(text, ",") {
 		added := record.Type(strings.TrimSpace(name))
 		if !slices.Contains(record.Types(), added) {
-			return fmt.Errorf("%q is not one of %s", name, joinNames(record.Types()))
+			return fmt.Errorf("%q is not one of %s", name, words.Join(record.Types()))
 		}
 		if !slices.Contains(*t, added) {
 			*t = append(*t, added)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/corpustest"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 func TestEveryRecordFitsThePublishedSchema(t *testing.T) {
@@ -23,7 +24,7 @@ func TestEveryRecordFitsThePublishedSchema(t *testing.T) {
 	}
 	truth := filepath.Join(t.TempDir(), "truth.jsonl")
 	succeed(t, "generate", "--scenario", "demo", "--duration", "10s", "-o", truth+".pcap", "--truth", truth)
-	every := strings.ReplaceAll(joinNames(record.Types()), " ", "")
+	every := strings.ReplaceAll(words.Join(record.Types()), " ", "")
 	checked := map[string]int{}
 	for _, text := range []string{
 		succeed(t, "export", demoSample, "--type", every), succeed(t, "export", quakeSample, "--type", every),

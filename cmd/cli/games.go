@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // gameFlags choose the protocols and the simulation.
@@ -25,7 +25,7 @@ type gameFlags struct {
 func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
 	f.config = config
 	cmd.Flags().StringVar(&f.protocol, "protocol", "",
-		"decode only this `PROTOCOL`: "+strings.Join(f.config.protocolNames(), ", ")+", or the path of a YAML description (default: detect)")
+		"decode only this `PROTOCOL`: "+words.Join(f.config.protocolNames())+", or the path of a YAML description (default: detect)")
 	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(f.config.protocolNames(), cobra.ShellCompDirectiveDefault))
 	f.sim.register(cmd)
 }
@@ -37,7 +37,7 @@ func (f *gameFlags) apply(in *input) error {
 		in.Games = in.Games[i : i+1]
 	} else if f.protocol != "" {
 		if _, err := in.readDescription(f.protocol); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("--protocol %s is neither a file nor one of %s", f.protocol, strings.Join(f.config.protocolNames(), ", "))
+			return fmt.Errorf("--protocol %s is neither a file nor one of %s", f.protocol, words.Join(f.config.protocolNames()))
 		} else if err != nil {
 			return err
 		}

@@ -55,7 +55,7 @@ func newGenerateCommand() *cobra.Command {
 	set := cmd.Flags()
 	set.StringVarP(&output, "output", "o", "", "write the capture to this `FILE`, as pcapng or, if so named, pcap")
 	set.StringVar(&truth, "truth", "", "write what the endpoints really did to this `FILE`, as JSON Lines")
-	set.StringVar(&config.Scenario, "scenario", "clean", "the `SCENARIO`: "+strings.Join(names, ", "))
+	set.StringVar(&config.Scenario, "scenario", "clean", "the `SCENARIO`: "+words.Join(names))
 	set.Uint64Var(&config.Seed, "seed", 1, "the seed that decides everything")
 	set.IntVar(&config.Clients, "clients", 0, fmt.Sprintf("how many play (default %d)", game.DefaultClients))
 	set.DurationVar(&config.Duration, "duration", 0, fmt.Sprintf("how long they play (default %v)", game.DefaultDuration))

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // input is something opened for analysis, with what the command line knows about it.
@@ -82,7 +82,7 @@ func sourceName(paths []string) string {
 	if len(paths) == 1 && paths[0] == "-" {
 		return "standard input"
 	}
-	return strings.Join(paths, ", ")
+	return words.Join(paths)
 }
 
 func openCapture(ctx context.Context, paths []string) (*capture.Reader, error) {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 func newRootCommand(config *Config) *cobra.Command {
@@ -89,9 +91,5 @@ func needFiles(cmd *cobra.Command, args []string) error {
 
 // choices completes a flag with a fixed list.
 func choices[S ~string](cmd *cobra.Command, flag string, values ...S) {
-	names := make([]string, len(values))
-	for i, value := range values {
-		names[i] = string(value)
-	}
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words.Strings(values...), cobra.ShellCompDirectiveNoFileComp))
 }

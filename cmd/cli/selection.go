@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/filter"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // selectionFlags spell an [inspect.Selection].
@@ -154,7 +155,7 @@ func (s *selection) types(named []record.Type) ([]record.Type, error) {
 
 func (s *selection) wrongTypes(offered []record.Type) error {
 	if possible := s.compiled.Types(); len(possible) > 0 {
-		return fmt.Errorf("the filter is about %s records, but only %s records are shown here", joinNames(possible), joinNames(offered))
+		return fmt.Errorf("the filter is about %s records, but only %s records are shown here", words.Join(possible), words.Join(offered))
 	}
 	return errors.New("the filter can match no record: no type has all of its members with these values")
 }

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/incident"
@@ -172,15 +171,15 @@ func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Findin
 }
 
 func describeRest(rest []*record.Finding) string {
-	var ids []string
+	var ids []int
 	for _, f := range rest[:min(len(rest), maxTold)] {
 		if f.ID != 0 {
-			ids = append(ids, fmt.Sprint(f.ID))
+			ids = append(ids, f.ID)
 		}
 	}
 	text := words.Count(len(rest), "more finding") + words.Plural(len(rest), " belongs", " belong") + " here"
 	if len(ids) > 0 {
-		text += ", starting with " + strings.Join(ids, ", ")
+		text += ", starting with " + words.Join(ids)
 	}
 	return text + "."
 }

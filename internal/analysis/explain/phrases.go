@@ -15,10 +15,11 @@ import (
 const maxListed = 5
 
 func shortList(items []string) string {
-	if len(items) > maxListed+1 {
-		items = append(items[:maxListed:maxListed], fmt.Sprintf("%d more", len(items)-maxListed))
+	if len(items) == maxListed+1 {
+		// "1 more" takes as much room as the item.
+		return words.List(items)
 	}
-	return words.List(items)
+	return words.ShortList(items, maxListed)
 }
 
 func duration(seconds float64) string {
@@ -86,43 +87,29 @@ func eventNames(events []*record.Event) string {
 	var names []string
 	counts := map[string]int{}
 	for _, event := range events {
-		if counts[event.Name]++; counts[event.Name] == 1 {
+		counts[event.Name]++
+		if counts[event.Name] == 1 {
 			names = append(names, event.Name)
 		}
 	}
 	for i, name := range names {
-		if names[i] = fmt.Sprintf("%q", name); counts[name] > 1 {
+		names[i] = fmt.Sprintf("%q", name)
+		if counts[name] > 1 {
 			names[i] += fmt.Sprintf(" (%d times)", counts[name])
 		}
 	}
 	return shortList(names)
 }
 
-// part is a count, and what is said of those counted.
-type part struct {
-	count int
-	text  string
-}
-
-// parts returns the like of "3 delivered and 1 lost", without those that count none.
-func parts(all ...part) string {
-	var texts []string
-	for _, p := range all {
-		if p.count > 0 {
-			texts = append(texts, fmt.Sprintf("%d %s", p.count, p.text))
-		}
-	}
-	return words.List(texts)
-}
-
 func inputFates(inputs []*record.Input) string {
 	count := func(fate record.InputFate) int { return len(withFate(inputs, fate)) }
-	return parts(
-		part{count(record.InputDelivered), "delivered by the first packet"},
-		part{count(record.InputRecovered), "recovered from a later packet's history"},
-		part{count(record.InputArrived), "known to have arrived"},
-		part{count(record.InputLost), "lost"},
-		part{count(record.InputUnknown), "of unknown fate"})
+	var fates words.Counts
+	fates.Add(count(record.InputDelivered), "delivered by the first packet")
+	fates.Add(count(record.InputRecovered), "recovered from a later packet's history")
+	fates.Add(count(record.InputArrived), "known to have arrived")
+	fates.Add(count(record.InputLost), "lost")
+	fates.Add(count(record.InputUnknown), "of unknown fate")
+	return words.List(fates)
 }
 
 func packetFates(packets []*record.Packet) string {
@@ -137,6 +124,10 @@ func packetFates(packets []*record.Packet) string {
 			missing++
 		}
 	}
-	return parts(part{arrived, "acked"}, part{lost, "lost"}, part{missing, "missing from the capture"},
-		part{len(packets) - arrived - lost - missing, "not covered by an ack"})
+	var fates words.Counts
+	fates.Add(arrived, "acked")
+	fates.Add(lost, "lost")
+	fates.Add(missing, "missing from the capture")
+	fates.Add(len(packets)-arrived-lost-missing, "not covered by an ack")
+	return words.List(fates)
 }

@@ -3,7 +3,6 @@ package explain
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -49,15 +48,12 @@ func (s *Step) Sentence() string {
 	case s.Kind != "":
 		notes = append(notes, string(s.Kind))
 	}
-	frames := make([]string, len(s.Frames))
-	for i, frame := range s.Frames {
-		frames[i] = strconv.FormatInt(frame, 10)
-	}
+	frames := words.Strings(s.Frames...)
 	if len(frames) > 4 {
 		frames = []string{frames[0], frames[1], "...", frames[len(frames)-1]}
 	}
 	if len(frames) > 0 {
-		notes = append(notes, words.Plural(len(frames), "frame ", "frames ")+strings.Join(frames, ", "))
+		notes = append(notes, words.Plural(len(frames), "frame ", "frames ")+words.Join(frames))
 	}
 	if len(notes) == 0 {
 		return s.Text

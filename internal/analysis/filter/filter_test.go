@@ -16,6 +16,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 func header(t record.Type) record.Header {
@@ -145,7 +146,7 @@ func TestTypes(t *testing.T) {
 		`any(entities, .id == 1)`:       "snapshot",
 		`has(severity) || source != ""`: "capture finding",
 	} {
-		got := names(compile(t, expr).Types()...)
+		got := words.Strings(compile(t, expr).Types()...)
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s can match %v, want %s", expr, got, want)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // kind is the sort of a value.
@@ -84,26 +85,19 @@ func (m *member) of(parent reflect.Value) value {
 	return m.shape.read(field)
 }
 
-func names[S ~string](values ...S) (all []string) {
-	for _, v := range values {
-		all = append(all, string(v))
-	}
-	return all
-}
-
 // enumerations holds what reflection cannot find: the constants of a type.
 var enumerations = map[reflect.Type][]string{
-	reflect.TypeFor[record.Type]():      names(record.Types()...),
-	reflect.TypeFor[record.Kind]():      names(record.Kinds()...),
-	reflect.TypeFor[record.Severity]():  names(record.SeverityError, record.SeverityWarning, record.SeverityInfo),
+	reflect.TypeFor[record.Type]():      words.Strings(record.Types()...),
+	reflect.TypeFor[record.Kind]():      words.Strings(record.Kinds()...),
+	reflect.TypeFor[record.Severity]():  words.Strings(record.SeverityError, record.SeverityWarning, record.SeverityInfo),
 	reflect.TypeFor[decode.Direction](): {decode.ClientToServer.String(), decode.ServerToClient.String()},
-	reflect.TypeFor[record.InputFate](): names(record.InputDelivered, record.InputRecovered, record.InputArrived, record.InputLost, record.InputUnknown),
-	reflect.TypeFor[record.PacketFate](): names(record.PacketDelivered, record.PacketLostAfter, record.PacketLostBefore,
+	reflect.TypeFor[record.InputFate](): words.Strings(record.InputDelivered, record.InputRecovered, record.InputArrived, record.InputLost, record.InputUnknown),
+	reflect.TypeFor[record.PacketFate](): words.Strings(record.PacketDelivered, record.PacketLostAfter, record.PacketLostBefore,
 		record.PacketUncaptured, record.PacketMissing, record.PacketUnknown),
-	reflect.TypeFor[record.ReplayStatus](): names(record.ReplayVerified, record.ReplayUnverified, record.ReplayDesync),
-	reflect.TypeFor[record.ShotOutcome](): names(record.ShotHit, record.ShotMiss, record.ShotDenied, record.ShotTargetGone,
+	reflect.TypeFor[record.ReplayStatus](): words.Strings(record.ReplayVerified, record.ReplayUnverified, record.ReplayDesync),
+	reflect.TypeFor[record.ShotOutcome](): words.Strings(record.ShotHit, record.ShotMiss, record.ShotDenied, record.ShotTargetGone,
 		record.ShotRefused, record.ShotUnknown),
-	reflect.TypeFor[record.Check](): names(record.CheckSpeed, record.CheckAcceleration, record.CheckTeleport, record.CheckFlight, record.CheckWalls,
+	reflect.TypeFor[record.Check](): words.Strings(record.CheckSpeed, record.CheckAcceleration, record.CheckTeleport, record.CheckFlight, record.CheckWalls,
 		record.CheckFireRate, record.CheckInputRate, record.CheckDead, record.CheckState, record.CheckReplay),
 }
 

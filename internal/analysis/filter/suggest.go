@@ -3,7 +3,6 @@ package filter
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -34,7 +33,7 @@ func memberAdvice(word string, meant []record.Type) string {
 		}
 	}
 	if len(owners) > 0 {
-		return fmt.Sprintf(" in %s records, only in %s records", words.List(names(meant...)), words.List(owners))
+		return fmt.Sprintf(" in %s records, only in %s records", words.List(words.Strings(meant...)), words.List(owners))
 	}
 	for _, values := range enumerations {
 		if slices.Contains(values, word) {
@@ -44,7 +43,8 @@ func memberAdvice(word string, meant []record.Type) string {
 	var all []string
 	for _, t := range meant {
 		for _, m := range recordShapes()[t].members {
-			if all = append(all, m.name); m.shape.member(word) != nil {
+			all = append(all, m.name)
+			if m.shape.member(word) != nil {
 				return fmt.Sprintf("; did you mean %s.%s?", m.name, word)
 			}
 		}
@@ -66,31 +66,11 @@ func suggest(word string, choices []string, list bool) string {
 	if len(choices) > maxChoices {
 		choices = append(choices[:maxChoices:maxChoices], "...")
 	}
-	return "; the choices are " + strings.Join(choices, ", ")
+	return "; the choices are " + words.Join(choices)
 }
 
 // closest returns the choice that a slip of the fingers would turn into the word, or "".
-func closest(word string, choices []string) (best string) {
-	least := min(2, (len(word)+1)/4) + 1
-	for _, choice := range choices {
-		if d := distance(strings.ToLower(word), strings.ToLower(choice), least); d < least {
-			best, least = choice, d
-		}
-	}
-	return best
-}
-
-// distance counts the insertions, deletions, changes and swaps between two words, up to limit.
-func distance(a, b string, limit int) int {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	if a == "" || b == "" || limit == 0 {
-		return min(len(a)+len(b), limit)
-	}
-	least := min(distance(a[1:], b, limit-1), distance(a, b[1:], limit-1), distance(a[1:], b[1:], limit-1))
-	if len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] {
-		least = min(least, distance(a[2:], b[2:], limit-1))
-	}
-	return least + 1
+func closest(word string, choices []string) string {
+	maxEdits := min(2, (len(word)+1)/4)
+	return words.Closest(word, choices, maxEdits)
 }

@@ -136,11 +136,8 @@ func (c *contents) addNotes(in *inspect.Input, m *matching) {
 func listed(findings []*record.Finding) string {
 	const most = 4
 	var names []string
-	for _, f := range findings[:min(len(findings), most)] {
+	for _, f := range findings {
 		names = append(names, fmt.Sprintf("%d (%s)", f.ID, f.Kind))
 	}
-	if len(findings) > most {
-		names = append(names, fmt.Sprintf("%d more", len(findings)-most))
-	}
-	return words.Plural(len(findings), "finding ", "findings ") + words.List(names)
+	return words.Plural(len(findings), "finding ", "findings ") + words.ShortList(names, most)
 }

@@ -19,7 +19,9 @@ func ParseTime(text string) (time.Duration, error) {
 	var seconds float64
 	for i, part := range parts {
 		value, err := strconv.ParseFloat(part, 64)
-		if err != nil || strings.Trim(part, "0123456789.") != "" || i > 0 && value >= 60 || i > 2 {
+		decimal := err == nil && strings.Trim(part, "0123456789.") == ""
+		overflows := i > 0 && value >= 60
+		if !decimal || overflows || i > 2 {
 			return 0, errFormat
 		}
 		seconds = seconds*60 + value

@@ -14,12 +14,12 @@ import (
 )
 
 // Count returns the like of "1 packet" or "3 packets".
-func Count[N int | int64](n N, noun string) string {
+func Count[N int | int64 | uint64](n N, noun string) string {
 	return fmt.Sprintf("%d %s", n, Plural(n, noun, noun+"s"))
 }
 
 // Plural picks the form that goes with n.
-func Plural[N int | int64](n N, one, many string) string {
+func Plural[N int | int64 | uint64](n N, one, many string) string {
 	if n == 1 {
 		return one
 	}
@@ -125,7 +125,8 @@ func Printable(text string) string {
 	var out strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
-		if jsontext.Steers(r) || r == utf8.RuneError && size == 1 {
+		invalid := r == utf8.RuneError && size == 1
+		if invalid || jsontext.Steers(r) {
 			quoted := strconv.QuoteToASCII(text[:size])
 			out.WriteString(quoted[1 : len(quoted)-1])
 		} else {
@@ -142,14 +143,6 @@ func More(n int64) string {
 		return ""
 	}
 	return fmt.Sprintf(" (and %d more like it)", n)
-}
-
-// List returns "a", "a and b" or "a, b and c".
-func List(items []string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
 
 // Milliseconds converts a duration to milliseconds, to the microsecond.

@@ -38,3 +38,36 @@ func TestParseTime(t *testing.T) {
 		}
 	}
 }
+
+func TestLists(t *testing.T) {
+	letters := []string{"a", "b", "c", "d"}
+	var counts Counts
+	counts.Add(3, "delivered")
+	counts.Add(0, "late")
+	counts.Add(1, "lost")
+	for _, test := range [][2]string{
+		{Join([]int64{1, 2, 3}), "1, 2, 3"}, {Join([]string{"two words"}), "two words"}, {List(nil), ""},
+		{ShortList(letters, 2), "a, b and 2 more"}, {ShortList(letters, 4), "a, b, c and d"},
+		{List(counts), "3 delivered and 1 lost"},
+	} {
+		if test[0] != test[1] {
+			t.Errorf("got %q, want %q", test[0], test[1])
+		}
+	}
+}
+
+func TestClosest(t *testing.T) {
+	choices := []string{"tick", "ticks", "Size", "side"}
+	for _, test := range []struct {
+		word     string
+		maxEdits int
+		want     string
+	}{
+		{"tikc", 1, "tick"}, {"tck", 1, "tick"}, {"tickss", 2, "ticks"}, {"SIZE", 0, "Size"},
+		{"sire", 1, "Size"}, {"tock", 0, ""}, {"fate", 2, ""}, {"", -1, ""},
+	} {
+		if got := Closest(test.word, choices, test.maxEdits); got != test.want {
+			t.Errorf("%q within %d edits: got %q, want %q", test.word, test.maxEdits, got, test.want)
+		}
+	}
+}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // Choices words a hint for a word that is none of the choices: the one it
@@ -17,18 +19,15 @@ func Choices(word string, choices []string) string {
 	if len(choices) == 0 {
 		return ""
 	}
-	return "choose from " + strings.Join(choices[:min(len(choices), mostListed)], ", ")
+	return "choose from " + words.Join(choices[:min(len(choices), mostListed)])
 }
 
 // Closest returns the choice of which word is likely a misspelling, or "".
 func Closest(word string, choices []string) string {
 	word = strings.ToLower(word)
-	best, least := "", (len(word)+2)/3+1
-	for _, choice := range choices {
-		if d := distance(word, strings.ToLower(choice)); d < least && d < len(word) {
-			best, least = choice, d
-		}
-	}
+	// A third of the letters may be wrong, but not all of them.
+	maxEdits := min((len(word)+2)/3, len(word)-1)
+	best := words.Closest(word, choices, maxEdits)
 	if best != "" || len(word) < 3 {
 		return best
 	}
@@ -38,29 +37,6 @@ func Closest(word string, choices []string) string {
 		}
 	}
 	return ""
-}
-
-// distance counts the edits between two words; swapping neighbours is one.
-func distance(a, b string) int {
-	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		older, old, row = old, row, older
-		row[0] = i + 1
-		for j := range len(b) {
-			replace := old[j]
-			if a[i] != b[j] {
-				replace++
-			}
-			row[j+1] = min(replace, old[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], older[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
 }
 
 // Keys returns the keys of a map in order, as choices.
