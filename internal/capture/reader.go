@@ -13,6 +13,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/capture/container"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // streamBuffer is the capacity of a Linux pipe.
@@ -163,7 +164,7 @@ func (r *Reader) endFile(cause error) error {
 		r.warn("%s is damaged after frame %d (%v); everything before that was read. Copy it again, or try pcapfix on it.", name, frames, cause)
 	}
 	if dropped := r.file.Dropped; dropped > 0 {
-		r.warn("%s says that the capturing tool missed %s, which the network did not lose. Capture with a larger buffer (-B) or a narrower filter.", name, count(dropped, "packet"))
+		r.warn("%s says that the capturing tool missed %s, which the network did not lose. Capture with a larger buffer (-B) or a narrower filter.", name, words.Count(dropped, "packet"))
 	}
 	if len(r.inputs) == 1 {
 		return r.finish()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/capture/container"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // AnyInterface stands for all interfaces at once.
@@ -106,7 +107,7 @@ func (s *Sniffer) nextFrame() error {
 func (s *Sniffer) end(cause error) {
 	s.device.release()
 	if drops := s.Drops(); drops > 0 {
-		s.warn("The kernel dropped %s that tickscope was too slow to take; the network did not lose them. Narrow the capture with --port, or record with tcpdump and open the file afterwards.", count(drops, "packet"))
+		s.warn("The kernel dropped %s that tickscope was too slow to take; the network did not lose them. Narrow the capture with --port, or record with tcpdump and open the file afterwards.", words.Count(drops, "packet"))
 	}
 	if s.err = cause; errors.Is(cause, io.EOF) {
 		s.err = s.finish()

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tickscope/tickscope/internal/capture/unwrap"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 const linkAdvice = "capture on an Ethernet, Wi-Fi or loopback interface, or with `tcpdump -i any`"
@@ -20,7 +20,7 @@ func (t *tally) Warnings() []string {
 	warnings := slices.Clone(t.notes)
 	add := func(n int64, noun, format string, args ...any) {
 		if n > 0 {
-			warnings = append(warnings, fmt.Sprintf(format, append([]any{count(n, noun)}, args...)...))
+			warnings = append(warnings, fmt.Sprintf(format, append([]any{words.Count(n, noun)}, args...)...))
 		}
 	}
 	const wholePackets = "Capture again with `-s 0` to keep whole packets."
@@ -62,7 +62,7 @@ func (t *tally) noUDP() string {
 	for i, name := range names {
 		names[i] = fmt.Sprintf("%d %s", other[name], name)
 	}
-	return fmt.Sprintf("There is no UDP in %s, only %s: %s. %s", t.name, count(t.frames, "other frame"), shortList(names), advice)
+	return fmt.Sprintf("There is no UDP in %s, only %s: %s. %s", t.name, words.Count(t.frames, "other frame"), shortList(names), advice)
 }
 
 func (t *tally) unknownLinkNames() string {
@@ -76,14 +76,7 @@ func (t *tally) unknownLinkNames() string {
 func shortList(items []string) string {
 	const most = 8
 	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+		return words.ShortList(items, most)
 	}
-	return strings.Join(items, ", ")
-}
-
-func count[N int64 | uint64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return words.Join(items)
 }
