@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tickscope/tickscope/internal/corpustest"
 	"github.com/tickscope/tickscope/internal/game/sim"
 )
 
@@ -34,6 +37,33 @@ func TestExampleTemplates(t *testing.T) {
 	windows, err := parseTemplates([]byte("\ufeff" + strings.ReplaceAll(string(data), "\n", "\r\n")))
 	if err != nil || !reflect.DeepEqual(windows, templates) {
 		t.Errorf("with a BOM and CRLF: %+v, %v", windows, err)
+	}
+}
+
+func TestTemplatesInUTF16(t *testing.T) {
+	data, err := os.ReadFile(moonFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, err := parseTemplates(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, order := range map[string]unicode.Endianness{"little-endian": unicode.LittleEndian, "big-endian": unicode.BigEndian} {
+		wide, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := parseTemplates(wide); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestTheCorpusTemplatesInUTF16(t *testing.T) {
+	templates, err := LoadTemplates(corpustest.Path(t, "cases/moon-utf16.yaml"))
+	if err != nil || templates[0].Gravity != 1659 {
+		t.Errorf("got %+v, %v", templates, err)
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+
+	"github.com/tickscope/tickscope/internal/text/textfile"
 )
 
 // These leave room for the most templates, and bound the YAML parser's work.
@@ -18,14 +20,16 @@ const (
 )
 
 func parseYAML(data []byte) (ast.Node, error) {
-	if len(data) > maxTemplatesFile || bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
+	text := textfile.Decode(data)
+	brackets := bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{"))
+	if len(data) > maxTemplatesFile || brackets > maxBrackets {
 		return nil, fmt.Errorf("this is too large for a templates file, which has at most %d KiB and %d brackets", maxTemplatesFile>>10, maxBrackets)
 	}
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-	file, err := parser.ParseBytes(data, 0)
+	file, err := parser.ParseBytes(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), 0)
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 		return nil, fmt.Errorf("line %d: not valid YAML or JSON: %q", located.GetToken().Position.Line, located.GetMessage())
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("not valid YAML or JSON: %w", err)
 	}
 	documents := slices.DeleteFunc(file.Docs, func(doc *ast.DocumentNode) bool { return doc.Body == nil })

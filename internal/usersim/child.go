@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tickscope/tickscope/internal/text/textfile"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -57,7 +58,10 @@ func startChild(args []string) (*child, error) {
 	c.stdin, c.stdout = stdin, stdout
 
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = input, output, &c.stderr, exitWait
+	cmd.Stdin = input
+	cmd.Stdout = output
+	cmd.Stderr = &c.stderr
+	cmd.WaitDelay = exitWait
 	started := make(chan error)
 	go c.run(cmd, started)
 	if err := <-started; err != nil {
@@ -75,7 +79,8 @@ func (c *child) run(cmd *exec.Cmd, started chan<- error) {
 	end, err := startFamily(cmd)
 	// Once only, since the group's id may be another's afterwards.
 	c.kill = sync.OnceFunc(end)
-	if started <- err; err != nil {
+	started <- err
+	if err != nil {
 		return
 	}
 	_ = cmd.Wait()
@@ -99,9 +104,10 @@ func (c *child) write() {
 func (c *child) read() {
 	defer close(c.lines)
 	defer c.stdout.Close()
-	scanner := bufio.NewScanner(c.stdout)
+	scanner := bufio.NewScanner(textfile.NewReader(c.stdout))
 	scanner.Buffer(nil, maxLine)
 	for scanner.Scan() {
+		// A program that encodes each answer separately starts every line with a mark.
 		line := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\ufeff")))
 		if len(line) == 0 {
 			continue
@@ -187,7 +193,8 @@ func (t *tail) lines() (lines []string) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	for line := range strings.Lines(string(t.data)) {
-		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+		line = strings.TrimRight(line, " \t\r\n")
+		if line != "" {
 			lines = append(lines, words.Printable(strings.ReplaceAll(line, "\t", "  ")))
 		}
 	}

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
 )
@@ -43,6 +45,11 @@ func simulate(manner string, args []string) {
 		_ = exec.Command(os.Args[0], "simulate", "grandchild", args[0]).Start()
 		defer time.Sleep(time.Minute)
 	}
+	var out io.Writer = os.Stdout
+	if manner == "utf16" {
+		// The mark that starts the hello announces it.
+		out = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().Writer(out)
+	}
 	var x, steps, rate int
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var r struct {
@@ -56,7 +63,7 @@ func simulate(manner string, args []string) {
 		}
 		switch r.Type {
 		case "hello":
-			fmt.Print("\ufeff" + `{"type":"hello","version":1,"arena":{"size":[4,2,3],"edge":0.5,"boxes":[[1,0,2,4,1,3]]}}` + "\r\n\n")
+			fmt.Fprint(out, "\ufeff"+`{"type":"hello","version":1,"arena":{"size":[4,2,3],"edge":0.5,"boxes":[[1,0,2,4,1,3]]}}`+"\r\n\n")
 		case "settings":
 			rate = r.Rate
 		case "set":
@@ -68,7 +75,7 @@ func simulate(manner string, args []string) {
 			x = r.Fields.X
 		case "get":
 			misbehave(manner)
-			fmt.Printf(`{"type":"state","id":%d,"state":{"x":%d}}`+"\n", r.ID, x)
+			fmt.Fprintf(out, `{"type":"state","id":%d,"state":{"x":%d}}`+"\n", r.ID, x)
 		}
 	}
 }
@@ -76,6 +83,8 @@ func simulate(manner string, args []string) {
 func misbehave(manner string) {
 	fmt.Fprint(os.Stderr, "about to \x1b[31manswer\n")
 	switch manner {
+	case "marks":
+		fmt.Print("\ufeff")
 	case "crash":
 		os.Exit(3)
 	case "hang":
@@ -104,6 +113,20 @@ func start(t *testing.T, manner string, options Options) *Program {
 var layout = &decode.Layout{Fields: []decode.Field{{Name: "health"}, {Name: "x"}}}
 
 func at(x int64) decode.Fields { return decode.Fields{Layout: layout, Raw: []int64{100, x}} }
+
+func TestAnswersMayHaveByteOrderMarks(t *testing.T) {
+	for _, manner := range []string{"utf16", "marks"} {
+		s := start(t, manner, Options{}).NewSimulation()
+		if err := s.Configure(decode.Settings{TickRate: 1}); err != nil {
+			t.Fatal(err)
+		}
+		s.SetState(at(7))
+		s.Step(at(2))
+		if state, err := s.State(); err != nil || state.Raw[1] != 10 {
+			t.Errorf("%s: got %+v, %v", manner, state, err)
+		}
+	}
+}
 
 func TestConnectionsShareTheProgram(t *testing.T) {
 	p := start(t, "well", Options{})

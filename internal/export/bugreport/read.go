@@ -2,16 +2,15 @@ package bugreport
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/text/textfile"
 )
 
 // What is written stays well below what is read, so that a report survives
@@ -41,26 +40,9 @@ const whiteSpace = " \t\r\n"
 // IsReport reports whether a file that starts with these bytes is for [Open]
 // rather than a capture: whether it starts as a JSON object.
 func IsReport(start []byte) bool {
-	rest, opens := bytes.CutPrefix(bytes.TrimLeft(asUTF8(start), whiteSpace), []byte("{"))
+	rest, opens := bytes.CutPrefix(bytes.TrimLeft(textfile.Decode(start), whiteSpace), []byte("{"))
 	rest = bytes.TrimLeft(rest, whiteSpace)
 	return opens && (len(rest) == 0 || rest[0] == '"' || rest[0] == '}')
-}
-
-// asUTF8 undoes what Windows editors and PowerShell's redirection do to text.
-func asUTF8(data []byte) []byte {
-	wide, isWide := bytes.CutPrefix(data, []byte{0xff, 0xfe})
-	if !isWide {
-		return bytes.TrimPrefix(data, []byte{0xef, 0xbb, 0xbf})
-	}
-	text := make([]byte, 0, len(wide)/2)
-	for ; len(wide) >= 2; wide = wide[2:] {
-		r := rune(binary.LittleEndian.Uint16(wide))
-		if utf16.IsSurrogate(r) && len(wide) >= 4 {
-			r, wide = utf16.DecodeRune(r, rune(binary.LittleEndian.Uint16(wide[2:]))), wide[2:]
-		}
-		text = append(text, string(r)...)
-	}
-	return text
 }
 
 // file is the top level of a report. Its lists are decoded item by item, within the limits.
@@ -95,11 +77,11 @@ func read(data []byte) (*contents, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("is JSON, but larger than any bug report (%d MB)", MaxBytes>>20)
 	}
-	data = asUTF8(data)
+	data = textfile.Decode(data)
 	var f file
 	err := json.Unmarshal(data, &f)
 	syntax, malformed := errors.AsType[*json.SyntaxError](err)
-	meant := f.Format == formatName || malformed && bytes.Contains(data, []byte(`"`+formatName+`"`))
+	meant := f.Format == formatName || (malformed && bytes.Contains(data, []byte(`"`+formatName+`"`)))
 	switch {
 	case !meant:
 		return nil, errors.New("is JSON, but neither a capture nor a bug report made by `tickscope report`; open the capture that it came from")

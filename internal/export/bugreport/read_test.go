@@ -35,10 +35,12 @@ func TestVersion1OpensHoweverItTravelled(t *testing.T) {
 	}
 	sorted, _ := json.MarshalIndent(document, "", "\t")
 	wide, _ := binary.Append([]byte{0xff, 0xfe}, binary.LittleEndian, utf16.Encode([]rune(string(data))))
+	bigEndian, _ := binary.Append([]byte{0xfe, 0xff}, binary.BigEndian, utf16.Encode([]rune(string(data))))
 	for name, variant := range map[string][]byte{
 		"as written":      data,
 		"CRLF and BOM":    append([]byte("\ufeff\r\n"), bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))...),
 		"UTF-16":          wide,
+		"UTF-16BE":        bigEndian,
 		"members sorted":  sorted,
 		"later additions": bytes.Replace(data, []byte(`"window": [`), []byte(`"novel": 1, "window": [{"type":"novel","conn":1},`), 1),
 	} {

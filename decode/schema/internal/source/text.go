@@ -1,12 +1,15 @@
 package source
 
 import (
-	"bytes"
-	"encoding/binary"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	textunicode "golang.org/x/text/encoding/unicode"
+
+	"github.com/tickscope/tickscope/internal/text/textfile"
 )
 
 // MaxSize is the most bytes that a description may have.
@@ -14,20 +17,12 @@ const MaxSize = 512 << 10
 
 var start = &Node{Line: 1, Column: 1}
 
-// PlainText undoes what editors add: UTF-16, a byte order mark and CR.
+// PlainText undoes what editors add: other encodings, byte order marks and CR.
 func PlainText(data []byte) string {
 	if len(data) > MaxSize {
 		start.Fail("check that this is the YAML description", "the file is larger than %d KiB", MaxSize>>10)
 	}
-	text := string(data)
-	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}), len(data) > 1 && data[0] != 0 && data[1] == 0:
-		text = fromUTF16(data, binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}), len(data) > 1 && data[0] == 0 && data[1] != 0:
-		text = fromUTF16(data, binary.BigEndian)
-	case !utf8.Valid(data):
-		text = fromLatin1(data)
-	}
+	text := string(textfile.DecodeWith(data, guessEncoding(data)))
 	text = strings.NewReplacer("\uFEFF", "", "\r\n", "\n", "\r", "\n", "\u00A0", " ").Replace(text)
 
 	lines := strings.Split(text, "\n")
@@ -55,22 +50,17 @@ func plainLine(line string, number int) string {
 	return strings.ReplaceAll(line, "\t", " ")
 }
 
-func fromUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
+// guessEncoding returns the encoding of a description without a byte order mark.
+// One starts with an ASCII character, of which UTF-16 makes one byte zero.
+func guessEncoding(data []byte) encoding.Encoding {
+	switch {
+	case len(data) > 1 && data[0] != 0 && data[1] == 0:
+		return textunicode.UTF16(textunicode.LittleEndian, textunicode.IgnoreBOM)
+	case len(data) > 1 && data[0] == 0 && data[1] != 0:
+		return textunicode.UTF16(textunicode.BigEndian, textunicode.IgnoreBOM)
+	case !utf8.Valid(data):
+		// Latin-1, as Windows writes it.
+		return charmap.Windows1252
 	}
-	return string(utf16.Decode(units))
-}
-
-// fromLatin1 reads a file in a Windows code page. Only comments and units such
-// as ° go beyond ASCII, so the punctuation that Latin-1 lacks can be let go.
-func fromLatin1(data []byte) string {
-	runes := make([]rune, len(data))
-	for i, b := range data {
-		if runes[i] = rune(b); b >= 0x80 && b < 0xA0 {
-			runes[i] = unicode.ReplacementChar
-		}
-	}
-	return string(runes)
+	return encoding.Nop
 }
