@@ -20,7 +20,10 @@ func newBotsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			address, err := resolve("server", server)
-			if err := cmp.Or(err, refuseZero(cmd, "clients", "depth"), checkDuration(duration)); err != nil {
+			if err != nil {
+				return err
+			}
+			if err := cmp.Or(refuseZero(cmd, "clients", "depth"), checkDuration(duration)); err != nil {
 				return err
 			}
 			ctx, cancel := withDuration(cmd.Context(), duration)

@@ -33,10 +33,10 @@ func (f *findingFlags) check(cmd *cobra.Command) error {
 	if f.at.set && cmd.Flags().Changed("finding") {
 		return errors.New("give --at or --finding, not both")
 	}
-	for name, number := range map[string]int{"finding": f.id, "conn": f.conn} {
-		if cmd.Flags().Changed(name) && number < 1 {
-			return errors.New("--finding and --conn count from 1")
-		}
+	badID := cmd.Flags().Changed("finding") && f.id < 1
+	badConn := cmd.Flags().Changed("conn") && f.conn < 1
+	if badID || badConn {
+		return errors.New("--finding and --conn count from 1")
 	}
 	return nil
 }

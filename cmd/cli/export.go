@@ -127,20 +127,24 @@ func exportRecords(cmd *cobra.Command, in *input, selected *selection, named typ
 	return writeOutput(cmd, output, func(out io.Writer) error {
 		writer := newRecordWriter(out, chosen, types)
 		// The capture record waits for the first frame's time.
-		headed := !slices.Contains(types, record.TypeCapture)
-		head := func() error {
-			if headed {
+		headOwed := slices.Contains(types, record.TypeCapture)
+		writeHead := func() error {
+			if !headOwed {
 				return nil
 			}
-			headed = true
+			headOwed = false
 			return writer.Write(in.Record())
 		}
 		// Connection records tell whether --conn names one that exists.
 		options := dissect.Options{Types: append(slices.Clone(types), record.TypeConnection)}
 		err := in.stream(cmd, options, func(rec record.Record) error {
 			selected.see(rec)
-			if err := head(); err != nil || !selected.Matches(rec) || !slices.Contains(types, rec.RecordType()) {
+			if err := writeHead(); err != nil {
 				return err
+			}
+			wanted := selected.Matches(rec) && slices.Contains(types, rec.RecordType())
+			if !wanted {
+				return nil
 			}
 			return writer.Write(rec)
 		})
@@ -148,7 +152,7 @@ func exportRecords(cmd *cobra.Command, in *input, selected *selection, named typ
 			// Without its end, a JSON array cannot pass for a whole one.
 			return cmp.Or(err, writer.Flush())
 		}
-		return cmp.Or(head(), writer.Close(), selected.check())
+		return cmp.Or(writeHead(), writer.Close(), selected.check())
 	})
 }
 

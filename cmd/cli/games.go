@@ -32,17 +32,27 @@ func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
 
 // apply sets the input's games, and adds to it what must be closed afterwards.
 func (f *gameFlags) apply(in *input) error {
-	in.Games = f.config.games()
-	if i := slices.Index(f.config.protocolNames(), f.protocol); i >= 0 {
-		in.Games = in.Games[i : i+1]
-	} else if f.protocol != "" {
-		if _, err := in.readDescription(f.protocol); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("--protocol %s is neither a file nor one of %s", f.protocol, words.Join(f.config.protocolNames()))
-		} else if err != nil {
-			return err
-		}
+	if err := f.chooseGames(in); err != nil {
+		return err
 	}
 	return f.sim.apply(in)
+}
+
+func (f *gameFlags) chooseGames(in *input) error {
+	in.Games = f.config.games()
+	names := f.config.protocolNames()
+	if i := slices.Index(names, f.protocol); i >= 0 {
+		in.Games = in.Games[i : i+1]
+		return nil
+	}
+	if f.protocol == "" {
+		return nil
+	}
+	_, err := in.readDescription(f.protocol)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("--protocol %s is neither a file nor one of %s", f.protocol, words.Join(names))
+	}
+	return err
 }
 
 // readDescription makes the protocol that a file describes the input's only game.
@@ -66,6 +76,7 @@ func (in *input) describe(name string, text []byte) (*schema.Description, error)
 	if err != nil {
 		return nil, err
 	}
-	in.Games, in.Description = []dissect.Game{{Protocol: description}}, description.Text()
+	in.Games = []dissect.Game{{Protocol: description}}
+	in.Description = description.Text()
 	return description, nil
 }

@@ -36,16 +36,24 @@ func newGenerateCommand() *cobra.Command {
 		Example: "  tickscope generate --scenario outage -o outage.pcapng --truth outage.jsonl",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if output == "" || output == "-" && isTerminal(cmd.OutOrStdout()) {
+			if output == "" || (output == "-" && isTerminal(cmd.OutOrStdout())) {
 				return errors.New("name the capture to write with -o")
 			}
 			if truth == "-" && output == "-" {
 				return errors.New("the capture and the truth log cannot both go to standard output")
 			}
-			config.TickRate, config.SnapshotRate, config.Authority = rules.tickRate, rules.snapshotRate, rules.authority
+			config.TickRate = rules.tickRate
+			config.SnapshotRate = rules.snapshotRate
+			config.Authority = rules.authority
 			config.Templates, err = rules.templates()
-			err = cmp.Or(err, refuseZero(cmd, "clients", "duration", "depth", "tick-rate", "snapshot-rate", "watch"),
-				refuseToReplace(output, rules.templatesPath, truth), refuseToReplace(truth, rules.templatesPath))
+			if err != nil {
+				return err
+			}
+			err = cmp.Or(
+				refuseZero(cmd, "clients", "duration", "depth", "tick-rate", "snapshot-rate", "watch"),
+				refuseToReplace(output, rules.templatesPath, truth),
+				refuseToReplace(truth, rules.templatesPath),
+			)
 			if err != nil {
 				return err
 			}
@@ -93,7 +101,8 @@ func (v *outagesValue) Set(text string) error {
 	startText, lengthText, _ := strings.Cut(times, "+")
 	start, startErr := words.ParseTime(startText)
 	length, lengthErr := time.ParseDuration(lengthText)
-	way, known := map[string]game.Way{"": game.BothWays, "up": game.Uplink, "down": game.Downlink}[wayName]
+	ways := map[string]game.Way{"": game.BothWays, "up": game.Uplink, "down": game.Downlink}
+	way, known := ways[wayName]
 	if startErr != nil || lengthErr != nil || !known {
 		return errors.New("write a start, a length and perhaps a direction, as in 10s+2s or 10s+2s,up")
 	}

@@ -48,12 +48,13 @@ func openInput(cmd *cobra.Command, paths []string, games *gameFlags) (*input, er
 
 // open tells a bug report from a capture by its content.
 func (in *input) open(ctx context.Context, games *gameFlags) error {
+	// --protocol may add a description to in.paths, which is no capture.
 	paths := slices.Clone(in.paths)
 	stream, isReport, err := in.sniff(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case isReport:
+	}
+	if isReport {
 		return in.openReport(ctx, stream, games)
 	}
 	if err := games.apply(in); err != nil {
@@ -65,10 +66,11 @@ func (in *input) open(ctx context.Context, games *gameFlags) error {
 	} else {
 		reader, err = unlessCancelled(ctx, func() (*capture.Reader, error) { return capture.NewReader(in.Name, stream) })
 	}
-	if err == nil {
-		in.setSource(reader)
+	if err != nil {
+		return err
 	}
-	return err
+	in.setSource(reader)
+	return nil
 }
 
 func newInput(config *Config, name string) *input {
@@ -129,12 +131,18 @@ func (in *input) failure() error {
 	return errors.Join(all...)
 }
 
+// hasKnownSize tells files from pipes and live traffic.
+func (in *input) hasKnownSize() bool {
+	_, total := in.Progress()
+	return total > 0
+}
+
 // context returns the context in which to analyse. A signal cuts a file short,
 // which is a failure; but it is the normal way to end a pipe or live traffic,
 // so there it closes the source and lets the analysis finish.
 func (in *input) context(cmd *cobra.Command) context.Context {
 	source, canClose := in.Source.(io.Closer)
-	if _, total := in.Progress(); total > 0 || !canClose {
+	if in.hasKnownSize() || !canClose {
 		return cmd.Context()
 	}
 	stop := context.AfterFunc(cmd.Context(), func() { _ = source.Close() })
@@ -144,16 +152,16 @@ func (in *input) context(cmd *cobra.Command) context.Context {
 
 // stream analyses the input in one pass, then gives its warnings.
 func (in *input) stream(cmd *cobra.Command, options dissect.Options, sink dissect.Sink) error {
-	stderr := cmd.ErrOrStderr()
 	var limits []string
 	options.Warn = func(message string) { limits = append(limits, message) }
 	stopProgress := showProgress(cmd, in)
 	err := in.Run(in.context(cmd), options, sink)
 	stopProgress()
-	if err == nil {
-		in.warn(stderr, slices.Concat(in.Warnings(), limits))
+	if err != nil {
+		return err
 	}
-	return err
+	in.warn(cmd.ErrOrStderr(), slices.Concat(in.Warnings(), limits))
+	return nil
 }
 
 // load reads all of the input so that it can be looked up, and gives its

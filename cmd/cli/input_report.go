@@ -17,17 +17,18 @@ import (
 // the capture reader to complain about.
 func (in *input) sniff(ctx context.Context) (stream io.Reader, isReport bool, err error) {
 	for _, path := range in.paths {
-		info, err := os.Stat(path)
-		if path == "-" {
-			info, err = os.Stdin.Stat()
-		}
-		isPipe := err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
-		switch {
-		case isPipe && len(in.paths) == 1:
-			return in.sniffPipe(ctx, path)
-		case err != nil || !info.Mode().IsRegular() || !startsAsReport(path):
+		info, err := stat(path)
+		if err != nil {
 			continue
-		case len(in.paths) > 1:
+		}
+		isPipe := info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
+		if isPipe && len(in.paths) == 1 {
+			return in.sniffPipe(ctx, path)
+		}
+		if !info.Mode().IsRegular() || !startsAsReport(path) {
+			continue
+		}
+		if len(in.paths) > 1 {
 			return nil, false, fmt.Errorf("%s is not a capture; if it is a bug report, open it on its own", path)
 		}
 		file, err := in.openFile(ctx, path)
@@ -36,14 +37,23 @@ func (in *input) sniff(ctx context.Context) (stream io.Reader, isReport bool, er
 	return nil, false, nil
 }
 
+// stat is like [os.Stat], and takes "-" for standard input.
+func stat(path string) (os.FileInfo, error) {
+	if path == "-" {
+		return os.Stdin.Stat()
+	}
+	return os.Stat(path)
+}
+
 func startsAsReport(path string) bool {
 	file := os.Stdin
 	if path != "-" {
-		var err error
-		if file, err = os.Open(path); err != nil {
+		opened, err := os.Open(path)
+		if err != nil {
 			return false
 		}
-		defer file.Close()
+		defer opened.Close()
+		file = opened
 	}
 	start := make([]byte, bugreport.SniffBytes)
 	n, _ := file.ReadAt(start, 0) // A short file gives what it has.
@@ -59,8 +69,12 @@ func (in *input) sniffPipe(ctx context.Context, path string) (stream io.Reader, 
 	if err != nil {
 		return nil, false, err
 	}
-	start, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(pipe, bugreport.SniffBytes)) })
+	start, err := readAtMost(ctx, pipe, bugreport.SniffBytes)
 	return io.MultiReader(bytes.NewReader(start), pipe), bugreport.IsReport(start), err
+}
+
+func readAtMost(ctx context.Context, r io.Reader, limit int64) ([]byte, error) {
+	return unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(r, limit)) })
 }
 
 // openFile returns a file that is closed with the input.
@@ -69,40 +83,44 @@ func (in *input) openFile(ctx context.Context, path string) (*os.File, error) {
 		return os.Stdin, nil
 	}
 	file, err := unlessCancelled(ctx, func() (*os.File, error) { return os.Open(path) })
-	if err == nil {
-		in.onClose(func() { _ = file.Close() })
+	if err != nil {
+		return nil, err
 	}
-	return file, err
+	in.onClose(func() { _ = file.Close() })
+	return file, nil
 }
 
 // openReport decodes by the report's own description and tolerance, unless flags
 // say otherwise. Only --sim starts a program.
 func (in *input) openReport(ctx context.Context, stream io.Reader, games *gameFlags) error {
-	content, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(stream, bugreport.MaxBytes+1)) })
+	content, err := readAtMost(ctx, stream, bugreport.MaxBytes+1)
 	if err != nil {
 		return fmt.Errorf("%s cannot be read: %w", in.Name, err)
 	}
 	// A fault in the flags is the user's to mend, not a reason to use the stored records.
 	var flagErr error
 	opened, err := bugreport.Open(ctx, in.Name, content, func(description string) ([]dissect.Game, error) {
-		if description == "" || games.protocol != "" {
-			flagErr = games.apply(in)
-		} else if _, err := in.describe("the description", []byte(description)); err != nil {
-			return nil, err
-		} else {
+		if description != "" && games.protocol == "" {
+			if _, err := in.describe("the description", []byte(description)); err != nil {
+				return nil, err
+			}
 			flagErr = games.sim.apply(in)
+		} else {
+			flagErr = games.apply(in)
 		}
 		if games.sim.tolerance == defaultTolerance {
+			// A game with no tolerance gets the report's.
 			for i := range in.Games {
 				in.Games[i].Tolerance = dissect.Tolerance{}
 			}
 		}
 		return in.Games, flagErr
 	})
-	if err = cmp.Or(flagErr, err); err != nil {
+	if err := cmp.Or(flagErr, err); err != nil {
 		return err
 	}
-	opened.Version, opened.Description = in.Version, cmp.Or(in.Description, opened.Description)
+	opened.Version = in.Version
+	opened.Description = cmp.Or(in.Description, opened.Description)
 	in.Input = *opened
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 func newLiveCommand(config *Config) *cobra.Command {
@@ -74,7 +75,7 @@ func listInterfaces(out io.Writer) error {
 		if device.Up {
 			state = "up"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", device.Name, state, strings.Trim(fmt.Sprint(device.Addresses), "[]"))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", device.Name, state, strings.Join(words.Strings(device.Addresses...), " "))
 	}
 	return table.Flush()
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -25,11 +26,9 @@ const (
 func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) error {
 	buffered := func(w io.Writer) error {
 		out := &promptWriter{buffer: bufio.NewWriterSize(w, outputBuffer)}
-		err := write(out)
-		if flushErr := out.flush(); err == nil {
-			err = flushErr
-		}
-		return err
+		writeErr := write(out)
+		flushErr := out.flush()
+		return cmp.Or(writeErr, flushErr)
 	}
 	if isStdout(path) {
 		return buffered(cmd.OutOrStdout())
@@ -53,11 +52,8 @@ func refuseToReplace(output string, others ...string) error {
 }
 
 func sameFile(path, other string) bool {
-	otherInfo, otherErr := os.Stat(other)
-	if other == "-" {
-		otherInfo, otherErr = os.Stdin.Stat()
-	}
 	info, err := os.Stat(path)
+	otherInfo, otherErr := stat(other)
 	if err != nil || otherErr != nil {
 		absolute, _ := filepath.Abs(path)
 		otherAbsolute, _ := filepath.Abs(other)

@@ -21,7 +21,7 @@ func isTerminal(w io.Writer) bool {
 // showProgress keeps a line on the terminal up to date until stop is called.
 func showProgress(cmd *cobra.Command, in *input) (stop func()) {
 	stderr := cmd.ErrOrStderr()
-	if _, total := in.Progress(); total == 0 || in.hideProgress || !isTerminal(stderr) {
+	if !in.hasKnownSize() || in.hideProgress || !isTerminal(stderr) {
 		return func() {}
 	}
 	done := make(chan struct{})
@@ -29,7 +29,8 @@ func showProgress(cmd *cobra.Command, in *input) (stop func()) {
 	shown.Go(func() {
 		ticker := time.NewTicker(progressInterval)
 		defer ticker.Stop()
-		for erase := ""; ; erase = "\r\x1b[K" {
+		erase := ""
+		for {
 			select {
 			case <-done:
 				fmt.Fprint(stderr, erase)
@@ -37,6 +38,7 @@ func showProgress(cmd *cobra.Command, in *input) (stop func()) {
 			case <-ticker.C:
 				read, total := in.Progress()
 				fmt.Fprintf(stderr, "\rreading: %d%%", 100*read/total)
+				erase = "\r\x1b[K"
 			}
 		}
 	})

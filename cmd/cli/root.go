@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -32,7 +33,7 @@ func newRootCommand(config *Config) *cobra.Command {
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			paths := append(files, args...) //nolint:gocritic // files is not used again.
+			paths := slices.Concat(files, args)
 			if len(paths) == 0 {
 				cmd.PrintErr(cmd.UsageString())
 				return errors.New("name a capture, or try `tickscope demo`")
@@ -52,8 +53,8 @@ func newRootCommand(config *Config) *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		newDemoCommand(config), newSummaryCommand(config), newExportCommand(config), newCheckCommand(config), newSmoothingCommand(config), newTryCommand(config),
-		newExplainCommand(config), newReportCommand(config),
+		newDemoCommand(config), newSummaryCommand(config), newExportCommand(config), newCheckCommand(config),
+		newSmoothingCommand(config), newTryCommand(config), newExplainCommand(config), newReportCommand(config),
 		newLiveCommand(config), newProxyCommand(config), newServeCommand(), newBotsCommand(), newGenerateCommand(),
 	)
 	for _, cmd := range append(root.Commands(), root) {
@@ -75,7 +76,8 @@ func completeFilesOnlyForPaths(cmd *cobra.Command) {
 // suggestCommand allows for a missing file being a misspelt command.
 func suggestCommand(root *cobra.Command, name string, err error) error {
 	root.SuggestionsMinimumDistance = 2
-	if similar := root.SuggestionsFor(name); errors.Is(err, fs.ErrNotExist) && len(similar) > 0 {
+	similar := root.SuggestionsFor(name)
+	if errors.Is(err, fs.ErrNotExist) && len(similar) > 0 {
 		return fmt.Errorf("%w, or did you mean `tickscope %s`?", err, similar[0])
 	}
 	return err

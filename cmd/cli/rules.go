@@ -40,7 +40,9 @@ func (f *ruleFlags) templates() (sim.Templates, error) {
 // refuseZero fails on the flags that were set to 0, which the game would read as "the default".
 func refuseZero(cmd *cobra.Command, names ...string) error {
 	for _, name := range names {
-		if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "0" || flag.Value.String() == "0s") {
+		flag := cmd.Flags().Lookup(name)
+		isZero := flag.Value.String() == "0" || flag.Value.String() == "0s"
+		if flag.Changed && isZero {
 			return fmt.Errorf("--%s must be above 0", name)
 		}
 	}

@@ -140,11 +140,11 @@ func (s *selection) types(named []record.Type) ([]record.Type, error) {
 	}
 	possible := s.compiled.Types()
 	types := slices.DeleteFunc(slices.Clone(offered), func(t record.Type) bool { return !slices.Contains(possible, t) })
-	switch {
-	case len(types) > 0:
-	case len(named) == 0 && len(possible) > 0:
-		types = slices.Clone(possible)
-	default:
+	if len(types) == 0 && len(named) == 0 {
+		// The filter asks for a type that is not written by default.
+		types = possible
+	}
+	if len(types) == 0 {
 		return nil, s.wrongTypes(offered)
 	}
 	if slices.Contains(offered, record.TypeCapture) && !slices.Contains(types, record.TypeCapture) {
@@ -162,8 +162,10 @@ func (s *selection) wrongTypes(offered []record.Type) error {
 
 // forSummary fails unless the filter has a bearing on connections or findings.
 func (s *selection) forSummary() error {
-	if slices.ContainsFunc(inspect.SummaryTypes(), func(t record.Type) bool { return slices.Contains(s.compiled.Types(), t) }) {
-		return nil
+	for _, t := range inspect.SummaryTypes() {
+		if slices.Contains(s.compiled.Types(), t) {
+			return nil
+		}
 	}
 	return fmt.Errorf("%w; use `tickscope export`", s.wrongTypes(inspect.SummaryTypes()))
 }

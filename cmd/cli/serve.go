@@ -28,10 +28,19 @@ func newServeCommand() *cobra.Command {
 		Example: "  tickscope serve --duration 30s -w match.pcapng",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			options.TickRate, options.SnapshotRate, options.Authority = rules.tickRate, rules.snapshotRate, rules.authority
+			options.TickRate = rules.tickRate
+			options.SnapshotRate = rules.snapshotRate
+			options.Authority = rules.authority
 			options.Templates, err = rules.templates()
-			err = cmp.Or(err, refuseZero(cmd, "tick-rate", "snapshot-rate", "max-clients"), options.Validate(),
-				checkDuration(duration), refuseToReplace(recording, rules.templatesPath))
+			if err != nil {
+				return err
+			}
+			err = cmp.Or(
+				refuseZero(cmd, "tick-rate", "snapshot-rate", "max-clients"),
+				options.Validate(),
+				checkDuration(duration),
+				refuseToReplace(recording, rules.templatesPath),
+			)
 			if err != nil {
 				return err
 			}

@@ -61,7 +61,8 @@ func (f *simFlags) apply(in *input) error {
 	})
 	if errors.Is(err, context.Canceled) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("--sim: %w", err)
 	}
 	in.onClose(program.Close)
@@ -108,13 +109,19 @@ func comparedFields(games []dissect.Game) (names []string) {
 
 func parseTolerance(list string) (dissect.Tolerance, error) {
 	tolerance := dissect.Tolerance{Fields: map[string]float64{}}
-	for _, item := range strings.FieldsFunc(defaultTolerance+","+list, func(r rune) bool { return r == ',' }) {
+	// The default comes first, so that a number in the list replaces it.
+	for item := range strings.SplitSeq(defaultTolerance+","+list, ",") {
+		if item == "" {
+			continue
+		}
 		name, text, named := strings.Cut(item, "=")
+		name = strings.TrimSpace(name)
 		if !named {
 			text = item
 		}
 		amount, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-		if name = strings.TrimSpace(name); err != nil || amount < 0 || math.IsNaN(amount) || math.IsInf(amount, 0) || name == "" {
+		usable := err == nil && amount >= 0 && !math.IsInf(amount, 0)
+		if !usable || name == "" {
 			return tolerance, fmt.Errorf("--sim-tolerance: %q is neither a number from 0 up nor FIELD=AMOUNT; try 0.001 or 1e-4,x=1", item)
 		}
 		if named {

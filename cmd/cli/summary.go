@@ -72,9 +72,10 @@ func summarize(cmd *cobra.Command, in *input, selected *selection, flags summary
 		}
 		if !flags.all {
 			summary.MaxRows = summaryRows
-		}
-		if !flags.all && len(summary.Connections) > summaryRows {
-			slices.SortFunc(summary.Connections, inspect.CompareConnections)
+			if len(summary.Connections) > summaryRows {
+				// Only the first are listed, so those should be the worst.
+				slices.SortFunc(summary.Connections, inspect.CompareConnections)
+			}
 		}
 		return summary.WriteText(out)
 	})

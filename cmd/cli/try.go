@@ -20,7 +20,8 @@ func newTryCommand(config *Config) *cobra.Command {
 			"It exits with 1 if a datagram does not decode or no flow is recognised.",
 		Example: "  tickscope try game.yaml game.pcap\n  tickscope try game.yaml game.pcap --frame 120",
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 || len(args) == 1 && frame != 0 {
+			frameWithoutCapture := frame != 0 && len(args) == 1
+			if len(args) == 0 || frameWithoutCapture {
 				return fmt.Errorf("try needs a description and a capture, as in `%s game.yaml game.pcap`", cmd.CommandPath())
 			}
 			return nil
@@ -58,8 +59,11 @@ func tryDescription(cmd *cobra.Command, config *Config, path string, captures []
 	if err != nil {
 		return fmt.Errorf("%s: %w", in.Name, err)
 	}
-	if _, err := io.WriteString(cmd.OutOrStdout(), report); err != nil || fits {
+	if _, err := io.WriteString(cmd.OutOrStdout(), report); err != nil {
 		return err
 	}
-	return errFound
+	if !fits {
+		return errFound
+	}
+	return nil
 }

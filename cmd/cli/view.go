@@ -35,7 +35,8 @@ func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
 		Conn: conn, Filter: flags.expression, From: flags.from.Duration, To: flags.to.Duration,
 		StdinIsData: slices.Contains(in.paths, "-"),
 	}
-	if in.Report != nil && conn == 0 && options.From == 0 && options.To == 0 {
+	placeGiven := conn != 0 || options.From != 0 || options.To != 0
+	if in.Report != nil && !placeGiven {
 		options.Finding = in.Report.Finding
 	}
 	err = tui.Run(cmd.Context(), loaded, options)

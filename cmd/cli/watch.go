@@ -59,7 +59,8 @@ func startRecorded[T any](path string, start func(*capture.Recorder) (T, error))
 	if err != nil {
 		return started, nil, err
 	}
-	if started, err = start(recorder); err != nil {
+	started, err = start(recorder)
+	if err != nil {
 		recorder.Abandon()
 	}
 	return started, recorder.Close, err
@@ -83,7 +84,8 @@ func (f *watchFlags) watch(cmd *cobra.Command, name string, start func(*capture.
 	}
 	in.setSource(source)
 	if f.duration > 0 {
-		defer time.AfterFunc(f.duration, func() { _ = source.Close() }).Stop()
+		timer := time.AfterFunc(f.duration, func() { _ = source.Close() })
+		defer timer.Stop()
 	}
 	if f.json {
 		err = exportRecords(cmd, in, selected, f.types, formatJSONLines, "")

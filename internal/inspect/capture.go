@@ -86,11 +86,13 @@ func (c *Capture) read(ctx context.Context) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.err = err; errors.Is(err, context.Canceled) {
+	c.err = err
+	if errors.Is(err, context.Canceled) {
 		// The source may still be reading, so it cannot be asked.
 		return
 	}
-	c.header, c.warnings = c.Input.Record(), append(c.Input.Warnings(), c.warnings...)
+	c.header = c.Input.Record()
+	c.warnings = append(c.Input.Warnings(), c.warnings...)
 }
 
 func (c *Capture) observe(conn int, game *dissect.Game, dir decode.Direction, datagram *decode.Datagram) {
@@ -146,8 +148,11 @@ func (c *Capture) Overview() *Overview {
 	open, held := c.dissector.Progress()
 
 	c.mu.Lock()
-	o.Connections, o.Findings = slices.Clone(c.summary.Connections), slices.Clone(c.summary.Findings)
-	o.Capture, o.Err, o.Warnings = c.header, c.err, slices.Concat(c.warnings, c.summary.Warnings())
+	o.Connections = slices.Clone(c.summary.Connections)
+	o.Findings = slices.Clone(c.summary.Findings)
+	o.Capture = c.header
+	o.Err = c.err
+	o.Warnings = slices.Concat(c.warnings, c.summary.Warnings())
 	c.mu.Unlock()
 
 	if o.Capture == nil {
@@ -181,12 +186,14 @@ func (o *Overview) addUnsettled(in *Input, open []*record.Connection, held []*re
 		}
 	}
 	for _, c := range open {
-		if in.renumber(c); !settled[identity{conn: c.Conn}] {
+		in.renumber(c)
+		if !settled[identity{conn: c.Conn}] {
 			o.Connections = append(o.Connections, c)
 		}
 	}
 	for _, f := range held {
-		if in.renumber(f); !settled[identity{f.Conn, f.Frame, f.Kind}] {
+		in.renumber(f)
+		if !settled[identity{f.Conn, f.Frame, f.Kind}] {
 			o.Findings = append(o.Findings, f)
 		}
 	}

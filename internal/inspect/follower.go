@@ -32,8 +32,12 @@ func (c *Capture) Follow(conn int, types []record.Type, sink dissect.Sink) *Foll
 // Analyse writes the records of a connection as if the capture ended now.
 func (c *Capture) Analyse(ctx context.Context, conn int, types []record.Type, sink dissect.Sink) error {
 	f := c.Follow(conn, types, sink)
-	if done, err := f.CatchUp(ctx); done || err != nil || f.dissector == nil {
+	done, err := f.CatchUp(ctx)
+	if err != nil {
 		return err
+	}
+	if done || f.dissector == nil {
+		return nil
 	}
 	return f.dissector.Close()
 }
@@ -48,17 +52,9 @@ func (f *Follower) CatchUp(ctx context.Context) (done bool, err error) {
 		f.done = true
 		return true, f.capture.Input.writeStored(Selection{Conns: []int{f.conn}}, f.types, f.sink)
 	}
+	// Ask before reading, or datagrams that come in between would be missed.
 	ended := f.capture.state(f.conn).ended
-	var datagram decode.Datagram
-	for err = f.cursor.Next(&datagram); err == nil; err = f.cursor.Next(&datagram) {
-		if f.dissector == nil {
-			f.start()
-		}
-		if err := errors.Join(f.dissector.Add(&datagram), ctx.Err()); err != nil {
-			return false, err
-		}
-	}
-	if !errors.Is(err, io.EOF) {
+	if err := f.addDatagrams(ctx); err != nil {
 		return false, err
 	}
 	f.done = ended
@@ -69,6 +65,26 @@ func (f *Follower) CatchUp(ctx context.Context) (done bool, err error) {
 		return true, f.dissector.Close()
 	}
 	return false, f.dissector.Flush()
+}
+
+// addDatagrams gives the dissector the datagrams that have come since the last call.
+func (f *Follower) addDatagrams(ctx context.Context) error {
+	var datagram decode.Datagram
+	for {
+		err := f.cursor.Next(&datagram)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if f.dissector == nil {
+			f.start()
+		}
+		if err := errors.Join(f.dissector.Add(&datagram), ctx.Err()); err != nil {
+			return err
+		}
+	}
 }
 
 func (f *Follower) start() {

@@ -37,7 +37,9 @@ type Totals struct {
 
 // Add counts one more.
 func (t *Totals) Add(c *record.Connection) {
-	t.Flows, t.Packets, t.EndTime = t.Flows+1, t.Packets+c.Packets, max(t.EndTime, c.EndTime)
+	t.Flows++
+	t.Packets += c.Packets
+	t.EndTime = max(t.EndTime, c.EndTime)
 }
 
 // SummaryTypes are the records that a [Summary] takes.
@@ -47,14 +49,14 @@ func SummaryTypes() []record.Type { return []record.Type{record.TypeConnection, 
 func (s *Summary) Add(rec record.Record) error {
 	switch rec := rec.(type) {
 	case *record.Connection:
-		if s.Connections = append(s.Connections, rec); len(s.Connections) >= 2*keptConnections {
+		s.Connections = append(s.Connections, rec)
+		if len(s.Connections) >= 2*keptConnections {
 			s.dropConnections()
 		}
 	case *record.Finding:
-		if s.Findings = append(s.Findings, rec); len(s.Findings) >= 2*keptFindings {
-			slices.SortFunc(s.Findings, record.CompareFindings)
-			s.droppedFindings += len(s.Findings) - keptFindings
-			s.Findings = slices.Delete(s.Findings, keptFindings, len(s.Findings))
+		s.Findings = append(s.Findings, rec)
+		if len(s.Findings) >= 2*keptFindings {
+			s.dropFindings()
 		}
 	}
 	return nil
@@ -63,11 +65,18 @@ func (s *Summary) Add(rec record.Record) error {
 func (s *Summary) dropConnections() {
 	slices.SortFunc(s.Connections, CompareConnections)
 	for _, c := range s.Connections[keptConnections:] {
-		if s.LeftOut.Add(c); s.dropped != nil {
+		s.LeftOut.Add(c)
+		if s.dropped != nil {
 			s.dropped(c.Conn)
 		}
 	}
 	s.Connections = slices.Delete(s.Connections, keptConnections, len(s.Connections))
+}
+
+func (s *Summary) dropFindings() {
+	slices.SortFunc(s.Findings, record.CompareFindings)
+	s.droppedFindings += len(s.Findings) - keptFindings
+	s.Findings = slices.Delete(s.Findings, keptFindings, len(s.Findings))
 }
 
 // Sort puts connections in order of number, and findings in order of rank.

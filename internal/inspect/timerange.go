@@ -12,8 +12,11 @@ import (
 // both ends, and an open end is infinite.
 type TimeRange struct{ From, To float64 }
 
+// Between returns the range from one time to another.
+func Between(from, to float64) TimeRange { return TimeRange{From: from, To: to} }
+
 // AllTime returns the range that is open at both ends.
-func AllTime() TimeRange { return TimeRange{From: math.Inf(-1), To: math.Inf(1)} }
+func AllTime() TimeRange { return Between(math.Inf(-1), math.Inf(1)) }
 
 // OptionalRange returns the range between two limits, where 0 means no limit.
 // With neither it returns nil.
@@ -38,8 +41,7 @@ func TimesOf(rec record.Record) TimeRange {
 	if !ok {
 		return TimeRange{}
 	}
-	from, to := record.Span(located)
-	return TimeRange{From: from, To: to}
+	return Between(record.Span(located))
 }
 
 // Holds reports whether a time lies in the range.
@@ -53,7 +55,7 @@ func (r TimeRange) Overlaps(other TimeRange) bool { return other.To >= r.From &&
 
 // Intersect returns the part that both ranges share. If there is none, the result holds no time.
 func (r TimeRange) Intersect(other TimeRange) TimeRange {
-	return TimeRange{From: max(r.From, other.From), To: min(r.To, other.To)}
+	return Between(max(r.From, other.From), min(r.To, other.To))
 }
 
 // String returns the like of "0:05.00-0:12.50", or "from 0:05.00" if the end is open.

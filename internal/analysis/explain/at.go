@@ -26,7 +26,7 @@ func Around(f *record.Finding, at time.Duration) bool {
 }
 
 func timesAround(now float64) inspect.TimeRange {
-	return inspect.TimeRange{From: now - lookBack, To: now + lookAhead}
+	return inspect.Between(now-lookBack, now+lookAhead)
 }
 
 // Nearest returns the finding whose run is closest to a time in seconds. There must be one.
@@ -52,7 +52,8 @@ func At(ctx context.Context, capture *inspect.Capture, conn int, at time.Duratio
 			}
 		}
 	}
-	chosen, rest := where(open, func(c *record.Connection) bool { return len(trouble[c.Conn]) > 0 }), "had trouble"
+	chosen := where(open, func(c *record.Connection) bool { return len(trouble[c.Conn]) > 0 })
+	rest := "had trouble"
 	title := fmt.Sprintf("Around %s: trouble on %d of %s", words.Clock(now), len(chosen), words.Count(len(open), "connection"))
 	// The overview's findings are in order of rank.
 	slices.SortStableFunc(chosen, func(a, b *record.Connection) int {
@@ -64,7 +65,9 @@ func At(ctx context.Context, capture *inspect.Capture, conn int, at time.Duratio
 		title = fmt.Sprintf("Around %s on connection %d: %s", words.Clock(now), only, words.Count(len(trouble[only]), "finding"))
 		chosen = open
 	case len(chosen) == 0:
-		title, chosen, rest = fmt.Sprintf("Around %s: no finding on %s", words.Clock(now), words.Count(len(open), "connection")), open, "had no finding"
+		title = fmt.Sprintf("Around %s: no finding on %s", words.Clock(now), words.Count(len(open), "connection"))
+		chosen = open
+		rest = "had no finding"
 	}
 
 	for _, c := range chosen[:min(len(chosen), maxConnections)] {

@@ -36,7 +36,7 @@ func (t *telling) noteCoincidences() {
 	if f.Cause != 0 {
 		return
 	}
-	near := inspect.TimeRange{From: f.Time - nearBefore, To: f.Time + nearAfter}
+	near := inspect.Between(f.Time-nearBefore, f.Time+nearAfter)
 	t.sequenceWrap(near)
 	t.mapChange()
 	if slices.Contains(networkKinds, f.Kind) {
@@ -95,7 +95,7 @@ func wrapped(before, after uint64) bool {
 
 func (t *telling) mapChange() {
 	f := t.finding
-	lead := inspect.TimeRange{From: f.Time - mapChangeLead, To: f.Time + 1}
+	lead := inspect.Between(f.Time-mapChangeLead, f.Time+1)
 	for i := 1; i < len(t.inputs); i++ {
 		before, in := t.inputs[i-1], t.inputs[i]
 		if in.Epoch > before.Epoch && lead.Holds(in.Time) {
@@ -143,7 +143,9 @@ func (t *telling) fullSnapshot(before, now *record.Snapshot) {
 
 // playerEdges notes coordinates that cross a boundary, and rare changes of state.
 func (t *telling) playerEdges(before, now *record.Snapshot) {
-	was, is, frames := before.Player.Fields, now.Player.Fields, []int64{before.Frame, now.Frame}
+	was := before.Player.Fields
+	is := now.Player.Fields
+	frames := []int64{before.Frame, now.Frame}
 	if was.Layout != is.Layout {
 		return
 	}
@@ -176,7 +178,7 @@ func (t *telling) playerEdges(before, now *record.Snapshot) {
 // steady reports whether a field of the player kept its value for the second up to a snapshot.
 func (t *telling) steady(until *record.Snapshot, i int) bool {
 	want := until.Player.Fields
-	return !slices.ContainsFunc(during(t.snapshots, inspect.TimeRange{From: until.Time - 1, To: until.Time}), func(s *record.Snapshot) bool {
+	return !slices.ContainsFunc(during(t.snapshots, inspect.Between(until.Time-1, until.Time)), func(s *record.Snapshot) bool {
 		return !hasPlayer(s) || s.Player.Fields.Layout != want.Layout || s.Player.Fields.Raw[i] != want.Raw[i]
 	})
 }

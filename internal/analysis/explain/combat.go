@@ -12,7 +12,7 @@ import (
 
 func (t *telling) tamper() {
 	f := t.finding
-	scored := where(during(t.replays, inspect.TimeRange{From: f.Time, To: f.EndTime + 1}), func(r *record.Replay) bool { return r.Tamper != nil && len(r.Tamper.Failed) > 0 })
+	scored := where(during(t.replays, inspect.Between(f.Time, f.EndTime+1)), func(r *record.Replay) bool { return r.Tamper != nil && len(r.Tamper.Failed) > 0 })
 	if len(scored) == 0 {
 		return
 	}
@@ -48,7 +48,7 @@ func (t *telling) hitDenied() {
 	if len(aimed) > 1 {
 		t.remark(Observed, ends(denied), "Of the %d shots of that time that hit on the screen, the server denied %d.", len(aimed), len(denied))
 	}
-	t.network(inspect.TimeRange{From: t.finding.Time - 1, To: t.finding.Time})
+	t.network(inspect.Between(t.finding.Time-1, t.finding.Time))
 }
 
 func (t *telling) hitBehindCover() {

@@ -94,7 +94,9 @@ func printable(e *Explanation) *Explanation {
 	e.Title = words.Printable(e.Title)
 	for i := range e.Steps {
 		s := &e.Steps[i]
-		s.Text, s.Basis, s.Kind = words.Printable(s.Text), Basis(words.Printable(string(s.Basis))), record.Kind(words.Printable(string(s.Kind)))
+		s.Text = words.Printable(s.Text)
+		s.Basis = Basis(words.Printable(string(s.Basis)))
+		s.Kind = record.Kind(words.Printable(string(s.Kind)))
 	}
 	return e
 }
@@ -142,9 +144,11 @@ func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Findin
 	var coincidences, incidents []Step
 	for _, f := range inOrder(told) {
 		t := &telling{scene: s, finding: f.Finding, begin: f.at}
-		if t.state(); !lasting(f.Finding) {
+		t.state()
+		if !lasting(f.Finding) {
 			if len(f.Others) > 0 {
-				if t.other, err = n.loadScene(ctx, f.Others[0], []inspect.TimeRange{spanOf(f.Finding)}); err != nil {
+				t.other, err = n.loadScene(ctx, f.Others[0], []inspect.TimeRange{spanOf(f.Finding)})
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -190,7 +194,8 @@ func (n *narrator) incidentOf(f placed) (steps []Step) {
 	for i := range n.incidents {
 		in := &n.incidents[i]
 		during := c != nil && (in.Side == incident.SideCapture || in.Server == c.Server) && f.Time >= in.Time && f.Time <= in.EndTime+1
-		if n.noted[i] || !in.Includes(f.Finding) && !during {
+		related := during || in.Includes(f.Finding)
+		if n.noted[i] || !related {
 			continue
 		}
 		n.noted[i] = true

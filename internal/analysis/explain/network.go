@@ -86,7 +86,7 @@ func (t *telling) silence() {
 	}
 	// Packets that were under way when the pause began do not count.
 	quarter := (f.EndTime - f.Time) / 4
-	other := where(during(t.packets[f.Dir.Reverse()], inspect.TimeRange{From: f.Time + quarter, To: f.EndTime - quarter}), func(p *record.Packet) bool { return p.Captured })
+	other := where(during(t.packets[f.Dir.Reverse()], inspect.Between(f.Time+quarter, f.EndTime-quarter)), func(p *record.Packet) bool { return p.Captured })
 	if len(other) == 0 {
 		t.remark(Observed, nil, "In the middle of that pause nothing came from the %s either.", words.Receiver(*f.Dir))
 		return
@@ -97,7 +97,7 @@ func (t *telling) silence() {
 
 func (t *telling) latencySpike() {
 	f := t.finding
-	within := inspect.TimeRange{From: f.Time - 1, To: f.EndTime}
+	within := inspect.Between(f.Time-1, f.EndTime)
 	if f.Actual != nil {
 		within.From = f.Time - min(*f.Actual/1000, margin)
 	}
@@ -128,7 +128,7 @@ func (t *telling) eventStalled() {
 
 func (t *telling) captureGap() {
 	f := t.finding
-	replays := during(t.replays, inspect.TimeRange{From: f.Time, To: f.EndTime + 1})
+	replays := during(t.replays, inspect.Between(f.Time, f.EndTime+1))
 	if unverified := withStatus(replays, record.ReplayUnverified); len(unverified) > 0 {
 		t.remark(Observed, ends(unverified), "Replay could not check %d of the %s of that time.", len(unverified), words.Count(len(replays), "tick"))
 	}

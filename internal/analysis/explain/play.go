@@ -95,7 +95,7 @@ func (t *telling) misprediction() {
 
 func (t *telling) uncausedMisprediction() {
 	f := t.finding
-	lead := during(t.replays, inspect.TimeRange{From: f.Time - 1, To: f.Time})
+	lead := during(t.replays, inspect.Between(f.Time-1, f.Time))
 	switch substituted := where(lead, func(r *record.Replay) bool { return r.Substituted }); {
 	case len(substituted) > 0:
 		t.remark(Inferred, ends(substituted), "Just before, the server had to do without %s, from tick %d on, which the client had stepped.",
@@ -132,8 +132,9 @@ func (t *telling) desync() {
 			t.add(Inferred, end.Time, nil, "The client's own prediction agrees with the server, so check that the simulation used for replay is the game's.")
 		}
 	}
-	later := during(t.replays, inspect.TimeRange{From: f.EndTime, To: f.EndTime + margin})
-	if later = where(later, func(r *record.Replay) bool { return r.Time > f.EndTime }); allVerified(later) {
+	later := during(t.replays, inspect.Between(f.EndTime, f.EndTime+margin))
+	later = where(later, func(r *record.Replay) bool { return r.Time > f.EndTime })
+	if allVerified(later) {
 		t.add(Observed, later[0].Time, ends(later), "Started again from the server's state, replay matches it for the next %s.", words.Count(len(later), "tick"))
 	}
 }

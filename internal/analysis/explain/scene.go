@@ -23,7 +23,7 @@ const (
 )
 
 func spanOf(f *record.Finding) inspect.TimeRange {
-	return inspect.TimeRange{From: f.Time - margin, To: min(f.EndTime, f.Time+longest) + margin}
+	return inspect.Between(f.Time-margin, min(f.EndTime, f.Time+longest)+margin)
 }
 
 // scene is one connection's records around some findings, each kind in order of time.
@@ -61,7 +61,7 @@ func (n *narrator) loadScene(ctx context.Context, conn int, spans []inspect.Time
 		case kept == maxRecords:
 			s.spans = nil
 			return errEnough
-		case s.covers(inspect.TimeRange{From: at, To: at}):
+		case s.covers(inspect.Between(at, at)):
 			kept++
 			s.add(rec)
 		}

@@ -109,10 +109,10 @@ func (t *telling) addMeaning() {
 func (t *telling) addDetail() {
 	f := t.finding
 	switch detail := details[f.Kind]; {
-	case !t.covers(inspect.TimeRange{From: f.Time - 1, To: f.EndTime + 1}):
+	case !t.covers(inspect.Between(f.Time-1, f.EndTime+1)):
 	case detail != nil:
 		detail(t)
 	default:
-		t.network(inspect.TimeRange{From: f.Time - 1, To: min(f.EndTime, f.Time+margin) + 1})
+		t.network(inspect.Between(f.Time-1, min(f.EndTime, f.Time+margin)+1))
 	}
 }

@@ -25,11 +25,13 @@ func (e *Explanation) Text(width int) string {
 	several := slices.ContainsFunc(e.Steps, func(s Step) bool { return s.Conn != 0 && s.Conn != e.Steps[0].Conn })
 	conn := 0
 	for i, step := range e.Steps {
-		if i == 0 || step.Time < e.Steps[i-1].Time || step.Conn != conn && step.Conn != 0 {
+		newConn := step.Conn != conn && step.Conn != 0
+		if i == 0 || step.Time < e.Steps[i-1].Time || newConn {
 			out.WriteString("\n")
 		}
-		if step.Conn != conn && step.Conn != 0 {
-			if conn = step.Conn; several || e.Finding == 0 {
+		if newConn {
+			conn = step.Conn
+			if several || e.Finding == 0 {
 				fmt.Fprintf(&out, "Connection %d\n", conn)
 			}
 		}

@@ -132,9 +132,13 @@ func shapeOf(t reflect.Type) *shape {
 	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
 		s.kind, s.read = kindText, readMarshaled
 	case t.Kind() == reflect.Struct:
-		s.kind, s.members, s.read = kindObject, membersOf(t), func(v reflect.Value) value { return value{kind: kindObject, ref: v} }
+		s.kind = kindObject
+		s.members = membersOf(t)
+		s.read = func(v reflect.Value) value { return value{kind: kindObject, ref: v} }
 	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
-		s.kind, s.element, s.read = kindList, shapeOf(t.Elem()), func(v reflect.Value) value { return value{kind: kindList, ref: v} }
+		s.kind = kindList
+		s.element = shapeOf(t.Elem())
+		s.read = func(v reflect.Value) value { return value{kind: kindList, ref: v} }
 		s.length = zero.Len()
 	case t.Kind() == reflect.String:
 		s.kind, s.read = kindText, func(v reflect.Value) value { return text(v.String()) }

@@ -100,7 +100,8 @@ func (m *Meter) addSnapshot(snapshot *record.Snapshot) {
 		return
 	}
 	var inserted bool
-	if m.waiting, inserted = insertByTick(m.waiting, u); !inserted {
+	m.waiting, inserted = insertByTick(m.waiting, u)
+	if !inserted {
 		return
 	}
 	m.byFrame[u.frame] = append(m.byFrame[u.frame], u)
@@ -142,7 +143,8 @@ func (m *Meter) play() {
 // setClock moves on to the time of an update: by its tick, which is free of
 // jitter, and slowly toward the capture times around it, since clocks drift.
 func (m *Meter) setClock(u *update) {
-	if m.count++; len(m.played) == 0 {
+	m.count++
+	if len(m.played) == 0 {
 		m.at, m.drift = m.origin(u), 0
 		return
 	}

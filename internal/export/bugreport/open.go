@@ -26,7 +26,7 @@ func Open(ctx context.Context, name string, data []byte, games Games) (*inspect.
 	}
 	in := &inspect.Input{
 		Name: name, Description: c.description,
-		Report: &inspect.Report{Finding: c.finding.ID, Window: inspect.TimeRange{From: c.from, To: c.to}, Explanation: c.explanationJSON},
+		Report: &inspect.Report{Finding: c.finding.ID, Window: inspect.Between(c.from, c.to), Explanation: c.explanationJSON},
 	}
 	why := c.recompute(ctx, in, games)
 	if err := ctx.Err(); err != nil {
@@ -89,7 +89,9 @@ func (c *contents) recompute(ctx context.Context, in *inspect.Input, games Games
 	if i := slices.IndexFunc(c.chain(), func(f *record.Finding) bool { return !m.shown[f.ID] }); i >= 0 {
 		return c.whyDifferent(c.chain()[i], in.Games)
 	}
-	in.Source, in.ConnNumbers, in.FindingIDs = c.source(), again.numbers, m.ids
+	in.Source = c.source()
+	in.ConnNumbers = again.numbers
+	in.FindingIDs = m.ids
 	c.addNotes(in, m)
 	return ""
 }

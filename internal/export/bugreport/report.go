@@ -105,8 +105,10 @@ func Write(ctx context.Context, capture *inspect.Capture, w io.Writer, options O
 		saved.Warnings = []string{"the report holds decoded records only, since its source has no packets"}
 	default:
 		saved.Warnings = []string{RawWarning}
-		if err = c.addDatagrams(ctx, capture, overview); errors.Is(err, errTooLong) {
-			saved.Warnings, err = []string{"the packets up to this finding are too many for a report, so it holds decoded records only"}, nil
+		err = c.addDatagrams(ctx, capture, overview)
+		if errors.Is(err, errTooLong) {
+			saved.Warnings = []string{"the packets up to this finding are too many for a report, so it holds decoded records only"}
+			err = nil
 		}
 	}
 	if err != nil {
@@ -158,7 +160,8 @@ func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Ove
 	}
 
 	var err error
-	if c.explanation, err = explain.Finding(ctx, capture, f); err != nil {
+	c.explanation, err = explain.Finding(ctx, capture, f)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.addWindow(ctx, capture); err != nil {
@@ -170,7 +173,9 @@ func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Ove
 
 // addOthers keeps the wanted findings of the connections, and their causes.
 func (c *contents) addOthers(overview *inspect.Overview, wanted func(*record.Finding) bool) {
-	conns, have, own := c.conns(), map[int]bool{0: true}, map[int]*record.Finding{}
+	conns := c.conns()
+	have := map[int]bool{0: true}
+	own := map[int]*record.Finding{}
 	for _, f := range slices.Concat(c.chain(), c.others) {
 		have[f.ID] = true
 	}
@@ -184,7 +189,8 @@ func (c *contents) addOthers(overview *inspect.Overview, wanted func(*record.Fin
 			continue
 		}
 		for ; f != nil && !have[f.ID] && len(c.others) < maxFindings; f = own[f.Cause] {
-			have[f.ID], c.others = true, append(c.others, f)
+			have[f.ID] = true
+			c.others = append(c.others, f)
 		}
 	}
 	slices.SortFunc(c.others, byNumber)

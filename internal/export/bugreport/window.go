@@ -56,7 +56,9 @@ func (c *contents) addWindow(ctx context.Context, capture *inspect.Capture) erro
 			return nil
 		}
 		text = export.AppendJSON(text[:0], rec)
-		c.window, sizes[rec], total = append(c.window, rec), len(text), total+len(text)
+		c.window = append(c.window, rec)
+		sizes[rec] = len(text)
+		total = total + len(text)
 		for total > windowBytes {
 			c.from, c.to = centre-(centre-c.from)*0.75, centre+(c.to-centre)*0.75
 			c.window = slices.DeleteFunc(c.window, func(old record.Record) bool {
@@ -114,14 +116,17 @@ func (c *contents) addDatagrams(ctx context.Context, capture *inspect.Capture, o
 		return nil
 	})
 
-	source, size, nextFlush := capture.Datagrams(c.conns(), 0), 0, math.Inf(-1)
+	source := capture.Datagrams(c.conns(), 0)
+	size := 0
+	nextFlush := math.Inf(-1)
 	var next decode.Datagram
 	for err := source.Next(&next); !errors.Is(err, io.EOF); err = source.Next(&next) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		if at := record.Seconds(next.Elapsed); at >= nextFlush {
-			if nextFlush, err = at+flushEvery, dissector.Flush(); err != nil {
+			nextFlush = at + flushEvery
+			if err := dissector.Flush(); err != nil {
 				return err
 			}
 			if len(waiting) == 0 && at > c.to {
@@ -129,7 +134,8 @@ func (c *contents) addDatagrams(ctx context.Context, capture *inspect.Capture, o
 				break
 			}
 		}
-		if size += datagramOverhead + len(next.Payload)*4/3; size > datagramBytes {
+		size += datagramOverhead + len(next.Payload)*4/3
+		if size > datagramBytes {
 			c.datagrams = nil
 			return errTooLong
 		}

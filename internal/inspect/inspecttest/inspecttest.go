@@ -68,7 +68,8 @@ func (s *source) Next(d *decode.Datagram) error {
 	if len(*s) == 0 {
 		return io.EOF
 	}
-	*d, *s = (*s)[0], (*s)[1:]
+	*d = (*s)[0]
+	*s = (*s)[1:]
 	return nil
 }
 

@@ -68,7 +68,8 @@ func (c *Cursor) load() error {
 	default:
 		return io.EOF
 	}
-	c.rest, c.routes = c.buffer, t.routes
+	c.rest = c.buffer
+	c.routes = t.routes
 	return nil
 }
 
@@ -108,17 +109,21 @@ func (s *Spool) Merge(conns []int, fromFrame int64) *Merged {
 // Next fills datagram, whose payload is valid until the next call.
 func (m *Merged) Next(datagram *decode.Datagram) error {
 	for _, h := range m.waiting {
-		if err := h.cursor.Next(&h.datagram); err == nil {
-			heap.Push(&m.heads, h)
-		} else if !errors.Is(err, io.EOF) {
+		err := h.cursor.Next(&h.datagram)
+		if errors.Is(err, io.EOF) {
+			continue
+		}
+		if err != nil {
 			return err
 		}
+		heap.Push(&m.heads, h)
 	}
 	m.waiting = m.waiting[:0]
 	if len(m.heads) == 0 {
 		return io.EOF
 	}
 	first := heap.Pop(&m.heads).(*head)
-	*datagram, m.waiting = first.datagram, append(m.waiting, first)
+	*datagram = first.datagram
+	m.waiting = append(m.waiting, first)
 	return nil
 }

@@ -49,10 +49,14 @@ func parseDatagram(data []byte, routes []route, d *decode.Datagram) (decode.Dire
 		return number
 	}
 	r := &routes[next()]
-	d.Src, d.Dst, d.Layers = r.src, r.dst, r.layers
+	d.Src = r.src
+	d.Dst = r.dst
+	d.Layers = r.layers
 	d.Frame = next()
 	d.Time = time.Unix(next(), next()).UTC()
-	d.Elapsed, d.Length, d.WireLength = time.Duration(next()), int(next()), int(next())
+	d.Elapsed = time.Duration(next())
+	d.Length = int(next())
+	d.WireLength = int(next())
 	size := next()
 	d.Payload = data[:size:size]
 	return r.dir, data[size:]

@@ -81,14 +81,16 @@ func (s *Spool) Add(conn int, dir decode.Direction, datagram *decode.Datagram) {
 		s.tracks[conn] = t
 	}
 	before := len(t.tail)
-	t.tail, t.lastFrame = appendDatagram(t.tail, t.routeOf(dir, datagram), datagram), datagram.Frame
+	t.tail = appendDatagram(t.tail, t.routeOf(dir, datagram), datagram)
+	t.lastFrame = datagram.Frame
 	s.buffered += len(t.tail) - before
 	if len(t.tail) >= chunkBytes {
 		s.flush(t)
 	}
 	if s.buffered > maxBuffered {
 		for _, t := range s.tracks {
-			if s.flush(t); s.err == nil {
+			s.flush(t)
+			if s.err == nil {
 				t.tail = nil
 			}
 		}
