@@ -64,7 +64,8 @@ func parseTemplates(data []byte) (sim.Templates, error) {
 	// Names come first, because a template may refer to a later one.
 	entries, names := make([]*members, len(list.Values)), make([]string, len(list.Values))
 	for i, node := range list.Values {
-		if entries[i], err = membersOf(node, "a template"); err != nil {
+		entries[i], err = membersOf(node, "a template")
+		if err != nil {
 			return nil, err
 		}
 		names[i] = scalar(entries[i].take("name"))
@@ -93,9 +94,12 @@ func parseTemplate(entry *members, earlier sim.Templates, names []string) (sim.T
 		}
 		t = earlier[index]
 	}
-	t.Name, t.Crouched, t.Standing = names[self], self, self
+	t.Name = names[self]
+	t.Crouched = self
+	t.Standing = self
 	if model := entry.take("model"); model != nil {
-		if t.Model = scalar(model); t.Model == "" || len(t.Model) > sim.MaxNameBytes {
+		t.Model = scalar(model)
+		if t.Model == "" || len(t.Model) > sim.MaxNameBytes {
 			return t, errorAt(model, "model must be text of 1 to %d bytes", sim.MaxNameBytes)
 		}
 	}
@@ -104,7 +108,8 @@ func parseTemplate(entry *members, earlier sim.Templates, names []string) (sim.T
 		known = append(known, param.Name)
 		if node := entry.take(param.Name); node != nil {
 			var err error
-			if *param.Value, err = parseParam(node, param, names); err != nil {
+			*param.Value, err = parseParam(node, param, names)
+			if err != nil {
 				return t, err
 			}
 		}

@@ -58,7 +58,7 @@ func (c *contents) addWindow(ctx context.Context, capture *inspect.Capture) erro
 		text = export.AppendJSON(text[:0], rec)
 		c.window = append(c.window, rec)
 		sizes[rec] = len(text)
-		total = total + len(text)
+		total += len(text)
 		for total > windowBytes {
 			c.from, c.to = centre-(centre-c.from)*0.75, centre+(c.to-centre)*0.75
 			c.window = slices.DeleteFunc(c.window, func(old record.Record) bool {
