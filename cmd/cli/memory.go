@@ -9,6 +9,8 @@ import (
 
 // Go lets garbage double the heap, which a thousand connections cannot afford.
 // A small heap may instead grow in leaps, up to roomyHeap, and a large one only a little.
+// BenchmarkCollector compares this with the default, which takes more memory,
+// and with a low GOGC, which takes more time.
 const (
 	roomyHeap               = 192 << 20
 	leastGrowth, mostGrowth = 20, 300 // percent
@@ -22,10 +24,13 @@ func paceCollector() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(growthAfter(live[0].Value.Uint64()))
-	// The next run finds this unused. An object without pointers might share its memory, and stay.
+	// The next collection frees this object, and so calls us again. It holds a pointer,
+	// since small objects without one share their memory and may never be freed.
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }
 
 func growthAfter(liveBytes uint64) (percent int) {
-	return min(max(int(100*roomyHeap/max(liveBytes, 1<<20))-100, leastGrowth), mostGrowth)
+	liveBytes = max(liveBytes, 1<<20) // It is 0 before the first collection.
+	untilRoomy := int(100*roomyHeap/liveBytes) - 100
+	return min(max(untilRoomy, leastGrowth), mostGrowth)
 }

@@ -6,8 +6,8 @@ import (
 	"strconv"
 )
 
-// A large export is mostly small numbers, which these functions write in about
-// half the time that strconv takes.
+// A large export is mostly small numbers. These functions write an integer in two
+// thirds of strconv's time and a float in less than half; see BenchmarkNumbers.
 
 const group = 10_000
 

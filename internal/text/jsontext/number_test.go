@@ -45,3 +45,32 @@ func TestFloatsAreTheShortestThatReadBack(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+// BenchmarkNumbers compares with strconv, on numbers like those of an export:
+// counts, ticks and frames, and times and positions with a few decimals.
+func BenchmarkNumbers(b *testing.B) {
+	const count = 4096
+	random := rand.New(rand.NewPCG(5, 6))
+	var ints [count]int64
+	var floats [count]float64
+	for i := range count {
+		ints[i] = random.Int64N(int64(math.Pow10(1 + i%6)))
+		floats[i] = float64(random.Int64N(100_000)) / []float64{1e3, 1e6, 1024}[i%3]
+	}
+	for _, way := range []struct {
+		name   string
+		append func(out []byte, i int) []byte
+	}{
+		{"int/table", func(out []byte, i int) []byte { return jsontext.AppendInt(out, ints[i]) }},
+		{"int/strconv", func(out []byte, i int) []byte { return strconv.AppendInt(out, ints[i], 10) }},
+		{"float/table", func(out []byte, i int) []byte { return jsontext.AppendFloat(out, floats[i]) }},
+		{"float/strconv", func(out []byte, i int) []byte { return strconv.AppendFloat(out, floats[i], 'f', -1, 64) }},
+	} {
+		b.Run(way.name, func(b *testing.B) {
+			out := make([]byte, 0, 32)
+			for i := 0; b.Loop(); i++ {
+				out = way.append(out[:0], i%count)
+			}
+		})
+	}
+}
