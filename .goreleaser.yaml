@@ -27,6 +27,7 @@ archives:
       - completions/*
       - docs
       - examples
+      - CONTRIBUTING.md
 
 checksum:
   name_template: checksums.txt
