@@ -74,20 +74,22 @@ type Packet struct {
 
 // Reset empties the packet and keeps its storage.
 func (p *Packet) Reset() {
-	in := &p.Inputs
-	*p = Packet{
-		Scratch:     p.Scratch,
-		AckRanges:   p.AckRanges[:0],
-		Nacks:       p.Nacks[:0],
-		Confirms:    p.Confirms[:0],
-		Counts:      p.Counts[:0],
-		Inputs:      Inputs{IDs: in.IDs[:0], Raw: in.Raw[:0], Missing: in.Missing[:0], Keys: in.Keys[:0]},
-		Events:      p.Events[:0],
-		EventAcks:   p.EventAcks[:0],
-		Snapshots:   p.Snapshots[:0],
-		Messages:    p.Messages[:0],
-		MessageAcks: p.MessageAcks[:0],
-	}
+	// Clearing it in place is quicker than building a new one and copying that.
+	in, scratch := p.Inputs, p.Scratch
+	ackRanges, nacks := p.AckRanges, p.Nacks
+	confirms, counts := p.Confirms, p.Counts
+	events, eventAcks := p.Events, p.EventAcks
+	messages, messageAcks := p.Messages, p.MessageAcks
+	snapshots := p.Snapshots
+	*p = Packet{}
+	p.Scratch = scratch
+	p.Inputs.IDs, p.Inputs.Keys = in.IDs[:0], in.Keys[:0]
+	p.Inputs.Raw, p.Inputs.Missing = in.Raw[:0], in.Missing[:0]
+	p.AckRanges, p.Nacks = ackRanges[:0], nacks[:0]
+	p.Confirms, p.Counts = confirms[:0], counts[:0]
+	p.Events, p.EventAcks = events[:0], eventAcks[:0]
+	p.Messages, p.MessageAcks = messages[:0], messageAcks[:0]
+	p.Snapshots = snapshots[:0]
 }
 
 // Ack reports which packets of the other direction have arrived.

@@ -32,7 +32,9 @@ func NewReader(data []byte, tree *Tree) Reader {
 // Little reads an unsigned number of 0 to 64 bits, lowest bit first. In whole
 // bytes, that is little-endian.
 func (r *Reader) Little(name string, width int) uint64 {
-	if !r.begin(name, width) {
+	r.name, r.start = name, r.pos
+	if uint(width) > uint(r.end-r.pos) {
+		r.rejectShort(width)
 		return 0
 	}
 	value := r.TakeLittle(width)
@@ -45,7 +47,9 @@ func (r *Reader) Little(name string, width int) uint64 {
 // Big reads an unsigned number of 0 to 64 bits, highest bit first. In whole
 // bytes, that is big-endian.
 func (r *Reader) Big(name string, width int) uint64 {
-	if !r.begin(name, width) {
+	r.name, r.start = name, r.pos
+	if uint(width) > uint(r.end-r.pos) {
+		r.rejectShort(width)
 		return 0
 	}
 	value := r.TakeBig(width)
@@ -96,20 +100,13 @@ func (r *Reader) Raw(name string, size int) []byte {
 
 // Field moves past a field without showing it, and reports whether it is there.
 func (r *Reader) Field(name string, width int) bool {
-	if !r.begin(name, width) {
+	r.name, r.start = name, r.pos
+	if uint(width) > uint(r.end-r.pos) {
+		r.rejectShort(width)
 		return false
 	}
 	r.pos += width
 	return true
-}
-
-func (r *Reader) begin(name string, width int) bool {
-	r.name, r.start = name, r.pos
-	if uint(width) <= uint(r.end-r.pos) {
-		return true
-	}
-	r.rejectShort(width)
-	return false
 }
 
 func (r *Reader) rejectShort(width int) {

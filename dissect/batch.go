@@ -24,6 +24,9 @@ const (
 	parallelJobs = 256
 )
 
+// prefetchJobs is a variable only for the benchmark.
+var prefetchJobs = 64
+
 type jobKind uint8
 
 const (
@@ -124,10 +127,11 @@ func (b *batch) run(workers int) {
 }
 
 // prefetch reads a byte of each of a lane's datagrams, which lie far apart. The
-// processor then waits for all of them at once, rather than for each in turn.
+// processor then waits for all of them at once, rather than for each in turn;
+// see BenchmarkPrefetch.
 func (b *batch) prefetch(l *lane) (sum byte) {
-	const cacheLine, mostJobs = 64, 64
-	for _, index := range l.jobs[:min(len(l.jobs), mostJobs)] {
+	const cacheLine = 64
+	for _, index := range l.jobs[:min(len(l.jobs), prefetchJobs)] {
 		if datagram := b.jobs[index].datagram; datagram != nil {
 			sum += byte(datagram.Frame) + byte(datagram.WireLength)
 			for i := 0; i < len(datagram.Payload); i += cacheLine {

@@ -1,6 +1,7 @@
 package dissect_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -24,6 +25,20 @@ func BenchmarkFindings(b *testing.B) {
 				analyse(b, options, datagrams)
 			}
 			b.ReportMetric(float64(b.N*len(datagrams))/b.Elapsed().Seconds(), "packets/s")
+		})
+	}
+}
+
+// The prefetch pays only where a batch holds many connections.
+func BenchmarkPrefetch(b *testing.B) {
+	datagrams, _ := generate(b, game.Config{Clients: 1000, Duration: 4 * time.Second})
+	options := dissect.Options{Games: referenceGame, Types: []record.Type{record.TypeFinding, record.TypeConnection}}
+	for _, jobs := range []int{0, *dissect.PrefetchJobs} {
+		b.Run(fmt.Sprint(jobs, " jobs"), func(b *testing.B) {
+			*dissect.PrefetchJobs = jobs
+			for b.Loop() {
+				analyse(b, options, datagrams)
+			}
 		})
 	}
 }

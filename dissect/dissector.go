@@ -21,10 +21,11 @@ import (
 // Dissector analyses datagrams that are handed to it. It is not safe for
 // concurrent use. [Run] drives one from a [Source].
 type Dissector struct {
-	options Options
-	sink    Sink
-	wants   ledger.Wanted
-	types   []record.Type
+	options        Options
+	sink           Sink
+	wants          ledger.Wanted
+	types          []record.Type
+	wantsDatagrams bool
 
 	// running keeps Progress out while Run works on a batch.
 	running     sync.Mutex
@@ -56,6 +57,7 @@ func New(options Options, sink Sink) *Dissector {
 		Snapshot: d.wanted(record.TypeSnapshot), Replay: d.wanted(record.TypeReplay), Shot: d.wanted(record.TypeShot),
 		Message: d.wanted(record.TypeMessage),
 	}
+	d.wantsDatagrams = d.wanted(record.TypeDatagram)
 	d.flows = newFlowTable(d)
 	return d
 }

@@ -12,7 +12,7 @@ import (
 // BenchmarkCollector compares this with the default, which takes more memory,
 // and with a low GOGC, which takes more time.
 const (
-	roomyHeap               = 192 << 20
+	roomyHeap               = 160 << 20
 	leastGrowth, mostGrowth = 20, 300 // percent
 )
 

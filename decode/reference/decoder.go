@@ -8,8 +8,13 @@ import (
 	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
-// columns holds, for each history, the one input field that it is made of.
-var columns = [wire.InputWidth][]int{{0}, {1}, {2}}
+// keys describes the history of each input field, as far as all packets agree.
+var keys = func() (all [wire.InputWidth]decode.CompressionKey) {
+	for i, field := range wire.InputLayout.Fields {
+		all[i] = decode.CompressionKey{Name: field.Name, ValueBits: wire.ValueBits, Columns: []int{i}}
+	}
+	return all
+}()
 
 type decoder struct {
 	arbiter session.Arbiter
@@ -104,11 +109,11 @@ func translateInput(input *wire.Input, packet *decode.Packet) {
 		out.IDs[row] = decode.InputID{Tick: input.Tick - int64(age)}
 		*(*wire.InputValues)(out.Raw[row*wire.InputWidth:]) = wire.ValuesOfInput(input.At(age))
 	}
+	out.Keys = append(out.Keys, keys[:]...)
 	for i, key := range input.Keys {
-		out.Keys = append(out.Keys, decode.CompressionKey{
-			Name: wire.InputLayout.Fields[i].Name, Key: key, Ticks: input.Ticks,
-			KeyBits: input.KeyBits(), ValueBits: wire.ValueBits, Columns: columns[i],
-		})
+		out.Keys[i].Key = key
+		out.Keys[i].Ticks = input.Ticks
+		out.Keys[i].KeyBits = input.KeyBits()
 	}
 	packet.HasPrediction = true
 	packet.Prediction = decode.Prediction{

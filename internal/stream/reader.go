@@ -55,9 +55,10 @@ type Reading struct {
 
 // Reader reads the datagrams of one connection, in capture order.
 type Reader struct {
-	traits   decode.Traits
-	decoder  decode.Decoder
-	contract Contract
+	traits     decode.Traits
+	decoder    decode.Decoder
+	contract   Contract
+	playerOnly bool
 	// now is the latest timestamp, and previous each direction's last unnumbered datagram.
 	now      time.Duration
 	previous [2]fingerprint
@@ -85,6 +86,13 @@ func NewReader(protocol decode.Protocol) *Reader {
 	r.contract = NewContract(r.traits, r.decoder)
 	r.restart()
 	return r
+}
+
+// KeepPlayerOnly makes rebuilding cheaper, for a caller that asks a state only for
+// its player and whether it is complete. It must come before the first Read.
+func (r *Reader) KeepPlayerOnly() {
+	r.playerOnly = true
+	r.restart()
 }
 
 // Clone returns a reader that goes on independently from the same state.
@@ -172,6 +180,7 @@ func (r *Reader) accept(dir decode.Direction, at time.Duration, packet *decode.P
 
 func (r *Reader) restart() {
 	r.world = world.NewStore(r.SeqBits())
+	r.world.PlayerOnly = r.playerOnly
 	r.sequences = sequences{bits: r.SeqBits()}
 }
 

@@ -75,6 +75,9 @@ func New(config Config) *Connection {
 	c.Ledger = ledger.Ledger{Conn: config.Conn, Client: config.Client, Server: config.Server, Wants: config.Wants}
 	c.health.ledger = &c.Ledger
 	if config.Protocol != nil {
+		if !config.Wants.Snapshot {
+			c.reader.KeepPlayerOnly()
+		}
 		c.roundTrip = delivery.NewRoundTrip(&c.Ledger)
 		c.session = newSession(c)
 	}

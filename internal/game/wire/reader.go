@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -55,26 +56,40 @@ func (r *reader) byteIn(name string, low, high int) int {
 
 const badNumber = "is cut short, or does not fit in 32 bits"
 
-// uvarint32 is [binary.Uvarint] for numbers of up to 32 bits. size is 0 for any other.
-func uvarint32(data []byte) (value int64, size int) {
-	for i, b := range data {
-		value |= int64(b&0x7f) << (7 * i & 63)
-		if b < 0x80 {
-			if value>>32 != 0 || i >= binary.MaxVarintLen32 {
-				break
-			}
-			return value, i + 1
-		}
+// base128 decodes the number, 7 bits to a byte and lowest first, that a word starts
+// with. It has no loop, whose length the processor could not predict; see BenchmarkVarints.
+func base128(word uint64) (value int64, size int) {
+	stops := ^word & 0x8080808080808080
+	word &= stops ^ (stops - 1)
+	value = int64(word&0x7f | word>>1&(0x7f<<7) | word>>2&(0x7f<<14) | word>>3&(0x7f<<21) | word>>4&(0x7f<<28))
+	return value, bits.TrailingZeros64(stops)>>3 + 1
+}
+
+// fits32 reports whether the result of base128 is a whole number of up to 32 bits.
+func fits32(value int64, size int) bool {
+	return size <= binary.MaxVarintLen32 && value <= math.MaxUint32
+}
+
+// wordAt returns the eight bytes from pos on, lowest first. Those beyond the end are 0xff.
+func wordAt(data []byte, pos int) uint64 {
+	if len(data)-pos >= 8 {
+		return binary.LittleEndian.Uint64(data[pos:])
 	}
-	return 0, 0
+	word := uint64(math.MaxUint64)
+	for i := len(data) - 1; i >= pos; i-- {
+		word = word<<8 | uint64(data[i])
+	}
+	return word
 }
 
 func (r *reader) varint(name string) int64 {
-	value, size := uvarint32(r.Rest())
+	value, size := base128(wordAt(r.Rest(), 0))
+	if !fits32(value, size) {
+		r.Fail(name, r.Pos(), badNumber)
+		return 0
+	}
 	r.Field(name, 8*size)
-	if size == 0 {
-		r.Reject(badNumber)
-	} else if r.Showing() {
+	if r.Showing() {
 		r.Show(strconv.FormatInt(value, 10))
 	}
 	return value
@@ -94,13 +109,13 @@ func (r *reader) someValues(layout *decode.Layout, mask uint, raw []int64) {
 		index := bits.TrailingZeros(mask)
 		field = &layout.Fields[index]
 		start = end
-		value, size := uvarint32(data[start:])
-		if size == 0 {
+		value, size := base128(wordAt(data, start))
+		if !fits32(value, size) {
 			r.Fail(field.Name, 8*start, badNumber)
 			return
 		}
-		if field.Kind == decode.KindInt {
-			value = value>>1 ^ -(value & 1)
+		if zigzag := value>>1 ^ -(value & 1); field.Kind == decode.KindInt {
+			value = zigzag
 		}
 		raw[index] = value
 		end = start + size

@@ -23,3 +23,28 @@ func TestVarintAgreesWithTheStandardLibrary(t *testing.T) {
 		}
 	}
 }
+
+// The sizes vary at random, as those of a snapshot's values do.
+func BenchmarkVarints(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var data []byte
+	for range 1 << 16 {
+		data = binary.AppendUvarint(data, random.Uint64()>>(40+random.IntN(24)))
+	}
+	b.Run("base128", func(b *testing.B) {
+		for b.Loop() {
+			for pos := 0; pos < len(data); {
+				_, size := base128(wordAt(data, pos))
+				pos += size
+			}
+		}
+	})
+	b.Run("binary.Uvarint", func(b *testing.B) {
+		for b.Loop() {
+			for pos := 0; pos < len(data); {
+				_, size := binary.Uvarint(data[pos:])
+				pos += size
+			}
+		}
+	})
+}

@@ -3,6 +3,7 @@ package wire
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/tickscope/tickscope/decode"
 )
@@ -73,7 +74,8 @@ func (m *Snapshot) parseEntities(r *reader) {
 	for i := 0; i < count && r.OK(); i++ {
 		r.Open("entity")
 		gap := r.varint("id_gap")
-		if id += gap; gap == 0 {
+		id += gap
+		if gap == 0 {
 			r.Reject("is 0, but entity ids count from 1 and must rise")
 		}
 		mask := r.varint("changed")
@@ -87,10 +89,7 @@ func (m *Snapshot) parseEntities(r *reader) {
 		var values [EntityWidth]int64
 		first, changed := len(m.changes), uint(mask&^maskRemoved)
 		r.someValues(EntityLayout, changed, values[:])
-		for ; changed != 0; changed &= changed - 1 {
-			field := bits.TrailingZeros(changed)
-			m.changes = append(m.changes, decode.Change{Field: field, Raw: values[field]})
-		}
+		m.addChanges(changed, &values)
 		m.addDelta(id, mask == maskRemoved, first)
 		r.Close()
 	}
@@ -106,10 +105,29 @@ func showEntity(tree *decode.Tree, id, mask int64) {
 	}
 }
 
+// addChanges adds the values whose bits are set in mask. It fills them in place:
+// nothing here sets a change's other members, and building each whole is slow.
+func (m *Snapshot) addChanges(mask uint, values *[EntityWidth]int64) {
+	first, count := len(m.changes), bits.OnesCount(mask)
+	m.changes = slices.Grow(m.changes, count)[:first+count]
+	added := m.changes[first:]
+	for i := range added {
+		field := bits.TrailingZeros(mask)
+		added[i].Field = field
+		added[i].Raw = values[field]
+		mask &= mask - 1
+	}
+}
+
 // addDelta adds an entity whose changes are those from index first on.
 func (m *Snapshot) addDelta(id int64, removed bool, first int) {
 	end := len(m.changes)
-	m.Entities = append(m.Entities, decode.EntityDelta{ID: id, Removed: removed, Layout: EntityLayout, Changes: m.changes[first:end:end]})
+	m.Entities = append(m.Entities, decode.EntityDelta{})
+	delta := &m.Entities[len(m.Entities)-1]
+	delta.ID = id
+	delta.Removed = removed
+	delta.Layout = EntityLayout
+	delta.Changes = m.changes[first:end:end]
 }
 
 // Append appends the message's body.

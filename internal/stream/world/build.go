@@ -34,7 +34,7 @@ func (s *State) build(base *State, snapshot *decode.Snapshot, deltas []*decode.E
 // entities are copied one by one as they are kept.
 func (s *State) prepareStorage(base *State, deltas []*decode.EntityDelta) {
 	values := len(base.raw)
-	if values == 0 && len(deltas) > 0 && !deltas[0].Removed {
+	if values == 0 && len(deltas) > 0 && !deltas[0].Removed && !s.playerOnly {
 		values = len(deltas) * len(deltas[0].Layout.Fields) // a guess, for a full snapshot
 	}
 	s.raw = emptyFor(s.raw, values)
@@ -86,14 +86,14 @@ func (s *State) mergeEntities(base *State, deltas []*decode.EntityDelta) {
 
 // drop notes that an entity's values are no longer in use.
 func (s *State) drop(e entity) {
-	if s.sameOffsets && e.exists() {
+	if s.sameOffsets && e.hasValues() {
 		s.unused += len(e.layout.Fields)
 	}
 }
 
 // keep takes over the values of one of source's entities unchanged.
 func (s *State) keep(source *State, e entity) entity {
-	if s.sameOffsets {
+	if s.sameOffsets || e.offset == noValues {
 		return e
 	}
 	return s.appendCopy(source, e)
@@ -125,7 +125,9 @@ func (s *State) applyDelta(source *State, before entity, delta *decode.EntityDel
 		s.drop(before)
 		e = s.create(surelyNew, delta)
 	}
-	s.applyChanges(e, delta.Changes)
+	if e.hasValues() {
+		s.applyChanges(e, delta.Changes)
+	}
 	return e
 }
 
@@ -172,8 +174,15 @@ func Changed(old int64, change *decode.Change) int64 {
 // new, it may have values from a snapshot that the capture lacks.
 func (s *State) create(surelyNew bool, delta *decode.EntityDelta) entity {
 	e := entity{id: delta.ID, layout: delta.Layout, offset: len(s.raw)}
+	known := surelyNew && !delta.InitialUnknown
+	// Values that are known stay so, and matter only if this may be the player. It
+	// is not, once the player is sent apart.
+	if known && s.playerOnly && s.player.exists() {
+		e.offset = noValues
+		return e
+	}
 	s.raw = padded(s.raw, e.offset+len(delta.Layout.Fields))
-	if surelyNew && !delta.InitialUnknown {
+	if known {
 		copy(s.raw[e.offset:], delta.Initial)
 		return e
 	}

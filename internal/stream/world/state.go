@@ -25,6 +25,8 @@ type State struct {
 	listKnown bool
 	// shared keeps a state that a cloned store holds from being recycled.
 	shared bool
+	// playerOnly is as in the store.
+	playerOnly bool
 
 	player   entity
 	entities []entity // in order of id
@@ -48,8 +50,13 @@ type entity struct {
 // exists is false for the zero entity, which stands for none.
 func (e entity) exists() bool { return e.layout != nil }
 
+// noValues is the offset of an entity whose values are known, and not kept.
+const noValues = -1
+
+func (e entity) hasValues() bool { return e.exists() && e.offset != noValues }
+
 func (s *State) fields(e entity) decode.Fields {
-	if !e.exists() {
+	if !e.hasValues() {
 		return decode.Fields{}
 	}
 	end := e.offset + len(e.layout.Fields)

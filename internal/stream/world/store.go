@@ -34,6 +34,10 @@ var (
 
 // Store holds the states of one connection that can still be baselines.
 type Store struct {
+	// PlayerOnly says that the caller asks a state only for its player and whether
+	// it is complete. The other entities' values are then not kept.
+	PlayerOnly bool
+
 	seqBits int
 	states  []*State // in capture order
 	// inUse is the sequence of the newest baseline that was found.
@@ -54,13 +58,14 @@ func (s *Store) Clone() *Store {
 			state.shared = true
 		}
 	}
-	return &Store{seqBits: s.seqBits, states: slices.Clone(s.states), inUse: s.inUse, hasInUse: s.hasInUse}
+	return &Store{PlayerOnly: s.PlayerOnly, seqBits: s.seqBits, states: slices.Clone(s.states), inUse: s.inUse, hasInUse: s.hasInUse}
 }
 
 // Apply rebuilds the state that a snapshot describes. seq is the unwrapped
 // sequence of its packet. The result is valid until the next call.
 func (s *Store) Apply(snapshot *decode.Snapshot, seq int64) *State {
 	state := s.blank()
+	state.playerOnly = s.PlayerOnly
 	state.Tick = snapshot.Tick
 	state.seq = seq
 

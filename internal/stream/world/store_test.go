@@ -1,7 +1,9 @@
 package world
 
 import (
+	"bytes"
 	"encoding/json"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
@@ -74,4 +76,35 @@ func TestDifferencesWrapAndLeaveTheUnknownUnknown(t *testing.T) {
 
 	expect(t, store.Apply(on(9, delta(1, x(1), decode.Change{Field: 1, Raw: 3})), 10), false, `[{"id":1,"fields":{"hp":3}}]`)
 	expect(t, store.Apply(on(10, delta(1, x(1), hp(1))), 11), false, `[{"id":1,"fields":{"hp":4}}]`)
+}
+
+func TestKeepingOnlyThePlayerChangesNeitherItNorCompleteness(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	randomDelta := func(id int64) decode.EntityDelta {
+		d := delta(id, decode.Change{Field: random.IntN(3), Raw: random.Int64N(9)}, decode.Change{Field: random.IntN(3)})
+		d.Removed = id > 0 && random.IntN(6) == 0
+		d.InitialUnknown = random.IntN(12) == 0
+		return d
+	}
+	settings := &decode.Settings{PlayerEntity: 2, HasPlayerEntity: true}
+	whole, lean := NewStore(16), NewStore(16)
+	lean.PlayerOnly = true
+	complete := 0
+	for seq := range int64(5000) {
+		snapshot := on(seq-1-random.Int64N(2), randomDelta(1+random.Int64N(4)), randomDelta(1+random.Int64N(4)))
+		if random.IntN(10) == 0 {
+			snapshot.BaselineBy = decode.NoBaseline
+		}
+		snapshot.Player, snapshot.HasPlayer = randomDelta(0), random.IntN(2) == 0
+		want, got := whole.Apply(snapshot, seq), lean.Apply(snapshot, seq)
+		if got.Complete != want.Complete || !bytes.Equal(got.Player(settings).AppendJSON(nil), want.Player(settings).AppendJSON(nil)) {
+			t.Fatalf("snapshot %d differs", seq)
+		}
+		if got.Complete {
+			complete++
+		}
+	}
+	if complete < 500 || complete > 4500 {
+		t.Errorf("%d states are complete, so one case is hardly tried", complete)
+	}
 }

@@ -1,0 +1,4 @@
+package dissect
+
+// PrefetchJobs lets a benchmark turn the prefetch off.
+var PrefetchJobs = &prefetchJobs
