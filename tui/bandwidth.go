@@ -153,7 +153,7 @@ func shareLines(rows []bandwidth.Row, total int64, style screen.Style, width int
 	for _, row := range rows {
 		lines = append(lines, screen.Line{
 			screen.Plain.Text(screen.Fit(row.Name, nameWidth)), screen.Plain.Textf("%10s", words.Bytes(row.Bytes())),
-			screen.Dim.Textf("%6s ", percent(row.Bits, total)), style.Text(bar(row.Bits, rows[0].Bits, width-nameWidth-numbers)),
+			screen.Dim.Textf("%6s ", words.Percent(row.Bits, total)), style.Text(bar(row.Bits, rows[0].Bits, width-nameWidth-numbers)),
 		})
 	}
 	if lines == nil {

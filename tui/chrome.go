@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -57,7 +57,7 @@ func (m *model) drawHeader(area screen.Area) {
 	}
 	name, _ := area.SplitX(area.PrintRight(0, status...) - 1)
 	name.Print(0, 0, (screen.Accent | screen.Bold).Text("tickscope"), screen.Bold.Text("  "+filepath.Base(m.capture.Input.Name)),
-		screen.Dim.Textf("  %s  %s", words.Count(len(v.Connections), "connection"), shortClock(v.end)))
+		screen.Dim.Textf("  %s  %s", words.Count(len(v.Connections), "connection"), words.ShortClock(v.end)))
 }
 
 func (m *model) progress() screen.Line {
@@ -118,16 +118,14 @@ func (s *session) drawConnectionLine(area screen.Area) {
 	line := screen.Line{screen.Bold.Text(connectionLabel(c.Connection))}
 	facts := []string{c.Protocol}
 	if c.RTT != nil {
-		facts = append(facts, "rtt "+roundTrip(c.RTT))
+		facts = append(facts, "rtt "+figures.RoundTrip(c.RTT))
 	}
-	if c.Inputs != nil && inspect.ManyUnknown(c.Inputs.Unknown, c.Inputs.Total()) {
-		facts = append(facts, fmt.Sprintf("inputs %d lost, %d unknown", c.Inputs.Lost, c.Inputs.Unknown))
-	} else if c.Inputs != nil {
-		facts = append(facts, fmt.Sprintf("lost %d of %d inputs", c.Inputs.Lost, c.Inputs.Total()))
+	if c.Inputs != nil {
+		facts = append(facts, figures.InputsLostInWords(c.Inputs))
 	}
-	if replayUnavailable(c.Connection) {
+	if figures.ReplayUnavailable(c.Connection) {
 		facts = append(facts, "replay unavailable")
-	} else if share := verifiedShare(c.Connection); share != "" {
+	} else if share := figures.ReplayCoverage(c.Connection).Percent(); share != "" {
 		facts = append(facts, "replay verified "+share)
 	}
 	if c.Map != "" {

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/analysis/filter"
-	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -36,33 +36,11 @@ type connectionOrder struct {
 func connectionOrders() []connectionOrder {
 	return []connectionOrder{
 		{"worst first", func(*record.Connection) float64 { return 0 }},
-		{"by loss", func(c *record.Connection) float64 {
-			lost, sent := packetLoss(c.C2S, c.S2C)
-			return float64(lost) / float64(max(1, sent))
-		}},
+		{"by loss", func(c *record.Connection) float64 { return figures.ConnectionLoss(c).Share() }},
 		{"by round trip", func(c *record.Connection) float64 { return cmp.Or(c.RTT, &record.RoundTrip{}).Mean }},
 		{"by bytes", func(c *record.Connection) float64 { return float64(c.Bytes) }},
 		{"by number", func(c *record.Connection) float64 { return -float64(c.Conn) }},
 	}
-}
-
-// packetLoss counts as the packet_loss finding does: packets, or else numbered messages.
-func packetLoss(directions ...record.Traffic) (lost, sent int64) {
-	for _, traffic := range directions {
-		if fates := traffic.Fates; fates != nil {
-			lost, sent = lost+fates.LostAfter+fates.LostBefore+fates.Missing, sent+fates.Total()
-		} else {
-			lost, sent = lost+traffic.Messages.Missing, sent+traffic.Messages.Missing+traffic.Messages.Captured
-		}
-	}
-	return lost, sent
-}
-
-// lossUnseen reports whether acks cover too few packets for the loss to be more than a lower bound.
-func lossUnseen(c *record.Connection) bool {
-	return slices.ContainsFunc([]*record.Traffic{&c.C2S, &c.S2C}, func(t *record.Traffic) bool {
-		return t.Packets > 0 && inspect.LossUnseen(t)
-	})
 }
 
 func (*connectionsView) title() string { return "Connections" }
@@ -231,22 +209,21 @@ func gameColumns() []column[*record.Connection] {
 	type row = *record.Connection
 	return []column[row]{
 		{title: "rtt", width: 7, flush: true, optional: 1, cell: func(c row) screen.Line {
-			return cellIf(c.RTT != nil, screen.Plain, "%s", roundTrip(cmp.Or(c.RTT, &record.RoundTrip{})))
+			return cellIf(c.RTT != nil, screen.Plain, "%s", figures.RoundTrip(c.RTT))
 		}},
 		{title: "loss", width: 6, flush: true, optional: 1, cell: func(c row) screen.Line {
-			lost, sent := packetLoss(c.C2S, c.S2C)
-			return cellIf(true, choose(lost > 0, screen.Warning, screen.Plain), "%s%s", choose(sent > 0 && lossUnseen(c), "≥", ""), percent(lost, sent))
+			loss := figures.ConnectionLoss(c)
+			return cellIf(true, choose(loss.Lost > 0, screen.Warning, screen.Plain), "%s", loss.Percent())
 		}},
 		{title: "inputs lost", width: 11, flush: true, optional: 2, cell: func(c row) screen.Line {
 			inputs := cmp.Or(c.Inputs, &record.InputCounts{})
-			return cellIf(c.Inputs != nil, choose(inputs.Lost > 0, screen.Error, screen.Plain), "%s%d/%d",
-				choose(inspect.ManyUnknown(inputs.Unknown, inputs.Total()), "≥", ""), inputs.Lost, inputs.Total())
+			return cellIf(c.Inputs != nil, choose(inputs.Lost > 0, screen.Error, screen.Plain), "%s", figures.InputsLost(c.Inputs))
 		}},
 		{title: "verified", width: 8, flush: true, optional: 2, cell: func(c row) screen.Line {
-			if replayUnavailable(c) {
+			if figures.ReplayUnavailable(c) {
 				return cellIf(true, screen.Dim, "n/a")
 			}
-			return plainCell("%s", verifiedShare(c))
+			return plainCell("%s", figures.ReplayCoverage(c).Percent())
 		}},
 	}
 }

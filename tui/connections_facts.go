@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -41,7 +42,7 @@ func connectionFacts(c *record.Connection) []screen.Line {
 			count{in.Lost, "lost"}, count{in.Unknown, "unknown"}))
 	}
 	if c.ReplayOff != "" {
-		add("replay", choose(replayUnavailable(c), "unavailable: ", "stopped: ")+c.ReplayOff)
+		add("replay", choose(figures.ReplayUnavailable(c), "unavailable: ", "stopped: ")+c.ReplayOff)
 	} else if total := c.VerifiedTicks + c.UnverifiedTicks; total > 0 {
 		add("replay", fmt.Sprintf("checked %d of %d ticks against the server", c.VerifiedTicks, total))
 	}
@@ -69,7 +70,7 @@ func trafficFacts(t *record.Traffic) string {
 	if t.Gaps > 0 {
 		text += fmt.Sprintf(", %s of up to %s", words.Count(t.Gaps, "gap"), words.Duration(duration(t.LongestGap)))
 	}
-	lost, _ := packetLoss(*t)
+	lost := figures.DirectionLoss(t).Lost
 	if trouble := counted(count{lost, "lost"}, count{t.Reordered, "reordered"}, count{t.Duplicates, "seen twice"},
 		count{t.Malformed, "malformed"}, count{t.Truncated, "truncated"}); trouble != "" {
 		text += "; " + trouble

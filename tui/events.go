@@ -103,7 +103,7 @@ func eventColumns(s *session, slowest float64, wide bool) []column[timeline.Even
 	type row = timeline.Event
 	const barWidth = 16
 	return []column[row]{
-		{title: "time", width: len(exactClock(s.conn.EndTime)), flush: true, cell: func(e row) screen.Line { return plainCell("%s", exactClock(e.Time)) }},
+		{title: "time", width: len(words.ExactClock(s.conn.EndTime)), flush: true, cell: func(e row) screen.Line { return plainCell("%s", words.ExactClock(e.Time)) }},
 		{title: "frame", width: max(5, len(strconv.FormatInt(s.conn.LastFrame, 10))), flush: true, optional: 2, cell: func(e row) screen.Line { return plainCell("%d", e.Frame) }},
 		{width: 5, cell: func(e row) screen.Line { return screen.Line{directionSpan(e.Dir)} }},
 		{title: "id", width: 5, flush: true, optional: 3, cell: func(e row) screen.Line { return plainCell("%d", e.ID) }},

@@ -150,7 +150,7 @@ func (v *packetsView) selected(s *session) string {
 	case v.pane == hexPane:
 		return fmt.Sprintf("%x", v.hex.data)
 	default:
-		return exactClock(p.Time) + " " + packetLine(p).String()
+		return words.ExactClock(p.Time) + " " + packetLine(p).String()
 	}
 }
 
@@ -212,8 +212,8 @@ func packetColumns(s *session, wide bool) []column[*timeline.Packet] {
 		{title: "frame", width: max(5, len(fmt.Sprint(s.conn.LastFrame))), flush: true, cell: func(p row) screen.Line {
 			return choose(p.Captured, plainCell("%d", p.Frame), cellIf(true, screen.Dim, "–"))
 		}},
-		{title: "time", width: len(exactClock(s.conn.EndTime)), flush: true, cell: func(p row) screen.Line {
-			return cellIf(true, choose(p.Captured, screen.Plain, screen.Dim), "%s", exactClock(p.Time))
+		{title: "time", width: len(words.ExactClock(s.conn.EndTime)), flush: true, cell: func(p row) screen.Line {
+			return cellIf(true, choose(p.Captured, screen.Plain, screen.Dim), "%s", words.ExactClock(p.Time))
 		}},
 		{width: 5, cell: func(p row) screen.Line { return screen.Line{directionSpan(p.Dir)} }},
 		{title: "bytes", width: 5, flush: true, cell: func(p row) screen.Line { return cellIf(p.Captured, screen.Plain, "%d", p.Size) }},

@@ -106,7 +106,7 @@ func laneLegend(index *timeline.Index, width int) (line screen.Line) {
 }
 
 func momentTitle(s *session) screen.Line {
-	clock := screen.Dim.Text(exactClock(s.cursor.time))
+	clock := screen.Dim.Text(words.ExactClock(s.cursor.time))
 	t := s.tick()
 	if t == nil {
 		return screen.Line{clock}

@@ -110,46 +110,6 @@ func connectionLabel(c *record.Connection) string {
 	return fmt.Sprintf("c%d %s", c.Conn, connectionName(c))
 }
 
-// roundTrip marks a mean that includes each end's wait to ack as an upper bound.
-func roundTrip(rtt *record.RoundTrip) string {
-	return fmt.Sprintf("%s%.0f ms", choose(rtt.IncludesWait, "≤", ""), rtt.Mean)
-}
-
-func replayUnavailable(c *record.Connection) bool { return c.ReplayOff != "" && c.VerifiedTicks == 0 }
-
-func verifiedShare(c *record.Connection) string {
-	return percent(c.VerifiedTicks, c.VerifiedTicks+c.UnverifiedTicks)
-}
-
-// percent never rounds to 0% or 100%, which would hide the few that differ.
-func percent[N int | int64](part, whole N) string {
-	share := 100 * float64(part) / float64(whole)
-	switch {
-	case whole == 0:
-		return ""
-	case part == 0 || part == whole:
-		return fmt.Sprintf("%.0f%%", share)
-	case share < 0.1 && share > 0:
-		return "<0.1%"
-	case share < 100:
-		share = min(share, 99.9)
-	}
-	return fmt.Sprintf("%.1f%%", share)
-}
-
-func shortClock(seconds float64) string {
-	return strings.TrimSuffix(words.Clock(math.Round(seconds)), ".00")
-}
-
-// exactClock is [words.Clock] to the millisecond.
-func exactClock(seconds float64) string {
-	if seconds < 0 {
-		return "-" + exactClock(-seconds)
-	}
-	milliseconds := int64(math.Round(seconds * 1000))
-	return fmt.Sprintf("%s.%03d", shortClock(float64(milliseconds/1000)), milliseconds%1000)
-}
-
 // meter draws a share of the given width.
 func meter(share float64, width int) string {
 	filled := min(max(int(math.Round(share*float64(width))), 0), max(width, 0))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -15,9 +16,10 @@ import (
 func TestBoundsAreShownAsBounds(t *testing.T) {
 	capture := sample(t, "quake3.pcap")
 	c := capture.Overview().Connections[0]
+	loss := figures.ConnectionLoss(c)
 	atBothSizes(t, capture, func(d *driver) {
 		d.shows(fmt.Sprintf("≤%.0f ms", c.RTT.Mean), fmt.Sprintf("≥0/%d", c.Inputs.Total()))
-		d.shows("≥" + percent(packetLoss(c.C2S, c.S2C)))
+		d.shows("≥" + words.Percent(loss.Lost, loss.Sent))
 		d.keys("2")
 		d.shows("rtt ≤", fmt.Sprintf("0 lost, %d unknown", c.Inputs.Unknown))
 	})

@@ -3,11 +3,10 @@ package export
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"strconv"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -29,32 +28,11 @@ var gameColumns = []column{
 	connColumn, clientColumn, serverColumn,
 	{"protocol", func(c *record.Connection) string { return c.Protocol }},
 	packetsColumn,
-	{"loss up / down", bothWays(loss)},
-	{"round trip", func(c *record.Connection) string {
-		if c.RTT == nil {
-			return ""
-		}
-		text := fmt.Sprintf("%.0f ±%.0f ms", c.RTT.Mean, c.RTT.Jitter)
-		if c.RTT.IncludesWait {
-			return "≤" + text
-		}
-		return text
-	}},
-	{"inputs", inputs},
-	{"verified", func(c *record.Connection) string {
-		all := c.VerifiedTicks + c.UnverifiedTicks
-		if all == 0 {
-			return ""
-		}
-		// Rounding down keeps 100% for every tick.
-		return fmt.Sprintf("%d%%", 100*c.VerifiedTicks/all)
-	}},
-	{"tamper score", func(c *record.Connection) string {
-		if c.TamperScore == nil {
-			return ""
-		}
-		return fmt.Sprintf("%.0f of %d", math.Ceil(*c.TamperScore), record.TamperThreshold)
-	}},
+	{"loss up / down", bothWays(func(t *record.Traffic) string { return figures.DirectionLoss(t).PercentRounded() })},
+	{"round trip", func(c *record.Connection) string { return figures.RoundTripWithJitter(c.RTT) }},
+	{"inputs", func(c *record.Connection) string { return figures.InputsLostAndUnknown(c.Inputs) }},
+	{"verified", func(c *record.Connection) string { return figures.ReplayCoverage(c).PercentRoundedDown() }},
+	{"tamper score", figures.TamperScoreRoundedUp},
 	{"map", func(c *record.Connection) string { return c.Map }},
 	// A name may have wide characters, which only the last column can take.
 	{"player", func(c *record.Connection) string { return c.Player }},
@@ -93,27 +71,4 @@ func nonZero(value float64, format string) string {
 		return ""
 	}
 	return fmt.Sprintf(format, value)
-}
-
-func loss(t *record.Traffic) string {
-	share, known := t.Loss()
-	if !known {
-		return ""
-	}
-	text := fmt.Sprintf("%.1f%%", 100*share)
-	if inspect.LossUnseen(t) {
-		return "≥" + text
-	}
-	return text
-}
-
-func inputs(c *record.Connection) string {
-	if c.Inputs == nil {
-		return ""
-	}
-	text := fmt.Sprintf("%d, %d lost", c.Inputs.Total(), c.Inputs.Lost)
-	if c.Inputs.Unknown > 0 {
-		text += fmt.Sprintf(", %d unknown", c.Inputs.Unknown)
-	}
-	return text
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/bandwidth"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/analysis/incident"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -114,23 +115,17 @@ func (s *Summary) writeHeadline(out *strings.Builder, games, flows []*record.Con
 
 // CountFindings returns the like of "1 error, 2 warnings".
 func CountFindings(findings []*record.Finding) string {
-	counts := map[record.Severity]int{}
-	for _, f := range findings {
-		counts[f.Severity]++
-	}
-	return words.Count(counts[record.SeverityError], "error") + ", " + words.Count(counts[record.SeverityWarning], "warning")
+	errors, warnings := figures.CountSeverities(findings)
+	return words.Count(errors, "error") + ", " + words.Count(warnings, "warning")
 }
 
 // Verification says how much replay checked, without which "no desync" means nothing.
 func Verification(connections []*record.Connection) string {
-	var verified, all int64
-	for _, c := range connections {
-		verified, all = verified+c.VerifiedTicks, all+c.VerifiedTicks+c.UnverifiedTicks
-	}
-	if verified == 0 {
+	coverage := figures.ReplayCoverage(connections...)
+	if coverage.Verified == 0 {
 		return "replay verified no ticks, so desyncs are unknown"
 	}
-	return fmt.Sprintf("replay verified %d of %s", verified, words.Count(all, "tick"))
+	return fmt.Sprintf("replay verified %d of %s", coverage.Verified, words.Count(coverage.Total, "tick"))
 }
 
 // writeNotes gives each remark once, with the connections that it is about.
@@ -140,8 +135,8 @@ func writeNotes(out *strings.Builder, games []*record.Connection) {
 	about := map[string][]int{}
 	for _, c := range games {
 		own := slices.Clone(c.Notes)
-		if c.ReplayOff != "" {
-			own = append(own, "Replay is unavailable: "+strings.TrimSuffix(c.ReplayOff, ".")+".")
+		if note := figures.ReplayOffNote(c); note != "" {
+			own = append(own, note)
 		}
 		for _, note := range own {
 			if about[note] == nil {
@@ -153,7 +148,8 @@ func writeNotes(out *strings.Builder, games []*record.Connection) {
 	for _, note := range notes[:min(len(notes), maxNotes)] {
 		conns := about[note]
 		which := words.Count(len(conns), "connection")
-		if slices.Sort(conns); len(conns) <= maxNamed {
+		slices.Sort(conns)
+		if len(conns) <= maxNamed {
 			which = "conn " + joinNumbers(conns)
 		}
 		fmt.Fprintf(out, "%s: %s\n", which, words.Printable(note))
