@@ -183,23 +183,3 @@ func (x *Index) Columns() (first, last int) {
 	}
 	return x.ColumnAt(extent.Min), x.ColumnAt(extent.Max)
 }
-
-// Span returns the first and the last column of a finding: those of its input
-// ticks if it names any, or else of its times.
-func (x *Index) Span(f *record.Finding) (first, last int) {
-	from, to := f.Tick, cmp.Or(f.EndTick, f.Tick)
-	if f.InputTick != nil || f.Kind == record.KindDesync {
-		from, to = f.InputTick, f.InputTick
-	}
-	if from != nil {
-		if first, ok := x.ColumnOfTick(f.Epoch, *from, f.Time); ok {
-			last, ok := x.ColumnOfTick(f.Epoch, *to, f.Time)
-			if !ok {
-				last = x.ColumnAt(f.EndTime)
-			}
-			return first, max(first, last)
-		}
-	}
-	first = x.ColumnAt(f.Time)
-	return first, max(first, x.ColumnAt(f.EndTime))
-}
