@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/fates"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -146,7 +147,7 @@ func (t *telling) play(within span) {
 			keys = " They held " + shortList(pressed) + "."
 		}
 		t.remark(Observed, ends(inputs), "The capture has %s from that time (%s): %s.%s", words.Count(len(inputs), "input"),
-			tickRange(inputs[0].Tick, inputs[len(inputs)-1].Tick), inputFates(inputs), keys)
+			tickRange(inputs[0].Tick, inputs[len(inputs)-1].Tick), fates.InputsInProse(inputs), keys)
 	}
 	if events := during(t.events, within); len(events) > 0 {
 		slices.SortStableFunc(events, byTime)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/fates"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -149,7 +150,7 @@ func (t *telling) oversize() {
 	}
 	large := where(during(t.packets[*f.Dir], t.span()), func(p *record.Packet) bool { return float64(p.Size) > *f.Expected })
 	if len(large) > 0 {
-		t.remark(Observed, ends(large), "The fate of those packets on this path: %s.", packetFates(large))
+		t.remark(Observed, ends(large), "The fate of those packets on this path: %s.", fates.PacketsInProse(large))
 	}
 }
 
@@ -163,7 +164,7 @@ func (t *telling) network(within span) {
 		if len(packets) == 0 {
 			continue
 		}
-		texts = append(texts, "the "+words.Sender(decode.Direction(dir))+" sent "+words.Count(len(packets), "packet")+" ("+packetFates(packets)+")")
+		texts = append(texts, "the "+words.Sender(decode.Direction(dir))+" sent "+words.Count(len(packets), "packet")+" ("+fates.PacketsInProse(packets)+")")
 		frames = append(frames, ends(packets)...)
 		for _, p := range packets {
 			if p.RTT != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/fates"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -118,7 +119,7 @@ func (t *telling) desync() {
 	}
 	end := stretch[len(stretch)-1]
 	if inputs := t.inputsOf(ticks{end.Epoch, stretch[0].Tick, end.Tick}); len(inputs) > 0 {
-		t.remark(Observed, ends(inputs), "Since the snapshot before, the client had sent %s: %s.", heldOver(inputs), inputFates(inputs))
+		t.remark(Observed, ends(inputs), "Since the snapshot before, the client had sent %s: %s.", heldOver(inputs), fates.InputsInProse(inputs))
 	}
 	if end.ServerPos != nil && end.ReplayPos != nil && *end.ServerPos != *end.ReplayPos {
 		t.add(Observed, end.Time, []int64{end.Frame}, "The server has the player at %s and the replay at %s, %s apart.",
