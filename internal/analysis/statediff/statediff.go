@@ -1,0 +1,92 @@
+// Package statediff lists what is in a snapshot, and what differs between two.
+package statediff
+
+import (
+	"fmt"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/smoothing"
+)
+
+// Body is the client's own player, or an entity.
+type Body struct {
+	// Name is "player", or the like of "entity 3".
+	Name string
+	// Player is set on the player, and Own on an entity that lists it again.
+	Player, Own bool
+	ID          int64
+	Pos         *record.Position
+	Fields      decode.Fields
+}
+
+// Bodies returns a snapshot's player, and then its entities.
+func Bodies(snapshot *record.Snapshot) []Body {
+	var bodies []Body
+	if p := snapshot.Player; p != nil {
+		bodies = append(bodies, Body{Name: "player", Player: true, Pos: p.Pos, Fields: p.Fields})
+	}
+	for _, e := range snapshot.Entities {
+		bodies = append(bodies, Body{
+			Name: fmt.Sprintf("entity %d", e.ID), Own: smoothing.IsOwn(snapshot, e), ID: e.ID, Pos: e.Pos, Fields: e.Fields,
+		})
+	}
+	return bodies
+}
+
+// Kind is how a body differs.
+type Kind uint8
+
+// The kinds. A body that has changed its layout counts as added.
+const (
+	Added Kind = iota
+	Changed
+	Removed
+)
+
+// Difference is one body that differs.
+type Difference struct {
+	Name string
+	Kind Kind
+	// Fields holds the places of a changed body's fields that differ.
+	Fields      []int
+	Before, Now decode.Fields
+}
+
+// Compare returns the bodies that were added or changed, and then the removed ones.
+func Compare(before, now *record.Snapshot) []Difference {
+	oldBodies := Bodies(before)
+	unmatched := map[string]decode.Fields{}
+	for _, body := range oldBodies {
+		unmatched[body.Name] = body.Fields
+	}
+
+	var differences []Difference
+	for _, body := range Bodies(now) {
+		old, existed := unmatched[body.Name]
+		delete(unmatched, body.Name)
+		if !existed || old.Layout != body.Fields.Layout {
+			differences = append(differences, Difference{Name: body.Name, Kind: Added, Now: body.Fields})
+		} else if fields := changedFields(old, body.Fields); fields != nil {
+			differences = append(differences, Difference{Name: body.Name, Kind: Changed, Fields: fields, Before: old, Now: body.Fields})
+		}
+	}
+	for _, body := range oldBodies {
+		if _, gone := unmatched[body.Name]; gone {
+			differences = append(differences, Difference{Name: body.Name, Kind: Removed, Before: body.Fields})
+		}
+	}
+	return differences
+}
+
+// changedFields counts a value that has become known, but not one that has become unknown.
+func changedFields(before, now decode.Fields) []int {
+	var changed []int
+	for i := range now.Raw {
+		same := before.Known(i) && now.Raw[i] == before.Raw[i] && now.TextAt(i) == before.TextAt(i)
+		if now.Known(i) && !same {
+			changed = append(changed, i)
+		}
+	}
+	return changed
+}
