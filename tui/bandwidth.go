@@ -93,7 +93,7 @@ func (v *bandwidthView) draw(s *session, area screen.Area) {
 		area.Print(2, 1, screen.Dim.Text("Measuring…"))
 		return
 	case v.usage.err != nil:
-		s.drawAbsence(area, "bandwidth figures", "The reason: "+v.usage.err.Error()+".")
+		drawAbsence(s, area, "bandwidth figures", "The reason: "+v.usage.err.Error()+".")
 		return
 	}
 	usage := v.usage.value

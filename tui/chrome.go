@@ -101,7 +101,8 @@ func (m *model) drawTabs(area screen.Area) {
 	}
 }
 
-func (s *session) drawConnectionLine(area screen.Area) {
+func (m *model) drawConnectionLine(area screen.Area) {
+	s := &m.session
 	c := s.conn
 	var status screen.Line
 	switch {
@@ -190,26 +191,4 @@ func (m *model) drawNoConnections(area screen.Area) {
 		lines = append(lines, nil, screen.Line{screen.Warning.Text(warning)})
 	}
 	area.Sub(2, 1, min(area.W-4, proseWidth), area.H).Paragraphs(lines...)
-}
-
-func (s *session) captureWarnings() []string {
-	if err := s.survey.Err; err != nil {
-		return append([]string{"Reading stopped early: " + err.Error()}, s.survey.Warnings...)
-	}
-	return s.survey.Warnings
-}
-
-// drawAbsence says why a view has nothing to show.
-func (s *session) drawAbsence(area screen.Area, what, why string) {
-	lines := []screen.Line{{screen.Bold.Textf("No %s.", what)}, nil, {screen.Plain.Text(why)}}
-	switch {
-	case !s.conn.loaded:
-		lines = []screen.Line{{screen.Dim.Text("Opening the connection…")}}
-	case !s.conn.recognised():
-		lines[2] = screen.Line{screen.Plain.Text(describeAdvice)}
-	}
-	for _, note := range s.conn.Notes {
-		lines = append(lines, nil, screen.Line{screen.Warning.Text(note)})
-	}
-	area.Sub(2, 1, min(area.W-4, proseWidth), area.H-1).Paragraphs(lines...)
 }

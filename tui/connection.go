@@ -138,3 +138,10 @@ func (c *connection) wantDetail(s *session, frame int64) {
 }
 
 func (s *session) hasBytes() bool { return s.capture.Input.Source != nil }
+
+type indexVersion struct {
+	index   *timeline.Index
+	version int
+}
+
+func (c *connection) version() indexVersion { return indexVersion{c.index, c.index.Version} }

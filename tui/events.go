@@ -82,7 +82,7 @@ func (v *eventsView) draw(s *session, area screen.Area) {
 	if event == nil {
 		why := choose(len(s.conn.index.Events) > 0, "No event matches the filter.",
 			"None was sent in this connection, or the protocol has none that can be decoded.")
-		s.drawAbsence(area, "reliable events", why)
+		drawAbsence(s, area, "reliable events", why)
 		return
 	}
 	top, bottom := area.SplitY(area.H - min(max(7, area.H/4), area.H/2))

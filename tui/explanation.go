@@ -6,7 +6,6 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/explain"
-	"github.com/tickscope/tickscope/internal/analysis/incident"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -60,44 +59,4 @@ func (e *explanation) lines() (lines []screen.Line) {
 		lines = append(lines, screen.Line{label, style.Text(step.Text), screen.Dim.Text(strings.TrimPrefix(step.Sentence(), step.Text))})
 	}
 	return lines
-}
-
-// chainLine draws a finding between its causes and its effects, or is nil if it has neither.
-func chainLine(findings []*record.Finding, f *record.Finding) screen.Line {
-	causes, effects := explain.Chain(findings, f)
-	if len(causes)+len(effects) == 0 {
-		return nil
-	}
-	var line screen.Line
-	for _, cause := range causes {
-		line = append(line, findingTitle(cause), screen.Dim.Text(" → "))
-	}
-	own := findingTitle(f)
-	line = append(line, (own.Style | screen.Bold).Text("["+own.Text+"]"))
-	before := f
-	for _, effect := range effects {
-		line = append(line, screen.Dim.Text(choose(effect.Cause == before.ID, " → ", ", ")), findingTitle(effect))
-		before = effect
-	}
-	return line
-}
-
-func incidentLine(in *incident.Incident) screen.Line {
-	side := string(in.Side)
-	return screen.Line{(screen.Warning | screen.Bold).Textf("◈ %s%s-side incident. ", strings.ToUpper(side[:1]), side[1:]), screen.Plain.Text(in.Message)}
-}
-
-// newExplainer shows the story of what lies under the cursor.
-func newExplainer(s *session) dialog {
-	var story explanation
-	f, time := s.findingHere(), s.cursor.time
-	title := screen.Line{screen.Bold.Text("Around " + words.Clock(time))}
-	if f != nil {
-		title = screen.Line{findingTitle(f), screen.Dim.Text(" at " + words.Clock(f.Time))}
-	}
-	return &reader{
-		title: title,
-		fetch: func(s *session) { story.want(s, f, time) },
-		lines: func(*session, int) []screen.Line { return story.lines() },
-	}
 }

@@ -5,8 +5,12 @@ import (
 	"slices"
 	"strconv"
 
+	"strings"
+
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/explain"
 	"github.com/tickscope/tickscope/internal/analysis/filter"
+	"github.com/tickscope/tickscope/internal/analysis/incident"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
@@ -175,4 +179,29 @@ func findingColumns(s *session) []column[*record.Finding] {
 		}},
 		{width: 10, grows: true, cell: func(f row) screen.Line { return cellIf(true, screen.Dim, "%s", f.Message) }},
 	}
+}
+
+// chainLine draws a finding between its causes and its effects, or is nil if it has neither.
+func chainLine(findings []*record.Finding, f *record.Finding) screen.Line {
+	causes, effects := explain.Chain(findings, f)
+	if len(causes)+len(effects) == 0 {
+		return nil
+	}
+	var line screen.Line
+	for _, cause := range causes {
+		line = append(line, findingTitle(cause), screen.Dim.Text(" → "))
+	}
+	own := findingTitle(f)
+	line = append(line, (own.Style | screen.Bold).Text("["+own.Text+"]"))
+	before := f
+	for _, effect := range effects {
+		line = append(line, screen.Dim.Text(choose(effect.Cause == before.ID, " → ", ", ")), findingTitle(effect))
+		before = effect
+	}
+	return line
+}
+
+func incidentLine(in *incident.Incident) screen.Line {
+	side := string(in.Side)
+	return screen.Line{(screen.Warning | screen.Bold).Textf("◈ %s%s-side incident. ", strings.ToUpper(side[:1]), side[1:]), screen.Plain.Text(in.Message)}
 }

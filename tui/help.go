@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -119,4 +120,19 @@ func symbolHelp() []screen.Line {
 		lines = append(lines, labelled(entry[0], 15, screen.Plain.Text(entry[1])))
 	}
 	return lines
+}
+
+// newExplainer shows the story of what lies under the cursor.
+func newExplainer(s *session) dialog {
+	var story explanation
+	f, time := s.findingHere(), s.cursor.time
+	title := screen.Line{screen.Bold.Text("Around " + words.Clock(time))}
+	if f != nil {
+		title = screen.Line{findingTitle(f), screen.Dim.Text(" at " + words.Clock(f.Time))}
+	}
+	return &reader{
+		title: title,
+		fetch: func(s *session) { story.want(s, f, time) },
+		lines: func(*session, int) []screen.Line { return story.lines() },
+	}
 }

@@ -13,42 +13,6 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
-type viewID uint8
-
-const (
-	connectionsID viewID = iota
-	timelineID
-	packetsID
-	eventsID
-	worldID
-	bandwidthID
-	findingsID
-	viewCount
-)
-
-// view is one tab. All but Connections and Findings are only used while there is a connection.
-type view interface {
-	title() string
-	// prepare starts the jobs whose results draw needs.
-	prepare(s *session)
-	draw(s *session, area screen.Area)
-	// act reports whether the view had a use for the action.
-	act(s *session, a action) bool
-	hints(s *session) []hint
-	// selected returns the text to copy.
-	selected(s *session) string
-}
-
-// dialog lies over the view and takes all keys.
-type dialog interface {
-	// prepare starts its jobs, and reports whether the dialog is still needed.
-	prepare(s *session) bool
-	draw(s *session, area screen.Area)
-	// handle takes a key or a paste, and returns the dialog to show next, if any.
-	handle(s *session, msg tea.Msg) dialog
-	hints() []hint
-}
-
 type model struct {
 	session
 	views       [viewCount]view
@@ -273,15 +237,6 @@ func (m *model) actOnConnection(a action) {
 		s.copy(m.current().selected(s))
 	default:
 	}
-}
-
-func (s *session) copy(text string) {
-	if text == "" {
-		s.say("There is nothing to copy here.")
-		return
-	}
-	s.start(tea.SetClipboard(text))
-	s.say("Sent to the terminal's clipboard: %.200s", firstLine(text))
 }
 
 func (m *model) point(msg tea.MouseMsg) {

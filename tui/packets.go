@@ -26,13 +26,6 @@ type packetsView struct {
 	shown memo[indexVersion, []int]
 }
 
-type indexVersion struct {
-	index   *timeline.Index
-	version int
-}
-
-func (c *connection) version() indexVersion { return indexVersion{c.index, c.index.Version} }
-
 // packetRows is the packets that pass the filter.
 type packetRows struct {
 	all []timeline.Packet
@@ -158,7 +151,7 @@ func (v *packetsView) draw(s *session, area screen.Area) {
 	rows, p := v.rows(s), v.packet(s)
 	if p == nil {
 		why := choose(s.conn.filter != nil, "No packet, and nothing that one carries, matches the filter.", "None has settled so far.")
-		s.drawAbsence(area, "packets", why)
+		drawAbsence(s, area, "packets", why)
 		return
 	}
 	top, bottom := area.SplitY(max(4, area.H*3/10))

@@ -170,3 +170,32 @@ func (s *session) show(view viewID) {
 		s.view = view
 	}
 }
+
+func (s *session) captureWarnings() []string {
+	if err := s.survey.Err; err != nil {
+		return append([]string{"Reading stopped early: " + err.Error()}, s.survey.Warnings...)
+	}
+	return s.survey.Warnings
+}
+
+type viewID uint8
+
+const (
+	connectionsID viewID = iota
+	timelineID
+	packetsID
+	eventsID
+	worldID
+	bandwidthID
+	findingsID
+	viewCount
+)
+
+func (s *session) copy(text string) {
+	if text == "" {
+		s.say("There is nothing to copy here.")
+		return
+	}
+	s.start(tea.SetClipboard(text))
+	s.say("Sent to the terminal's clipboard: %.200s", firstLine(text))
+}

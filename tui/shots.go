@@ -4,64 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
-
-// shotLingers is for how many seconds the World view goes on showing a shot.
-const shotLingers = 0.5
-
-// shooterHere returns the connection whose shot caused the finding at the cursor, or nil.
-func (s *session) shooterHere() *record.Connection {
-	if f := s.findingHere(); f != nil && f.Kind == record.KindHitBehindCover && len(f.Others) > 0 {
-		return s.survey.connection(f.Others[0])
-	}
-	return nil
-}
-
-// findShot moves to the shot that the cursor waits for, once the connection has loaded.
-func (s *session) findShot() {
-	frames := s.cursor.shotIn
-	if frames == nil || !s.conn.loaded {
-		return
-	}
-	s.cursor.shotIn = nil
-	ticks := s.conn.index.Ticks
-	if i := slices.IndexFunc(ticks, func(t timeline.Tick) bool { return t.Shot != nil && slices.Contains(frames, t.Shot.Frame) }); i >= 0 {
-		s.moveToColumn(ticks[i].Column)
-	}
-}
-
-func (s *session) stepShot(forward bool) {
-	if shooter := s.shooterHere(); shooter != nil {
-		frames := s.findingHere().Frames
-		s.moveTo(s.cursor.time, 0)
-		s.openConnection(shooter)
-		s.cursor.shotIn = frames
-		s.say("This is the shooter's connection.")
-		return
-	}
-	switch t := s.conn.index.NextShot(s.column(), forward); {
-	case t != nil:
-		s.moveToColumn(t.Column)
-	case s.conn.index.HasShots:
-		s.say("No more shots that way.")
-	default:
-		s.say("This connection's player fired no shot that the protocol describes.")
-	}
-}
-
-// recentShot returns the shot at the cursor or just before it, or nil.
-func (s *session) recentShot() *record.Shot {
-	if t := s.conn.index.NextShot(s.column()+1, false); t != nil && t.Time > s.cursor.time-shotLingers {
-		return t.Shot
-	}
-	return nil
-}
 
 func shotSymbol(outcome record.ShotOutcome) symbol {
 	switch outcome {

@@ -88,11 +88,6 @@ func (v *timelineView) fitFlow(s *session) {
 	}
 }
 
-func (s *session) selectedColumns() (first, last int, ok bool) {
-	from, to := s.selection.bounds()
-	return s.conn.index.ColumnAt(from), s.conn.index.ColumnAt(to), s.selection.active
-}
-
 // cellOf returns the place on the screen of a column.
 func (v *timelineView) cellOf(column int) int {
 	return int(math.Floor(float64(column)/float64(v.zoom))) - v.first
@@ -152,7 +147,7 @@ func (v *timelineView) scrollToCursor(s *session) {
 func (v *timelineView) draw(s *session, area screen.Area) {
 	index := s.conn.index
 	if !index.Extent().Known {
-		s.drawAbsence(area, "packets yet", "Nothing of this connection has settled so far.")
+		drawAbsence(s, area, "packets yet", "Nothing of this connection has settled so far.")
 		return
 	}
 	v.width = max(1, area.W-gutter-1)

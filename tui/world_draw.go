@@ -35,7 +35,7 @@ func (v *worldView) notes(s *session) (lines []screen.Line) {
 func (v *worldView) draw(s *session, area screen.Area) {
 	snapshot := snapshotAtCursor(s)
 	if snapshot == nil {
-		s.drawAbsence(area, "world state", "The connection has no snapshots, or the protocol does not decode them.")
+		drawAbsence(s, area, "world state", "The connection has no snapshots, or the protocol does not decode them.")
 		return
 	}
 	bodies := v.bodies(s)

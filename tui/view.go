@@ -1,0 +1,33 @@
+package tui
+
+import (
+	"github.com/tickscope/tickscope/tui/internal/screen"
+)
+
+// view is one tab. All but Connections and Findings are only used while there is a connection.
+type view interface {
+	title() string
+	// prepare starts the jobs whose results draw needs.
+	prepare(s *session)
+	draw(s *session, area screen.Area)
+	// act reports whether the view had a use for the action.
+	act(s *session, a action) bool
+	hints(s *session) []hint
+	// selected returns the text to copy.
+	selected(s *session) string
+}
+
+// drawAbsence says why a view has nothing to show.
+func drawAbsence(s *session, area screen.Area, what, why string) {
+	lines := []screen.Line{{screen.Bold.Textf("No %s.", what)}, nil, {screen.Plain.Text(why)}}
+	switch {
+	case !s.conn.loaded:
+		lines = []screen.Line{{screen.Dim.Text("Opening the connection…")}}
+	case !s.conn.recognised():
+		lines[2] = screen.Line{screen.Plain.Text(describeAdvice)}
+	}
+	for _, note := range s.conn.Notes {
+		lines = append(lines, nil, screen.Line{screen.Warning.Text(note)})
+	}
+	area.Sub(2, 1, min(area.W-4, proseWidth), area.H-1).Paragraphs(lines...)
+}
