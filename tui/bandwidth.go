@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickscope/tickscope/internal/analysis/bandwidth"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -59,12 +60,12 @@ func (m measured) sameScope(other measured) bool {
 	return m == other
 }
 
-func (v *bandwidthView) act(_ *session, a action) bool {
+func (v *bandwidthView) act(_ *session, a keymap.Action) bool {
 	count := len(breakdowns())
 	switch a {
-	case nextPane, right:
+	case keymap.NextPane, keymap.Right:
 		v.show((v.breakdown + 1) % count)
-	case previousPane, left:
+	case keymap.PreviousPane, keymap.Left:
 		v.show((v.breakdown + count - 1) % count)
 	default:
 		return v.pager.scroll(a)
@@ -74,8 +75,8 @@ func (v *bandwidthView) act(_ *session, a action) bool {
 
 func (v *bandwidthView) show(breakdown int) { v.breakdown, v.pager.top = breakdown, 0 }
 
-func (*bandwidthView) hints(*session) []hint {
-	return []hint{hintFor("breakdown", left, right), hintFor("scroll", up, down), hintFor("connection", previousConnection, nextConnection), hintFor("copy", copyText)}
+func (*bandwidthView) hints(*session) []keymap.Hint {
+	return []keymap.Hint{keymap.HintFor("breakdown", keymap.Left, keymap.Right), keymap.HintFor("scroll", keymap.Up, keymap.Down), keymap.HintFor("connection", keymap.PreviousConnection, keymap.NextConnection), keymap.HintFor("copy", keymap.CopyText)}
 }
 
 func (v *bandwidthView) ready() bool { return v.usage.done && v.usage.key.sameScope(v.wanted) }
@@ -115,7 +116,7 @@ func (v *bandwidthView) draw(s *session, area screen.Area) {
 }
 
 func usageLines(s *session, usage *bandwidth.Usage) []screen.Line {
-	scope := choose(s.selection.active, "the selected range", "all of it; "+selectRange.key()+" selects a range")
+	scope := choose(s.selection.active, "the selected range", "all of it; "+keymap.SelectRange.Key()+" selects a range")
 	lines := []screen.Line{{
 		screen.Bold.Textf("%s on the wire ", words.Bytes(usage.C2S.WireBytes+usage.S2C.WireBytes)),
 		screen.Dim.Textf("%s-%s, %s", words.Clock(usage.Time), words.Clock(usage.EndTime), scope),

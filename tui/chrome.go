@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -17,7 +18,7 @@ const minWidth, minHeight = 30, 8
 
 func (m *model) draw(area screen.Area) {
 	if area.W < minWidth || area.H < minHeight {
-		area.Paragraphs(screen.Line{screen.Dim.Textf("Enlarge the window to %dx%d, or %s quits.", minWidth, minHeight, quit.key())})
+		area.Paragraphs(screen.Line{screen.Dim.Textf("Enlarge the window to %dx%d, or %s quits.", minWidth, minHeight, keymap.Quit.Key())})
 		return
 	}
 	m.drawHeader(area.Row(0).Padded())
@@ -47,7 +48,7 @@ func (m *model) drawHeader(area screen.Area) {
 		status = append(status, screen.Error.Textf("  %d dropped", v.Drops))
 	}
 	if n := len(m.captureWarnings()); n > 0 {
-		status = append(status, screen.Warning.Textf("  %s %s", showWarnings.key(), words.Count(n, "note")))
+		status = append(status, screen.Warning.Textf("  %s %s", keymap.ShowWarnings.Key(), words.Count(n, "note")))
 	}
 	if v.errors > 0 {
 		status = append(status, severitySpan(record.SeverityError, "  %c %s", words.Count(v.errors, "error")))
@@ -150,26 +151,26 @@ func (m *model) drawFooter(area screen.Area) {
 		area.Print(0, 0, hintLine(m.dialog.hints(), area.W)...)
 		return
 	}
-	area, _ = area.SplitX(area.PrintRight(0, hintLine([]hint{hintFor("help", showHelp), hintFor("quit", quit)}, area.W)...) - 2)
+	area, _ = area.SplitX(area.PrintRight(0, hintLine([]keymap.Hint{keymap.HintFor("help", keymap.ShowHelp), keymap.HintFor("quit", keymap.Quit)}, area.W)...) - 2)
 	v := m.current()
 	if v == nil {
 		return
 	}
 	x, hints := 0, v.hints(&m.session)
 	if m.streaming() {
-		hints = append([]hint{hintFor(choose(m.following(), "pause", "follow"), play), hintFor("save", savePackets)}, hints...)
+		hints = append([]keymap.Hint{keymap.HintFor(choose(m.following(), "pause", "follow"), keymap.Play), keymap.HintFor("save", keymap.SavePackets)}, hints...)
 	}
 	if f := m.filter; f != nil {
 		x = area.Sub(0, 0, area.W*2/3, 1).Print(0, 0, (screen.Accent|screen.Shaded).Textf(" / %s ", f)) + 2
-		hints = append([]hint{hintFor("drop", back)}, hints...)
+		hints = append([]keymap.Hint{keymap.HintFor("drop", keymap.Back)}, hints...)
 	}
 	area.Print(x, 0, hintLine(hints, area.W-x)...)
 }
 
 // hintLine takes as many hints as fit.
-func hintLine(hints []hint, width int) (line screen.Line) {
+func hintLine(hints []keymap.Hint, width int) (line screen.Line) {
 	for _, h := range hints {
-		next := screen.Line{screen.Accent.Text(choose(line == nil, "", "  ") + h.keys), screen.Dim.Text(" " + h.does)}
+		next := screen.Line{screen.Accent.Text(choose(line == nil, "", "  ") + h.Keys), screen.Dim.Text(" " + h.Does)}
 		if line.Width()+next.Width() <= width {
 			line = append(line, next...)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/analysis/filter"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -94,17 +95,17 @@ func (v *connectionsView) step(s *session, direction int) {
 	s.openConnection(rows[(max(0, place)+direction+len(rows))%len(rows)])
 }
 
-func (v *connectionsView) act(s *session, a action) bool {
+func (v *connectionsView) act(s *session, a keymap.Action) bool {
 	rows := v.rows.value
 	if row, ok := v.list.target(a, v.place(s), len(rows)); ok {
 		v.pick(s, rows[row])
 		return true
 	}
 	switch a {
-	case open:
+	case keymap.Open:
 		s.chosen = true
 		s.show(timelineID)
-	case sortRows:
+	case keymap.SortRows:
 		v.order = (v.order + 1) % len(connectionOrders())
 	default:
 		return v.preview.act(s, a)
@@ -112,13 +113,13 @@ func (v *connectionsView) act(s *session, a action) bool {
 	return true
 }
 
-func (*connectionsView) hints(s *session) []hint {
+func (*connectionsView) hints(s *session) []keymap.Hint {
 	if !s.conn.recognised() {
-		return []hint{hintFor("select", up, down), hintFor("timeline", open), hintFor("sort", sortRows), hintFor("filter", editFilter)}
+		return []keymap.Hint{keymap.HintFor("select", keymap.Up, keymap.Down), keymap.HintFor("timeline", keymap.Open), keymap.HintFor("sort", keymap.SortRows), keymap.HintFor("filter", keymap.EditFilter)}
 	}
-	return []hint{
-		hintFor("select", up, down), hintFor("timeline", open), hintFor("finding", nextFinding), hintFor("explain", explainHere),
-		hintFor("report", saveReport), hintFor("sort", sortRows), hintFor("filter", editFilter),
+	return []keymap.Hint{
+		keymap.HintFor("select", keymap.Up, keymap.Down), keymap.HintFor("timeline", keymap.Open), keymap.HintFor("finding", keymap.NextFinding), keymap.HintFor("explain", keymap.ExplainHere),
+		keymap.HintFor("report", keymap.SaveReport), keymap.HintFor("sort", keymap.SortRows), keymap.HintFor("filter", keymap.EditFilter),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 )
 
 // cursor is the moment that every view shows.
@@ -109,15 +110,15 @@ func (s *session) moveToFinding(f *record.Finding) {
 }
 
 // moveAlong handles the keys that move along the axis, by steps of some columns.
-func (s *session) moveAlong(a action, step, page int) bool {
-	distances := map[action]int{
-		left: -step, right: step, farLeft: -10 * step, farRight: 10 * step, pageUp: -page, pageDown: page,
-		toStart: -math.MaxInt32, toEnd: math.MaxInt32,
+func (s *session) moveAlong(a keymap.Action, step, page int) bool {
+	distances := map[keymap.Action]int{
+		keymap.Left: -step, keymap.Right: step, keymap.FarLeft: -10 * step, keymap.FarRight: 10 * step, keymap.PageUp: -page, keymap.PageDown: page,
+		keymap.ToStart: -math.MaxInt32, keymap.ToEnd: math.MaxInt32,
 	}
 	distance, ok := distances[a]
 	if ok {
 		s.moveToColumn(s.column() + distance)
-		s.followIf(a == toEnd)
+		s.followIf(a == keymap.ToEnd)
 	}
 	return ok
 }
@@ -169,7 +170,7 @@ func (s *session) stepFinding(direction int) {
 
 func (s *session) stepMatch(forward bool) {
 	if s.conn.filter == nil {
-		s.say("There is no filter; %s sets one.", editFilter.key())
+		s.say("There is no filter; %s sets one.", keymap.EditFilter.Key())
 	} else if time, ok := s.conn.index.NextMatch(s.column(), forward); ok {
 		s.moveTo(time, 0)
 	} else {
@@ -186,12 +187,12 @@ func (s *session) toggleMark() {
 	}
 	s.marks = append(s.marks, s.cursor.time)
 	slices.Sort(s.marks)
-	s.say("Marked %s; %s goes from mark to mark.", words.Clock(s.cursor.time), nextMark.key())
+	s.say("Marked %s; %s goes from mark to mark.", words.Clock(s.cursor.time), keymap.NextMark.Key())
 }
 
 func (s *session) stepMark() {
 	if len(s.marks) == 0 {
-		s.say("There are no marks; %s sets one.", setMark.key())
+		s.say("There are no marks; %s sets one.", keymap.SetMark.Key())
 		return
 	}
 	column := s.column()
@@ -202,11 +203,11 @@ func (s *session) stepMark() {
 func (s *session) toggleRange() {
 	if s.selection.growing {
 		s.selection.growing = false
-		s.say("Bandwidth and saving now cover this range; %s drops it.", back.key())
+		s.say("Bandwidth and saving now cover this range; %s drops it.", keymap.Back.Key())
 		return
 	}
 	s.selection = selection{anchor: s.cursor.time, far: s.cursor.time, active: true, growing: true}
-	s.say("Move to the other end of the range, then press %s again.", selectRange.key())
+	s.say("Move to the other end of the range, then press %s again.", keymap.SelectRange.Key())
 }
 
 func (r selection) bounds() (from, to float64) { return min(r.anchor, r.far), max(r.anchor, r.far) }

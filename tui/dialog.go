@@ -3,6 +3,7 @@ package tui
 import (
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -13,5 +14,5 @@ type dialog interface {
 	draw(s *session, area screen.Area)
 	// handle takes a key or a paste, and returns the dialog to show next, if any.
 	handle(s *session, msg tea.Msg) dialog
-	hints() []hint
+	hints() []keymap.Hint
 }

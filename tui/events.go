@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -52,12 +53,12 @@ func (v *eventsView) pick(s *session, row int) {
 	s.moveTo(event.Time, event.Frame)
 }
 
-func (v *eventsView) act(s *session, a action) bool {
+func (v *eventsView) act(s *session, a keymap.Action) bool {
 	switch {
 	case v.list.move(a, len(v.rows(s))):
 		v.pick(s, v.list.selected)
-		s.followIf(a == toEnd)
-	case a == open && v.event(s) != nil:
+		s.followIf(a == keymap.ToEnd)
+	case a == keymap.Open && v.event(s) != nil:
 		v.pick(s, v.list.selected)
 		s.show(packetsID)
 	default:
@@ -66,8 +67,8 @@ func (v *eventsView) act(s *session, a action) bool {
 	return true
 }
 
-func (*eventsView) hints(*session) []hint {
-	return []hint{hintFor("event", up, down), hintFor("its packet", open), hintFor("filter", editFilter), hintFor("go to", goTo), hintFor("copy", copyText)}
+func (*eventsView) hints(*session) []keymap.Hint {
+	return []keymap.Hint{keymap.HintFor("event", keymap.Up, keymap.Down), keymap.HintFor("its packet", keymap.Open), keymap.HintFor("filter", keymap.EditFilter), keymap.HintFor("go to", keymap.GoTo), keymap.HintFor("copy", keymap.CopyText)}
 }
 
 func (v *eventsView) selected(s *session) string {

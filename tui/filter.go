@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/tickscope/tickscope/internal/analysis/filter"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -68,8 +69,8 @@ func (p *filterPrompt) handle(s *session, msg tea.Msg) dialog {
 	return p
 }
 
-func (*filterPrompt) hints() []hint {
-	return []hint{hintFor("apply", open), hintFor("complete", nextPane), hintFor("cancel", back)}
+func (*filterPrompt) hints() []keymap.Hint {
+	return []keymap.Hint{keymap.HintFor("apply", keymap.Open), keymap.HintFor("complete", keymap.NextPane), keymap.HintFor("cancel", keymap.Back)}
 }
 
 func (p *filterPrompt) draw(_ *session, area screen.Area) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/filter"
 	"github.com/tickscope/tickscope/internal/analysis/incident"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -63,30 +64,30 @@ func (v *findingsView) prepare(s *session) {
 	v.story.want(s, v.current, 0)
 }
 
-func (v *findingsView) act(s *session, a action) bool {
+func (v *findingsView) act(s *session, a keymap.Action) bool {
 	switch a {
-	case nextFinding:
-		return v.step(s, down)
-	case previousFinding:
-		return v.step(s, up)
-	case nextPane, previousPane:
+	case keymap.NextFinding:
+		return v.step(s, keymap.Down)
+	case keymap.PreviousFinding:
+		return v.step(s, keymap.Up)
+	case keymap.NextPane, keymap.PreviousPane:
 		v.reading = !v.reading
-	case open, saveReport, explainHere:
+	case keymap.Open, keymap.SaveReport, keymap.ExplainHere:
 		if v.current != nil {
 			s.moveToFinding(v.current)
 			s.settleCursor()
 		}
-		if a == open {
+		if a == keymap.Open {
 			s.show(timelineID)
 		}
-		return a == open
+		return a == keymap.Open
 	default:
 		return v.reading && v.pager.scroll(a) || v.step(s, a)
 	}
 	return true
 }
 
-func (v *findingsView) step(s *session, a action) bool {
+func (v *findingsView) step(s *session, a keymap.Action) bool {
 	moved := v.list.move(a, len(v.rows.value))
 	if moved {
 		s.moveToFinding(v.rows.value[v.list.selected])
@@ -94,10 +95,10 @@ func (v *findingsView) step(s *session, a action) bool {
 	return moved
 }
 
-func (v *findingsView) hints(*session) []hint {
-	return []hint{
-		hintFor(choose(v.reading, "scroll", "select"), up, down), hintFor("timeline", open), hintFor("report", saveReport),
-		hintFor(choose(v.reading, "list", "explanation"), nextPane), hintFor("filter", editFilter), hintFor("copy", copyText),
+func (v *findingsView) hints(*session) []keymap.Hint {
+	return []keymap.Hint{
+		keymap.HintFor(choose(v.reading, "scroll", "select"), keymap.Up, keymap.Down), keymap.HintFor("timeline", keymap.Open), keymap.HintFor("report", keymap.SaveReport),
+		keymap.HintFor(choose(v.reading, "list", "explanation"), keymap.NextPane), keymap.HintFor("filter", keymap.EditFilter), keymap.HintFor("copy", keymap.CopyText),
 	}
 }
 

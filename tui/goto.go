@@ -15,6 +15,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -150,7 +151,9 @@ func findFrame(ctx context.Context, capture *inspect.Capture, connections []*rec
 	return framePlace{}, fmt.Errorf("no UDP datagram at hand ends in frame %d", frame)
 }
 
-func (*goToPrompt) hints() []hint { return []hint{hintFor("go", open), hintFor("cancel", back)} }
+func (*goToPrompt) hints() []keymap.Hint {
+	return []keymap.Hint{keymap.HintFor("go", keymap.Open), keymap.HintFor("cancel", keymap.Back)}
+}
 
 func (p *goToPrompt) draw(_ *session, area screen.Area) {
 	box := promptBox(area, 3, "Go to")

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -46,10 +47,10 @@ func (r *reader) handle(s *session, msg tea.Msg) dialog {
 	if !ok {
 		return r
 	}
-	switch a := actionOf(key.String()); {
-	case a == copyText:
+	switch a := keymap.ActionOf(key.String()); {
+	case a == keymap.CopyText:
 		s.copy(plainText(r.lines(s, 0)))
-	case a == saveReport && s.conn != nil:
+	case a == keymap.SaveReport && s.conn != nil:
 		return newReportDialog(s)
 	case !r.pager.scroll(a):
 		return nil
@@ -57,8 +58,8 @@ func (r *reader) handle(s *session, msg tea.Msg) dialog {
 	return r
 }
 
-func (*reader) hints() []hint {
-	return []hint{hintFor("scroll", up, down), hintFor("copy", copyText), hintFor("report", saveReport), hintFor("close", back)}
+func (*reader) hints() []keymap.Hint {
+	return []keymap.Hint{keymap.HintFor("scroll", keymap.Up, keymap.Down), keymap.HintFor("copy", keymap.CopyText), keymap.HintFor("report", keymap.SaveReport), keymap.HintFor("close", keymap.Back)}
 }
 
 func newWarnings() dialog {
@@ -86,14 +87,14 @@ func newHelp() dialog {
 }
 
 func keyHelp() (lines []screen.Line) {
-	for _, group := range keyGroups() {
-		lines = append(lines, screen.Line{screen.Bold.Text(group.title)})
-		for _, b := range group.bindings {
-			names := make([]string, len(b.keys))
-			for i, key := range b.keys {
-				names[i] = keyName(key)
+	for _, group := range keymap.Groups() {
+		lines = append(lines, screen.Line{screen.Bold.Text(group.Title)})
+		for _, b := range group.Bindings {
+			names := make([]string, len(b.Keys))
+			for i, key := range b.Keys {
+				names[i] = keymap.Name(key)
 			}
-			lines = append(lines, screen.Line{screen.Accent.Textf("%-14s  ", strings.Join(names, " ")), screen.Plain.Text(b.help)})
+			lines = append(lines, screen.Line{screen.Accent.Textf("%-14s  ", strings.Join(names, " ")), screen.Plain.Text(b.Help)})
 		}
 		lines = append(lines, nil)
 	}

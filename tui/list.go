@@ -3,6 +3,7 @@ package tui
 import (
 	"slices"
 
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -16,14 +17,14 @@ type list struct {
 }
 
 // target returns the row that an action leads to from another, if it is one that moves.
-func (l *list) target(a action, from, rows int) (row int, ok bool) {
+func (l *list) target(a keymap.Action, from, rows int) (row int, ok bool) {
 	page := max(1, l.height-1)
-	distance, ok := map[action]int{up: -1, down: 1, pageUp: -page, pageDown: page, toStart: -rows, toEnd: rows}[a]
+	distance, ok := map[keymap.Action]int{keymap.Up: -1, keymap.Down: 1, keymap.PageUp: -page, keymap.PageDown: page, keymap.ToStart: -rows, keymap.ToEnd: rows}[a]
 	return min(max(from+distance, 0), max(0, rows-1)), ok && rows > 0
 }
 
 // move applies an action to the selection, and reports whether it is one that moves.
-func (l *list) move(a action, rows int) (ok bool) {
+func (l *list) move(a keymap.Action, rows int) (ok bool) {
 	l.selected, ok = l.target(a, l.selected, rows)
 	return ok
 }
@@ -65,7 +66,7 @@ func (l *list) draw(area screen.Area, rows int, focused bool, row func(i int, li
 // pager scrolls lines of text.
 type pager struct{ list }
 
-func (p *pager) scroll(a action) (ok bool) {
+func (p *pager) scroll(a keymap.Action) (ok bool) {
 	p.top, ok = p.target(a, p.top, max(1, p.rows-p.height+1))
 	return ok
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/filter"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -45,7 +46,7 @@ func (s *session) reportMatches() {
 	switch c := s.conn; {
 	case c.filter == nil:
 	case c.index.Matches > 0:
-		s.say("Matches in this connection: %d. %s and %s go from one to the next.", c.index.Matches, nextMatch.key(), previousMatch.key())
+		s.say("Matches in this connection: %d. %s and %s go from one to the next.", c.index.Matches, keymap.NextMatch.Key(), keymap.PreviousMatch.Key())
 	case errors.As(c.filter.Unseen(), &unseen):
 		s.notice = screen.Line{screen.Error.Text(unseen.Message)}
 	case s.view != connectionsID && s.view != findingsID:

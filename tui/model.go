@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -158,9 +159,9 @@ func (m *model) press(msg tea.KeyPressMsg) {
 		m.tellDialog(msg)
 		return
 	}
-	a := actionOf(key)
+	a := keymap.ActionOf(key)
 	switch v := m.current(); {
-	case a == switchView:
+	case a == keymap.SwitchView:
 		m.show(viewID(key[0] - '1'))
 	case m.actAnywhere(a), v == nil, v.act(&m.session, a):
 	default:
@@ -169,15 +170,15 @@ func (m *model) press(msg tea.KeyPressMsg) {
 }
 
 // actAnywhere handles the actions that need no connection.
-func (m *model) actAnywhere(a action) bool {
+func (m *model) actAnywhere(a keymap.Action) bool {
 	switch a {
-	case quit:
+	case keymap.Quit:
 		m.start(tea.Quit)
-	case showHelp:
+	case keymap.ShowHelp:
 		m.dialog = newHelp()
-	case showWarnings:
+	case keymap.ShowWarnings:
 		m.dialog = newWarnings()
-	case back:
+	case keymap.Back:
 		m.goBack()
 	default:
 		return false
@@ -200,40 +201,40 @@ func (m *model) goBack() {
 	}
 }
 
-func (m *model) actOnConnection(a action) {
+func (m *model) actOnConnection(a keymap.Action) {
 	s := &m.session
 	switch a {
-	case nextConnection:
+	case keymap.NextConnection:
 		m.connections.step(s, 1)
-	case previousConnection:
+	case keymap.PreviousConnection:
 		m.connections.step(s, -1)
-	case nextFinding:
+	case keymap.NextFinding:
 		s.stepFinding(1)
-	case previousFinding:
+	case keymap.PreviousFinding:
 		s.stepFinding(-1)
-	case nextMatch, previousMatch:
-		s.stepMatch(a == nextMatch)
-	case nextShot, previousShot:
-		s.stepShot(a == nextShot)
-	case setMark:
+	case keymap.NextMatch, keymap.PreviousMatch:
+		s.stepMatch(a == keymap.NextMatch)
+	case keymap.NextShot, keymap.PreviousShot:
+		s.stepShot(a == keymap.NextShot)
+	case keymap.SetMark:
 		s.toggleMark()
-	case nextMark:
+	case keymap.NextMark:
 		s.stepMark()
-	case selectRange:
+	case keymap.SelectRange:
 		s.toggleRange()
-	case play:
+	case keymap.Play:
 		s.togglePlay()
-	case editFilter:
+	case keymap.EditFilter:
 		m.dialog = newFilterPrompt(s)
-	case goTo:
+	case keymap.GoTo:
 		m.dialog = newGoToPrompt()
-	case explainHere:
+	case keymap.ExplainHere:
 		m.dialog = newExplainer(s)
-	case saveReport:
+	case keymap.SaveReport:
 		m.dialog = newReportDialog(s)
-	case savePackets:
+	case keymap.SavePackets:
 		m.dialog = newPacketsDialog(s)
-	case copyText:
+	case keymap.CopyText:
 		s.copy(m.current().selected(s))
 	default:
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -101,11 +102,11 @@ func (v *packetsView) pick(s *session, row int) {
 	s.moveTo(p.Time, p.Frame)
 }
 
-func (v *packetsView) act(s *session, a action) bool {
+func (v *packetsView) act(s *session, a keymap.Action) bool {
 	switch {
-	case a == nextPane, a == open && v.pane == listPane:
+	case a == keymap.NextPane, a == keymap.Open && v.pane == listPane:
 		v.pane = (v.pane + 1) % packetPanes
-	case a == previousPane:
+	case a == keymap.PreviousPane:
 		v.pane = (v.pane + packetPanes - 1) % packetPanes
 	case v.pane == treePane:
 		return v.tree.act(a)
@@ -113,23 +114,23 @@ func (v *packetsView) act(s *session, a action) bool {
 		return v.hex.act(a, &v.tree)
 	case v.list.move(a, v.rows(s).len()):
 		v.pick(s, v.list.selected)
-		s.followIf(a == toEnd)
+		s.followIf(a == keymap.ToEnd)
 	default:
 		return s.moveAlong(a, 1, 1)
 	}
 	return true
 }
 
-func (v *packetsView) hints(*session) []hint {
+func (v *packetsView) hints(*session) []keymap.Hint {
 	switch v.pane {
 	case treePane:
-		return []hint{hintFor("field", up, down), hintFor("fold", left, right), hintFor("bytes", nextPane), hintFor("copy", copyText)}
+		return []keymap.Hint{keymap.HintFor("field", keymap.Up, keymap.Down), keymap.HintFor("fold", keymap.Left, keymap.Right), keymap.HintFor("bytes", keymap.NextPane), keymap.HintFor("copy", keymap.CopyText)}
 	case hexPane:
-		return []hint{hintFor("byte", left, right, up, down), hintFor("packets", nextPane), hintFor("copy the bytes", copyText)}
+		return []keymap.Hint{keymap.HintFor("byte", keymap.Left, keymap.Right, keymap.Up, keymap.Down), keymap.HintFor("packets", keymap.NextPane), keymap.HintFor("copy the bytes", keymap.CopyText)}
 	default:
-		return []hint{
-			hintFor("packet", up, down), hintFor("fields", nextPane), hintFor("filter", editFilter), hintFor("go to", goTo),
-			hintFor("finding", nextFinding), hintFor("range", selectRange), hintFor("save", savePackets), hintFor("copy", copyText),
+		return []keymap.Hint{
+			keymap.HintFor("packet", keymap.Up, keymap.Down), keymap.HintFor("fields", keymap.NextPane), keymap.HintFor("filter", keymap.EditFilter), keymap.HintFor("go to", keymap.GoTo),
+			keymap.HintFor("finding", keymap.NextFinding), keymap.HintFor("range", keymap.SelectRange), keymap.HintFor("save", keymap.SavePackets), keymap.HintFor("copy", keymap.CopyText),
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -18,10 +19,10 @@ type hexDump struct {
 // hexWidth returns the width of a row: its offset, its bytes in hex, and as text.
 func hexWidth(perRow int) int { return 6 + 3*perRow + 1 + perRow }
 
-func (h *hexDump) act(a action, tree *fieldTree) bool {
+func (h *hexDump) act(a keymap.Action, tree *fieldTree) bool {
 	page := h.perRow * max(1, h.rows-1)
-	distance, ok := map[action]int{
-		left: -1, right: 1, up: -h.perRow, down: h.perRow, pageUp: -page, pageDown: page, toStart: -len(h.data), toEnd: len(h.data),
+	distance, ok := map[keymap.Action]int{
+		keymap.Left: -1, keymap.Right: 1, keymap.Up: -h.perRow, keymap.Down: h.perRow, keymap.PageUp: -page, keymap.PageDown: page, keymap.ToStart: -len(h.data), keymap.ToEnd: len(h.data),
 	}[a]
 	if ok {
 		h.moveTo(h.offset+distance, tree)
@@ -60,9 +61,9 @@ func (h *hexDump) draw(area screen.Area, tree *fieldTree, focused bool, focus fu
 		focus()
 		switch p.Gesture {
 		case screen.WheelUp:
-			h.act(up, tree)
+			h.act(keymap.Up, tree)
 		case screen.WheelDown:
-			h.act(down, tree)
+			h.act(keymap.Down, tree)
 		default:
 			x := choose(p.X > 6+3*h.perRow, p.X-7-3*h.perRow, (p.X-6)/3)
 			h.moveTo((h.top+p.Y)*h.perRow+min(max(x, 0), h.perRow-1), tree)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -106,19 +107,19 @@ func (t *fieldTree) parent(place int) int {
 	return place
 }
 
-func (t *fieldTree) act(a action) bool {
+func (t *fieldTree) act(a keymap.Action) bool {
 	row := t.selected()
 	switch {
 	case row == nil:
 		return false
 	case t.list.move(a, len(t.visible)):
 		row = t.selected()
-	case a == left && (!row.group || t.isFolded(row)):
+	case a == keymap.Left && (!row.group || t.isFolded(row)):
 		if parent := t.parent(t.visible[t.list.selected]); parent >= 0 {
 			row = &t.rows[parent]
 		}
-	case a == left, a == right, a == open:
-		t.fold(row, a == left || a == open && !t.isFolded(row))
+	case a == keymap.Left, a == keymap.Right, a == keymap.Open:
+		t.fold(row, a == keymap.Left || a == keymap.Open && !t.isFolded(row))
 	default:
 		return false
 	}
@@ -160,7 +161,7 @@ func (t *fieldTree) draw(area screen.Area, focused bool, focus func()) {
 	}, func(int) {
 		focus()
 		if t.selected().path == t.path {
-			t.act(open)
+			t.act(keymap.Open)
 		}
 		t.path = t.selected().path
 	})

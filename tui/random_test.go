@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 )
 
 var randomSeeds = flag.Uint64("seeds", 1, "how many runs of random keys each capture gets")
@@ -32,9 +33,9 @@ func pick[T any](random *rand.Rand, items ...T) T { return items[random.IntN(len
 // pressAtRandom also lets jobs end late and in any order.
 func pressAtRandom(d *driver, random *rand.Rand) {
 	var keys []string
-	for _, group := range keyGroups() {
-		for _, b := range group.bindings {
-			keys = append(keys, b.keys...)
+	for _, group := range keymap.Groups() {
+		for _, b := range group.Bindings {
+			keys = append(keys, b.Keys...)
 		}
 	}
 	keys = append(keys, slices.Repeat([]string{"enter", "esc", "tab", "backspace"}, 3)...)

@@ -11,6 +11,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -122,8 +123,8 @@ func (d *saveDialog) handle(_ *session, msg tea.Msg) dialog {
 	return d
 }
 
-func (*saveDialog) hints() []hint {
-	return []hint{hintFor("save", open), hintFor("other form", nextPane), hintFor("cancel", back)}
+func (*saveDialog) hints() []keymap.Hint {
+	return []keymap.Hint{keymap.HintFor("save", keymap.Open), keymap.HintFor("other form", keymap.NextPane), keymap.HintFor("cancel", keymap.Back)}
 }
 
 func (d *saveDialog) draw(_ *session, area screen.Area) {

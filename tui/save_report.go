@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/explain"
 	"github.com/tickscope/tickscope/internal/export/bugreport"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 )
 
 // newReportDialog saves the finding at the cursor, or else the connection's nearest.
@@ -18,7 +19,7 @@ func newReportDialog(s *session) dialog {
 	if elsewhere {
 		findings := s.survey.byConn[s.conn.Conn]
 		if len(findings) == 0 {
-			s.say("A report needs a finding, and this connection has none; %s saves its packets.", savePackets.key())
+			s.say("A report needs a finding, and this connection has none; %s saves its packets.", keymap.SavePackets.Key())
 			return nil
 		}
 		f = explain.Nearest(findings, s.cursor.time)

@@ -18,6 +18,7 @@ import (
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 )
 
 func TestDemoToASavedReportInThreeKeys(t *testing.T) {
@@ -202,16 +203,16 @@ func TestEveryKeyHasOneMeaningAndIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	var seen []string
-	for _, group := range keyGroups() {
-		for _, b := range group.bindings {
-			for _, key := range b.keys {
+	for _, group := range keymap.Groups() {
+		for _, b := range group.Bindings {
+			for _, key := range b.Keys {
 				if slices.Contains(seen, key) || keyPress(key).String() != key {
 					t.Errorf("%s is bound twice, or cannot be pressed", key)
 				}
 				seen = append(seen, key)
 			}
-			if !strings.Contains(string(page), "`"+b.action.key()+"`") {
-				t.Errorf("docs/tui.md lacks the key %s", b.action.key())
+			if !strings.Contains(string(page), "`"+b.Action.Key()+"`") {
+				t.Errorf("docs/tui.md lacks the key %s", b.Action.Key())
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -35,20 +36,20 @@ type cellsKey struct {
 func (*timelineView) title() string    { return "Timeline" }
 func (*timelineView) prepare(*session) {}
 
-func (v *timelineView) act(s *session, a action) bool {
+func (v *timelineView) act(s *session, a keymap.Action) bool {
 	switch a {
-	case up:
+	case keymap.Up:
 		v.scroll--
-	case down:
+	case keymap.Down:
 		v.scroll++
-	case zoomIn:
+	case keymap.ZoomIn:
 		v.setZoom(s, v.zoom/2)
-	case zoomOut:
+	case keymap.ZoomOut:
 		first, last := s.conn.index.Columns()
 		v.setZoom(s, min(v.zoom*2, max(v.zoom, v.fitting(first, last))))
-	case zoomToFit:
+	case keymap.ZoomToFit:
 		v.fit(s)
-	case open:
+	case keymap.Open:
 		s.show(packetsID)
 	default:
 		return s.moveAlong(a, v.zoom, v.zoom*v.width*3/4)
@@ -95,26 +96,26 @@ func (v *timelineView) cellOf(column int) int {
 
 func (v *timelineView) columnOf(cell int) int { return (v.first + cell) * v.zoom }
 
-func (*timelineView) hints(s *session) []hint {
+func (*timelineView) hints(s *session) []keymap.Hint {
 	if !s.conn.recognised() {
-		return []hint{
-			hintFor("move", left, right), hintFor("zoom", zoomIn, zoomOut), hintFor("fit", zoomToFit), hintFor("packets", open),
-			hintFor("go to", goTo), hintFor("range", selectRange), hintFor("flow", previousConnection, nextConnection),
+		return []keymap.Hint{
+			keymap.HintFor("move", keymap.Left, keymap.Right), keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut), keymap.HintFor("fit", keymap.ZoomToFit), keymap.HintFor("packets", keymap.Open),
+			keymap.HintFor("go to", keymap.GoTo), keymap.HintFor("range", keymap.SelectRange), keymap.HintFor("flow", keymap.PreviousConnection, keymap.NextConnection),
 		}
 	}
-	hints := []hint{
-		hintFor("tick", left, right), hintFor("zoom", zoomIn, zoomOut), hintFor("finding", nextFinding, previousFinding),
-		hintFor("explain", explainHere), hintFor("report", saveReport), hintFor("packets", open), hintFor("filter", editFilter),
-		hintFor("go to", goTo), hintFor("range", selectRange), hintFor("mark", setMark), hintFor("fit", zoomToFit),
-		hintFor("connection", previousConnection, nextConnection),
+	hints := []keymap.Hint{
+		keymap.HintFor("tick", keymap.Left, keymap.Right), keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut), keymap.HintFor("finding", keymap.NextFinding, keymap.PreviousFinding),
+		keymap.HintFor("explain", keymap.ExplainHere), keymap.HintFor("report", keymap.SaveReport), keymap.HintFor("packets", keymap.Open), keymap.HintFor("filter", keymap.EditFilter),
+		keymap.HintFor("go to", keymap.GoTo), keymap.HintFor("range", keymap.SelectRange), keymap.HintFor("mark", keymap.SetMark), keymap.HintFor("fit", keymap.ZoomToFit),
+		keymap.HintFor("connection", keymap.PreviousConnection, keymap.NextConnection),
 	}
 	if s.shooterHere() != nil {
-		hints = slices.Insert(hints, 0, hintFor("the shot", nextShot))
+		hints = slices.Insert(hints, 0, keymap.HintFor("the shot", keymap.NextShot))
 	} else if s.conn.index.HasShots {
-		hints = slices.Insert(hints, 7, hintFor("shot", nextShot, previousShot))
+		hints = slices.Insert(hints, 7, keymap.HintFor("shot", keymap.NextShot, keymap.PreviousShot))
 	}
 	if s.conn.filter != nil {
-		return slices.Insert(hints, 0, hintFor("match", nextMatch, previousMatch))
+		return slices.Insert(hints, 0, keymap.HintFor("match", keymap.NextMatch, keymap.PreviousMatch))
 	}
 	return hints
 }
@@ -213,9 +214,9 @@ func (v *timelineView) drawLanes(s *session, area screen.Area, cells []timeline.
 func (v *timelineView) point(s *session, p screen.Pointer) {
 	switch p.Gesture {
 	case screen.WheelUp:
-		v.act(s, zoomIn)
+		v.act(s, keymap.ZoomIn)
 	case screen.WheelDown:
-		v.act(s, zoomOut)
+		v.act(s, keymap.ZoomOut)
 	case screen.Click:
 		s.moveToColumn(v.columnOf(p.X))
 		v.pressed = s.cursor.time

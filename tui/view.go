@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -11,8 +12,8 @@ type view interface {
 	prepare(s *session)
 	draw(s *session, area screen.Area)
 	// act reports whether the view had a use for the action.
-	act(s *session, a action) bool
-	hints(s *session) []hint
+	act(s *session, a keymap.Action) bool
+	hints(s *session) []keymap.Hint
 	// selected returns the text to copy.
 	selected(s *session) string
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 )
 
 const closeZoom, maxWorldZoom = 2, 10
@@ -126,33 +127,33 @@ func (v *worldView) bodies(s *session) []body {
 
 func (v *worldView) pick(b body) { v.entity, v.hasEntity = b.id, !b.player }
 
-func (v *worldView) act(s *session, a action) bool {
+func (v *worldView) act(s *session, a keymap.Action) bool {
 	switch a {
-	case up, down:
+	case keymap.Up, keymap.Down:
 		if v.reading {
 			return v.fields.scroll(a)
 		}
 		if bodies := v.bodies(s); v.list.move(a, len(bodies)) {
 			v.pick(bodies[v.list.selected])
 		}
-	case nextPane, previousPane:
+	case keymap.NextPane, keymap.PreviousPane:
 		v.reading = !v.reading
-	case zoomIn:
+	case keymap.ZoomIn:
 		v.zoom = min(v.zoom+1, maxWorldZoom)
-	case zoomOut:
+	case keymap.ZoomOut:
 		v.zoom = max(v.zoom-1, 0)
-	case zoomToFit:
+	case keymap.ZoomToFit:
 		v.zoom = choose(v.zoom == 0, closeZoom, 0)
-	case toggleSmoothing:
+	case keymap.ToggleSmoothing:
 		v.overlay.on = !v.overlay.on
 		v.wantsMover = v.overlay.on && !v.hasEntity
-	case shorterDelay, longerDelay:
+	case keymap.ShorterDelay, keymap.LongerDelay:
 		v.wantsMover = !v.overlay.on && !v.hasEntity
-		v.overlay.adjust(choose(a == longerDelay, 1, -1))
-	case nextShot, previousShot:
-		s.stepShot(a == nextShot)
+		v.overlay.adjust(choose(a == keymap.LongerDelay, 1, -1))
+	case keymap.NextShot, keymap.PreviousShot:
+		s.stepShot(a == keymap.NextShot)
 		v.wantsTarget = true
-	case open:
+	case keymap.Open:
 		if snapshot := snapshotAtCursor(s); snapshot != nil {
 			s.moveTo(snapshot.Time, snapshot.Frame)
 			s.show(packetsID)
@@ -163,21 +164,21 @@ func (v *worldView) act(s *session, a action) bool {
 	return true
 }
 
-func (v *worldView) hints(s *session) []hint {
-	hints := []hint{
-		hintFor("step", left, right), hintFor(choose(v.reading, "scroll", "entity"), up, down), hintFor("zoom", zoomIn, zoomOut),
-		choose(v.overlay.on, hintFor("delay", shorterDelay, longerDelay), hintFor("smoothing", toggleSmoothing)),
-		hintFor("finding", nextFinding), hintFor(choose(v.reading, "entities", "fields"), nextPane), hintFor("packet", open),
+func (v *worldView) hints(s *session) []keymap.Hint {
+	hints := []keymap.Hint{
+		keymap.HintFor("step", keymap.Left, keymap.Right), keymap.HintFor(choose(v.reading, "scroll", "entity"), keymap.Up, keymap.Down), keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut),
+		choose(v.overlay.on, keymap.HintFor("delay", keymap.ShorterDelay, keymap.LongerDelay), keymap.HintFor("smoothing", keymap.ToggleSmoothing)),
+		keymap.HintFor("finding", keymap.NextFinding), keymap.HintFor(choose(v.reading, "entities", "fields"), keymap.NextPane), keymap.HintFor("packet", keymap.Open),
 	}
 	if s.shooterHere() != nil {
-		hints = slices.Insert(hints, 0, hintFor("the shot", nextShot))
+		hints = slices.Insert(hints, 0, keymap.HintFor("the shot", keymap.NextShot))
 	} else if s.conn.index.HasShots {
-		hints = slices.Insert(hints, 4, hintFor("shot", nextShot, previousShot))
+		hints = slices.Insert(hints, 4, keymap.HintFor("shot", keymap.NextShot, keymap.PreviousShot))
 	}
 	if s.streaming() {
 		return hints
 	}
-	return slices.Insert(hints, 0, hintFor(choose(s.playing.on, "pause", "play"), play))
+	return slices.Insert(hints, 0, keymap.HintFor(choose(s.playing.on, "pause", "play"), keymap.Play))
 }
 
 func (v *worldView) selected(s *session) string {

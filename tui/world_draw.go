@@ -6,6 +6,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 )
 
@@ -25,7 +26,7 @@ func (v *worldView) notes(s *session) (lines []screen.Line) {
 	if !s.conn.index.HasShots {
 		return lines
 	}
-	about := []screen.Line{{screen.Dim.Textf("No shot here; %s goes to the next.", nextShot.key())}}
+	about := []screen.Line{{screen.Dim.Textf("No shot here; %s goes to the next.", keymap.NextShot.Key())}}
 	if shot := s.recentShot(); shot != nil {
 		about = shotLines(shot, s.conn.index.Unit)
 	}
@@ -146,9 +147,9 @@ func (v *worldView) drawBodies(s *session, p plot, bodies []body, player []track
 func (v *worldView) point(s *session, p plot, bodies []body, pointer screen.Pointer) {
 	switch pointer.Gesture {
 	case screen.WheelUp:
-		v.act(s, zoomIn)
+		v.act(s, keymap.ZoomIn)
 	case screen.WheelDown:
-		v.act(s, zoomOut)
+		v.act(s, keymap.ZoomOut)
 	default:
 		for _, b := range bodies {
 			if b.pos == nil {
