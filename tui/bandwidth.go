@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // remeasureSeconds is how much a growing connection must grow to be measured again.
@@ -18,7 +19,7 @@ type bandwidthView struct {
 	usage     job[measured, *bandwidth.Usage]
 	wanted    measured
 	breakdown int
-	pager     pager
+	pager     widget.Pager
 }
 
 type measured struct {
@@ -46,7 +47,7 @@ func breakdowns() []breakdown {
 func (*bandwidthView) title() string { return "Bandwidth" }
 
 func (v *bandwidthView) prepare(s *session) {
-	key := measured{conn: s.conn.Conn, growth: choose(s.survey.Done, -1, int(s.conn.EndTime)/remeasureSeconds)}
+	key := measured{conn: s.conn.Conn, growth: widget.Choose(s.survey.Done, -1, int(s.conn.EndTime)/remeasureSeconds)}
 	key.from, key.to = s.selection.durations()
 	v.wanted = key
 	v.usage.abandon(func(running measured) bool { return !running.sameScope(key) })
@@ -68,12 +69,12 @@ func (v *bandwidthView) act(_ *session, a keymap.Action) bool {
 	case keymap.PreviousPane, keymap.Left:
 		v.show((v.breakdown + count - 1) % count)
 	default:
-		return v.pager.scroll(a)
+		return v.pager.Scroll(a)
 	}
 	return true
 }
 
-func (v *bandwidthView) show(breakdown int) { v.breakdown, v.pager.top = breakdown, 0 }
+func (v *bandwidthView) show(breakdown int) { v.breakdown, v.pager.Top = breakdown, 0 }
 
 func (*bandwidthView) hints(*session) []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("breakdown", keymap.Left, keymap.Right), keymap.HintFor("scroll", keymap.Up, keymap.Down), keymap.HintFor("connection", keymap.PreviousConnection, keymap.NextConnection), keymap.HintFor("copy", keymap.CopyText)}
@@ -99,24 +100,24 @@ func (v *bandwidthView) draw(s *session, area screen.Area) {
 	}
 	usage := v.usage.value
 	area = area.Padded()
-	about, rest := area.SplitY(min(len(screen.WrapAll(usageLines(s, usage), area.W)), area.H*2/5) + choose(area.H > 24, 1, 0))
+	about, rest := area.SplitY(min(len(screen.WrapAll(usageLines(s, usage), area.W)), area.H*2/5) + widget.Choose(area.H > 24, 1, 0))
 	about.Paragraphs(usageLines(s, usage)...)
-	tabs, body := rest.SplitY(choose(area.H > 24, 2, 1))
+	tabs, body := rest.SplitY(widget.Choose(area.H > 24, 2, 1))
 	x := 0
 	for i, b := range breakdowns() {
-		end := tabs.Print(x, 0, choose(i == v.breakdown, (screen.Accent|screen.Bold|screen.Inverse).Textf("[%s]", b.name), screen.Accent.Textf(" %s ", b.name)))
+		end := tabs.Print(x, 0, widget.Choose(i == v.breakdown, (screen.Accent|screen.Bold|screen.Inverse).Textf("[%s]", b.name), screen.Accent.Textf(" %s ", b.name)))
 		tabs.Sub(x, 0, end-x, 1).OnPointer(func(screen.Pointer) { v.show(i) })
 		x = end + 1
 	}
 	if b := breakdowns()[v.breakdown]; b.rows != nil {
-		v.pager.draw(body, breakdownLines(usage, b, body.W))
+		v.pager.Draw(body, breakdownLines(usage, b, body.W))
 	} else {
-		v.pager.draw(body, depthLines(usage, body.W))
+		v.pager.Draw(body, depthLines(usage, body.W))
 	}
 }
 
 func usageLines(s *session, usage *bandwidth.Usage) []screen.Line {
-	scope := choose(s.selection.active, "the selected range", "all of it; "+keymap.SelectRange.Key()+" selects a range")
+	scope := widget.Choose(s.selection.active, "the selected range", "all of it; "+keymap.SelectRange.Key()+" selects a range")
 	lines := []screen.Line{{
 		screen.Bold.Textf("%s on the wire ", words.Bytes(usage.C2S.WireBytes+usage.S2C.WireBytes)),
 		screen.Dim.Textf("%s-%s, %s", words.Clock(usage.Time), words.Clock(usage.EndTime), scope),
@@ -136,13 +137,13 @@ func breakdownLines(usage *bandwidth.Usage, b breakdown, width int) []screen.Lin
 	var sides [2][]screen.Line
 	for _, dir := range directions() {
 		traffic := usage.Traffic(dir)
-		title := screen.Line{directionSpan(dir), screen.Bold.Textf(" %s", words.Bytes(traffic.WireBytes))}
+		title := screen.Line{widget.DirectionSpan(dir), screen.Bold.Textf(" %s", words.Bytes(traffic.WireBytes))}
 		if seconds := usage.EndTime - usage.Time; seconds > 0 {
 			title = append(title, screen.Dim.Textf("  %.1f kbit/s", float64(traffic.WireBytes)*8/1000/seconds))
 		}
-		sides[dir] = append([]screen.Line{title}, shareLines(b.rows(traffic), 8*traffic.WireBytes, directionSpan(dir).Style, width)...)
+		sides[dir] = append([]screen.Line{title}, shareLines(b.rows(traffic), 8*traffic.WireBytes, widget.DirectionSpan(dir).Style, width)...)
 	}
-	return beside(sides[0], sides[1], width+2)
+	return widget.Beside(sides[0], sides[1], width+2)
 }
 
 func shareLines(rows []bandwidth.Row, total int64, style screen.Style, width int) (lines []screen.Line) {
@@ -154,7 +155,7 @@ func shareLines(rows []bandwidth.Row, total int64, style screen.Style, width int
 	for _, row := range rows {
 		lines = append(lines, screen.Line{
 			screen.Plain.Text(screen.Fit(row.Name, nameWidth)), screen.Plain.Textf("%10s", words.Bytes(row.Bytes())),
-			screen.Dim.Textf("%6s ", words.Percent(row.Bits, total)), style.Text(bar(row.Bits, rows[0].Bits, width-nameWidth-numbers)),
+			screen.Dim.Textf("%6s ", words.Percent(row.Bits, total)), style.Text(widget.Bar(row.Bits, rows[0].Bits, width-nameWidth-numbers)),
 		})
 	}
 	if lines == nil {
@@ -173,11 +174,11 @@ func depthLines(usage *bandwidth.Usage, width int) []screen.Line {
 		largest = max(largest, d.Bits)
 	}
 	for _, d := range usage.Depths {
-		style := choose(d.Actual, screen.Bold, screen.Plain)
+		style := widget.Choose(d.Actual, screen.Bold, screen.Plain)
 		lines = append(lines, screen.Line{
 			style.Textf("%5d %10s %10d", d.Ticks, words.Bytes(d.Bits/8), d.Recovered),
-			(style | choose(d.Lost > 0, screen.Error, screen.Good)).Textf("%8d", d.Lost),
-			screen.Accent.Textf(" %-9s", choose(d.Actual, "◂ in use", "")), screen.Client.Text(bar(d.Bits, largest, min(width-46, 60))),
+			(style | widget.Choose(d.Lost > 0, screen.Error, screen.Good)).Textf("%8d", d.Lost),
+			screen.Accent.Textf(" %-9s", widget.Choose(d.Actual, "◂ in use", "")), screen.Client.Text(widget.Bar(d.Bits, largest, min(width-46, 60))),
 		})
 	}
 	return lines

@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // Below this size a view would show nothing of use.
@@ -51,10 +52,10 @@ func (m *model) drawHeader(area screen.Area) {
 		status = append(status, screen.Warning.Textf("  %s %s", keymap.ShowWarnings.Key(), words.Count(n, "note")))
 	}
 	if v.errors > 0 {
-		status = append(status, severitySpan(record.SeverityError, "  %c %s", words.Count(v.errors, "error")))
+		status = append(status, widget.SeveritySpan(record.SeverityError, "  %c %s", words.Count(v.errors, "error")))
 	}
 	if v.warnings > 0 {
-		status = append(status, severitySpan(record.SeverityWarning, "  %c %s", words.Count(v.warnings, "warning")))
+		status = append(status, widget.SeveritySpan(record.SeverityWarning, "  %c %s", words.Count(v.warnings, "warning")))
 	}
 	name, _ := area.SplitX(area.PrintRight(0, status...) - 1)
 	name.Print(0, 0, (screen.Accent | screen.Bold).Text("tickscope"), screen.Bold.Text("  "+filepath.Base(m.capture.Input.Name)),
@@ -75,7 +76,7 @@ func (m *model) progress() screen.Line {
 		return screen.Line{(screen.Warning | screen.Bold).Text("‖ paused")}
 	default:
 		share := float64(v.Read) / float64(max(1, v.Total))
-		return screen.Line{screen.Accent.Textf("reading %s %.0f%%", meter(share, 8), 100*share)}
+		return screen.Line{screen.Accent.Textf("reading %s %.0f%%", widget.Meter(share, 8), 100*share)}
 	}
 }
 
@@ -117,7 +118,7 @@ func (m *model) drawConnectionLine(area screen.Area) {
 	}
 	area, _ = area.SplitX(area.PrintRight(0, status...))
 
-	line := screen.Line{screen.Bold.Text(connectionLabel(c.Connection))}
+	line := screen.Line{screen.Bold.Text(widget.ConnectionLabel(c.Connection))}
 	facts := []string{c.Protocol}
 	if c.RTT != nil {
 		facts = append(facts, "rtt "+figures.RoundTrip(c.RTT))
@@ -133,7 +134,7 @@ func (m *model) drawConnectionLine(area screen.Area) {
 	if c.Map != "" {
 		facts = append(facts, "map "+c.Map)
 	}
-	gap := choose(area.W < proseWidth, "  ", "   ")
+	gap := widget.Choose(area.W < widget.ProseWidth, "  ", "   ")
 	for _, fact := range append(facts, fmt.Sprintf("%s ⇄ %s", c.Client, c.Server)) {
 		if span := screen.Dim.Text(gap + fact); line.Width()+screen.Width(span.Text) <= area.W {
 			line = append(line, span)
@@ -158,7 +159,7 @@ func (m *model) drawFooter(area screen.Area) {
 	}
 	x, hints := 0, v.hints(&m.session)
 	if m.streaming() {
-		hints = append([]keymap.Hint{keymap.HintFor(choose(m.following(), "pause", "follow"), keymap.Play), keymap.HintFor("save", keymap.SavePackets)}, hints...)
+		hints = append([]keymap.Hint{keymap.HintFor(widget.Choose(m.following(), "pause", "follow"), keymap.Play), keymap.HintFor("save", keymap.SavePackets)}, hints...)
 	}
 	if f := m.filter; f != nil {
 		x = area.Sub(0, 0, area.W*2/3, 1).Print(0, 0, (screen.Accent|screen.Shaded).Textf(" / %s ", f)) + 2
@@ -170,7 +171,7 @@ func (m *model) drawFooter(area screen.Area) {
 // hintLine takes as many hints as fit.
 func hintLine(hints []keymap.Hint, width int) (line screen.Line) {
 	for _, h := range hints {
-		next := screen.Line{screen.Accent.Text(choose(line == nil, "", "  ") + h.Keys), screen.Dim.Text(" " + h.Does)}
+		next := screen.Line{screen.Accent.Text(widget.Choose(line == nil, "", "  ") + h.Keys), screen.Dim.Text(" " + h.Does)}
 		if line.Width()+next.Width() <= width {
 			line = append(line, next...)
 		}
@@ -191,5 +192,5 @@ func (m *model) drawNoConnections(area screen.Area) {
 	for _, warning := range m.captureWarnings() {
 		lines = append(lines, nil, screen.Line{screen.Warning.Text(warning)})
 	}
-	area.Sub(2, 1, min(area.W-4, proseWidth), area.H).Paragraphs(lines...)
+	area.Sub(2, 1, min(area.W-4, widget.ProseWidth), area.H).Paragraphs(lines...)
 }

@@ -12,11 +12,12 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // connectionsView lists the connections over the timeline of the selected one.
 type connectionsView struct {
-	list    list
+	list    widget.List
 	order   int
 	rows    job[connectionRows, []*record.Connection]
 	preview *timelineView
@@ -97,7 +98,7 @@ func (v *connectionsView) step(s *session, direction int) {
 
 func (v *connectionsView) act(s *session, a keymap.Action) bool {
 	rows := v.rows.value
-	if row, ok := v.list.target(a, v.place(s), len(rows)); ok {
+	if row, ok := v.list.Target(a, v.place(s), len(rows)); ok {
 		v.pick(s, rows[row])
 		return true
 	}
@@ -124,7 +125,7 @@ func (*connectionsView) hints(s *session) []keymap.Hint {
 }
 
 func (*connectionsView) selected(s *session) string {
-	return plainText(connectionFacts(s.conn.Connection))
+	return widget.PlainText(connectionFacts(s.conn.Connection))
 }
 
 func (v *connectionsView) draw(s *session, area screen.Area) {
@@ -133,10 +134,10 @@ func (v *connectionsView) draw(s *session, area screen.Area) {
 	rows := v.rows.value
 	top, rest := area.SplitY(1 + min(max(len(rows), 1), max(area.H/3, area.H-26)))
 	header, body := top.SplitY(1)
-	columns := fitTable(area.W-1, connectionColumns(s, rows)...)
-	columns.drawHeader(header)
-	v.list.selected = v.place(s)
-	v.list.draw(body, len(rows), true, func(i int, line screen.Area) { columns.drawRow(line, rows[i]) }, func(i int) { v.pick(s, rows[i]) })
+	columns := widget.FitTable(area.W-1, connectionColumns(s, rows)...)
+	columns.DrawHeader(header)
+	v.list.Selected = v.place(s)
+	v.list.Draw(body, len(rows), true, func(i int, line screen.Area) { columns.DrawRow(line, rows[i]) }, func(i int) { v.pick(s, rows[i]) })
 	if len(rows) == 0 && v.rows.key.filter != nil {
 		body.Print(1, 0, screen.Dim.Text("No connection, and none of their findings, matches the filter."))
 	}
@@ -144,7 +145,7 @@ func (v *connectionsView) draw(s *session, area screen.Area) {
 	rule, rest := rest.SplitY(1)
 	rule.Fill('─', screen.Faint)
 	rule, _ = rule.SplitX(rule.Padded().PrintRight(0, screen.Dim.Textf(" %d of %d, %s ", v.place(s)+1, len(rows), connectionOrders()[v.order].name)))
-	rule.Print(1, 0, screen.Bold.Textf(" %s ", connectionLabel(s.conn.Connection)), screen.Dim.Text(choose(s.conn.Map != "", "on "+s.conn.Map+" ", "")))
+	rule.Print(1, 0, screen.Bold.Textf(" %s ", widget.ConnectionLabel(s.conn.Connection)), screen.Dim.Text(widget.Choose(s.conn.Map != "", "on "+s.conn.Map+" ", "")))
 
 	facts := screen.WrapAll(connectionFacts(s.conn.Connection), rest.W-2)
 	if rest.H-len(facts) >= 24 {
@@ -172,7 +173,7 @@ func drawIncidents(s *session, area screen.Area) (rows int) {
 	return rows
 }
 
-func connectionColumns(s *session, rows []*record.Connection) []column[*record.Connection] {
+func connectionColumns(s *session, rows []*record.Connection) []widget.Column[*record.Connection] {
 	type row = *record.Connection
 	var number, address, player, protocol, level int
 	var games bool
@@ -182,49 +183,49 @@ func connectionColumns(s *session, rows []*record.Connection) []column[*record.C
 		level = max(level, screen.Width(c.Map))
 		games = games || c.Protocol != record.UnknownProtocol
 	}
-	columns := []column[row]{{title: "", width: 1 + max(number, len(strconv.Itoa(len(s.survey.Connections)))), flush: true,
-		cell: func(c row) screen.Line { return plainCell("c%d", c.Conn) }}}
+	columns := []widget.Column[row]{{Title: "", Width: 1 + max(number, len(strconv.Itoa(len(s.survey.Connections)))), Flush: true,
+		Cell: func(c row) screen.Line { return widget.PlainCell("c%d", c.Conn) }}}
 	if player > 0 {
-		columns = append(columns, column[row]{title: "player", width: min(max(player, 6), 16), cell: func(c row) screen.Line {
-			return cellIf(true, screen.Bold, "%s", c.Player)
+		columns = append(columns, widget.Column[row]{Title: "player", Width: min(max(player, 6), 16), Cell: func(c row) screen.Line {
+			return widget.CellIf(true, screen.Bold, "%s", c.Player)
 		}})
 	}
 	if level > 0 {
-		columns = append(columns, column[row]{title: "map", width: min(max(level, 3), 14), optional: 5, cell: func(c row) screen.Line { return plainCell("%s", c.Map) }})
+		columns = append(columns, widget.Column[row]{Title: "map", Width: min(max(level, 3), 14), Optional: 5, Cell: func(c row) screen.Line { return widget.PlainCell("%s", c.Map) }})
 	}
 	columns = append(columns,
-		column[row]{title: "client", width: address, optional: choose(player > 0, 3, 0), cell: func(c row) screen.Line { return plainCell("%s", c.Client) }},
-		column[row]{title: "server", width: max(address, 21), optional: choose(games, 8, 1), cell: func(c row) screen.Line { return plainCell("%s", c.Server) }},
-		column[row]{title: "protocol", width: min(max(protocol, 8), 14), optional: 4, cell: func(c row) screen.Line { return plainCell("%s", c.Protocol) }},
-		column[row]{title: "packets", width: 7, flush: true, optional: choose(games, 7, 0), cell: func(c row) screen.Line { return plainCell("%d", c.Packets) }},
-		column[row]{title: "bytes", width: 8, flush: true, optional: 6, cell: func(c row) screen.Line { return plainCell("%s", words.Bytes(c.Bytes)) }},
+		widget.Column[row]{Title: "client", Width: address, Optional: widget.Choose(player > 0, 3, 0), Cell: func(c row) screen.Line { return widget.PlainCell("%s", c.Client) }},
+		widget.Column[row]{Title: "server", Width: max(address, 21), Optional: widget.Choose(games, 8, 1), Cell: func(c row) screen.Line { return widget.PlainCell("%s", c.Server) }},
+		widget.Column[row]{Title: "protocol", Width: min(max(protocol, 8), 14), Optional: 4, Cell: func(c row) screen.Line { return widget.PlainCell("%s", c.Protocol) }},
+		widget.Column[row]{Title: "packets", Width: 7, Flush: true, Optional: widget.Choose(games, 7, 0), Cell: func(c row) screen.Line { return widget.PlainCell("%d", c.Packets) }},
+		widget.Column[row]{Title: "bytes", Width: 8, Flush: true, Optional: 6, Cell: func(c row) screen.Line { return widget.PlainCell("%s", words.Bytes(c.Bytes)) }},
 	)
 	if games {
 		columns = append(columns, gameColumns()...)
 	}
-	return append(columns, column[row]{title: choose(games, "findings", "pace"), width: 21, grows: true,
-		cell: func(c row) screen.Line { return verdict(s, c) }})
+	return append(columns, widget.Column[row]{Title: widget.Choose(games, "findings", "pace"), Width: 21, Grows: true,
+		Cell: func(c row) screen.Line { return verdict(s, c) }})
 }
 
-func gameColumns() []column[*record.Connection] {
+func gameColumns() []widget.Column[*record.Connection] {
 	type row = *record.Connection
-	return []column[row]{
-		{title: "rtt", width: 7, flush: true, optional: 1, cell: func(c row) screen.Line {
-			return cellIf(c.RTT != nil, screen.Plain, "%s", figures.RoundTrip(c.RTT))
+	return []widget.Column[row]{
+		{Title: "rtt", Width: 7, Flush: true, Optional: 1, Cell: func(c row) screen.Line {
+			return widget.CellIf(c.RTT != nil, screen.Plain, "%s", figures.RoundTrip(c.RTT))
 		}},
-		{title: "loss", width: 6, flush: true, optional: 1, cell: func(c row) screen.Line {
+		{Title: "loss", Width: 6, Flush: true, Optional: 1, Cell: func(c row) screen.Line {
 			loss := figures.ConnectionLoss(c)
-			return cellIf(true, choose(loss.Lost > 0, screen.Warning, screen.Plain), "%s", loss.Percent())
+			return widget.CellIf(true, widget.Choose(loss.Lost > 0, screen.Warning, screen.Plain), "%s", loss.Percent())
 		}},
-		{title: "inputs lost", width: 11, flush: true, optional: 2, cell: func(c row) screen.Line {
+		{Title: "inputs lost", Width: 11, Flush: true, Optional: 2, Cell: func(c row) screen.Line {
 			inputs := cmp.Or(c.Inputs, &record.InputCounts{})
-			return cellIf(c.Inputs != nil, choose(inputs.Lost > 0, screen.Error, screen.Plain), "%s", figures.InputsLost(c.Inputs))
+			return widget.CellIf(c.Inputs != nil, widget.Choose(inputs.Lost > 0, screen.Error, screen.Plain), "%s", figures.InputsLost(c.Inputs))
 		}},
-		{title: "verified", width: 8, flush: true, optional: 2, cell: func(c row) screen.Line {
+		{Title: "verified", Width: 8, Flush: true, Optional: 2, Cell: func(c row) screen.Line {
 			if figures.ReplayUnavailable(c) {
-				return cellIf(true, screen.Dim, "n/a")
+				return widget.CellIf(true, screen.Dim, "n/a")
 			}
-			return plainCell("%s", figures.ReplayCoverage(c).Percent())
+			return widget.PlainCell("%s", figures.ReplayCoverage(c).Percent())
 		}},
 	}
 }
@@ -233,9 +234,9 @@ func gameColumns() []column[*record.Connection] {
 func verdict(s *session, c *record.Connection) (line screen.Line) {
 	if c.Protocol == record.UnknownProtocol {
 		if rate := cmp.Or(c.S2C.LikelyTickRate, c.C2S.LikelyTickRate); rate > 0 {
-			return plainCell("likely %g ticks/s", rate)
+			return widget.PlainCell("likely %g ticks/s", rate)
 		}
-		return plainCell("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
+		return widget.PlainCell("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
 	}
 	findings := s.survey.byConn[c.Conn]
 	if len(findings) == 0 {
@@ -246,7 +247,7 @@ func verdict(s *session, c *record.Connection) (line screen.Line) {
 		for count < len(findings) && findings[count].Kind == findings[0].Kind {
 			count++
 		}
-		line = append(line, findingTitle(findings[0]), screen.Dim.Text(choose(count > 1, " ×"+strconv.Itoa(count), "")+"  "))
+		line = append(line, widget.FindingTitle(findings[0]), screen.Dim.Text(widget.Choose(count > 1, " ×"+strconv.Itoa(count), "")+"  "))
 		findings = findings[count:]
 	}
 	return line

@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // factLabels is the width of the longest label.
@@ -17,7 +18,9 @@ const factLabels = 11
 // connectionFacts puts a connection's record into lines.
 func connectionFacts(c *record.Connection) []screen.Line {
 	var lines []screen.Line
-	add := func(label, text string) { lines = append(lines, labelled(label, factLabels, screen.Plain.Text(text))) }
+	add := func(label, text string) {
+		lines = append(lines, widget.Labelled(label, factLabels, screen.Plain.Text(text)))
+	}
 
 	about := []string{fmt.Sprintf("%s ⇄ %s", c.Client, c.Server), c.Protocol, words.Clock(c.Time) + "-" + words.Clock(c.EndTime)}
 	if c.Map != "" {
@@ -42,7 +45,7 @@ func connectionFacts(c *record.Connection) []screen.Line {
 			count{in.Lost, "lost"}, count{in.Unknown, "unknown"}))
 	}
 	if c.ReplayOff != "" {
-		add("replay", choose(figures.ReplayUnavailable(c), "unavailable: ", "stopped: ")+c.ReplayOff)
+		add("replay", widget.Choose(figures.ReplayUnavailable(c), "unavailable: ", "stopped: ")+c.ReplayOff)
 	} else if total := c.VerifiedTicks + c.UnverifiedTicks; total > 0 {
 		add("replay", fmt.Sprintf("checked %d of %d ticks against the server", c.VerifiedTicks, total))
 	}
@@ -50,7 +53,7 @@ func connectionFacts(c *record.Connection) []screen.Line {
 		add("tamper", fmt.Sprintf("the score reached %.1f; the threshold is %d", *c.TamperScore, record.TamperThreshold))
 	}
 	for _, note := range c.Notes {
-		lines = append(lines, labelled("note", factLabels, screen.Warning.Text(note)))
+		lines = append(lines, widget.Labelled("note", factLabels, screen.Warning.Text(note)))
 	}
 	return lines
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // cursor is the moment that every view shows.
@@ -60,7 +61,7 @@ func (s *session) settleCursor() {
 	if f := s.cursor.finding; f != nil {
 		first, _ := index.Span(f)
 		// A finding about inputs leads to their packets, not to the one that revealed it.
-		s.cursor.time, s.cursor.frame = index.TimeAt(first), choose(f.Tick == nil || f.InputTick != nil, f.Frame, 0)
+		s.cursor.time, s.cursor.frame = index.TimeAt(first), widget.Choose(f.Tick == nil || f.InputTick != nil, f.Frame, 0)
 	}
 	s.findShot()
 	if s.selection.growing {

@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 type size struct{ width, height int }
@@ -132,7 +133,7 @@ func keyPress(name string) tea.KeyPressMsg {
 	}
 	if key.Code = namedKeys[name]; key.Code == 0 {
 		key.Code, _ = utf8.DecodeRuneInString(name)
-		key.Text = choose(key.Mod == 0, name, "")
+		key.Text = widget.Choose(key.Mod == 0, name, "")
 	}
 	return key
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // eventsView follows each reliable event from its first send to its ack.
 type eventsView struct {
-	list  list
+	list  widget.List
 	shown memo[indexVersion, []timeline.Event]
 }
 
@@ -41,11 +42,11 @@ func (v *eventsView) event(s *session) *record.Event {
 	if len(rows) == 0 {
 		return nil
 	}
-	if row := v.list.selected; row < 0 || row >= len(rows) || rows[row].Time != s.cursor.time {
-		from := choose(s.cursor.frame == 0, s.conn.index.Edge(s.column()), s.cursor.time)
-		v.list.selected = sort.Search(len(rows)-1, func(i int) bool { return rows[i].Time >= from })
+	if row := v.list.Selected; row < 0 || row >= len(rows) || rows[row].Time != s.cursor.time {
+		from := widget.Choose(s.cursor.frame == 0, s.conn.index.Edge(s.column()), s.cursor.time)
+		v.list.Selected = sort.Search(len(rows)-1, func(i int) bool { return rows[i].Time >= from })
 	}
-	return rows[v.list.selected].Event
+	return rows[v.list.Selected].Event
 }
 
 func (v *eventsView) pick(s *session, row int) {
@@ -55,11 +56,11 @@ func (v *eventsView) pick(s *session, row int) {
 
 func (v *eventsView) act(s *session, a keymap.Action) bool {
 	switch {
-	case v.list.move(a, len(v.rows(s))):
-		v.pick(s, v.list.selected)
+	case v.list.Move(a, len(v.rows(s))):
+		v.pick(s, v.list.Selected)
 		s.followIf(a == keymap.ToEnd)
 	case a == keymap.Open && v.event(s) != nil:
-		v.pick(s, v.list.selected)
+		v.pick(s, v.list.Selected)
 		s.show(packetsID)
 	default:
 		return false
@@ -73,7 +74,7 @@ func (*eventsView) hints(*session) []keymap.Hint {
 
 func (v *eventsView) selected(s *session) string {
 	if event := v.event(s); event != nil {
-		return event.Name + "\n" + plainText(eventLines(s.conn.index, event, 0))
+		return event.Name + "\n" + widget.PlainText(eventLines(s.conn.index, event, 0))
 	}
 	return ""
 }
@@ -81,7 +82,7 @@ func (v *eventsView) selected(s *session) string {
 func (v *eventsView) draw(s *session, area screen.Area) {
 	rows, event := v.rows(s), v.event(s)
 	if event == nil {
-		why := choose(len(s.conn.index.Events) > 0, "No event matches the filter.",
+		why := widget.Choose(len(s.conn.index.Events) > 0, "No event matches the filter.",
 			"None was sent in this connection, or the protocol has none that can be decoded.")
 		drawAbsence(s, area, "reliable events", why)
 		return
@@ -89,43 +90,43 @@ func (v *eventsView) draw(s *session, area screen.Area) {
 	top, bottom := area.SplitY(area.H - min(max(7, area.H/4), area.H/2))
 	header, body := top.SplitY(1)
 	var slowest float64
-	for _, e := range rows[max(0, v.list.selected-area.H):min(len(rows), v.list.selected+area.H)] {
+	for _, e := range rows[max(0, v.list.Selected-area.H):min(len(rows), v.list.Selected+area.H)] {
 		slowest = max(slowest, e.AckTime()-e.Time)
 	}
-	columns := fitTable(area.W-1, eventColumns(s, slowest, area.W >= proseWidth)...)
-	columns.drawHeader(header)
-	v.list.draw(body, len(rows), true, func(i int, line screen.Area) { columns.drawRow(line, rows[i]) }, func(i int) { v.pick(s, i) })
+	columns := widget.FitTable(area.W-1, eventColumns(s, slowest, area.W >= widget.ProseWidth)...)
+	columns.DrawHeader(header)
+	v.list.Draw(body, len(rows), true, func(i int, line screen.Area) { columns.DrawRow(line, rows[i]) }, func(i int) { v.pick(s, i) })
 
-	box := bottom.Box(false, screen.Bold.Text(event.Name), screen.Dim.Textf("  event %d, %d of %d", event.ID, v.list.selected+1, len(rows)))
-	box.Paragraphs(eventLines(s.conn.index, event, min(box.W, proseWidth)-10)...)
+	box := bottom.Box(false, screen.Bold.Text(event.Name), screen.Dim.Textf("  event %d, %d of %d", event.ID, v.list.Selected+1, len(rows)))
+	box.Paragraphs(eventLines(s.conn.index, event, min(box.W, widget.ProseWidth)-10)...)
 }
 
-func eventColumns(s *session, slowest float64, wide bool) []column[timeline.Event] {
+func eventColumns(s *session, slowest float64, wide bool) []widget.Column[timeline.Event] {
 	type row = timeline.Event
 	const barWidth = 16
-	return []column[row]{
-		{title: "time", width: len(words.ExactClock(s.conn.EndTime)), flush: true, cell: func(e row) screen.Line { return plainCell("%s", words.ExactClock(e.Time)) }},
-		{title: "frame", width: max(5, len(strconv.FormatInt(s.conn.LastFrame, 10))), flush: true, optional: 2, cell: func(e row) screen.Line { return plainCell("%d", e.Frame) }},
-		{width: 5, cell: func(e row) screen.Line { return screen.Line{directionSpan(e.Dir)} }},
-		{title: "id", width: 5, flush: true, optional: 3, cell: func(e row) screen.Line { return plainCell("%d", e.ID) }},
-		{title: "event", width: choose(wide, 18, 10), cell: func(e row) screen.Line { return cellIf(true, screen.Bold, "%s", e.Name) }},
-		{title: "sends", width: 5, flush: true, cell: func(e row) screen.Line { return plainCell("%d", e.Sends) }},
-		{title: "to ack", width: 7, flush: true, cell: func(e row) screen.Line {
+	return []widget.Column[row]{
+		{Title: "time", Width: len(words.ExactClock(s.conn.EndTime)), Flush: true, Cell: func(e row) screen.Line { return widget.PlainCell("%s", words.ExactClock(e.Time)) }},
+		{Title: "frame", Width: max(5, len(strconv.FormatInt(s.conn.LastFrame, 10))), Flush: true, Optional: 2, Cell: func(e row) screen.Line { return widget.PlainCell("%d", e.Frame) }},
+		{Width: 5, Cell: func(e row) screen.Line { return screen.Line{widget.DirectionSpan(e.Dir)} }},
+		{Title: "id", Width: 5, Flush: true, Optional: 3, Cell: func(e row) screen.Line { return widget.PlainCell("%d", e.ID) }},
+		{Title: "event", Width: widget.Choose(wide, 18, 10), Cell: func(e row) screen.Line { return widget.CellIf(true, screen.Bold, "%s", e.Name) }},
+		{Title: "sends", Width: 5, Flush: true, Cell: func(e row) screen.Line { return widget.PlainCell("%d", e.Sends) }},
+		{Title: "to ack", Width: 7, Flush: true, Cell: func(e row) screen.Line {
 			if e.AckDelay == nil {
-				return cellIf(true, screen.Warning, "no ack")
+				return widget.CellIf(true, screen.Warning, "no ack")
 			}
-			return plainCell("%s", words.Duration(duration(e.AckTime()-e.Time)))
+			return widget.PlainCell("%s", words.Duration(duration(e.AckTime()-e.Time)))
 		}},
-		{width: barWidth, optional: 4, cell: func(e row) screen.Line {
+		{Width: barWidth, Optional: 4, Cell: func(e row) screen.Line {
 			length := int(min(max((e.AckTime()-e.Time)/max(slowest, 0.001), 0), 1) * (barWidth - 2))
-			return cellIf(true, screen.Replay, "●%s%s", strings.Repeat("─", length), choose(e.AckDelay != nil, "┤", ""))
+			return widget.CellIf(true, screen.Replay, "●%s%s", strings.Repeat("─", length), widget.Choose(e.AckDelay != nil, "┤", ""))
 		}},
-		{title: "content", width: 26, grows: true, cell: func(e row) screen.Line { return eventContent(e.Event) }},
+		{Title: "content", Width: 26, Grows: true, Cell: func(e row) screen.Line { return eventContent(e.Event) }},
 	}
 }
 
 func eventContent(event *record.Event) screen.Line {
-	fields := fieldSpans(event.Fields, func(i int) bool {
+	fields := widget.FieldSpans(event.Fields, func(i int) bool {
 		return event.Text != nil && *event.Text != "" && event.Fields.TextAt(i) == *event.Text
 	})
 	if event.Text == nil {
@@ -137,7 +138,7 @@ func eventContent(event *record.Event) screen.Line {
 // eventLines tells an event's way, and draws it too if there is a width for that.
 func eventLines(index *timeline.Index, event *record.Event, width int) []screen.Line {
 	end := timeline.Event{Event: event}.AckTime()
-	sends := labelled("sent in", 8)
+	sends := widget.Labelled("sent in", 8)
 	var copies []*timeline.Packet
 	for _, frame := range event.Frames {
 		span := screen.Plain.Textf("%d ", frame)
@@ -149,18 +150,18 @@ func eventLines(index *timeline.Index, event *record.Event, width int) []screen.
 		}
 		sends = append(sends, span)
 	}
-	sends = append(sends, cellIf(event.Sends > len(event.Frames), screen.Dim, "and %d more", event.Sends-len(event.Frames))...)
+	sends = append(sends, widget.CellIf(event.Sends > len(event.Frames), screen.Dim, "and %d more", event.Sends-len(event.Frames))...)
 
 	ack := screen.Warning.Text("no ack is in the capture")
 	if event.AckDelay != nil {
 		ack = screen.Plain.Textf("by the %s in frame %d, %.1f ms after it was first sent", words.Receiver(event.Dir), event.AckFrame, *event.AckDelay)
 	}
-	lines := []screen.Line{labelled("acked", 8, ack), sends}
+	lines := []screen.Line{widget.Labelled("acked", 8, ack), sends}
 	if width > 2 && end > event.Time {
-		lines = append([]screen.Line{labelled("way", 8, eventTrack(event, copies, end, width)...)}, lines...)
+		lines = append([]screen.Line{widget.Labelled("way", 8, eventTrack(event, copies, end, width)...)}, lines...)
 	}
 	if content := eventContent(event); content != nil {
-		lines = append(lines, labelled("content", 8, content...))
+		lines = append(lines, widget.Labelled("content", 8, content...))
 	}
 	return lines
 }
@@ -174,7 +175,7 @@ func eventTrack(event *record.Event, copies []*timeline.Packet, end float64, wid
 		return min(max(int((time-event.Time)/(end-event.Time)*float64(width-1)), 0), width-1)
 	}
 	for _, p := range copies {
-		track[place(p.Time)] = choose(p.Fate().Lost(), screen.Error.Text("x"), screen.Replay.Text("●"))
+		track[place(p.Time)] = widget.Choose(p.Fate().Lost(), screen.Error.Text("x"), screen.Replay.Text("●"))
 	}
 	if event.AckDelay != nil {
 		track[place(timeline.Event{Event: event}.AckTime())] = (screen.Good | screen.Bold).Text("┤")

@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/explain"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // explanation fetches the story of a finding, or of a moment.
@@ -54,7 +55,7 @@ func (e *explanation) lines() (lines []screen.Line) {
 	}
 	for _, step := range story.Steps {
 		basis := map[explain.Basis]screen.Style{explain.Observed: screen.Good, explain.Inferred: screen.Warning}[step.Basis]
-		style := choose(step.Kind != "" && step.Finding == story.Finding, screen.Bold, screen.Plain)
+		style := widget.Choose(step.Kind != "" && step.Finding == story.Finding, screen.Bold, screen.Plain)
 		label := basis.Textf("%s %-*s  ", words.Clock(step.Time), widest, step.Basis)
 		lines = append(lines, screen.Line{label, style.Text(step.Text), screen.Dim.Text(strings.TrimPrefix(step.Sentence(), step.Text))})
 	}

@@ -8,11 +8,12 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/filter"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // filterPrompt edits the filter, and checks it as it is typed.
 type filterPrompt struct {
-	editor lineEditor
+	editor widget.LineEditor
 	fault  *filter.Error
 	// refused says that the user tried to apply the faulty text.
 	refused bool
@@ -23,47 +24,47 @@ type filterPrompt struct {
 }
 
 func newFilterPrompt(s *session) dialog {
-	p := &filterPrompt{editor: newLineEditor("")}
+	p := &filterPrompt{editor: widget.NewLineEditor("")}
 	if s.filter != nil {
-		p.editor = newLineEditor(s.filter.String())
+		p.editor = widget.NewLineEditor(s.filter.String())
 	}
 	p.review(s)
 	return p
 }
 
 func (p *filterPrompt) review(s *session) {
-	p.base, p.chosen, p.refused = p.editor.text(), -1, false
-	p.offer = s.names.Complete(p.base, p.editor.cursor())
+	p.base, p.chosen, p.refused = p.editor.Text(), -1, false
+	p.offer = s.names.Complete(p.base, p.editor.Cursor())
 	p.check()
 }
 
 func (p *filterPrompt) check() {
 	p.fault = nil
-	_, err := filter.Compile(p.editor.text())
+	_, err := filter.Compile(p.editor.Text())
 	errors.As(err, &p.fault)
 }
 
 func (*filterPrompt) prepare(*session) bool { return true }
 
 func (p *filterPrompt) handle(s *session, msg tea.Msg) dialog {
-	switch key, count := pressed(msg), len(p.offer.Candidates); key {
+	switch key, count := widget.Pressed(msg), len(p.offer.Candidates); key {
 	case "esc":
 		return nil
 	case "enter":
-		if p.refused = s.setFilter(p.editor.text()) != nil; !p.refused {
+		if p.refused = s.setFilter(p.editor.Text()) != nil; !p.refused {
 			return nil
 		}
 	case "tab", "shift+tab":
 		if count == 0 {
 			break
 		}
-		p.chosen = choose(key == "tab", p.chosen+1, max(p.chosen, 0)+count-1) % count
-		p.editor.set(p.offer.Apply(p.base, p.offer.Candidates[p.chosen]))
+		p.chosen = widget.Choose(key == "tab", p.chosen+1, max(p.chosen, 0)+count-1) % count
+		p.editor.Set(p.offer.Apply(p.base, p.offer.Candidates[p.chosen]))
 		if p.check(); count == 1 {
 			p.review(s)
 		}
 	default:
-		p.editor.edit(msg)
+		p.editor.Edit(msg)
 		p.review(s)
 	}
 	return p
@@ -74,11 +75,11 @@ func (*filterPrompt) hints() []keymap.Hint {
 }
 
 func (p *filterPrompt) draw(_ *session, area screen.Area) {
-	box := promptBox(area, 4, "Filter")
-	start := p.editor.draw(box.Row(0))
+	box := widget.PromptBox(area, 4, "Filter")
+	start := p.editor.Draw(box.Row(0))
 	switch {
 	case p.fault != nil:
-		style := choose(p.refused, screen.Error|screen.Bold, screen.Warning)
+		style := widget.Choose(p.refused, screen.Error|screen.Bold, screen.Warning)
 		caret := max(0, start+screen.Width(p.fault.Expr[:min(p.fault.Offset, len(p.fault.Expr))]))
 		box.Put(min(caret, box.W-1), 1, '^', style)
 		if caret+2+screen.Width(p.fault.Message) <= box.W {
@@ -86,12 +87,12 @@ func (p *filterPrompt) draw(_ *session, area screen.Area) {
 		} else {
 			box.Print(0, 2, style.Text(p.fault.Message))
 		}
-	case p.editor.text() == "":
+	case p.editor.Text() == "":
 		box.Print(0, 1, screen.Dim.Text(`such as  type == "input" && fate == "lost"  or  rtt_ms > 100`))
 	}
 	var line screen.Line
 	for i := max(0, p.chosen-3); i < min(len(p.offer.Candidates), p.chosen+box.W); i++ {
-		line = append(line, choose(i == p.chosen, screen.Accent|screen.Inverse, screen.Accent).Text(p.offer.Candidates[i]), screen.Plain.Text("  "))
+		line = append(line, widget.Choose(i == p.chosen, screen.Accent|screen.Inverse, screen.Accent).Text(p.offer.Candidates[i]), screen.Plain.Text("  "))
 	}
 	box.Print(0, 3, line...)
 }

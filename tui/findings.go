@@ -14,14 +14,15 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // findingsView ranks the findings of all connections, and explains the selected one.
 type findingsView struct {
-	list    list
+	list    widget.List
 	rows    job[findingRows, []*record.Finding]
 	story   explanation
-	pager   pager
+	pager   widget.Pager
 	reading bool
 	current *record.Finding
 	chain   memo[*record.Finding, screen.Line]
@@ -51,9 +52,9 @@ func (v *findingsView) prepare(s *session) {
 		wanted = here
 	}
 	row := max(0, slices.IndexFunc(rows, func(f *record.Finding) bool { return keyOf(f) == keyOf(wanted) }))
-	v.list.selected = row
+	v.list.Selected = row
 	if keyOf(rows[row]) != keyOf(v.current) {
-		v.pager.top = 0
+		v.pager.Top = 0
 	}
 	v.current = rows[row]
 	// While packets come in, the cursor stays with them until a finding is picked.
@@ -82,46 +83,46 @@ func (v *findingsView) act(s *session, a keymap.Action) bool {
 		}
 		return a == keymap.Open
 	default:
-		return v.reading && v.pager.scroll(a) || v.step(s, a)
+		return v.reading && v.pager.Scroll(a) || v.step(s, a)
 	}
 	return true
 }
 
 func (v *findingsView) step(s *session, a keymap.Action) bool {
-	moved := v.list.move(a, len(v.rows.value))
+	moved := v.list.Move(a, len(v.rows.value))
 	if moved {
-		s.moveToFinding(v.rows.value[v.list.selected])
+		s.moveToFinding(v.rows.value[v.list.Selected])
 	}
 	return moved
 }
 
 func (v *findingsView) hints(*session) []keymap.Hint {
 	return []keymap.Hint{
-		keymap.HintFor(choose(v.reading, "scroll", "select"), keymap.Up, keymap.Down), keymap.HintFor("timeline", keymap.Open), keymap.HintFor("report", keymap.SaveReport),
-		keymap.HintFor(choose(v.reading, "list", "explanation"), keymap.NextPane), keymap.HintFor("filter", keymap.EditFilter), keymap.HintFor("copy", keymap.CopyText),
+		keymap.HintFor(widget.Choose(v.reading, "scroll", "select"), keymap.Up, keymap.Down), keymap.HintFor("timeline", keymap.Open), keymap.HintFor("report", keymap.SaveReport),
+		keymap.HintFor(widget.Choose(v.reading, "list", "explanation"), keymap.NextPane), keymap.HintFor("filter", keymap.EditFilter), keymap.HintFor("copy", keymap.CopyText),
 	}
 }
 
-func (v *findingsView) selected(s *session) string { return plainText(v.explanationLines(s)) }
+func (v *findingsView) selected(s *session) string { return widget.PlainText(v.explanationLines(s)) }
 
 func (v *findingsView) draw(s *session, area screen.Area) {
 	rows := v.rows.value
 	if len(rows) == 0 {
-		area.Sub(2, 1, min(area.W-4, proseWidth), area.H).Paragraphs(v.absence(s)...)
+		area.Sub(2, 1, min(area.W-4, widget.ProseWidth), area.H).Paragraphs(v.absence(s)...)
 		return
 	}
 	top, bottom := area.SplitY(1 + min(len(rows), max(3, area.H/3)))
 	header, body := top.SplitY(1)
-	columns := fitTable(area.W-1, findingColumns(s)...)
-	columns.drawHeader(header)
-	header.Padded().PrintRight(0, screen.Dim.Textf("%d of %d", v.list.selected+1, len(rows)))
-	v.list.draw(body, len(rows), !v.reading, func(i int, line screen.Area) { columns.drawRow(line, rows[i]) }, func(i int) {
+	columns := widget.FitTable(area.W-1, findingColumns(s)...)
+	columns.DrawHeader(header)
+	header.Padded().PrintRight(0, screen.Dim.Textf("%d of %d", v.list.Selected+1, len(rows)))
+	v.list.Draw(body, len(rows), !v.reading, func(i int, line screen.Area) { columns.DrawRow(line, rows[i]) }, func(i int) {
 		v.reading = false
 		s.moveToFinding(rows[i])
 	})
 	if v.current != nil {
 		box := bottom.Box(v.reading, screen.Bold.Text("What happened"))
-		v.pager.draw(box.Sub(0, 0, proseWidth+22, box.H), v.explanationLines(s))
+		v.pager.Draw(box.Sub(0, 0, widget.ProseWidth+22, box.H), v.explanationLines(s))
 	}
 }
 
@@ -155,30 +156,30 @@ func (v *findingsView) absence(s *session) []screen.Line {
 			games, verified, unverified = games+1, verified+c.VerifiedTicks, unverified+c.UnverifiedTicks
 		}
 	}
-	title := screen.Line{screen.Good.Textf("✔ No findings in %s%s.", words.Count(games, "game connection"), choose(s.survey.Done, "", " so far"))}
+	title := screen.Line{screen.Good.Textf("✔ No findings in %s%s.", words.Count(games, "game connection"), widget.Choose(s.survey.Done, "", " so far"))}
 	switch {
 	case games == 0:
-		return []screen.Line{{screen.Bold.Text("Nothing was checked.")}, nil, {screen.Plain.Text(describeAdvice)}}
+		return []screen.Line{{screen.Bold.Text("Nothing was checked.")}, nil, {screen.Plain.Text(widget.DescribeAdvice)}}
 	case verified == 0:
 		return []screen.Line{title, nil, {screen.Plain.Text("Replay checked no ticks, so a desync would not have been seen.")}}
 	}
 	return []screen.Line{title, nil, {screen.Plain.Textf("Replay checked %d of %d ticks against the server.", verified, verified+unverified)}}
 }
 
-func findingColumns(s *session) []column[*record.Finding] {
+func findingColumns(s *session) []widget.Column[*record.Finding] {
 	type row = *record.Finding
-	return []column[row]{
-		{title: "id", width: len(strconv.Itoa(len(s.survey.Findings))) + 1, flush: true,
-			cell: func(f row) screen.Line { return cellIf(f.ID != 0, screen.Dim, "%d", f.ID) }},
-		{title: "finding", width: 18, cell: func(f row) screen.Line { return screen.Line{findingTitle(f)} }},
-		{title: "time", width: len(words.Clock(s.survey.end)), flush: true, cell: func(f row) screen.Line { return plainCell("%s", words.Clock(f.Time)) }},
-		{title: "connection", width: 12, optional: 1, cell: func(f row) screen.Line {
+	return []widget.Column[row]{
+		{Title: "id", Width: len(strconv.Itoa(len(s.survey.Findings))) + 1, Flush: true,
+			Cell: func(f row) screen.Line { return widget.CellIf(f.ID != 0, screen.Dim, "%d", f.ID) }},
+		{Title: "finding", Width: 18, Cell: func(f row) screen.Line { return screen.Line{widget.FindingTitle(f)} }},
+		{Title: "time", Width: len(words.Clock(s.survey.end)), Flush: true, Cell: func(f row) screen.Line { return widget.PlainCell("%s", words.Clock(f.Time)) }},
+		{Title: "connection", Width: 12, Optional: 1, Cell: func(f row) screen.Line {
 			if c := s.survey.connection(f.Conn); c != nil && c.Player != "" {
-				return plainCell("c%d %s", f.Conn, c.Player)
+				return widget.PlainCell("c%d %s", f.Conn, c.Player)
 			}
-			return plainCell("c%d", f.Conn)
+			return widget.PlainCell("c%d", f.Conn)
 		}},
-		{width: 10, grows: true, cell: func(f row) screen.Line { return cellIf(true, screen.Dim, "%s", f.Message) }},
+		{Width: 10, Grows: true, Cell: func(f row) screen.Line { return widget.CellIf(true, screen.Dim, "%s", f.Message) }},
 	}
 }
 
@@ -190,13 +191,13 @@ func chainLine(findings []*record.Finding, f *record.Finding) screen.Line {
 	}
 	var line screen.Line
 	for _, cause := range causes {
-		line = append(line, findingTitle(cause), screen.Dim.Text(" → "))
+		line = append(line, widget.FindingTitle(cause), screen.Dim.Text(" → "))
 	}
-	own := findingTitle(f)
+	own := widget.FindingTitle(f)
 	line = append(line, (own.Style | screen.Bold).Text("["+own.Text+"]"))
 	before := f
 	for _, effect := range effects {
-		line = append(line, screen.Dim.Text(choose(effect.Cause == before.ID, " → ", ", ")), findingTitle(effect))
+		line = append(line, screen.Dim.Text(widget.Choose(effect.Cause == before.ID, " → ", ", ")), widget.FindingTitle(effect))
 		before = effect
 	}
 	return line

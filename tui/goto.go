@@ -17,13 +17,14 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 const goToForms = "12s or 1:05.5 (a time), t335 (a tick), f2681 or 2681 (a frame), #3 (a finding), c2 (a connection)"
 
 // goToPrompt moves the cursor to a place that is typed.
 type goToPrompt struct {
-	editor lineEditor
+	editor widget.LineEditor
 	err    error
 	// frame is being looked for in the whole capture, if it is not 0.
 	frame  int64
@@ -35,19 +36,19 @@ type framePlace struct {
 	time float64
 }
 
-func newGoToPrompt() dialog { return &goToPrompt{editor: newLineEditor("")} }
+func newGoToPrompt() dialog { return &goToPrompt{editor: widget.NewLineEditor("")} }
 
 func (p *goToPrompt) handle(s *session, msg tea.Msg) dialog {
 	p.err, p.frame = nil, 0
-	switch pressed(msg) {
+	switch widget.Pressed(msg) {
 	case "esc":
 		return nil
 	case "enter":
-		if p.err = p.goTo(s, strings.ToLower(strings.TrimSpace(p.editor.text()))); p.err == nil && p.frame == 0 {
+		if p.err = p.goTo(s, strings.ToLower(strings.TrimSpace(p.editor.Text()))); p.err == nil && p.frame == 0 {
 			return nil
 		}
 	default:
-		p.editor.edit(msg)
+		p.editor.Edit(msg)
 	}
 	return p
 }
@@ -156,9 +157,9 @@ func (*goToPrompt) hints() []keymap.Hint {
 }
 
 func (p *goToPrompt) draw(_ *session, area screen.Area) {
-	box := promptBox(area, 3, "Go to")
+	box := widget.PromptBox(area, 3, "Go to")
 	line, rest := box.SplitY(1)
-	p.editor.draw(line)
+	p.editor.Draw(line)
 	if p.err != nil {
 		rest.Paragraphs(screen.Line{screen.Error.Text(p.err.Error())})
 	} else {

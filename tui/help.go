@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // reader is a dialog of text to scroll through.
@@ -17,7 +18,7 @@ type reader struct {
 	// fetch starts the work that lines needs, if any.
 	fetch func(*session)
 	lines func(s *session, width int) []screen.Line
-	pager pager
+	pager widget.Pager
 }
 
 func (r *reader) prepare(s *session) bool {
@@ -31,7 +32,7 @@ func (r *reader) draw(s *session, area screen.Area) {
 	const widest = 140
 	width := min(area.W, widest)
 	lines := r.lines(s, width-4)
-	r.pager.draw(popUp(area, width, len(screen.WrapAll(lines, width-4)), r.title...), lines)
+	r.pager.Draw(popUp(area, width, len(screen.WrapAll(lines, width-4)), r.title...), lines)
 }
 
 // popUp clears a box in the middle of an area, and returns its inside.
@@ -49,10 +50,10 @@ func (r *reader) handle(s *session, msg tea.Msg) dialog {
 	}
 	switch a := keymap.ActionOf(key.String()); {
 	case a == keymap.CopyText:
-		s.copy(plainText(r.lines(s, 0)))
+		s.copy(widget.PlainText(r.lines(s, 0)))
 	case a == keymap.SaveReport && s.conn != nil:
 		return newReportDialog(s)
-	case !r.pager.scroll(a):
+	case !r.pager.Scroll(a):
 		return nil
 	}
 	return r
@@ -80,7 +81,7 @@ func newHelp() dialog {
 		if width >= 120 {
 			// The columns part at the first blank line past the middle.
 			half := len(keys)/2 + slices.IndexFunc(keys[len(keys)/2-1:], func(line screen.Line) bool { return line == nil })
-			keys = beside(keys[:half], keys[half:], width/2)
+			keys = widget.Beside(keys[:half], keys[half:], width/2)
 		}
 		return append(keys, symbolHelp()...)
 	}}
@@ -118,7 +119,7 @@ func symbolHelp() []screen.Line {
 		{"World", "C client   S server   R replay   @ all agree   ● entity   I interpolated   E extrapolated"},
 		{"a shot's target", "V where the shooter saw it   T where the server tested it   X where it was by then"},
 	} {
-		lines = append(lines, labelled(entry[0], 15, screen.Plain.Text(entry[1])))
+		lines = append(lines, widget.Labelled(entry[0], 15, screen.Plain.Text(entry[1])))
 	}
 	return lines
 }
@@ -129,7 +130,7 @@ func newExplainer(s *session) dialog {
 	f, time := s.findingHere(), s.cursor.time
 	title := screen.Line{screen.Bold.Text("Around " + words.Clock(time))}
 	if f != nil {
-		title = screen.Line{findingTitle(f), screen.Dim.Text(" at " + words.Clock(f.Time))}
+		title = screen.Line{widget.FindingTitle(f), screen.Dim.Text(" at " + words.Clock(f.Time))}
 	}
 	return &reader{
 		title: title,

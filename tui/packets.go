@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // The panes of the Packets view.
@@ -20,7 +21,7 @@ const (
 
 // packetsView is a list of packets, the fields of one, and its bytes.
 type packetsView struct {
-	list  list
+	list  widget.List
 	pane  int
 	tree  fieldTree
 	hex   hexDump
@@ -34,7 +35,7 @@ type packetRows struct {
 	places []int
 }
 
-func (r packetRows) len() int { return choose(r.places == nil, len(r.all), len(r.places)) }
+func (r packetRows) len() int { return widget.Choose(r.places == nil, len(r.all), len(r.places)) }
 
 func (r packetRows) at(row int) *timeline.Packet {
 	if r.places != nil {
@@ -66,7 +67,7 @@ func (v *packetsView) packet(s *session) *timeline.Packet {
 		return nil
 	}
 	time, frame := s.cursor.time, s.cursor.frame
-	if row := v.list.selected; row >= 0 && row < rows.len() && rows.at(row).Time == time && rows.at(row).Frame == frame {
+	if row := v.list.Selected; row >= 0 && row < rows.len() && rows.at(row).Time == time && rows.at(row).Frame == frame {
 		return rows.at(row)
 	}
 	if t := s.tick(); frame == 0 && t != nil {
@@ -84,7 +85,7 @@ func (v *packetsView) packet(s *session) *timeline.Packet {
 			break
 		}
 	}
-	v.list.selected = row
+	v.list.Selected = row
 	return rows.at(row)
 }
 
@@ -98,7 +99,7 @@ func (v *packetsView) prepare(s *session) {
 
 func (v *packetsView) pick(s *session, row int) {
 	p := v.rows(s).at(row)
-	v.list.selected = row
+	v.list.Selected = row
 	s.moveTo(p.Time, p.Frame)
 }
 
@@ -112,8 +113,8 @@ func (v *packetsView) act(s *session, a keymap.Action) bool {
 		return v.tree.act(a)
 	case v.pane == hexPane:
 		return v.hex.act(a, &v.tree)
-	case v.list.move(a, v.rows(s).len()):
-		v.pick(s, v.list.selected)
+	case v.list.Move(a, v.rows(s).len()):
+		v.pick(s, v.list.Selected)
 		s.followIf(a == keymap.ToEnd)
 	default:
 		return s.moveAlong(a, 1, 1)
@@ -151,12 +152,12 @@ func (v *packetsView) selected(s *session) string {
 func (v *packetsView) draw(s *session, area screen.Area) {
 	rows, p := v.rows(s), v.packet(s)
 	if p == nil {
-		why := choose(s.conn.filter != nil, "No packet, and nothing that one carries, matches the filter.", "None has settled so far.")
+		why := widget.Choose(s.conn.filter != nil, "No packet, and nothing that one carries, matches the filter.", "None has settled so far.")
 		drawAbsence(s, area, "packets", why)
 		return
 	}
 	top, bottom := area.SplitY(max(4, area.H*3/10))
-	tree, hex := bottom.SplitY(bottom.H - choose(v.pane == hexPane, bottom.H/2, min(max(4, bottom.H/4), bottom.H/2)))
+	tree, hex := bottom.SplitY(bottom.H - widget.Choose(v.pane == hexPane, bottom.H/2, min(max(4, bottom.H/4), bottom.H/2)))
 	if !s.conn.recognised() {
 		tree, hex = bottom.SplitY(4)
 	} else if area.W >= 150 {
@@ -164,9 +165,9 @@ func (v *packetsView) draw(s *session, area screen.Area) {
 	}
 
 	header, body := top.SplitY(1)
-	columns := fitTable(area.W-1, packetColumns(s, area.W >= 130)...)
-	columns.drawHeader(header)
-	v.list.draw(body, rows.len(), v.pane == listPane, func(i int, line screen.Area) { columns.drawRow(line, rows.at(i)) }, func(i int) {
+	columns := widget.FitTable(area.W-1, packetColumns(s, area.W >= 130)...)
+	columns.DrawHeader(header)
+	v.list.Draw(body, rows.len(), v.pane == listPane, func(i int, line screen.Area) { columns.DrawRow(line, rows.at(i)) }, func(i int) {
 		v.pane = listPane
 		v.pick(s, i)
 	})
@@ -180,7 +181,7 @@ func (v *packetsView) draw(s *session, area screen.Area) {
 	v.tree.show(s, s.conn.detail.value)
 	title := screen.Line{screen.Bold.Textf("frame %d", s.conn.detail.key)}
 	if s.conn.filter != nil {
-		title = append(title, screen.Dim.Textf("  match %d of %d", v.list.selected+1, rows.len()))
+		title = append(title, screen.Dim.Textf("  match %d of %d", v.list.Selected+1, rows.len()))
 	}
 	v.tree.draw(tree.Box(v.pane == treePane, title...), v.pane == treePane, func() { v.pane = treePane })
 	v.hex.draw(hex, &v.tree, v.pane == hexPane, func() { v.pane = hexPane })
@@ -191,7 +192,7 @@ func whyNoDetail(s *session, p *timeline.Packet) string {
 	case !p.Captured:
 		return fmt.Sprintf("Sequence %d was due about now. Frame %d revealed its absence.", p.Seq, p.Frame)
 	case !s.hasBytes():
-		return noBytes
+		return widget.NoBytes
 	case !detail.done:
 		return "Decoding…"
 	case detail.err != nil:
@@ -200,51 +201,51 @@ func whyNoDetail(s *session, p *timeline.Packet) string {
 	return ""
 }
 
-func packetColumns(s *session, wide bool) []column[*timeline.Packet] {
+func packetColumns(s *session, wide bool) []widget.Column[*timeline.Packet] {
 	type row = *timeline.Packet
-	columns := []column[row]{
-		{title: "frame", width: max(5, len(fmt.Sprint(s.conn.LastFrame))), flush: true, cell: func(p row) screen.Line {
-			return choose(p.Captured, plainCell("%d", p.Frame), cellIf(true, screen.Dim, "–"))
+	columns := []widget.Column[row]{
+		{Title: "frame", Width: max(5, len(fmt.Sprint(s.conn.LastFrame))), Flush: true, Cell: func(p row) screen.Line {
+			return widget.Choose(p.Captured, widget.PlainCell("%d", p.Frame), widget.CellIf(true, screen.Dim, "–"))
 		}},
-		{title: "time", width: len(words.ExactClock(s.conn.EndTime)), flush: true, cell: func(p row) screen.Line {
-			return cellIf(true, choose(p.Captured, screen.Plain, screen.Dim), "%s", words.ExactClock(p.Time))
+		{Title: "time", Width: len(words.ExactClock(s.conn.EndTime)), Flush: true, Cell: func(p row) screen.Line {
+			return widget.CellIf(true, widget.Choose(p.Captured, screen.Plain, screen.Dim), "%s", words.ExactClock(p.Time))
 		}},
-		{width: 5, cell: func(p row) screen.Line { return screen.Line{directionSpan(p.Dir)} }},
-		{title: "bytes", width: 5, flush: true, cell: func(p row) screen.Line { return cellIf(p.Captured, screen.Plain, "%d", p.Size) }},
+		{Width: 5, Cell: func(p row) screen.Line { return screen.Line{widget.DirectionSpan(p.Dir)} }},
+		{Title: "bytes", Width: 5, Flush: true, Cell: func(p row) screen.Line { return widget.CellIf(p.Captured, screen.Plain, "%d", p.Size) }},
 	}
 	if !s.conn.recognised() {
 		return columns
 	}
 	return append(columns,
-		column[row]{title: "kind", width: choose(wide, 18, 10), cell: func(p row) screen.Line {
-			return cellIf(true, choose(p.Kind() == "malformed", screen.Error, screen.Plain), "%s", p.Kind())
+		widget.Column[row]{Title: "kind", Width: widget.Choose(wide, 18, 10), Cell: func(p row) screen.Line {
+			return widget.CellIf(true, widget.Choose(p.Kind() == "malformed", screen.Error, screen.Plain), "%s", p.Kind())
 		}},
-		column[row]{title: "seq", width: 5, flush: true, optional: 1, cell: func(p row) screen.Line { return cellIf(p.HasSeq, screen.Plain, "%d", p.Seq) }},
-		column[row]{title: "ack", width: 5, flush: true, optional: 2, cell: func(p row) screen.Line { return cellIf(p.HasAck, screen.Plain, "%d", p.Ack) }},
-		column[row]{title: "fate", width: 11, cell: func(p row) screen.Line {
-			return cellIf(true, packetSymbol(p.Fate()).style, "%s", p.Fate())
+		widget.Column[row]{Title: "seq", Width: 5, Flush: true, Optional: 1, Cell: func(p row) screen.Line { return widget.CellIf(p.HasSeq, screen.Plain, "%d", p.Seq) }},
+		widget.Column[row]{Title: "ack", Width: 5, Flush: true, Optional: 2, Cell: func(p row) screen.Line { return widget.CellIf(p.HasAck, screen.Plain, "%d", p.Ack) }},
+		widget.Column[row]{Title: "fate", Width: 11, Cell: func(p row) screen.Line {
+			return widget.CellIf(true, widget.PacketSymbol(p.Fate()).Style, "%s", p.Fate())
 		}},
-		column[row]{title: "rtt", width: 6, flush: true, optional: 3, cell: func(p row) screen.Line { return cellIf(p.HasRTT, screen.Plain, "%.0f ms", p.RTT) }},
-		column[row]{title: "acked in", width: 8, flush: true, optional: 4, cell: func(p row) screen.Line { return cellIf(p.AckFrame != 0, screen.Dim, "%d", p.AckFrame) }},
-		column[row]{title: "carries", width: 14, grows: true, cell: func(p row) screen.Line { return packetContents(s.conn.index, p) }},
+		widget.Column[row]{Title: "rtt", Width: 6, Flush: true, Optional: 3, Cell: func(p row) screen.Line { return widget.CellIf(p.HasRTT, screen.Plain, "%.0f ms", p.RTT) }},
+		widget.Column[row]{Title: "acked in", Width: 8, Flush: true, Optional: 4, Cell: func(p row) screen.Line { return widget.CellIf(p.AckFrame != 0, screen.Dim, "%d", p.AckFrame) }},
+		widget.Column[row]{Title: "carries", Width: 14, Grows: true, Cell: func(p row) screen.Line { return packetContents(s.conn.index, p) }},
 	)
 }
 
 func packetContents(index *timeline.Index, p *timeline.Packet) (line screen.Line) {
 	if !p.Captured {
-		return cellIf(true, screen.Dim, "not in the capture")
+		return widget.CellIf(true, screen.Dim, "not in the capture")
 	}
 	if p.HasTicks {
-		line = plainCell("%s ", words.Range(p.FirstTick, p.Tick))
+		line = widget.PlainCell("%s ", words.Range(p.FirstTick, p.Tick))
 	}
 	for i := index.SnapshotFrom(p.Time); i < len(index.Snapshots) && index.Snapshots[i].Time == p.Time; i++ {
 		if snapshot := &index.Snapshots[i]; snapshot.Frame == p.Frame {
 			line = append(line, screen.Plain.Textf("tick %d ", snapshot.Tick))
-			line = append(line, cellIf(snapshot.HasLastInput, screen.Dim, "after input %d ", snapshot.LastInput)...)
+			line = append(line, widget.CellIf(snapshot.HasLastInput, screen.Dim, "after input %d ", snapshot.LastInput)...)
 		}
 	}
 	for i := index.EventFrom(p.Time); i < len(index.Events) && index.Events[i].Time == p.Time; i++ {
-		line = append(line, cellIf(index.Events[i].Frame == p.Frame, screen.Replay, "● %s ", index.Events[i].Name)...)
+		line = append(line, widget.CellIf(index.Events[i].Frame == p.Frame, screen.Replay, "● %s ", index.Events[i].Name)...)
 	}
-	return append(append(line, cellIf(p.Reordered, screen.Warning, "reordered ")...), cellIf(p.Inferred, screen.Dim, "fate inferred")...)
+	return append(append(line, widget.CellIf(p.Reordered, screen.Warning, "reordered ")...), widget.CellIf(p.Inferred, screen.Dim, "fate inferred")...)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // packetRowsOf lays out a packet: what it means to the game, then its fields as
@@ -39,15 +40,15 @@ func packetRowsOf(s *session, d *timeline.Detail) []treeRow {
 	}
 	for i := range d.Tree.Nodes {
 		n := &d.Tree.Nodes[i]
-		name := choose(n.HasEntity, n.Name+strconv.FormatInt(n.Entity, 10), n.Name)
+		name := widget.Choose(n.HasEntity, n.Name+strconv.FormatInt(n.Entity, 10), n.Name)
 		b.add(name, treeRow{
 			depth: n.Depth, group: n.Group, folded: n.Depth > 0, node: n,
-			line: screen.Line{choose(n.Group, screen.Bold, screen.Dim).Text(n.Name + "  "), screen.Plain.Text(n.Value)},
+			line: screen.Line{widget.Choose(n.Group, screen.Bold, screen.Dim).Text(n.Name + "  "), screen.Plain.Text(n.Value)},
 		})
 	}
 	datagram := &d.Datagram
 	b.add("layers", treeRow{line: screen.Line{screen.Dim.Textf("%sUDP  %s → %s  %d B, %d on the wire",
-		choose(datagram.Layers == "", "", datagram.Layers+", "), datagram.Src, datagram.Dst, datagram.Length, datagram.WireLength)}})
+		widget.Choose(datagram.Layers == "", "", datagram.Layers+", "), datagram.Src, datagram.Dst, datagram.Length, datagram.WireLength)}})
 	return b.rows
 }
 
@@ -56,13 +57,13 @@ func packetRowsOf(s *session, d *timeline.Detail) []treeRow {
 func (b *treeBuilder) addHistory(in *decode.Inputs, key decode.CompressionKey) {
 	sent := bits.OnesCount64(key.Key)
 	size, raw := int64(key.KeyBits+sent*key.ValueBits), int64(key.Ticks*key.ValueBits)
-	saving := choose(raw >= size, screen.Good.Textf("saves %s", bitSize(raw-size)), screen.Warning.Textf("costs %s more", bitSize(size-raw)))
+	saving := widget.Choose(raw >= size, screen.Good.Textf("saves %s", bitSize(raw-size)), screen.Warning.Textf("costs %s more", bitSize(size-raw)))
 	b.add("history "+key.Name, treeRow{group: true, line: screen.Line{
 		screen.Bold.Textf("%s history  ", key.Name),
 		screen.Plain.Textf("%d of %d values sent, %s for %s: ", sent, key.Ticks, bitSize(size), bitSize(raw)), saving,
 	}})
 	ticks := min(key.Ticks, len(in.IDs), 64)
-	keyLine, history, legend := labelled("key", 6), labelled("values", 6), labelled("", 6)
+	keyLine, history, legend := widget.Labelled("key", 6), widget.Labelled("values", 6), widget.Labelled("", 6)
 	var values []string
 	for age := ticks - 1; age >= 0; age-- {
 		row := in.Row(len(in.IDs) - 1 - age)
@@ -76,9 +77,9 @@ func (b *treeBuilder) addHistory(in *decode.Inputs, key decode.CompressionKey) {
 			legend = append(legend, screen.Accent.Textf("%c ", 'A'+(len(values)-1)%26), screen.Plain.Text(value+"  "))
 		}
 		isSent := key.Key>>age&1 == 1
-		style := choose(isSent, screen.Accent|screen.Bold, screen.Dim)
-		keyLine = append(keyLine, style.Text(choose(isSent, "1", "0")))
-		history = append(history, style.Textf("%c", choose(isSent, 'A', 'a')+rune(slices.Index(values, value)%26)))
+		style := widget.Choose(isSent, screen.Accent|screen.Bold, screen.Dim)
+		keyLine = append(keyLine, style.Text(widget.Choose(isSent, "1", "0")))
+		history = append(history, style.Textf("%c", widget.Choose(isSent, 'A', 'a')+rune(slices.Index(values, value)%26)))
 	}
 	if ticks > 0 {
 		keyLine = append(keyLine, screen.Dim.Text("  1 = sent, 0 = as the next newer"))
@@ -106,11 +107,11 @@ func (b *treeBuilder) addState(state timeline.State) {
 		b.addChanges(now, before)
 	}
 
-	whole := words.Plural(len(now.Entities), "entity", "entities") + choose(now.Complete, "", "; some values are unknown")
+	whole := words.Plural(len(now.Entities), "entity", "entities") + widget.Choose(now.Complete, "", "; some values are unknown")
 	b.add("state", treeRow{group: true, folded: true, line: screen.Line{screen.Bold.Text("full state  "), screen.Plain.Textf("%d %s", len(now.Entities), whole)}})
 	for _, body := range bodiesOf(now) {
 		b.add(body.name, treeRow{depth: 1, group: true, folded: true, line: screen.Line{screen.Bold.Text(body.name + "  "), screen.Plain.Text(positionText(body.pos))}})
-		for _, line := range fieldLines(body.fields, proseWidth) {
+		for _, line := range fieldLines(body.fields, widget.ProseWidth) {
 			b.add("field", treeRow{depth: 2, line: line})
 		}
 	}
@@ -188,7 +189,7 @@ func fieldLines(fields decode.Fields, room int) (lines []screen.Line) {
 		width = max(width, min(len(fields.Layout.Fields[i].Name), longestName, room-usualValue))
 	}
 	for i := range fields.Raw {
-		lines = append(lines, labelled(fields.Layout.Fields[i].Name, width, screen.Plain.Text(words.Value(fields, i))))
+		lines = append(lines, widget.Labelled(fields.Layout.Fields[i].Name, width, screen.Plain.Text(words.Value(fields, i))))
 	}
 	return lines
 }

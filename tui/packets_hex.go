@@ -7,6 +7,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // hexDump is the pane of bytes. It shows the buffer that the selected field lies in.
@@ -65,7 +66,7 @@ func (h *hexDump) draw(area screen.Area, tree *fieldTree, focused bool, focus fu
 		case screen.WheelDown:
 			h.act(keymap.Down, tree)
 		default:
-			x := choose(p.X > 6+3*h.perRow, p.X-7-3*h.perRow, (p.X-6)/3)
+			x := widget.Choose(p.X > 6+3*h.perRow, p.X-7-3*h.perRow, (p.X-6)/3)
 			h.moveTo((h.top+p.Y)*h.perRow+min(max(x, 0), h.perRow-1), tree)
 		}
 	})
@@ -74,7 +75,7 @@ func (h *hexDump) draw(area screen.Area, tree *fieldTree, focused bool, focus fu
 func (h *hexDump) drawRow(area screen.Area, start int, field *decode.Node, focused bool) {
 	area.Print(0, 0, screen.Faint.Textf("%04x", start))
 	for i, b := range h.data[start:min(start+h.perRow, len(h.data))] {
-		style, bit := choose(b == 0, screen.Dim, screen.Plain), 8*(start+i)
+		style, bit := widget.Choose(b == 0, screen.Dim, screen.Plain), 8*(start+i)
 		switch {
 		case field.Start <= bit && bit+8 <= field.End:
 			style = screen.Bold | screen.Selected
@@ -86,7 +87,7 @@ func (h *hexDump) drawRow(area screen.Area, start int, field *decode.Node, focus
 			style = screen.Accent | screen.Bold | screen.Inverse
 		}
 		area.Print(6+3*i, 0, style.Textf("%02x", b))
-		area.Put(7+3*h.perRow+i, 0, choose(b >= ' ' && b <= '~', rune(b), '·'), style)
+		area.Put(7+3*h.perRow+i, 0, widget.Choose(b >= ' ' && b <= '~', rune(b), '·'), style)
 	}
 }
 
@@ -108,7 +109,7 @@ func fieldPlace(field *decode.Node) screen.Line {
 	}
 	var mask strings.Builder
 	for bit := field.Start / 8 * 8; bit < (field.End+7)/8*8; bit++ {
-		mask.WriteString(choose(bit%8 == 0, " ", "") + choose(bit >= field.Start && bit < field.End, "■", "·"))
+		mask.WriteString(widget.Choose(bit%8 == 0, " ", "") + widget.Choose(bit >= field.Start && bit < field.End, "■", "·"))
 	}
 	return append(line, screen.Warning.Text(mask.String()))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // treeRow is one line of the field tree.
@@ -45,7 +46,7 @@ func (b *treeBuilder) add(name string, row treeRow) {
 
 // fieldTree is the pane of a packet's fields.
 type fieldTree struct {
-	list   list
+	list   widget.List
 	detail *timeline.Detail
 	rows   []treeRow
 	// visible holds the places of the rows that no fold hides.
@@ -67,15 +68,15 @@ func (t *fieldTree) show(s *session, detail *timeline.Detail) {
 
 func (t *fieldTree) isFolded(row *treeRow) bool {
 	folded, set := t.folds[row.path]
-	return row.group && choose(set, folded, row.folded)
+	return row.group && widget.Choose(set, folded, row.folded)
 }
 
 func (t *fieldTree) refold() {
-	t.visible, t.list.selected = t.visible[:0], 0
+	t.visible, t.list.Selected = t.visible[:0], 0
 	for i := 0; i < len(t.rows); {
 		row := &t.rows[i]
 		if row.path == t.path {
-			t.list.selected = len(t.visible)
+			t.list.Selected = len(t.visible)
 		}
 		t.visible = append(t.visible, i)
 		for i++; t.isFolded(row) && i < len(t.rows) && t.rows[i].depth > row.depth; {
@@ -85,10 +86,10 @@ func (t *fieldTree) refold() {
 }
 
 func (t *fieldTree) selected() *treeRow {
-	if t.list.selected < 0 || t.list.selected >= len(t.visible) {
+	if t.list.Selected < 0 || t.list.Selected >= len(t.visible) {
 		return nil
 	}
-	return &t.rows[t.visible[t.list.selected]]
+	return &t.rows[t.visible[t.list.Selected]]
 }
 
 func (t *fieldTree) fold(row *treeRow, folded bool) {
@@ -112,10 +113,10 @@ func (t *fieldTree) act(a keymap.Action) bool {
 	switch {
 	case row == nil:
 		return false
-	case t.list.move(a, len(t.visible)):
+	case t.list.Move(a, len(t.visible)):
 		row = t.selected()
 	case a == keymap.Left && (!row.group || t.isFolded(row)):
-		if parent := t.parent(t.visible[t.list.selected]); parent >= 0 {
+		if parent := t.parent(t.visible[t.list.Selected]); parent >= 0 {
 			row = &t.rows[parent]
 		}
 	case a == keymap.Left, a == keymap.Right, a == keymap.Open:
@@ -149,10 +150,10 @@ func (t *fieldTree) reveal(buffer, offset int) {
 }
 
 func (t *fieldTree) draw(area screen.Area, focused bool, focus func()) {
-	t.list.draw(area, len(t.visible), focused, func(i int, line screen.Area) {
+	t.list.Draw(area, len(t.visible), focused, func(i int, line screen.Area) {
 		row := &t.rows[t.visible[i]]
 		if row.group {
-			line.Put(2*row.depth, 0, choose(t.isFolded(row), '▸', '▾'), screen.Accent)
+			line.Put(2*row.depth, 0, widget.Choose(t.isFolded(row), '▸', '▾'), screen.Accent)
 		}
 		if n := row.node; n != nil && line.W >= 60 {
 			line, _ = line.SplitX(line.PrintRight(0, screen.Faint.Text(" "+bitSize(int64(n.End-n.Start)))))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // saveDialog asks for a file's name and for one of two forms, then writes it.
@@ -22,7 +23,7 @@ type saveDialog struct {
 	forms          [2]saveForm
 	form           int
 
-	editor  lineEditor
+	editor  widget.LineEditor
 	name    job[string, string]
 	offered string
 	// attempt numbers the tries, and is 0 while none is under way.
@@ -42,14 +43,14 @@ type saveForm struct {
 const rawBytesWarning = "Raw bytes can hold passwords, tokens and chat. Check before you share the file."
 
 func newSaveDialog(title, subject, name string, forms [2]saveForm) *saveDialog {
-	return &saveDialog{title: title, subject: subject, forms: forms, editor: newLineEditor(name), offered: name}
+	return &saveDialog{title: title, subject: subject, forms: forms, editor: widget.NewLineEditor(name), offered: name}
 }
 
 func (d *saveDialog) prepare(s *session) bool {
 	if offered := d.offered; offered != "" {
 		d.name.want(s, offered, func(context.Context) (string, error) { return unusedName(offered), nil })
-		if d.name.done && d.editor.text() == offered {
-			d.editor, d.offered = newLineEditor(d.name.value), ""
+		if d.name.done && d.editor.Text() == offered {
+			d.editor, d.offered = widget.NewLineEditor(d.name.value), ""
 		}
 		if !d.name.done {
 			return true
@@ -58,7 +59,7 @@ func (d *saveDialog) prepare(s *session) bool {
 	if d.attempt == 0 {
 		return true
 	}
-	path, write := strings.TrimSpace(d.editor.text()), d.forms[d.form].write
+	path, write := strings.TrimSpace(d.editor.Text()), d.forms[d.form].write
 	d.write.want(s, d.attempt, func(ctx context.Context) ([]string, error) {
 		s.saving.Lock()
 		defer s.saving.Unlock()
@@ -106,7 +107,7 @@ func writeNew(ctx context.Context, path string, write func(context.Context, stri
 }
 
 func (d *saveDialog) handle(_ *session, msg tea.Msg) dialog {
-	switch key := pressed(msg); {
+	switch key := widget.Pressed(msg); {
 	case key == "esc":
 		d.write.abandon(func(int) bool { return true })
 		return nil
@@ -117,7 +118,7 @@ func (d *saveDialog) handle(_ *session, msg tea.Msg) dialog {
 	case key == "tab", key == "shift+tab", key == "up", key == "down":
 		d.form = 1 - d.form
 	default:
-		d.editor.edit(msg)
+		d.editor.Edit(msg)
 		d.err = nil
 	}
 	return d
@@ -131,10 +132,10 @@ func (d *saveDialog) draw(_ *session, area screen.Area) {
 	const width = 88
 	lines := []screen.Line{nil}
 	for i, form := range d.forms {
-		style := choose(i == d.form, screen.Accent|screen.Bold, screen.Dim)
-		lines = append(lines, screen.Line{style.Textf("(%s) %-15s  ", choose(i == d.form, "•", " "), form.name), choose(i == d.form, screen.Plain, screen.Dim).Text(form.about)})
+		style := widget.Choose(i == d.form, screen.Accent|screen.Bold, screen.Dim)
+		lines = append(lines, screen.Line{style.Textf("(%s) %-15s  ", widget.Choose(i == d.form, "•", " "), form.name), widget.Choose(i == d.form, screen.Plain, screen.Dim).Text(form.about)})
 	}
-	status := cellIf(d.forms[d.form].sensitive, screen.Warning, "▲ %s", rawBytesWarning)
+	status := widget.CellIf(d.forms[d.form].sensitive, screen.Warning, "▲ %s", rawBytesWarning)
 	switch {
 	case d.attempt != 0:
 		status = screen.Line{screen.Accent.Text("Saving…")}
@@ -144,7 +145,7 @@ func (d *saveDialog) draw(_ *session, area screen.Area) {
 	lines = screen.WrapAll(append(lines, nil), min(width, area.W)-4)
 	box := popUp(area, width, len(lines)+4, screen.Bold.Text(d.title))
 	box.Print(0, 0, screen.Plain.Text(d.subject))
-	d.editor.draw(box.Sub(box.Print(0, 1, screen.Dim.Text("file  ")), 1, box.W, 1))
+	d.editor.Draw(box.Sub(box.Print(0, 1, screen.Dim.Text("file  ")), 1, box.W, 1))
 	forms, bottom := box.SplitY(max(2, box.H-2))
 	forms.Sub(0, 2, box.W, box.H).Lines(lines)
 	bottom.Paragraphs(status)

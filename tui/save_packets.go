@@ -9,12 +9,13 @@ import (
 	"github.com/tickscope/tickscope/internal/atomicfile"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // newPacketsDialog saves the datagrams of the range, or all so far, as a capture file.
 func newPacketsDialog(s *session) dialog {
 	if !s.hasBytes() {
-		s.say(noBytes)
+		s.say(widget.NoBytes)
 		return nil
 	}
 	all := make([]int, len(s.survey.Connections))
@@ -26,10 +27,10 @@ func newPacketsDialog(s *session) dialog {
 		part := packetSelection{s.capture, conns, s.selection, lastFrame}
 		return saveForm{name: name, about: about, sensitive: true, write: part.write}
 	}
-	subject := choose(s.selection.active, "The UDP packets of the range "+s.selection.String()+".", "All UDP packets so far.")
+	subject := widget.Choose(s.selection.active, "The UDP packets of the range "+s.selection.String()+".", "All UDP packets so far.")
 	return newSaveDialog("Save packets", subject, "tickscope.pcapng", [2]saveForm{
 		form("all connections", "and unrecognised flows", all...),
-		form("this connection", connectionLabel(s.conn.Connection), s.conn.Conn),
+		form("this connection", widget.ConnectionLabel(s.conn.Connection), s.conn.Conn),
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/internal/export/bugreport"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // newReportDialog saves the finding at the cursor, or else the connection's nearest.
@@ -38,12 +39,12 @@ func newReportDialog(s *session) dialog {
 	if !s.hasBytes() {
 		full.about, full.sensitive = "the records as they are stored", false
 	}
-	subject := fmt.Sprintf("%s at %s in %s, with its explanation.", f.Kind, words.Clock(f.Time), connectionLabel(s.conn.Connection))
+	subject := fmt.Sprintf("%s at %s in %s, with its explanation.", f.Kind, words.Clock(f.Time), widget.ConnectionLabel(s.conn.Connection))
 	if elsewhere {
 		subject = fmt.Sprintf("No finding at %s; the nearest is the %s at %s.", words.Clock(s.cursor.time), f.Kind, words.Clock(f.Time))
 	}
 	// A stored report can claim any kind, which must not become a path.
-	name := choose(slices.Contains(record.Kinds(), f.Kind), "bug-"+string(f.Kind)+".json", "bug.json")
+	name := widget.Choose(slices.Contains(record.Kinds(), f.Kind), "bug-"+string(f.Kind)+".json", "bug.json")
 	return newSaveDialog("Save a bug report", subject, name, [2]saveForm{
 		full, {name: "anonymized", about: "decoded data only; addresses, names and chat replaced", write: write(true)},
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/incident"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // pollInterval is how often a capture that is still being read is looked at.
@@ -197,5 +198,5 @@ func (s *session) copy(text string) {
 		return
 	}
 	s.start(tea.SetClipboard(text))
-	s.say("Sent to the terminal's clipboard: %.200s", firstLine(text))
+	s.say("Sent to the terminal's clipboard: %.200s", widget.FirstLine(text))
 }

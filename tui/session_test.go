@@ -19,6 +19,7 @@ import (
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 func TestDemoToASavedReportInThreeKeys(t *testing.T) {
@@ -27,7 +28,7 @@ func TestDemoToASavedReportInThreeKeys(t *testing.T) {
 	atBothSizes(t, demo, func(d *driver) {
 		d.Chdir(d.TempDir())
 		d.keys("7")
-		d.shows("["+findingTitle(worst).Text+"]", "observed")
+		d.shows("["+widget.FindingTitle(worst).Text+"]", "observed")
 		d.keys("e")
 		d.shows("Raw bytes can hold passwords")
 		d.keys("enter")

@@ -8,27 +8,28 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-func shotSymbol(outcome record.ShotOutcome) symbol {
+func shotSymbol(outcome record.ShotOutcome) widget.Symbol {
 	switch outcome {
 	case record.ShotHit:
-		return symbol{'H', screen.Good}
+		return widget.Symbol{'H', screen.Good}
 	case record.ShotMiss:
-		return symbol{'-', screen.Dim}
+		return widget.Symbol{'-', screen.Dim}
 	case record.ShotDenied:
-		return symbol{'D', screen.Warning | screen.Bold}
+		return widget.Symbol{'D', screen.Warning | screen.Bold}
 	case record.ShotTargetGone, record.ShotRefused:
-		return symbol{'/', screen.Dim}
+		return widget.Symbol{'/', screen.Dim}
 	case record.ShotUnknown:
-		return symbol{'◦', screen.Dim}
+		return widget.Symbol{'◦', screen.Dim}
 	}
-	return symbol{}
+	return widget.Symbol{}
 }
 
 // shotTarget returns the entity that a shot's positions are about, or nil.
 func shotTarget(shot *record.Shot) *int64 {
-	return choose(shot.Victim != nil, shot.Victim, shot.Target)
+	return widget.Choose(shot.Victim != nil, shot.Victim, shot.Target)
 }
 
 func shotVerdict(shot *record.Shot) string {
@@ -61,12 +62,12 @@ func shotTracks(shot *record.Shot) (seen, tested, actual track) {
 
 // shotLines gives the verdict and the rewind, and then the target's places.
 func shotLines(shot *record.Shot, unit string) []screen.Line {
-	verdict := screen.Line{(shotSymbol(shot.Outcome).style | screen.Bold).Textf("shot %d: ", shot.Tick), screen.Plain.Text(shotVerdict(shot))}
+	verdict := screen.Line{(shotSymbol(shot.Outcome).Style | screen.Bold).Textf("shot %d: ", shot.Tick), screen.Plain.Text(shotVerdict(shot))}
 	if shot.Rewind != nil {
 		verdict = append(verdict, screen.Plain.Textf("; rewound %.0f ms", *shot.Rewind))
 	}
 	if off := shot.RewindError; off != nil && math.Abs(*off) >= 1 {
-		verdict = append(verdict, screen.Warning.Textf(", %.0f ms too %s", math.Abs(*off), choose(*off > 0, "little", "much")))
+		verdict = append(verdict, screen.Warning.Textf(", %.0f ms too %s", math.Abs(*off), widget.Choose(*off > 0, "little", "much")))
 	}
 
 	var places screen.Line
@@ -81,7 +82,7 @@ func shotLines(shot *record.Shot, unit string) []screen.Line {
 		if i > 0 && sameTarget {
 			where = distanceText(t.now.Distance(*seen.now), unit) + " away"
 		}
-		places = append(places, t.label(), screen.Plain.Text(where+choose(i < 2, "  ", "")))
+		places = append(places, t.label(), screen.Plain.Text(where+widget.Choose(i < 2, "  ", "")))
 	}
 	if places == nil {
 		return []screen.Line{verdict}

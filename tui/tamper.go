@@ -5,6 +5,7 @@ import (
 	"github.com/tickscope/tickscope/internal/tamperscore"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // tamperLane draws the score as bars that are full at the threshold.
@@ -29,7 +30,7 @@ func tamperLines(tamper *record.Tamper) []screen.Line {
 	if tamper == nil || tamper.Score == 0 && len(tamper.Failed) == 0 {
 		return nil
 	}
-	style := choose(tamper.Score > record.TamperThreshold, screen.Error, screen.Warning)
+	style := widget.Choose(tamper.Score > record.TamperThreshold, screen.Error, screen.Warning)
 	lines := []screen.Line{{style.Textf("tamper score %.1f", tamper.Score), screen.Dim.Textf(" (threshold %d)", record.TamperThreshold)}}
 	for _, f := range tamper.Failed {
 		lines = append(lines, screen.Line{

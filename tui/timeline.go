@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // gutter is the width of the lanes' names.
@@ -125,7 +126,7 @@ func (*timelineView) selected(s *session) string {
 	if s.conn.index.HasReplay || s.conn.index.HasPrediction {
 		lines = append(lines, replayLines(s)...)
 	}
-	return plainText(lines)
+	return widget.PlainText(lines)
 }
 
 // scrollToCursor moves the window as little as keeps the cursor in it, or on a
@@ -175,7 +176,7 @@ func laneBody(area screen.Area, name screen.Span) screen.Area {
 }
 
 func (v *timelineView) drawLanes(s *session, area screen.Area, cells []timeline.Cell) {
-	rulers, room := area.SplitY(choose(area.H >= 22 && len(s.conn.index.Ticks) > 0, 2, 1))
+	rulers, room := area.SplitY(widget.Choose(area.H >= 22 && len(s.conn.index.Ticks) > 0, 2, 1))
 	v.drawRulers(s, rulers)
 
 	if room.H >= 20 {
@@ -189,7 +190,7 @@ func (v *timelineView) drawLanes(s *session, area screen.Area, cells []timeline.
 		if y < room.H {
 			rows := room.Sub(0, y, room.W, l.height)
 			// The name stays beside the lane's bottom row, unless a note goes there.
-			top := choose(l.note == "", rows.H-1, 0)
+			top := widget.Choose(l.note == "", rows.H-1, 0)
 			laneBody(rows.Row(top+1), screen.Dim.Text(l.note))
 			laneBody(rows.Row(top), l.name)
 			l.draw(laneBody(rows, screen.Span{}))
@@ -236,11 +237,11 @@ func (v *timelineView) drawRulers(s *session, area screen.Area) {
 		phase = int(t.Tick) - t.Column
 	}
 	if area.H > 1 || !hasTicks {
-		v.drawRuler(laneBody(area.Row(0), screen.Dim.Text("time")), choose(hasTicks, -1, cursor), func(column int) string { return words.Clock(index.TimeAt(column)) }, phase)
+		v.drawRuler(laneBody(area.Row(0), screen.Dim.Text("time")), widget.Choose(hasTicks, -1, cursor), func(column int) string { return words.Clock(index.TimeAt(column)) }, phase)
 	}
 	last := area.Row(area.H - 1)
 	if hasTicks {
-		name := choose(v.zoom > 1, "tick ×"+strconv.Itoa(v.zoom), "tick")
+		name := widget.Choose(v.zoom > 1, "tick ×"+strconv.Itoa(v.zoom), "tick")
 		v.drawRuler(laneBody(last, screen.Dim.Text(name)), cursor, func(column int) string {
 			if t := index.TickAt(column); t != nil {
 				return strconv.FormatInt(t.Tick, 10)
@@ -283,8 +284,8 @@ func (v *timelineView) drawOverview(s *session, area screen.Area) {
 		area.Put(place(index.ColumnAt(time)), 0, '◇', screen.Accent)
 	}
 	for _, f := range slices.Backward(s.conn.findings(s)) {
-		mark := severitySymbol(f.Severity)
-		area.Put(place(f.first), 0, mark.r, mark.style)
+		mark := widget.SeveritySymbol(f.Severity)
+		area.Put(place(f.first), 0, mark.R, mark.Style)
 	}
 	window.Apply(screen.Shaded)
 	area.OnPointer(func(p screen.Pointer) {

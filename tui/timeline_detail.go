@@ -10,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 const replayBoxWidth = 40
@@ -20,7 +21,7 @@ func detailHeight(s *session, area screen.Area) int {
 	case area.H < 9:
 		return 0
 	case !s.conn.recognised():
-		return min(area.H/2, choose(area.W < proseWidth, 7, 6))
+		return min(area.H/2, widget.Choose(area.W < widget.ProseWidth, 7, 6))
 	case area.H < 18:
 		return 2
 	case area.H < 27:
@@ -36,7 +37,7 @@ func (v *timelineView) drawDetail(s *session, area screen.Area) {
 		index, first := s.conn.index, v.columnOf(v.cellOf(s.column()))
 		packets := index.PacketFrom(index.Edge(first+v.zoom)) - index.PacketFrom(index.Edge(first))
 		title := append(momentTitle(s), screen.Dim.Textf("  %s in this cell of %s", words.Count(packets, "packet"), words.Duration(duration(index.Period()*float64(v.zoom)))))
-		area.Box(false, title...).Paragraphs(append([]screen.Line{{screen.Accent.Text(describeAdvice)}}, connectionFacts(s.conn.Connection)[1:]...)...)
+		area.Box(false, title...).Paragraphs(append([]screen.Line{{screen.Accent.Text(widget.DescribeAdvice)}}, connectionFacts(s.conn.Connection)[1:]...)...)
 		return
 	}
 	finding := s.findingHere()
@@ -44,11 +45,11 @@ func (v *timelineView) drawDetail(s *session, area screen.Area) {
 		first := v.columnOf(v.cellOf(s.column()))
 		finding = s.conn.findingOver(s, first, first+v.zoom-1)
 	}
-	caption, boxes := area.SplitY(choose(area.H > 9, 3, 2))
+	caption, boxes := area.SplitY(widget.Choose(area.H > 9, 3, 2))
 	caption = caption.Padded()
 	switch {
 	case finding != nil:
-		rows := caption.Paragraphs(screen.Line{findingTitle(finding), screen.Plain.Text(" " + finding.Message)})
+		rows := caption.Paragraphs(screen.Line{widget.FindingTitle(finding), screen.Plain.Text(" " + finding.Message)})
 		if rows < caption.H {
 			caption.Print(0, caption.H-1, laneLegend(s.conn.index, caption.W)...)
 		}
@@ -61,7 +62,7 @@ func (v *timelineView) drawDetail(s *session, area screen.Area) {
 
 	if index := s.conn.index; (index.HasReplay || index.HasPrediction) && boxes.W >= 2*replayBoxWidth-4 {
 		var replay screen.Area
-		boxes, replay = boxes.SplitX(boxes.W - choose(boxes.W >= 130, boxes.W/3, replayBoxWidth-4))
+		boxes, replay = boxes.SplitX(boxes.W - widget.Choose(boxes.W >= 130, boxes.W/3, replayBoxWidth-4))
 		drawFacts(replay, replayTitle(s), replayLines(s))
 	}
 	drawFacts(boxes, momentTitle(s), momentLines(s))
@@ -74,7 +75,7 @@ func drawFacts(area screen.Area, title screen.Line, lines []screen.Line) {
 	rows := make([]screen.Line, 0, box.H)
 	for i, line := range lines {
 		wrapped, owed := screen.WrapAll(lines[i:i+1], box.W), max(0, min(len(lines), essential)-i-1)
-		rows = append(rows, choose(len(rows)+len(wrapped)+owed <= box.H, wrapped, []screen.Line{line})...)
+		rows = append(rows, widget.Choose(len(rows)+len(wrapped)+owed <= box.H, wrapped, []screen.Line{line})...)
 	}
 	box.Lines(rows)
 }
@@ -82,24 +83,24 @@ func drawFacts(area screen.Area, title screen.Line, lines []screen.Line) {
 // laneLegend names the commonest symbols that a connection can have, as far as they fit.
 func laneLegend(index *timeline.Index, width int) (line screen.Line) {
 	for _, entry := range []struct {
-		symbol
+		widget.Symbol
 		means   string
 		applies bool
 	}{
-		{inputSymbol(record.InputDelivered), "fine", true},
-		{inputSymbol(record.InputRecovered), "recovered", len(index.Ticks) > 0},
-		{inputSymbol(record.InputLost), "lost", true},
-		{inputSymbol(record.InputUnknown), "unknown", true},
-		{replaySymbol(record.ReplayDesync), "desync", index.HasReplay},
-		{symbol{'▅', screen.Warning}, "correction", index.HasPrediction},
-		{symbol{'●', screen.Replay}, "event", len(index.Events) > 0},
+		{widget.InputSymbol(record.InputDelivered), "fine", true},
+		{widget.InputSymbol(record.InputRecovered), "recovered", len(index.Ticks) > 0},
+		{widget.InputSymbol(record.InputLost), "lost", true},
+		{widget.InputSymbol(record.InputUnknown), "unknown", true},
+		{widget.ReplaySymbol(record.ReplayDesync), "desync", index.HasReplay},
+		{widget.Symbol{'▅', screen.Warning}, "correction", index.HasPrediction},
+		{widget.Symbol{'●', screen.Replay}, "event", len(index.Events) > 0},
 		{shotSymbol(record.ShotHit), "hit", index.HasShots},
 		{shotSymbol(record.ShotDenied), "denied", index.HasShots},
-		{symbol{'◆', screen.Server}, "full snapshot", len(index.Snapshots) > 0},
-		{packetSymbol(record.PacketMissing), "missing", true},
+		{widget.Symbol{'◆', screen.Server}, "full snapshot", len(index.Snapshots) > 0},
+		{widget.PacketSymbol(record.PacketMissing), "missing", true},
 	} {
 		if entry.applies && line.Width()+len(entry.means)+2 <= width {
-			line = append(line, entry.style.Textf("%c", entry.r), screen.Dim.Textf(" %s  ", entry.means))
+			line = append(line, entry.Style.Textf("%c", entry.R), screen.Dim.Textf(" %s  ", entry.means))
 		}
 	}
 	return line
@@ -154,7 +155,7 @@ func packetLine(p *timeline.Packet) screen.Line {
 	if p.HasRTT {
 		text += fmt.Sprintf(", rtt %.0f ms", p.RTT)
 	}
-	return screen.Line{directionSpan(p.Dir), screen.Dim.Text(text + ": "), packetSymbol(p.Fate()).style.Text(string(p.Fate()))}
+	return screen.Line{widget.DirectionSpan(p.Dir), screen.Dim.Text(text + ": "), widget.PacketSymbol(p.Fate()).Style.Text(string(p.Fate()))}
 }
 
 func tickLines(s *session, t *timeline.Tick) []screen.Line {
@@ -164,10 +165,10 @@ func tickLines(s *session, t *timeline.Tick) []screen.Line {
 		var line screen.Line
 		if buttons >= 0 {
 			keys := strings.ReplaceAll(words.Value(values, buttons), "+", " ")
-			keys = choose(values.Known(buttons) && values.Raw[buttons] == 0, "no keys", keys)
+			keys = widget.Choose(values.Known(buttons) && values.Raw[buttons] == 0, "no keys", keys)
 			line = screen.Line{(screen.Client | screen.Bold).Text(keys), screen.Plain.Text("  ")}
 		}
-		lines = append(lines, append(line, fieldSpans(values, func(i int) bool { return i == buttons })...))
+		lines = append(lines, append(line, widget.FieldSpans(values, func(i int) bool { return i == buttons })...))
 	}
 	if t.Shot != nil {
 		lines = append(lines, shotLines(t.Shot, s.conn.index.Unit)...)
@@ -182,7 +183,7 @@ func tickLines(s *session, t *timeline.Tick) []screen.Line {
 	if t.Replay != nil && t.Replay.Substituted {
 		lines = append(lines, screen.Line{screen.Warning.Text(substitution(s.conn.traits.MissingInput))})
 	} else if snapshot := s.conn.index.Applying(t); snapshot != nil && t.Captured() && t.Fate() != record.InputLost {
-		verb := choose(snapshot.LastInput == t.Tick, "applied in", "passed by")
+		verb := widget.Choose(snapshot.LastInput == t.Tick, "applied in", "passed by")
 		lines = append(lines, screen.Line{screen.Dim.Textf("%s snapshot %d, frame %d", verb, snapshot.Tick, snapshot.Frame)})
 	}
 	return lines
@@ -211,8 +212,8 @@ func fateLine(s *session, t *timeline.Tick) screen.Line {
 		}[fate]
 		how = fmt.Sprintf(how, frames, t.Frame)
 	}
-	how += choose(t.Inferred, " (inferred)", "") + choose(t.Late, "; too late to be used", "")
-	return screen.Line{inputSymbol(fate).style.Text(string(fate)), screen.Plain.Text(": " + how)}
+	how += widget.Choose(t.Inferred, " (inferred)", "") + widget.Choose(t.Late, "; too late to be used", "")
+	return screen.Line{widget.InputSymbol(fate).Style.Text(string(fate)), screen.Plain.Text(": " + how)}
 }
 
 func substitution(rule decode.MissingInputRule) string {
@@ -238,7 +239,7 @@ func replayAt(s *session) *timeline.Replay {
 func replayTitle(s *session) screen.Line {
 	title := screen.Line{screen.Bold.Text("replay")}
 	if r := replayAt(s); r != nil && r.Status() != "" {
-		title = append(title, replaySymbol(r.Status()).style.Textf(" %s", r.Status()))
+		title = append(title, widget.ReplaySymbol(r.Status()).Style.Textf(" %s", r.Status()))
 	}
 	return title
 }
@@ -255,7 +256,7 @@ func coordinate(value float64) string {
 func replayLines(s *session) []screen.Line {
 	r := replayAt(s)
 	if r == nil {
-		return []screen.Line{{screen.Dim.Text(choose(s.conn.ended, "No snapshot covers this tick.", "Not checked so far."))}}
+		return []screen.Line{{screen.Dim.Text(widget.Choose(s.conn.ended, "No snapshot covers this tick.", "Not checked so far."))}}
 	}
 	var lines []screen.Line
 	for _, row := range []struct {
@@ -266,7 +267,7 @@ func replayLines(s *session) []screen.Line {
 		for axis := 0; row.pos != nil && axis < len(row.pos); axis++ {
 			differs := r.Server != nil && row.pos[axis] != r.Server[axis]
 			text := coordinate(row.pos[axis])
-			line = append(line, choose(differs, screen.Error|screen.Bold, screen.Plain).Text(choose(axis == 0, " ", "")+text+choose(differs, "*", " ")))
+			line = append(line, widget.Choose(differs, screen.Error|screen.Bold, screen.Plain).Text(widget.Choose(axis == 0, " ", "")+text+widget.Choose(differs, "*", " ")))
 		}
 		if row.pos == nil {
 			line = append(line, screen.Faint.Text("  not known for this tick"))
@@ -275,8 +276,8 @@ func replayLines(s *session) []screen.Line {
 	}
 	if r.Correction > 0 {
 		cheated := r.Tamper != nil && len(r.Tamper.Failed) > 0
-		why := choose(r.Explained && !cheated, ", through an event that it had not yet seen", "")
-		lines = append(lines, screen.Line{choose(r.Explained, screen.Dim, screen.Warning).Textf("The client was off by %s%s.", words.Quantity(r.Correction, s.conn.index.Unit), why)})
+		why := widget.Choose(r.Explained && !cheated, ", through an event that it had not yet seen", "")
+		lines = append(lines, screen.Line{widget.Choose(r.Explained, screen.Dim, screen.Warning).Textf("The client was off by %s%s.", words.Quantity(r.Correction, s.conn.index.Unit), why)})
 	}
 	if r.Reason != "" {
 		lines = append(lines, screen.Line{screen.Dim.Textf("Unverified: %s.", r.Reason)})

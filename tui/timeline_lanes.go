@@ -10,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // lane is one row of the timeline, or several for a chart that has the room.
@@ -34,8 +35,8 @@ func (m *laneMaker) lanes(room int) []lane {
 		lanes = append(lanes, lane{name: screen.Dim.Text("findings"), height: 1, draw: m.drawFindings})
 	}
 	if m.conn.filter != nil {
-		lanes = append(lanes, m.symbols(screen.Accent.Text("matches"), func(c *timeline.Cell) symbol {
-			return choose(c.Matched, symbol{'▪', screen.Accent}, symbol{})
+		lanes = append(lanes, m.symbols(screen.Accent.Text("matches"), func(c *timeline.Cell) widget.Symbol {
+			return widget.Choose(c.Matched, widget.Symbol{'▪', screen.Accent}, widget.Symbol{})
 		}))
 	}
 	if m.conn.recognised() {
@@ -64,11 +65,11 @@ func (m *laneMaker) lanes(room int) []lane {
 	return lanes
 }
 
-func (m *laneMaker) symbols(name screen.Span, pick func(*timeline.Cell) symbol) lane {
+func (m *laneMaker) symbols(name screen.Span, pick func(*timeline.Cell) widget.Symbol) lane {
 	return lane{name: name, height: 1, draw: func(area screen.Area) {
 		for x := range m.cells {
-			if s := pick(&m.cells[x]); s.r != 0 {
-				area.Put(x, 0, s.r, s.style)
+			if s := pick(&m.cells[x]); s.R != 0 {
+				area.Put(x, 0, s.R, s.Style)
 			}
 		}
 	}}
@@ -85,7 +86,7 @@ func (m *laneMaker) chart(name screen.Span, style screen.Style, scale timeline.R
 	l := lane{name: name, height: 1, tallest: 3}
 	if !scale.Known {
 		// Headroom keeps a steady value from filling the lane, unless its shape is all there is to see.
-		headroom := choose(len(m.conn.index.Ticks) > 0, 2.5, 1.2)
+		headroom := widget.Choose(len(m.conn.index.Ticks) > 0, 2.5, 1.2)
 		scale = timeline.Range{Max: shown.Max * headroom}
 		l.note = "≤ " + words.Quantity(math.Ceil(shown.Max), unit)
 	}
@@ -114,22 +115,22 @@ func (m *laneMaker) drawFindings(area screen.Area) {
 	taken := make([]bool, area.W)
 	for _, f := range slices.Backward(spans) {
 		from := max(0, m.view.cellOf(f.first))
-		area.Sub(from, 0, m.view.cellOf(f.last)-from+1, 1).Fill('╌', severitySymbol(f.Severity).style)
+		area.Sub(from, 0, m.view.cellOf(f.last)-from+1, 1).Fill('╌', widget.SeveritySymbol(f.Severity).Style)
 	}
 	// A finding that starts with a worse one has no mark of its own.
 	spans = slices.DeleteFunc(spans, func(f findingSpan) bool {
-		from, mark := max(0, m.view.cellOf(f.first)), severitySymbol(f.Severity)
+		from, mark := max(0, m.view.cellOf(f.first)), widget.SeveritySymbol(f.Severity)
 		if taken[from] {
 			return true
 		}
-		area.Put(from, 0, mark.r, mark.style)
+		area.Put(from, 0, mark.R, mark.Style)
 		taken[from] = true
 		return false
 	})
 	for _, f := range spans {
 		from, width := max(0, m.view.cellOf(f.first))+1, len(f.Kind)+2
 		if from+width <= area.W && !slices.Contains(taken[from:from+width], true) {
-			area.Print(from, 0, severitySymbol(f.Severity).style.Textf(" %s ", f.Kind))
+			area.Print(from, 0, widget.SeveritySymbol(f.Severity).Style.Textf(" %s ", f.Kind))
 		}
 	}
 }
@@ -147,17 +148,17 @@ func (m *laneMaker) keyLanes(room int) (lanes []lane) {
 		keys, others = m.nearestKeys(room)
 	}
 	add := func(name screen.Span, mask uint64) {
-		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) symbol {
-			style := choose(c.InputFate() == record.InputLost && m.view.zoom == 1, screen.Error, screen.Client)
+		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) widget.Symbol {
+			style := widget.Choose(c.InputFate() == record.InputLost && m.view.zoom == 1, screen.Error, screen.Client)
 			switch {
 			case c.Held&mask != 0:
-				return symbol{'▆', style}
+				return widget.Symbol{'▆', style}
 			case c.Pressed&mask != 0:
-				return symbol{'▃', style}
+				return widget.Symbol{'▃', style}
 			case c.Inputs > 0:
-				return symbol{'·', screen.Faint}
+				return widget.Symbol{'·', screen.Faint}
 			}
-			return symbol{}
+			return widget.Symbol{}
 		}))
 	}
 	field := &index.Layout.Fields[index.Layout.WithRole(decode.RoleButtons)]
@@ -180,7 +181,7 @@ func (m *laneMaker) nearestKeys(room int) (keys, others uint64) {
 	}
 	centre := m.view.cellOf(m.column())
 	for distance := range 2 * len(m.cells) {
-		x := centre + choose(distance%2 == 0, distance/2, -distance/2-1)
+		x := centre + widget.Choose(distance%2 == 0, distance/2, -distance/2-1)
 		if x < 0 || x >= len(m.cells) {
 			continue
 		}
@@ -214,7 +215,7 @@ func (m *laneMaker) verdictLanes() (lanes []lane) {
 		lanes = append(lanes, lane{name: screen.Bold.Text("delivery"), height: 1, draw: m.drawDelivery})
 	}
 	if index.HasReplay {
-		lanes = append(lanes, m.symbols(screen.Bold.Text("replay"), func(c *timeline.Cell) symbol { return replaySymbol(c.ReplayStatus()) }))
+		lanes = append(lanes, m.symbols(screen.Bold.Text("replay"), func(c *timeline.Cell) widget.Symbol { return widget.ReplaySymbol(c.ReplayStatus()) }))
 	}
 	if index.HasPrediction {
 		lanes = append(lanes, m.predictionLane())
@@ -223,30 +224,30 @@ func (m *laneMaker) verdictLanes() (lanes []lane) {
 		lanes = append(lanes, m.tamperLane())
 	}
 	if index.HasShots {
-		lanes = append(lanes, m.symbols(screen.Bold.Text("shots"), func(c *timeline.Cell) symbol { return shotSymbol(c.ShotOutcome()) }))
+		lanes = append(lanes, m.symbols(screen.Bold.Text("shots"), func(c *timeline.Cell) widget.Symbol { return shotSymbol(c.ShotOutcome()) }))
 	}
 	return lanes
 }
 
 func (m *laneMaker) drawDelivery(area screen.Area) {
-	m.symbols(screen.Span{}, func(c *timeline.Cell) symbol {
+	m.symbols(screen.Span{}, func(c *timeline.Cell) widget.Symbol {
 		switch {
 		case c.Conflict:
-			return symbol{'!', screen.Error | screen.Bold}
+			return widget.Symbol{'!', screen.Error | screen.Bold}
 		case c.Late && c.InputFate() != record.InputLost:
-			return symbol{'L', screen.Warning}
+			return widget.Symbol{'L', screen.Warning}
 		}
-		return inputSymbol(c.InputFate())
+		return widget.InputSymbol(c.InputFate())
 	}).draw(area)
 	// Lost inputs that no captured packet carried are known from their finding alone.
-	lost := inputSymbol(record.InputLost)
+	lost := widget.InputSymbol(record.InputLost)
 	for _, f := range m.conn.findings(m.session) {
 		if f.Kind != record.KindInputLost {
 			continue
 		}
 		for x := max(0, m.view.cellOf(f.first)); x <= min(m.view.cellOf(f.last), len(m.cells)-1); x++ {
 			if m.cells[x].Inputs == 0 || m.view.zoom > 1 {
-				area.Put(x, 0, lost.r, lost.style)
+				area.Put(x, 0, lost.R, lost.Style)
 			}
 		}
 	}
@@ -257,7 +258,7 @@ func (m *laneMaker) predictionLane() lane {
 	for i := range m.cells {
 		largest = max(largest, m.cells[i].Unexplained)
 	}
-	note := choose(largest > 0, "≤ "+words.Quantity(largest, m.conn.index.Unit), "")
+	note := widget.Choose(largest > 0, "≤ "+words.Quantity(largest, m.conn.index.Unit), "")
 	return lane{name: screen.Bold.Text("prediction"), note: note, height: 1, tallest: 2, draw: func(area screen.Area) {
 		for x := range m.cells {
 			switch c := &m.cells[x]; {

@@ -5,13 +5,14 @@ import (
 
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 func (m *laneMaker) networkLanes() (lanes []lane) {
 	index := m.conn.index
 	for _, dir := range directions() {
-		name := directionSpan(dir).Style.Text("packets " + dir.String())
-		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) symbol { return packetSymbol(c.Traffic[dir].Fate()) }))
+		name := widget.DirectionSpan(dir).Style.Text("packets " + dir.String())
+		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) widget.Symbol { return widget.PacketSymbol(c.Traffic[dir].Fate()) }))
 	}
 	if len(index.Snapshots) > 0 {
 		lanes = append(lanes, m.symbols(screen.Plain.Text("snapshots"), snapshotSymbol))
@@ -36,42 +37,42 @@ func (m *laneMaker) roundTrip(x int) float64 {
 	return math.NaN()
 }
 
-func snapshotSymbol(c *timeline.Cell) symbol {
+func snapshotSymbol(c *timeline.Cell) widget.Symbol {
 	switch {
 	case c.IncompleteSnapshots > 0:
-		return symbol{'?', screen.Warning}
+		return widget.Symbol{'?', screen.Warning}
 	case c.FullSnapshots > 0:
-		return symbol{'◆', screen.Server}
+		return widget.Symbol{'◆', screen.Server}
 	case c.Snapshots > 0:
-		return symbol{'•', screen.Server}
+		return widget.Symbol{'•', screen.Server}
 	}
-	return symbol{}
+	return widget.Symbol{}
 }
 
-func eventSymbol(c *timeline.Cell) symbol {
+func eventSymbol(c *timeline.Cell) widget.Symbol {
 	switch {
 	case c.EventsSent > 0:
-		return symbol{'●', screen.Replay}
+		return widget.Symbol{'●', screen.Replay}
 	case c.EventWaits:
-		return symbol{'─', screen.Replay}
+		return widget.Symbol{'─', screen.Replay}
 	case c.EventsAcked > 0:
-		return symbol{'┤', screen.Replay}
+		return widget.Symbol{'┤', screen.Replay}
 	}
-	return symbol{}
+	return widget.Symbol{}
 }
 
 // trafficLanes need no decoding.
 func (m *laneMaker) trafficLanes() (lanes []lane) {
 	for _, dir := range directions() {
 		add := func(name, unit string, value func(timeline.Traffic) int) {
-			style := directionSpan(dir).Style
+			style := widget.DirectionSpan(dir).Style
 			l := m.chart(style.Text(name+" "+dir.String()), style, timeline.Range{}, unit, func(x int) float64 {
 				if traffic := m.cells[x].Traffic[dir]; traffic.Packets > 0 {
 					return float64(value(traffic))
 				}
 				return math.NaN()
 			})
-			l.tallest = choose(len(m.conn.index.Ticks) == 0, 8, 2)
+			l.tallest = widget.Choose(len(m.conn.index.Ticks) == 0, 8, 2)
 			lanes = append(lanes, l)
 		}
 		if !m.conn.recognised() {

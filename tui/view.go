@@ -3,6 +3,7 @@ package tui
 import (
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // view is one tab. All but Connections and Findings are only used while there is a connection.
@@ -25,10 +26,10 @@ func drawAbsence(s *session, area screen.Area, what, why string) {
 	case !s.conn.loaded:
 		lines = []screen.Line{{screen.Dim.Text("Opening the connection…")}}
 	case !s.conn.recognised():
-		lines[2] = screen.Line{screen.Plain.Text(describeAdvice)}
+		lines[2] = screen.Line{screen.Plain.Text(widget.DescribeAdvice)}
 	}
 	for _, note := range s.conn.Notes {
 		lines = append(lines, nil, screen.Line{screen.Warning.Text(note)})
 	}
-	area.Sub(2, 1, min(area.W-4, proseWidth), area.H-1).Paragraphs(lines...)
+	area.Sub(2, 1, min(area.W-4, widget.ProseWidth), area.H-1).Paragraphs(lines...)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // records returns those of one type in a connection, as an export would.
@@ -187,7 +188,7 @@ func TestFilterCompletesPointsAtFaultsAndNarrows(t *testing.T) {
 			d.Errorf("the caret is not under the fault, or the filter was taken:\n%s", d.text())
 		}
 		d.keys("ctrl+u f a t tab")
-		if got := strings.TrimSpace(d.dialog.(*filterPrompt).editor.text()); got != "fate" {
+		if got := strings.TrimSpace(d.dialog.(*filterPrompt).editor.Text()); got != "fate" {
 			d.Errorf("fat completes to %q", got)
 		}
 		d.enter("esc /", `type == "input" && fate == "recovered"`)
@@ -219,9 +220,9 @@ func TestQuakeHasLanesNameAndMapButNoReplay(t *testing.T) {
 
 func TestUnknownGameGetsRatesGapsAndBytes(t *testing.T) {
 	atBothSizes(t, unknownGame(t), func(d *driver) {
-		d.shows("likely 20 ticks/s", describeAdvice)
+		d.shows("likely 20 ticks/s", widget.DescribeAdvice)
 		d.keys("enter")
-		d.shows("1 gap of up to 2", "11-17 B", "packets c2s", "bytes s2c", describeAdvice)
+		d.shows("1 gap of up to 2", "11-17 B", "packets c2s", "bytes s2c", widget.DescribeAdvice)
 		rows := strings.Split(d.text(), "\n")
 		if bars := strings.Fields(rows[d.find("bytes c2s").Y-1]); len(bars) < 2 || len(bars[len(bars)-1]) < 20 {
 			d.Errorf("the pause is not drawn as a gap:\n%s", d.text())
@@ -230,7 +231,7 @@ func TestUnknownGameGetsRatesGapsAndBytes(t *testing.T) {
 		d.shows("ca fe 48 45 4c 4c 4f", "··HELLO·[2J")
 		for _, view := range []string{"4", "5", "7"} {
 			d.keys(view)
-			d.shows(describeAdvice)
+			d.shows(widget.DescribeAdvice)
 		}
 	})
 }
@@ -254,7 +255,7 @@ func TestReportWithoutBytesStillHasTimelineAndWorld(t *testing.T) {
 			d.Errorf("no desync in the replay lane:\n%s", d.text())
 		}
 		d.keys("3")
-		d.shows(noBytes)
+		d.shows(widget.NoBytes)
 		d.keys("5")
 		d.shows("╭ player ", "health")
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 const closeZoom, maxWorldZoom = 2, 10
@@ -21,8 +22,8 @@ type worldView struct {
 	// entity is the one whose fields are shown, unless that is the player.
 	entity    int64
 	hasEntity bool
-	list      list
-	fields    pager
+	list      widget.List
+	fields    widget.Pager
 	reading   bool
 
 	floor  job[floorKey, *floorPlan]
@@ -121,7 +122,7 @@ func (v *worldView) bodies(s *session) []body {
 		return nil
 	}
 	bodies := bodiesOf(state)
-	v.list.selected = max(0, slices.IndexFunc(bodies, func(b body) bool { return v.hasEntity && !b.player && b.id == v.entity }))
+	v.list.Selected = max(0, slices.IndexFunc(bodies, func(b body) bool { return v.hasEntity && !b.player && b.id == v.entity }))
 	return bodies
 }
 
@@ -131,10 +132,10 @@ func (v *worldView) act(s *session, a keymap.Action) bool {
 	switch a {
 	case keymap.Up, keymap.Down:
 		if v.reading {
-			return v.fields.scroll(a)
+			return v.fields.Scroll(a)
 		}
-		if bodies := v.bodies(s); v.list.move(a, len(bodies)) {
-			v.pick(bodies[v.list.selected])
+		if bodies := v.bodies(s); v.list.Move(a, len(bodies)) {
+			v.pick(bodies[v.list.Selected])
 		}
 	case keymap.NextPane, keymap.PreviousPane:
 		v.reading = !v.reading
@@ -143,13 +144,13 @@ func (v *worldView) act(s *session, a keymap.Action) bool {
 	case keymap.ZoomOut:
 		v.zoom = max(v.zoom-1, 0)
 	case keymap.ZoomToFit:
-		v.zoom = choose(v.zoom == 0, closeZoom, 0)
+		v.zoom = widget.Choose(v.zoom == 0, closeZoom, 0)
 	case keymap.ToggleSmoothing:
 		v.overlay.on = !v.overlay.on
 		v.wantsMover = v.overlay.on && !v.hasEntity
 	case keymap.ShorterDelay, keymap.LongerDelay:
 		v.wantsMover = !v.overlay.on && !v.hasEntity
-		v.overlay.adjust(choose(a == keymap.LongerDelay, 1, -1))
+		v.overlay.adjust(widget.Choose(a == keymap.LongerDelay, 1, -1))
 	case keymap.NextShot, keymap.PreviousShot:
 		s.stepShot(a == keymap.NextShot)
 		v.wantsTarget = true
@@ -166,9 +167,9 @@ func (v *worldView) act(s *session, a keymap.Action) bool {
 
 func (v *worldView) hints(s *session) []keymap.Hint {
 	hints := []keymap.Hint{
-		keymap.HintFor("step", keymap.Left, keymap.Right), keymap.HintFor(choose(v.reading, "scroll", "entity"), keymap.Up, keymap.Down), keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut),
-		choose(v.overlay.on, keymap.HintFor("delay", keymap.ShorterDelay, keymap.LongerDelay), keymap.HintFor("smoothing", keymap.ToggleSmoothing)),
-		keymap.HintFor("finding", keymap.NextFinding), keymap.HintFor(choose(v.reading, "entities", "fields"), keymap.NextPane), keymap.HintFor("packet", keymap.Open),
+		keymap.HintFor("step", keymap.Left, keymap.Right), keymap.HintFor(widget.Choose(v.reading, "scroll", "entity"), keymap.Up, keymap.Down), keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut),
+		widget.Choose(v.overlay.on, keymap.HintFor("delay", keymap.ShorterDelay, keymap.LongerDelay), keymap.HintFor("smoothing", keymap.ToggleSmoothing)),
+		keymap.HintFor("finding", keymap.NextFinding), keymap.HintFor(widget.Choose(v.reading, "entities", "fields"), keymap.NextPane), keymap.HintFor("packet", keymap.Open),
 	}
 	if s.shooterHere() != nil {
 		hints = slices.Insert(hints, 0, keymap.HintFor("the shot", keymap.NextShot))
@@ -178,12 +179,12 @@ func (v *worldView) hints(s *session) []keymap.Hint {
 	if s.streaming() {
 		return hints
 	}
-	return slices.Insert(hints, 0, keymap.HintFor(choose(s.playing.on, "pause", "play"), keymap.Play))
+	return slices.Insert(hints, 0, keymap.HintFor(widget.Choose(s.playing.on, "pause", "play"), keymap.Play))
 }
 
 func (v *worldView) selected(s *session) string {
 	if bodies := v.bodies(s); len(bodies) > 0 {
-		return bodies[v.list.selected].name + "\n" + plainText(fieldLines(bodies[v.list.selected].fields, proseWidth))
+		return bodies[v.list.Selected].name + "\n" + widget.PlainText(fieldLines(bodies[v.list.Selected].fields, widget.ProseWidth))
 	}
 	return ""
 }

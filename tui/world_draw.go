@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // chosenDrawn returns the chosen entity as the overlay has it, or nil.
@@ -43,10 +44,10 @@ func (v *worldView) draw(s *session, area screen.Area) {
 	notes := v.notes(s)
 	area, below := area.SplitY(area.H - min(len(notes), area.H/3))
 	below.Padded().Lines(notes)
-	plot, side := area.SplitX(area.W - choose(area.W >= 120, 42, min(26, area.W/3)))
+	plot, side := area.SplitX(area.W - widget.Choose(area.W >= 120, 42, min(26, area.W/3)))
 	title := append(momentTitle(s), screen.Dim.Textf("  snapshot %d", snapshot.Tick))
-	title = append(title, cellIf(!snapshot.Complete, screen.Warning, " incomplete")...)
-	title = append(title, cellIf(s.playing.on, screen.Good, "  ▶")...)
+	title = append(title, widget.CellIf(!snapshot.Complete, screen.Warning, " incomplete")...)
+	title = append(title, widget.CellIf(s.playing.on, screen.Good, "  ▶")...)
 	v.drawPlot(s, plot.Box(false, title...), bodies)
 
 	if area.H >= 26 && (s.conn.index.HasReplay || s.conn.index.HasPrediction) && side.W >= replayBoxWidth {
@@ -55,16 +56,16 @@ func (v *worldView) draw(s *session, area screen.Area) {
 		drawFacts(replay, replayTitle(s), replayLines(s))
 	}
 	entities, fields := side.SplitY(2 + min(max(len(bodies), 1), side.H/4))
-	v.list.draw(entities.Box(!v.reading, screen.Bold.Text("entities")), len(bodies), !v.reading, func(i int, line screen.Area) {
+	v.list.Draw(entities.Box(!v.reading, screen.Bold.Text("entities")), len(bodies), !v.reading, func(i int, line screen.Area) {
 		line.Print(0, 0, screen.Plain.Text(bodies[i].name))
 		if line.W >= 34 {
 			line.PrintRight(0, screen.Dim.Text(positionText(bodies[i].pos)))
 		}
 	}, func(i int) { v.pick(bodies[i]) })
 	if len(bodies) > 0 {
-		chosen := bodies[v.list.selected]
+		chosen := bodies[v.list.Selected]
 		box := fields.Box(v.reading, screen.Bold.Text(chosen.name))
-		v.fields.draw(box, fieldLines(chosen.fields, box.W))
+		v.fields.Draw(box, fieldLines(chosen.fields, box.W))
 	}
 }
 
@@ -82,7 +83,7 @@ func (v *worldView) drawPlot(s *session, area screen.Area, bodies []body) {
 			bounds[0].Add(b.pos[ground.across])
 			bounds[1].Add(b.pos[ground.along])
 		}
-		if i == v.list.selected {
+		if i == v.list.Selected {
 			focus = b.pos
 		}
 	}
@@ -115,7 +116,7 @@ func (v *worldView) drawPlot(s *session, area screen.Area, bodies []body) {
 	}
 	scale := screen.Dim.Text(p.scaleBar(s.conn.index.Unit))
 	caption, _ = caption.SplitX(caption.PrintRight(0, scale))
-	caption.Print(0, 0, append(legend, cellIf(len(tracks) > 1, screen.Bold, "@ all")...)...)
+	caption.Print(0, 0, append(legend, widget.CellIf(len(tracks) > 1, screen.Bold, "@ all")...)...)
 }
 
 // drawBodies draws the entities with what the overlay and a shot say of them, and the player on top.
@@ -123,7 +124,7 @@ func (v *worldView) drawBodies(s *session, p plot, bodies []body, player []track
 	var drawn []track
 	if scene := v.overlay.current(s); scene != nil {
 		if e := v.chosenDrawn(s); e != nil {
-			drawn = drawnTracks(choose(v.overlay.scene.key.entity == e.ID, scene.trail, nil), *e)
+			drawn = drawnTracks(widget.Choose(v.overlay.scene.key.entity == e.ID, scene.trail, nil), *e)
 		}
 		for _, t := range drawn {
 			p.drawTrack(t)
@@ -141,7 +142,7 @@ func (v *worldView) drawBodies(s *session, p plot, bodies []body, player []track
 	if shot := s.recentShot(); shot != nil {
 		marks = append(marks, p.drawShot(shot)...)
 	}
-	p.drawEntities(bodies, v.list.selected, append(marks, p.playerMarks(player)...))
+	p.drawEntities(bodies, v.list.Selected, append(marks, p.playerMarks(player)...))
 }
 
 func (v *worldView) point(s *session, p plot, bodies []body, pointer screen.Pointer) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // cellAspect is how much taller than wide a terminal's cell is.
@@ -86,7 +87,7 @@ func (p plot) scaleBar(unit string) string {
 		}
 	}
 	cells := min(max(int(math.Round(length/p.scale)), fewest), 4*fewest)
-	unit = cmp.Or(unit, choose(length == 1, "unit", "units"))
+	unit = cmp.Or(unit, widget.Choose(length == 1, "unit", "units"))
 	return " ├" + strings.Repeat("─", cells-1) + "┤ " + words.Quantity(length, unit)
 }
 
@@ -112,7 +113,7 @@ func (p plot) drawLine(from, to record.Position, r rune, style screen.Style) {
 // mark is where a track is now.
 type mark struct {
 	x, y int
-	symbol
+	widget.Symbol
 }
 
 // marksApart gives the last track its true cell. The others make way to the side that they are on.
@@ -125,9 +126,9 @@ func (p plot) marksApart(tracks []track) (marks []mark) {
 		first = cmp.Or(first, t.now)
 		x, y := p.cell(*t.now)
 		for slices.ContainsFunc(marks, func(m mark) bool { return m.x == x && m.y == y }) {
-			x += choose(t.now[p.across] < first[p.across], -1, 1)
+			x += widget.Choose(t.now[p.across] < first[p.across], -1, 1)
 		}
-		marks = append(marks, mark{x, y, symbol{t.head, t.style | screen.Bold | screen.Inverse}})
+		marks = append(marks, mark{x, y, widget.Symbol{t.head, t.style | screen.Bold | screen.Inverse}})
 	}
 	return marks
 }
@@ -139,7 +140,7 @@ func (p plot) playerMarks(tracks []track) []mark {
 	if len(known) < 2 || slices.ContainsFunc(known, func(t track) bool { return *t.now != *known[0].now }) {
 		return marks
 	}
-	return []mark{{marks[0].x, marks[0].y, symbol{'@', screen.Bold | screen.Inverse}}}
+	return []mark{{marks[0].x, marks[0].y, widget.Symbol{'@', screen.Bold | screen.Inverse}}}
 }
 
 // drawEntities draws a dot for each, and its id where that covers no other. The
@@ -151,7 +152,7 @@ func (p plot) drawEntities(bodies []body, chosen int, marks []mark) {
 		if x, y := p.cellOr(b.pos); b.pos != nil && !b.player && !b.own && x >= 0 && x < p.W {
 			taken[[2]int{x, y}] = true
 			p.Put(x, y, '●', screen.Accent|screen.Bold)
-			shown = slices.Insert(shown, choose(i == chosen, 0, len(shown)), b)
+			shown = slices.Insert(shown, widget.Choose(i == chosen, 0, len(shown)), b)
 		}
 	}
 	for _, m := range marks {
@@ -174,6 +175,6 @@ func (p plot) drawEntities(bodies []body, chosen int, marks []mark) {
 		p.Put(x, y, '●', screen.Accent|screen.Bold|screen.Inverse)
 	}
 	for _, m := range marks {
-		p.Put(m.x, m.y, m.r, m.style)
+		p.Put(m.x, m.y, m.R, m.Style)
 	}
 }

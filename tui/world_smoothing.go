@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 const (
@@ -164,7 +165,7 @@ func (o *smoothingOverlay) lines(s *session, e *smoothing.Drawn) []screen.Line {
 	case o.scene.err != nil:
 		return []screen.Line{{screen.Error.Text(o.scene.err.Error())}}
 	}
-	tracks := drawnTracks(nil, *choose(e != nil, e, &smoothing.Drawn{}))
+	tracks := drawnTracks(nil, *widget.Choose(e != nil, e, &smoothing.Drawn{}))
 	lines := []screen.Line{
 		{tracks[0].label(), screen.Dim.Textf("%.0f ms behind ", 1000*timing.Lag(float64(o.delay)/1000)), screen.Bold.Textf("(delay %d ms)", o.delay)},
 		{tracks[1].label(), screen.Dim.Textf("%.0f ms ahead", 1000*timing.Projection())},
