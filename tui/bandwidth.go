@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -16,7 +17,7 @@ const remeasureSeconds = 5
 
 // bandwidthView says where the bytes of the connection, or of the range, went.
 type bandwidthView struct {
-	usage     job[measured, *bandwidth.Usage]
+	usage     session.Job[measured, *bandwidth.Usage]
 	wanted    measured
 	breakdown int
 	pager     widget.Pager
@@ -46,13 +47,13 @@ func breakdowns() []breakdown {
 
 func (*bandwidthView) title() string { return "Bandwidth" }
 
-func (v *bandwidthView) prepare(s *session) {
-	key := measured{conn: s.conn.Conn, growth: widget.Choose(s.survey.Done, -1, int(s.conn.EndTime)/remeasureSeconds)}
-	key.from, key.to = s.selection.durations()
+func (v *bandwidthView) prepare(s *session.Session) {
+	key := measured{conn: s.Conn.Conn, growth: widget.Choose(s.Survey.Done, -1, int(s.Conn.EndTime)/remeasureSeconds)}
+	key.from, key.to = s.Selection.Durations()
 	v.wanted = key
-	v.usage.abandon(func(running measured) bool { return !running.sameScope(key) })
-	v.usage.want(s, key, func(ctx context.Context) (*bandwidth.Usage, error) {
-		return bandwidth.Measure(ctx, s.capture, key.conn, key.from, key.to)
+	v.usage.Abandon(func(running measured) bool { return !running.sameScope(key) })
+	v.usage.Want(s, key, func(ctx context.Context) (*bandwidth.Usage, error) {
+		return bandwidth.Measure(ctx, s.Capture, key.conn, key.from, key.to)
 	})
 }
 
@@ -61,7 +62,7 @@ func (m measured) sameScope(other measured) bool {
 	return m == other
 }
 
-func (v *bandwidthView) act(_ *session, a keymap.Action) bool {
+func (v *bandwidthView) act(_ *session.Session, a keymap.Action) bool {
 	count := len(breakdowns())
 	switch a {
 	case keymap.NextPane, keymap.Right:
@@ -76,29 +77,29 @@ func (v *bandwidthView) act(_ *session, a keymap.Action) bool {
 
 func (v *bandwidthView) show(breakdown int) { v.breakdown, v.pager.Top = breakdown, 0 }
 
-func (*bandwidthView) hints(*session) []keymap.Hint {
+func (*bandwidthView) hints(*session.Session) []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("breakdown", keymap.Left, keymap.Right), keymap.HintFor("scroll", keymap.Up, keymap.Down), keymap.HintFor("connection", keymap.PreviousConnection, keymap.NextConnection), keymap.HintFor("copy", keymap.CopyText)}
 }
 
-func (v *bandwidthView) ready() bool { return v.usage.done && v.usage.key.sameScope(v.wanted) }
+func (v *bandwidthView) ready() bool { return v.usage.Done && v.usage.Key.sameScope(v.wanted) }
 
-func (v *bandwidthView) selected(*session) string {
-	if !v.ready() || v.usage.err != nil {
+func (v *bandwidthView) selected(*session.Session) string {
+	if !v.ready() || v.usage.Err != nil {
 		return ""
 	}
-	return v.usage.value.Text(0)
+	return v.usage.Value.Text(0)
 }
 
-func (v *bandwidthView) draw(s *session, area screen.Area) {
+func (v *bandwidthView) draw(s *session.Session, area screen.Area) {
 	switch {
 	case !v.ready():
 		area.Print(2, 1, screen.Dim.Text("Measuring…"))
 		return
-	case v.usage.err != nil:
-		drawAbsence(s, area, "bandwidth figures", "The reason: "+v.usage.err.Error()+".")
+	case v.usage.Err != nil:
+		drawAbsence(s, area, "bandwidth figures", "The reason: "+v.usage.Err.Error()+".")
 		return
 	}
-	usage := v.usage.value
+	usage := v.usage.Value
 	area = area.Padded()
 	about, rest := area.SplitY(min(len(screen.WrapAll(usageLines(s, usage), area.W)), area.H*2/5) + widget.Choose(area.H > 24, 1, 0))
 	about.Paragraphs(usageLines(s, usage)...)
@@ -116,8 +117,8 @@ func (v *bandwidthView) draw(s *session, area screen.Area) {
 	}
 }
 
-func usageLines(s *session, usage *bandwidth.Usage) []screen.Line {
-	scope := widget.Choose(s.selection.active, "the selected range", "all of it; "+keymap.SelectRange.Key()+" selects a range")
+func usageLines(s *session.Session, usage *bandwidth.Usage) []screen.Line {
+	scope := widget.Choose(s.Selection.Active, "the selected range", "all of it; "+keymap.SelectRange.Key()+" selects a range")
 	lines := []screen.Line{{
 		screen.Bold.Textf("%s on the wire ", words.Bytes(usage.C2S.WireBytes+usage.S2C.WireBytes)),
 		screen.Dim.Textf("%s-%s, %s", words.Clock(usage.Time), words.Clock(usage.EndTime), scope),

@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -28,51 +29,51 @@ func (m *model) draw(area screen.Area) {
 	switch v := m.current(); {
 	case v == nil:
 		m.drawNoConnections(body)
-	case m.view == connectionsID || m.view == findingsID:
-		v.draw(&m.session, body)
+	case m.Tab == session.ConnectionsID || m.Tab == session.FindingsID:
+		v.draw(&m.Session, body)
 	default:
 		line, rest := body.SplitY(1)
 		m.drawConnectionLine(line.Padded())
-		v.draw(&m.session, rest)
+		v.draw(&m.Session, rest)
 	}
 	if m.dialog != nil {
 		body.OnPointer(func(screen.Pointer) {})
-		m.dialog.draw(&m.session, body)
+		m.dialog.draw(&m.Session, body)
 	}
 	m.drawFooter(area.Row(area.H - 1).Padded())
 }
 
 func (m *model) drawHeader(area screen.Area) {
-	v := m.survey
+	v := m.Survey
 	status := m.progress()
 	if v.Drops > 0 {
 		status = append(status, screen.Error.Textf("  %d dropped", v.Drops))
 	}
-	if n := len(m.captureWarnings()); n > 0 {
+	if n := len(m.CaptureWarnings()); n > 0 {
 		status = append(status, screen.Warning.Textf("  %s %s", keymap.ShowWarnings.Key(), words.Count(n, "note")))
 	}
-	if v.errors > 0 {
-		status = append(status, widget.SeveritySpan(record.SeverityError, "  %c %s", words.Count(v.errors, "error")))
+	if v.ErrorCount > 0 {
+		status = append(status, widget.SeveritySpan(record.SeverityError, "  %c %s", words.Count(v.ErrorCount, "error")))
 	}
-	if v.warnings > 0 {
-		status = append(status, widget.SeveritySpan(record.SeverityWarning, "  %c %s", words.Count(v.warnings, "warning")))
+	if v.WarningCount > 0 {
+		status = append(status, widget.SeveritySpan(record.SeverityWarning, "  %c %s", words.Count(v.WarningCount, "warning")))
 	}
 	name, _ := area.SplitX(area.PrintRight(0, status...) - 1)
-	name.Print(0, 0, (screen.Accent | screen.Bold).Text("tickscope"), screen.Bold.Text("  "+filepath.Base(m.capture.Input.Name)),
-		screen.Dim.Textf("  %s  %s", words.Count(len(v.Connections), "connection"), words.ShortClock(v.end)))
+	name.Print(0, 0, (screen.Accent | screen.Bold).Text("tickscope"), screen.Bold.Text("  "+filepath.Base(m.Capture.Input.Name)),
+		screen.Dim.Textf("  %s  %s", words.Count(len(v.Connections), "connection"), words.ShortClock(v.End)))
 }
 
 func (m *model) progress() screen.Line {
-	switch v := m.survey; {
+	switch v := m.Survey; {
 	case v.Err != nil:
 		return screen.Line{screen.Error.Text("reading stopped")}
-	case v.Done && m.capture.Input.Live:
+	case v.Done && m.Capture.Input.Live:
 		return screen.Line{screen.Dim.Text("ended")}
 	case v.Done:
 		return nil
-	case m.following():
+	case m.Following():
 		return screen.Line{(screen.Good | screen.Bold).Text("● live")}
-	case m.streaming():
+	case m.Streaming():
 		return screen.Line{(screen.Warning | screen.Bold).Text("‖ paused")}
 	default:
 		share := float64(v.Read) / float64(max(1, v.Total))
@@ -85,18 +86,18 @@ func (m *model) drawTabs(area screen.Area) {
 	for id, v := range m.views {
 		label := strconv.Itoa(id + 1)
 		spans := screen.Line{screen.Accent.Text(" " + label), screen.Dim.Text(" " + v.title() + " ")}
-		if viewID(id) == m.view {
+		if session.ViewID(id) == m.Tab {
 			spans = screen.Line{(screen.Accent | screen.Bold | screen.Inverse).Text("[" + label + " " + v.title() + "]")}
 		} else if area.W < 80 {
 			spans = screen.Line{screen.Accent.Text(" " + label + " ")}
 		}
-		if area.W < 84 && viewID(id) != m.view && viewID(id)+1 != m.view {
+		if area.W < 84 && session.ViewID(id) != m.Tab && session.ViewID(id)+1 != m.Tab {
 			spans[len(spans)-1].Text = strings.TrimSuffix(spans[len(spans)-1].Text, " ")
 		}
 		end := area.Print(x, 0, spans...)
 		area.Sub(x, 0, end-x, 1).OnPointer(func(p screen.Pointer) {
 			if p.Gesture == screen.Click && m.dialog == nil {
-				m.show(viewID(id))
+				m.Show(session.ViewID(id))
 			}
 		})
 		x = end
@@ -104,17 +105,17 @@ func (m *model) drawTabs(area screen.Area) {
 }
 
 func (m *model) drawConnectionLine(area screen.Area) {
-	s := &m.session
-	c := s.conn
+	s := &m.Session
+	c := s.Conn
 	var status screen.Line
 	switch {
-	case c.err != nil:
-		status = screen.Line{screen.Error.Text(c.err.Error())}
-	case !c.loaded:
-		share := (c.index.Extent().Max - c.Time) / max(c.EndTime-c.Time, 1)
+	case c.Err != nil:
+		status = screen.Line{screen.Error.Text(c.Err.Error())}
+	case !c.Loaded:
+		share := (c.Index.Extent().Max - c.Time) / max(c.EndTime-c.Time, 1)
 		status = screen.Line{screen.Accent.Textf("opening %.0f%%", 100*min(max(share, 0), 1))}
-	case s.selection.active:
-		status = screen.Line{(screen.Accent | screen.Shaded).Textf(" range %s ", s.selection)}
+	case s.Selection.Active:
+		status = screen.Line{(screen.Accent | screen.Shaded).Textf(" range %s ", s.Selection)}
 	}
 	area, _ = area.SplitX(area.PrintRight(0, status...))
 
@@ -144,8 +145,8 @@ func (m *model) drawConnectionLine(area screen.Area) {
 }
 
 func (m *model) drawFooter(area screen.Area) {
-	if m.notice != nil {
-		area.Print(0, 0, m.notice...)
+	if m.Notice != nil {
+		area.Print(0, 0, m.Notice...)
 		return
 	}
 	if m.dialog != nil {
@@ -157,11 +158,11 @@ func (m *model) drawFooter(area screen.Area) {
 	if v == nil {
 		return
 	}
-	x, hints := 0, v.hints(&m.session)
-	if m.streaming() {
-		hints = append([]keymap.Hint{keymap.HintFor(widget.Choose(m.following(), "pause", "follow"), keymap.Play), keymap.HintFor("save", keymap.SavePackets)}, hints...)
+	x, hints := 0, v.hints(&m.Session)
+	if m.Streaming() {
+		hints = append([]keymap.Hint{keymap.HintFor(widget.Choose(m.Following(), "pause", "follow"), keymap.Play), keymap.HintFor("save", keymap.SavePackets)}, hints...)
 	}
-	if f := m.filter; f != nil {
+	if f := m.Filter; f != nil {
 		x = area.Sub(0, 0, area.W*2/3, 1).Print(0, 0, (screen.Accent|screen.Shaded).Textf(" / %s ", f)) + 2
 		hints = append([]keymap.Hint{keymap.HintFor("drop", keymap.Back)}, hints...)
 	}
@@ -182,14 +183,14 @@ func hintLine(hints []keymap.Hint, width int) (line screen.Line) {
 func (m *model) drawNoConnections(area screen.Area) {
 	lines := []screen.Line{{screen.Bold.Text("The capture holds no UDP traffic.")}}
 	switch {
-	case m.streaming():
+	case m.Streaming():
 		lines[0][0].Text = "Waiting for UDP traffic…"
-	case !m.survey.Done:
+	case !m.Survey.Done:
 		lines[0][0].Text = "Reading…"
-	case m.survey.Err != nil:
+	case m.Survey.Err != nil:
 		lines[0][0].Text = "The capture could not be read."
 	}
-	for _, warning := range m.captureWarnings() {
+	for _, warning := range m.CaptureWarnings() {
 		lines = append(lines, nil, screen.Line{screen.Warning.Text(warning)})
 	}
 	area.Sub(2, 1, min(area.W-4, widget.ProseWidth), area.H).Paragraphs(lines...)

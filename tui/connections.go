@@ -12,6 +12,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -19,12 +20,12 @@ import (
 type connectionsView struct {
 	list    widget.List
 	order   int
-	rows    job[connectionRows, []*record.Connection]
+	rows    session.Job[connectionRows, []*record.Connection]
 	preview *timelineView
 }
 
 type connectionRows struct {
-	survey *survey
+	survey *session.Survey
 	filter *filter.Filter
 	order  int
 }
@@ -47,19 +48,19 @@ func connectionOrders() []connectionOrder {
 
 func (*connectionsView) title() string { return "Connections" }
 
-func (v *connectionsView) prepare(s *session) {
-	key := connectionRows{s.survey, s.filterFor(record.TypeConnection, record.TypeFinding), v.order}
-	v.rows.want(s, key, func(context.Context) ([]*record.Connection, error) { return key.build(), nil })
-	if rows := v.rows.value; v.rows.has(key) && len(rows) > 0 && v.place(s) < 0 {
+func (v *connectionsView) prepare(s *session.Session) {
+	key := connectionRows{s.Survey, s.FilterFor(record.TypeConnection, record.TypeFinding), v.order}
+	v.rows.Want(s, key, func(context.Context) ([]*record.Connection, error) { return key.build(), nil })
+	if rows := v.rows.Value; v.rows.Has(key) && len(rows) > 0 && v.place(s) < 0 {
 		v.pick(s, rows[0])
 	}
 }
 
 func (key connectionRows) build() []*record.Connection {
-	rows := slices.Clone(key.survey.worstFirst)
+	rows := slices.Clone(key.survey.WorstFirst)
 	if f := key.filter; f != nil {
 		rows = slices.DeleteFunc(rows, func(c *record.Connection) bool {
-			return !f.Match(c) && !slices.ContainsFunc(key.survey.byConn[c.Conn], func(finding *record.Finding) bool { return f.Match(finding) })
+			return !f.Match(c) && !slices.ContainsFunc(key.survey.ByConn[c.Conn], func(finding *record.Finding) bool { return f.Match(finding) })
 		})
 	}
 	measure := connectionOrders()[key.order].measure
@@ -67,45 +68,45 @@ func (key connectionRows) build() []*record.Connection {
 	return rows
 }
 
-func (v *connectionsView) place(s *session) int {
-	return slices.IndexFunc(v.rows.value, func(c *record.Connection) bool { return c.Conn == s.conn.Conn })
+func (v *connectionsView) place(s *session.Session) int {
+	return slices.IndexFunc(v.rows.Value, func(c *record.Connection) bool { return c.Conn == s.Conn.Conn })
 }
 
 // pick opens a connection at its worst finding, or live at its newest tick.
-func (v *connectionsView) pick(s *session, c *record.Connection) {
-	if s.chosen = true; c.Conn != s.conn.Conn {
-		s.openConnection(c)
-		s.cursor.placed = false
-		s.settleCursor()
+func (v *connectionsView) pick(s *session.Session, c *record.Connection) {
+	if s.Chosen = true; c.Conn != s.Conn.Conn {
+		s.OpenConnection(c)
+		s.Cursor.Placed = false
+		s.SettleCursor()
 	}
 }
 
 // step opens a neighbouring connection at the same time.
-func (v *connectionsView) step(s *session, direction int) {
-	rows := v.rows.value
-	if v.rows.key.filter == nil && v.order == 0 {
-		rows = s.survey.worstFirst
+func (v *connectionsView) step(s *session.Session, direction int) {
+	rows := v.rows.Value
+	if v.rows.Key.filter == nil && v.order == 0 {
+		rows = s.Survey.WorstFirst
 	}
 	if len(rows) == 0 {
 		return
 	}
-	place := slices.IndexFunc(rows, func(c *record.Connection) bool { return c.Conn == s.conn.Conn })
-	if s.chosen = true; !s.following() {
-		s.moveTo(s.cursor.time, 0)
+	place := slices.IndexFunc(rows, func(c *record.Connection) bool { return c.Conn == s.Conn.Conn })
+	if s.Chosen = true; !s.Following() {
+		s.MoveTo(s.Cursor.Time, 0)
 	}
-	s.openConnection(rows[(max(0, place)+direction+len(rows))%len(rows)])
+	s.OpenConnection(rows[(max(0, place)+direction+len(rows))%len(rows)])
 }
 
-func (v *connectionsView) act(s *session, a keymap.Action) bool {
-	rows := v.rows.value
+func (v *connectionsView) act(s *session.Session, a keymap.Action) bool {
+	rows := v.rows.Value
 	if row, ok := v.list.Target(a, v.place(s), len(rows)); ok {
 		v.pick(s, rows[row])
 		return true
 	}
 	switch a {
 	case keymap.Open:
-		s.chosen = true
-		s.show(timelineID)
+		s.Chosen = true
+		s.Show(session.TimelineID)
 	case keymap.SortRows:
 		v.order = (v.order + 1) % len(connectionOrders())
 	default:
@@ -114,8 +115,8 @@ func (v *connectionsView) act(s *session, a keymap.Action) bool {
 	return true
 }
 
-func (*connectionsView) hints(s *session) []keymap.Hint {
-	if !s.conn.recognised() {
+func (*connectionsView) hints(s *session.Session) []keymap.Hint {
+	if !s.Conn.Recognised() {
 		return []keymap.Hint{keymap.HintFor("select", keymap.Up, keymap.Down), keymap.HintFor("timeline", keymap.Open), keymap.HintFor("sort", keymap.SortRows), keymap.HintFor("filter", keymap.EditFilter)}
 	}
 	return []keymap.Hint{
@@ -124,30 +125,30 @@ func (*connectionsView) hints(s *session) []keymap.Hint {
 	}
 }
 
-func (*connectionsView) selected(s *session) string {
-	return widget.PlainText(connectionFacts(s.conn.Connection))
+func (*connectionsView) selected(s *session.Session) string {
+	return widget.PlainText(connectionFacts(s.Conn.Connection))
 }
 
-func (v *connectionsView) draw(s *session, area screen.Area) {
+func (v *connectionsView) draw(s *session.Session, area screen.Area) {
 	_, area = area.SplitY(drawIncidents(s, area.Sub(0, 0, area.W, area.H/7).Padded()))
 
-	rows := v.rows.value
+	rows := v.rows.Value
 	top, rest := area.SplitY(1 + min(max(len(rows), 1), max(area.H/3, area.H-26)))
 	header, body := top.SplitY(1)
 	columns := widget.FitTable(area.W-1, connectionColumns(s, rows)...)
 	columns.DrawHeader(header)
 	v.list.Selected = v.place(s)
 	v.list.Draw(body, len(rows), true, func(i int, line screen.Area) { columns.DrawRow(line, rows[i]) }, func(i int) { v.pick(s, rows[i]) })
-	if len(rows) == 0 && v.rows.key.filter != nil {
+	if len(rows) == 0 && v.rows.Key.filter != nil {
 		body.Print(1, 0, screen.Dim.Text("No connection, and none of their findings, matches the filter."))
 	}
 
 	rule, rest := rest.SplitY(1)
 	rule.Fill('─', screen.Faint)
 	rule, _ = rule.SplitX(rule.Padded().PrintRight(0, screen.Dim.Textf(" %d of %d, %s ", v.place(s)+1, len(rows), connectionOrders()[v.order].name)))
-	rule.Print(1, 0, screen.Bold.Textf(" %s ", widget.ConnectionLabel(s.conn.Connection)), screen.Dim.Text(widget.Choose(s.conn.Map != "", "on "+s.conn.Map+" ", "")))
+	rule.Print(1, 0, screen.Bold.Textf(" %s ", widget.ConnectionLabel(s.Conn.Connection)), screen.Dim.Text(widget.Choose(s.Conn.Map != "", "on "+s.Conn.Map+" ", "")))
 
-	facts := screen.WrapAll(connectionFacts(s.conn.Connection), rest.W-2)
+	facts := screen.WrapAll(connectionFacts(s.Conn.Connection), rest.W-2)
 	if rest.H-len(facts) >= 24 {
 		var above screen.Area
 		above, rest = rest.SplitY(len(facts) + 1)
@@ -157,8 +158,8 @@ func (v *connectionsView) draw(s *session, area screen.Area) {
 }
 
 // drawIncidents returns the rows that it took. One incident may wrap; of several each gets a row.
-func drawIncidents(s *session, area screen.Area) (rows int) {
-	incidents := s.survey.incidents
+func drawIncidents(s *session.Session, area screen.Area) (rows int) {
+	incidents := s.Survey.Incidents
 	if len(incidents) == 1 {
 		return min(area.H, area.Paragraphs(incidentLine(&incidents[0])))
 	}
@@ -173,7 +174,7 @@ func drawIncidents(s *session, area screen.Area) (rows int) {
 	return rows
 }
 
-func connectionColumns(s *session, rows []*record.Connection) []widget.Column[*record.Connection] {
+func connectionColumns(s *session.Session, rows []*record.Connection) []widget.Column[*record.Connection] {
 	type row = *record.Connection
 	var number, address, player, protocol, level int
 	var games bool
@@ -183,7 +184,7 @@ func connectionColumns(s *session, rows []*record.Connection) []widget.Column[*r
 		level = max(level, screen.Width(c.Map))
 		games = games || c.Protocol != record.UnknownProtocol
 	}
-	columns := []widget.Column[row]{{Title: "", Width: 1 + max(number, len(strconv.Itoa(len(s.survey.Connections)))), Flush: true,
+	columns := []widget.Column[row]{{Title: "", Width: 1 + max(number, len(strconv.Itoa(len(s.Survey.Connections)))), Flush: true,
 		Cell: func(c row) screen.Line { return widget.PlainCell("c%d", c.Conn) }}}
 	if player > 0 {
 		columns = append(columns, widget.Column[row]{Title: "player", Width: min(max(player, 6), 16), Cell: func(c row) screen.Line {
@@ -231,14 +232,14 @@ func gameColumns() []widget.Column[*record.Connection] {
 }
 
 // verdict lists the kinds of a connection's findings, or the pace of an unrecognised flow.
-func verdict(s *session, c *record.Connection) (line screen.Line) {
+func verdict(s *session.Session, c *record.Connection) (line screen.Line) {
 	if c.Protocol == record.UnknownProtocol {
 		if rate := cmp.Or(c.S2C.LikelyTickRate, c.C2S.LikelyTickRate); rate > 0 {
 			return widget.PlainCell("likely %g ticks/s", rate)
 		}
 		return widget.PlainCell("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
 	}
-	findings := s.survey.byConn[c.Conn]
+	findings := s.Survey.ByConn[c.Conn]
 	if len(findings) == 0 {
 		return screen.Line{screen.Good.Text("✔ none")}
 	}

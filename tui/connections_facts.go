@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -71,7 +72,7 @@ func trafficFacts(t *record.Traffic) string {
 		text += fmt.Sprintf(", likely %g ticks/s", t.LikelyTickRate)
 	}
 	if t.Gaps > 0 {
-		text += fmt.Sprintf(", %s of up to %s", words.Count(t.Gaps, "gap"), words.Duration(duration(t.LongestGap)))
+		text += fmt.Sprintf(", %s of up to %s", words.Count(t.Gaps, "gap"), words.Duration(session.Duration(t.LongestGap)))
 	}
 	lost := figures.DirectionLoss(t).Lost
 	if trouble := counted(count{lost, "lost"}, count{t.Reordered, "reordered"}, count{t.Duplicates, "seen twice"},

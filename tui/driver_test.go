@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -47,7 +48,7 @@ func driveWith(t testing.TB, capture *inspect.Capture, s size, options Options) 
 		t.Fatal(err)
 	}
 	d := &driver{TB: t, model: m}
-	m.timer = func(_ time.Duration, msg tea.Msg) tea.Cmd {
+	m.Timer = func(_ time.Duration, msg tea.Msg) tea.Cmd {
 		d.timers = append(d.timers, msg)
 		return nil
 	}
@@ -88,7 +89,7 @@ func (d *driver) runJob(i int) {
 	switch msg := job().(type) {
 	case tea.BatchMsg:
 		d.jobs = append(d.jobs, msg...)
-	case finished:
+	case session.Finished:
 		d.update(msg)
 	case tea.QuitMsg:
 		d.quit = true

@@ -10,24 +10,25 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // eventsView follows each reliable event from its first send to its ack.
 type eventsView struct {
 	list  widget.List
-	shown memo[indexVersion, []timeline.Event]
+	shown session.Memo[session.IndexVersion, []timeline.Event]
 }
 
-func (*eventsView) title() string        { return "Events" }
-func (v *eventsView) prepare(s *session) { v.event(s) }
+func (*eventsView) title() string                { return "Events" }
+func (v *eventsView) prepare(s *session.Session) { v.event(s) }
 
-func (v *eventsView) rows(s *session) []timeline.Event {
-	if s.filterFor(record.TypeEvent) == nil {
-		return s.conn.index.Events
+func (v *eventsView) rows(s *session.Session) []timeline.Event {
+	if s.FilterFor(record.TypeEvent) == nil {
+		return s.Conn.Index.Events
 	}
-	return v.shown.get(s.conn.version(), func() (rows []timeline.Event) {
-		for _, event := range s.conn.index.Events {
+	return v.shown.Get(s.Conn.Version(), func() (rows []timeline.Event) {
+		for _, event := range s.Conn.Index.Events {
 			if event.Matched {
 				rows = append(rows, event)
 			}
@@ -37,52 +38,52 @@ func (v *eventsView) rows(s *session) []timeline.Event {
 }
 
 // event returns the first event from the cursor on, or nil, and selects its row.
-func (v *eventsView) event(s *session) *record.Event {
+func (v *eventsView) event(s *session.Session) *record.Event {
 	rows := v.rows(s)
 	if len(rows) == 0 {
 		return nil
 	}
-	if row := v.list.Selected; row < 0 || row >= len(rows) || rows[row].Time != s.cursor.time {
-		from := widget.Choose(s.cursor.frame == 0, s.conn.index.Edge(s.column()), s.cursor.time)
+	if row := v.list.Selected; row < 0 || row >= len(rows) || rows[row].Time != s.Cursor.Time {
+		from := widget.Choose(s.Cursor.Frame == 0, s.Conn.Index.Edge(s.Column()), s.Cursor.Time)
 		v.list.Selected = sort.Search(len(rows)-1, func(i int) bool { return rows[i].Time >= from })
 	}
 	return rows[v.list.Selected].Event
 }
 
-func (v *eventsView) pick(s *session, row int) {
+func (v *eventsView) pick(s *session.Session, row int) {
 	event := v.rows(s)[row]
-	s.moveTo(event.Time, event.Frame)
+	s.MoveTo(event.Time, event.Frame)
 }
 
-func (v *eventsView) act(s *session, a keymap.Action) bool {
+func (v *eventsView) act(s *session.Session, a keymap.Action) bool {
 	switch {
 	case v.list.Move(a, len(v.rows(s))):
 		v.pick(s, v.list.Selected)
-		s.followIf(a == keymap.ToEnd)
+		s.FollowIf(a == keymap.ToEnd)
 	case a == keymap.Open && v.event(s) != nil:
 		v.pick(s, v.list.Selected)
-		s.show(packetsID)
+		s.Show(session.PacketsID)
 	default:
 		return false
 	}
 	return true
 }
 
-func (*eventsView) hints(*session) []keymap.Hint {
+func (*eventsView) hints(*session.Session) []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("event", keymap.Up, keymap.Down), keymap.HintFor("its packet", keymap.Open), keymap.HintFor("filter", keymap.EditFilter), keymap.HintFor("go to", keymap.GoTo), keymap.HintFor("copy", keymap.CopyText)}
 }
 
-func (v *eventsView) selected(s *session) string {
+func (v *eventsView) selected(s *session.Session) string {
 	if event := v.event(s); event != nil {
-		return event.Name + "\n" + widget.PlainText(eventLines(s.conn.index, event, 0))
+		return event.Name + "\n" + widget.PlainText(eventLines(s.Conn.Index, event, 0))
 	}
 	return ""
 }
 
-func (v *eventsView) draw(s *session, area screen.Area) {
+func (v *eventsView) draw(s *session.Session, area screen.Area) {
 	rows, event := v.rows(s), v.event(s)
 	if event == nil {
-		why := widget.Choose(len(s.conn.index.Events) > 0, "No event matches the filter.",
+		why := widget.Choose(len(s.Conn.Index.Events) > 0, "No event matches the filter.",
 			"None was sent in this connection, or the protocol has none that can be decoded.")
 		drawAbsence(s, area, "reliable events", why)
 		return
@@ -98,15 +99,15 @@ func (v *eventsView) draw(s *session, area screen.Area) {
 	v.list.Draw(body, len(rows), true, func(i int, line screen.Area) { columns.DrawRow(line, rows[i]) }, func(i int) { v.pick(s, i) })
 
 	box := bottom.Box(false, screen.Bold.Text(event.Name), screen.Dim.Textf("  event %d, %d of %d", event.ID, v.list.Selected+1, len(rows)))
-	box.Paragraphs(eventLines(s.conn.index, event, min(box.W, widget.ProseWidth)-10)...)
+	box.Paragraphs(eventLines(s.Conn.Index, event, min(box.W, widget.ProseWidth)-10)...)
 }
 
-func eventColumns(s *session, slowest float64, wide bool) []widget.Column[timeline.Event] {
+func eventColumns(s *session.Session, slowest float64, wide bool) []widget.Column[timeline.Event] {
 	type row = timeline.Event
 	const barWidth = 16
 	return []widget.Column[row]{
-		{Title: "time", Width: len(words.ExactClock(s.conn.EndTime)), Flush: true, Cell: func(e row) screen.Line { return widget.PlainCell("%s", words.ExactClock(e.Time)) }},
-		{Title: "frame", Width: max(5, len(strconv.FormatInt(s.conn.LastFrame, 10))), Flush: true, Optional: 2, Cell: func(e row) screen.Line { return widget.PlainCell("%d", e.Frame) }},
+		{Title: "time", Width: len(words.ExactClock(s.Conn.EndTime)), Flush: true, Cell: func(e row) screen.Line { return widget.PlainCell("%s", words.ExactClock(e.Time)) }},
+		{Title: "frame", Width: max(5, len(strconv.FormatInt(s.Conn.LastFrame, 10))), Flush: true, Optional: 2, Cell: func(e row) screen.Line { return widget.PlainCell("%d", e.Frame) }},
 		{Width: 5, Cell: func(e row) screen.Line { return screen.Line{widget.DirectionSpan(e.Dir)} }},
 		{Title: "id", Width: 5, Flush: true, Optional: 3, Cell: func(e row) screen.Line { return widget.PlainCell("%d", e.ID) }},
 		{Title: "event", Width: widget.Choose(wide, 18, 10), Cell: func(e row) screen.Line { return widget.CellIf(true, screen.Bold, "%s", e.Name) }},
@@ -115,7 +116,7 @@ func eventColumns(s *session, slowest float64, wide bool) []widget.Column[timeli
 			if e.AckDelay == nil {
 				return widget.CellIf(true, screen.Warning, "no ack")
 			}
-			return widget.PlainCell("%s", words.Duration(duration(e.AckTime()-e.Time)))
+			return widget.PlainCell("%s", words.Duration(session.Duration(e.AckTime()-e.Time)))
 		}},
 		{Width: barWidth, Optional: 4, Cell: func(e row) screen.Line {
 			length := int(min(max((e.AckTime()-e.Time)/max(slowest, 0.001), 0), 1) * (barWidth - 2))

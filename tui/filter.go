@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/filter"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -23,18 +24,18 @@ type filterPrompt struct {
 	chosen int
 }
 
-func newFilterPrompt(s *session) dialog {
+func newFilterPrompt(s *session.Session) dialog {
 	p := &filterPrompt{editor: widget.NewLineEditor("")}
-	if s.filter != nil {
-		p.editor = widget.NewLineEditor(s.filter.String())
+	if s.Filter != nil {
+		p.editor = widget.NewLineEditor(s.Filter.String())
 	}
 	p.review(s)
 	return p
 }
 
-func (p *filterPrompt) review(s *session) {
+func (p *filterPrompt) review(s *session.Session) {
 	p.base, p.chosen, p.refused = p.editor.Text(), -1, false
-	p.offer = s.names.Complete(p.base, p.editor.Cursor())
+	p.offer = s.Names.Complete(p.base, p.editor.Cursor())
 	p.check()
 }
 
@@ -44,14 +45,14 @@ func (p *filterPrompt) check() {
 	errors.As(err, &p.fault)
 }
 
-func (*filterPrompt) prepare(*session) bool { return true }
+func (*filterPrompt) prepare(*session.Session) bool { return true }
 
-func (p *filterPrompt) handle(s *session, msg tea.Msg) dialog {
+func (p *filterPrompt) handle(s *session.Session, msg tea.Msg) dialog {
 	switch key, count := widget.Pressed(msg), len(p.offer.Candidates); key {
 	case "esc":
 		return nil
 	case "enter":
-		if p.refused = s.setFilter(p.editor.Text()) != nil; !p.refused {
+		if p.refused = s.SetFilter(p.editor.Text()) != nil; !p.refused {
 			return nil
 		}
 	case "tab", "shift+tab":
@@ -74,7 +75,7 @@ func (*filterPrompt) hints() []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("apply", keymap.Open), keymap.HintFor("complete", keymap.NextPane), keymap.HintFor("cancel", keymap.Back)}
 }
 
-func (p *filterPrompt) draw(_ *session, area screen.Area) {
+func (p *filterPrompt) draw(_ *session.Session, area screen.Area) {
 	box := widget.PromptBox(area, 4, "Filter")
 	start := p.editor.Draw(box.Row(0))
 	switch {

@@ -14,58 +14,59 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // findingsView ranks the findings of all connections, and explains the selected one.
 type findingsView struct {
 	list    widget.List
-	rows    job[findingRows, []*record.Finding]
-	story   explanation
+	rows    session.Job[findingRows, []*record.Finding]
+	story   session.Explanation
 	pager   widget.Pager
 	reading bool
 	current *record.Finding
-	chain   memo[*record.Finding, screen.Line]
+	chain   session.Memo[*record.Finding, screen.Line]
 }
 
 type findingRows struct {
-	survey *survey
+	survey *session.Survey
 	filter *filter.Filter
 }
 
 func (*findingsView) title() string { return "Findings" }
 
-func (v *findingsView) prepare(s *session) {
-	key := findingRows{s.survey, s.filterFor(record.TypeFinding)}
-	v.rows.want(s, key, func(context.Context) ([]*record.Finding, error) {
+func (v *findingsView) prepare(s *session.Session) {
+	key := findingRows{s.Survey, s.FilterFor(record.TypeFinding)}
+	v.rows.Want(s, key, func(context.Context) ([]*record.Finding, error) {
 		return slices.DeleteFunc(slices.Clone(key.survey.Findings), func(f *record.Finding) bool {
 			return key.filter != nil && !key.filter.Match(f)
 		}), nil
 	})
-	rows := v.rows.value
+	rows := v.rows.Value
 	if len(rows) == 0 {
 		v.current = nil
 		return
 	}
 	wanted := v.current
-	if here := s.findingHere(); here != nil && (s.cursor.placed || s.chosen) {
+	if here := s.FindingHere(); here != nil && (s.Cursor.Placed || s.Chosen) {
 		wanted = here
 	}
-	row := max(0, slices.IndexFunc(rows, func(f *record.Finding) bool { return keyOf(f) == keyOf(wanted) }))
+	row := max(0, slices.IndexFunc(rows, func(f *record.Finding) bool { return session.KeyOf(f) == session.KeyOf(wanted) }))
 	v.list.Selected = row
-	if keyOf(rows[row]) != keyOf(v.current) {
+	if session.KeyOf(rows[row]) != session.KeyOf(v.current) {
 		v.pager.Top = 0
 	}
 	v.current = rows[row]
 	// While packets come in, the cursor stays with them until a finding is picked.
-	if keyOf(v.current) != keyOf(s.cursor.finding) && s.survey.Done {
-		s.moveToFinding(v.current)
-		s.settleCursor()
+	if session.KeyOf(v.current) != session.KeyOf(s.Cursor.Finding) && s.Survey.Done {
+		s.MoveToFinding(v.current)
+		s.SettleCursor()
 	}
-	v.story.want(s, v.current, 0)
+	v.story.Want(s, v.current, 0)
 }
 
-func (v *findingsView) act(s *session, a keymap.Action) bool {
+func (v *findingsView) act(s *session.Session, a keymap.Action) bool {
 	switch a {
 	case keymap.NextFinding:
 		return v.step(s, keymap.Down)
@@ -75,11 +76,11 @@ func (v *findingsView) act(s *session, a keymap.Action) bool {
 		v.reading = !v.reading
 	case keymap.Open, keymap.SaveReport, keymap.ExplainHere:
 		if v.current != nil {
-			s.moveToFinding(v.current)
-			s.settleCursor()
+			s.MoveToFinding(v.current)
+			s.SettleCursor()
 		}
 		if a == keymap.Open {
-			s.show(timelineID)
+			s.Show(session.TimelineID)
 		}
 		return a == keymap.Open
 	default:
@@ -88,25 +89,27 @@ func (v *findingsView) act(s *session, a keymap.Action) bool {
 	return true
 }
 
-func (v *findingsView) step(s *session, a keymap.Action) bool {
-	moved := v.list.Move(a, len(v.rows.value))
+func (v *findingsView) step(s *session.Session, a keymap.Action) bool {
+	moved := v.list.Move(a, len(v.rows.Value))
 	if moved {
-		s.moveToFinding(v.rows.value[v.list.Selected])
+		s.MoveToFinding(v.rows.Value[v.list.Selected])
 	}
 	return moved
 }
 
-func (v *findingsView) hints(*session) []keymap.Hint {
+func (v *findingsView) hints(*session.Session) []keymap.Hint {
 	return []keymap.Hint{
 		keymap.HintFor(widget.Choose(v.reading, "scroll", "select"), keymap.Up, keymap.Down), keymap.HintFor("timeline", keymap.Open), keymap.HintFor("report", keymap.SaveReport),
 		keymap.HintFor(widget.Choose(v.reading, "list", "explanation"), keymap.NextPane), keymap.HintFor("filter", keymap.EditFilter), keymap.HintFor("copy", keymap.CopyText),
 	}
 }
 
-func (v *findingsView) selected(s *session) string { return widget.PlainText(v.explanationLines(s)) }
+func (v *findingsView) selected(s *session.Session) string {
+	return widget.PlainText(v.explanationLines(s))
+}
 
-func (v *findingsView) draw(s *session, area screen.Area) {
-	rows := v.rows.value
+func (v *findingsView) draw(s *session.Session, area screen.Area) {
+	rows := v.rows.Value
 	if len(rows) == 0 {
 		area.Sub(2, 1, min(area.W-4, widget.ProseWidth), area.H).Paragraphs(v.absence(s)...)
 		return
@@ -118,7 +121,7 @@ func (v *findingsView) draw(s *session, area screen.Area) {
 	header.Padded().PrintRight(0, screen.Dim.Textf("%d of %d", v.list.Selected+1, len(rows)))
 	v.list.Draw(body, len(rows), !v.reading, func(i int, line screen.Area) { columns.DrawRow(line, rows[i]) }, func(i int) {
 		v.reading = false
-		s.moveToFinding(rows[i])
+		s.MoveToFinding(rows[i])
 	})
 	if v.current != nil {
 		box := bottom.Box(v.reading, screen.Bold.Text("What happened"))
@@ -126,37 +129,37 @@ func (v *findingsView) draw(s *session, area screen.Area) {
 	}
 }
 
-func (v *findingsView) explanationLines(s *session) (lines []screen.Line) {
+func (v *findingsView) explanationLines(s *session.Session) (lines []screen.Line) {
 	f := v.current
 	if f == nil {
 		return nil
 	}
-	if chain := v.chain.get(f, func() screen.Line { return chainLine(s.survey.byConn[f.Conn], f) }); chain != nil {
+	if chain := v.chain.Get(f, func() screen.Line { return chainLine(s.Survey.ByConn[f.Conn], f) }); chain != nil {
 		lines = append(lines, chain)
 	}
-	for i := range s.survey.incidents {
-		if in := &s.survey.incidents[i]; in.Includes(f) {
+	for i := range s.Survey.Incidents {
+		if in := &s.Survey.Incidents[i]; in.Includes(f) {
 			lines = append(lines, incidentLine(in))
 		}
 	}
 	if lines != nil {
 		lines = append(lines, nil)
 	}
-	return append(lines, v.story.lines()...)
+	return append(lines, v.story.Lines()...)
 }
 
-func (v *findingsView) absence(s *session) []screen.Line {
-	if len(s.survey.Findings) > 0 {
+func (v *findingsView) absence(s *session.Session) []screen.Line {
+	if len(s.Survey.Findings) > 0 {
 		return []screen.Line{{screen.Dim.Text("No finding matches the filter.")}}
 	}
 	var games int
 	var verified, unverified int64
-	for _, c := range s.survey.Connections {
+	for _, c := range s.Survey.Connections {
 		if c.Protocol != record.UnknownProtocol {
 			games, verified, unverified = games+1, verified+c.VerifiedTicks, unverified+c.UnverifiedTicks
 		}
 	}
-	title := screen.Line{screen.Good.Textf("✔ No findings in %s%s.", words.Count(games, "game connection"), widget.Choose(s.survey.Done, "", " so far"))}
+	title := screen.Line{screen.Good.Textf("✔ No findings in %s%s.", words.Count(games, "game connection"), widget.Choose(s.Survey.Done, "", " so far"))}
 	switch {
 	case games == 0:
 		return []screen.Line{{screen.Bold.Text("Nothing was checked.")}, nil, {screen.Plain.Text(widget.DescribeAdvice)}}
@@ -166,15 +169,15 @@ func (v *findingsView) absence(s *session) []screen.Line {
 	return []screen.Line{title, nil, {screen.Plain.Textf("Replay checked %d of %d ticks against the server.", verified, verified+unverified)}}
 }
 
-func findingColumns(s *session) []widget.Column[*record.Finding] {
+func findingColumns(s *session.Session) []widget.Column[*record.Finding] {
 	type row = *record.Finding
 	return []widget.Column[row]{
-		{Title: "id", Width: len(strconv.Itoa(len(s.survey.Findings))) + 1, Flush: true,
+		{Title: "id", Width: len(strconv.Itoa(len(s.Survey.Findings))) + 1, Flush: true,
 			Cell: func(f row) screen.Line { return widget.CellIf(f.ID != 0, screen.Dim, "%d", f.ID) }},
 		{Title: "finding", Width: 18, Cell: func(f row) screen.Line { return screen.Line{widget.FindingTitle(f)} }},
-		{Title: "time", Width: len(words.Clock(s.survey.end)), Flush: true, Cell: func(f row) screen.Line { return widget.PlainCell("%s", words.Clock(f.Time)) }},
+		{Title: "time", Width: len(words.Clock(s.Survey.End)), Flush: true, Cell: func(f row) screen.Line { return widget.PlainCell("%s", words.Clock(f.Time)) }},
 		{Title: "connection", Width: 12, Optional: 1, Cell: func(f row) screen.Line {
-			if c := s.survey.connection(f.Conn); c != nil && c.Player != "" {
+			if c := s.Survey.Connection(f.Conn); c != nil && c.Player != "" {
 				return widget.PlainCell("c%d %s", f.Conn, c.Player)
 			}
 			return widget.PlainCell("c%d", f.Conn)

@@ -17,6 +17,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -28,7 +29,7 @@ type goToPrompt struct {
 	err    error
 	// frame is being looked for in the whole capture, if it is not 0.
 	frame  int64
-	search job[int64, framePlace]
+	search session.Job[int64, framePlace]
 }
 
 type framePlace struct {
@@ -38,7 +39,7 @@ type framePlace struct {
 
 func newGoToPrompt() dialog { return &goToPrompt{editor: widget.NewLineEditor("")} }
 
-func (p *goToPrompt) handle(s *session, msg tea.Msg) dialog {
+func (p *goToPrompt) handle(s *session.Session, msg tea.Msg) dialog {
 	p.err, p.frame = nil, 0
 	switch widget.Pressed(msg) {
 	case "esc":
@@ -53,7 +54,7 @@ func (p *goToPrompt) handle(s *session, msg tea.Msg) dialog {
 	return p
 }
 
-func (p *goToPrompt) goTo(s *session, text string) error {
+func (p *goToPrompt) goTo(s *session.Session, text string) error {
 	digits := strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz# ")
 	kind := strings.TrimSpace(strings.TrimSuffix(text, digits))
 	number, err := strconv.ParseInt(digits, 10, 64)
@@ -68,15 +69,15 @@ func (p *goToPrompt) goTo(s *session, text string) error {
 	case kind == "t", kind == "tick":
 		return goToTick(s, number)
 	case kind == "#", kind == "finding":
-		if f := s.survey.byID[int(number)]; f != nil {
-			s.moveToFinding(f)
+		if f := s.Survey.ByID[int(number)]; f != nil {
+			s.MoveToFinding(f)
 			return nil
 		}
 		return fmt.Errorf("there is no finding %d", number)
 	case kind == "c", kind == "conn":
-		if c := s.survey.connection(int(number)); c != nil {
-			s.moveTo(s.cursor.time, 0)
-			s.openConnection(c)
+		if c := s.Survey.Connection(int(number)); c != nil {
+			s.MoveTo(s.Cursor.Time, 0)
+			s.OpenConnection(c)
 			return nil
 		}
 		return fmt.Errorf("there is no connection %d", number)
@@ -84,36 +85,36 @@ func (p *goToPrompt) goTo(s *session, text string) error {
 	return errors.New("that is not a time, tick, frame, finding or connection")
 }
 
-func goToTime(s *session, text string) error {
+func goToTime(s *session.Session, text string) error {
 	at, err := words.ParseTime(text)
 	if err != nil {
 		return err
 	}
 	time := record.Seconds(at)
-	if s.moveTo(min(max(time, s.conn.Time), s.conn.EndTime), 0); s.cursor.time != time {
-		s.say("This connection runs from %s to %s.", words.Clock(s.conn.Time), words.Clock(s.conn.EndTime))
+	if s.MoveTo(min(max(time, s.Conn.Time), s.Conn.EndTime), 0); s.Cursor.Time != time {
+		s.Say("This connection runs from %s to %s.", words.Clock(s.Conn.Time), words.Clock(s.Conn.EndTime))
 	}
 	return nil
 }
 
 // goToTick looks in the cursor's epoch first, and then in the others.
-func goToTick(s *session, tick int64) error {
-	index := s.conn.index
+func goToTick(s *session.Session, tick int64) error {
+	index := s.Conn.Index
 	if len(index.Ticks) == 0 {
 		return errors.New("this connection has no input ticks; go to a time or a frame")
 	}
-	column, ok := index.FindTick(tick, s.cursor.time)
+	column, ok := index.FindTick(tick, s.Cursor.Time)
 	if !ok {
 		return fmt.Errorf("this connection has no tick %d; it runs from %d to %d", tick, index.Ticks[0].Tick, index.Ticks[len(index.Ticks)-1].Tick)
 	}
-	s.moveToColumn(column)
+	s.MoveToColumn(column)
 	return nil
 }
 
-func (p *goToPrompt) goToFrame(s *session, frame int64) error {
-	packets := s.conn.index.Packets
+func (p *goToPrompt) goToFrame(s *session.Session, frame int64) error {
+	packets := s.Conn.Index.Packets
 	if i := slices.IndexFunc(packets, func(p timeline.Packet) bool { return p.Captured && p.Frame == frame }); i >= 0 {
-		s.moveTo(packets[i].Time, frame)
+		s.MoveTo(packets[i].Time, frame)
 		return nil
 	}
 	if frame <= 0 {
@@ -123,21 +124,21 @@ func (p *goToPrompt) goToFrame(s *session, frame int64) error {
 	return nil
 }
 
-func (p *goToPrompt) prepare(s *session) bool {
-	frame, connections := p.frame, s.survey.Connections
+func (p *goToPrompt) prepare(s *session.Session) bool {
+	frame, connections := p.frame, s.Survey.Connections
 	if frame == 0 {
 		return true
 	}
-	p.search.want(s, frame, func(ctx context.Context) (framePlace, error) { return findFrame(ctx, s.capture, connections, frame) })
-	if !p.search.has(frame) {
+	p.search.Want(s, frame, func(ctx context.Context) (framePlace, error) { return findFrame(ctx, s.Capture, connections, frame) })
+	if !p.search.Has(frame) {
 		return true
 	}
-	if p.frame, p.err, p.search.done = 0, p.search.err, false; p.err != nil {
+	if p.frame, p.err, p.search.Done = 0, p.search.Err, false; p.err != nil {
 		return true
 	}
-	if c := s.survey.connection(p.search.value.conn); c != nil {
-		s.openConnection(c)
-		s.moveTo(p.search.value.time, frame)
+	if c := s.Survey.Connection(p.search.Value.conn); c != nil {
+		s.OpenConnection(c)
+		s.MoveTo(p.search.Value.time, frame)
 	}
 	return false
 }
@@ -156,7 +157,7 @@ func (*goToPrompt) hints() []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("go", keymap.Open), keymap.HintFor("cancel", keymap.Back)}
 }
 
-func (p *goToPrompt) draw(_ *session, area screen.Area) {
+func (p *goToPrompt) draw(_ *session.Session, area screen.Area) {
 	box := widget.PromptBox(area, 3, "Go to")
 	line, rest := box.SplitY(1)
 	p.editor.Draw(line)

@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -16,19 +17,19 @@ import (
 type reader struct {
 	title screen.Line
 	// fetch starts the work that lines needs, if any.
-	fetch func(*session)
-	lines func(s *session, width int) []screen.Line
+	fetch func(*session.Session)
+	lines func(s *session.Session, width int) []screen.Line
 	pager widget.Pager
 }
 
-func (r *reader) prepare(s *session) bool {
+func (r *reader) prepare(s *session.Session) bool {
 	if r.fetch != nil {
 		r.fetch(s)
 	}
 	return true
 }
 
-func (r *reader) draw(s *session, area screen.Area) {
+func (r *reader) draw(s *session.Session, area screen.Area) {
 	const widest = 140
 	width := min(area.W, widest)
 	lines := r.lines(s, width-4)
@@ -43,15 +44,15 @@ func popUp(area screen.Area, width, rows int, title ...screen.Span) screen.Area 
 	return box.Box(true, title...)
 }
 
-func (r *reader) handle(s *session, msg tea.Msg) dialog {
+func (r *reader) handle(s *session.Session, msg tea.Msg) dialog {
 	key, ok := msg.(tea.KeyPressMsg)
 	if !ok {
 		return r
 	}
 	switch a := keymap.ActionOf(key.String()); {
 	case a == keymap.CopyText:
-		s.copy(widget.PlainText(r.lines(s, 0)))
-	case a == keymap.SaveReport && s.conn != nil:
+		s.Copy(widget.PlainText(r.lines(s, 0)))
+	case a == keymap.SaveReport && s.Conn != nil:
 		return newReportDialog(s)
 	case !r.pager.Scroll(a):
 		return nil
@@ -64,8 +65,8 @@ func (*reader) hints() []keymap.Hint {
 }
 
 func newWarnings() dialog {
-	return &reader{title: screen.Line{screen.Bold.Text("About this capture")}, lines: func(s *session, _ int) (lines []screen.Line) {
-		for _, warning := range s.captureWarnings() {
+	return &reader{title: screen.Line{screen.Bold.Text("About this capture")}, lines: func(s *session.Session, _ int) (lines []screen.Line) {
+		for _, warning := range s.CaptureWarnings() {
 			lines = append(lines, screen.Line{screen.Warning.Text("▲  "), screen.Plain.Text(warning)})
 		}
 		if lines == nil {
@@ -76,7 +77,7 @@ func newWarnings() dialog {
 }
 
 func newHelp() dialog {
-	return &reader{title: screen.Line{screen.Bold.Text("Keys and symbols")}, lines: func(_ *session, width int) []screen.Line {
+	return &reader{title: screen.Line{screen.Bold.Text("Keys and symbols")}, lines: func(_ *session.Session, width int) []screen.Line {
 		keys := keyHelp()
 		if width >= 120 {
 			// The columns part at the first blank line past the middle.
@@ -125,16 +126,16 @@ func symbolHelp() []screen.Line {
 }
 
 // newExplainer shows the story of what lies under the cursor.
-func newExplainer(s *session) dialog {
-	var story explanation
-	f, time := s.findingHere(), s.cursor.time
+func newExplainer(s *session.Session) dialog {
+	var story session.Explanation
+	f, time := s.FindingHere(), s.Cursor.Time
 	title := screen.Line{screen.Bold.Text("Around " + words.Clock(time))}
 	if f != nil {
 		title = screen.Line{widget.FindingTitle(f), screen.Dim.Text(" at " + words.Clock(f.Time))}
 	}
 	return &reader{
 		title: title,
-		fetch: func(s *session) { story.want(s, f, time) },
-		lines: func(*session, int) []screen.Line { return story.lines() },
+		fetch: func(s *session.Session) { story.Want(s, f, time) },
+		lines: func(*session.Session, int) []screen.Line { return story.Lines() },
 	}
 }

@@ -12,11 +12,12 @@ import (
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 )
 
 type model struct {
-	session
-	views       [viewCount]view
+	session.Session
+	views       [session.ViewCount]view
 	connections *connectionsView
 	dialog      dialog
 	// wanted is what the options name and the capture has not yet shown.
@@ -33,33 +34,33 @@ type model struct {
 
 func newModel(ctx context.Context, capture *inspect.Capture, options Options) (*model, error) {
 	m := &model{wanted: options, theme: screen.NewTheme(screen.DarkBackground), drawn: screen.New(0, 0)}
-	m.ctx, m.capture = ctx, capture
-	m.timer = func(delay time.Duration, msg tea.Msg) tea.Cmd {
+	m.Ctx, m.Capture = ctx, capture
+	m.Timer = func(delay time.Duration, msg tea.Msg) tea.Cmd {
 		return tea.Tick(delay, func(time.Time) tea.Msg { return msg })
 	}
-	m.survey = newSurvey(&inspect.Overview{Total: -1})
+	m.Survey = session.NewSurvey(&inspect.Overview{Total: -1})
 	lanes := &timelineView{zoom: 1}
 	m.connections = &connectionsView{preview: lanes}
-	m.views = [viewCount]view{m.connections, lanes, &packetsView{}, &eventsView{}, newWorldView(), &bandwidthView{}, &findingsView{}}
+	m.views = [session.ViewCount]view{m.connections, lanes, &packetsView{}, &eventsView{}, newWorldView(), &bandwidthView{}, &findingsView{}}
 
 	if options.From > 0 || options.To > 0 {
-		m.selection = selection{anchor: record.Seconds(options.From), far: math.Inf(1), active: true}
+		m.Selection = session.Selection{Anchor: record.Seconds(options.From), Far: math.Inf(1), Active: true}
 		if options.To > 0 {
-			m.selection.far = record.Seconds(options.To)
+			m.Selection.Far = record.Seconds(options.To)
 		}
-		m.cursor = cursor{time: m.selection.anchor, placed: true}
+		m.Cursor = session.Cursor{Time: m.Selection.Anchor, Placed: true}
 	}
-	return m, m.setFilter(options.Filter)
+	return m, m.SetFilter(options.Filter)
 }
 
 func (m *model) Init() tea.Cmd {
-	m.start(tea.RequestBackgroundColor)
+	m.Start(tea.RequestBackgroundColor)
 	return m.settle()
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
-	case finished:
+	case session.Finished:
 		msg()
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
@@ -99,40 +100,40 @@ func (m *model) chooseTheme() {
 
 // settle brings everything in line with the last message, and returns the work that this takes.
 func (m *model) settle() tea.Cmd {
-	m.poll()
+	m.Poll()
 	m.openWanted()
 	// The dialog and then the view may each move the cursor, even to another connection.
-	m.settleCursor()
-	if m.dialog != nil && !m.dialog.prepare(&m.session) {
+	m.SettleCursor()
+	if m.dialog != nil && !m.dialog.prepare(&m.Session) {
 		m.dialog = nil
 	}
 	if v := m.current(); v != nil {
-		v.prepare(&m.session)
-		m.conn.load(&m.session)
+		v.prepare(&m.Session)
+		m.Conn.Load(&m.Session)
 	}
-	cmds := m.pending
-	m.pending = nil
+	cmds := m.Pending
+	m.Pending = nil
 	return tea.Batch(cmds...)
 }
 
 func (m *model) openWanted() {
 	if id := m.wanted.Finding; id != 0 {
-		if f := m.survey.byID[id]; f != nil {
-			m.moveToFinding(f)
-			m.show(timelineID)
+		if f := m.Survey.ByID[id]; f != nil {
+			m.MoveToFinding(f)
+			m.Show(session.TimelineID)
 			m.wanted = Options{}
-		} else if m.survey.Done {
-			m.say("The capture has no finding %d.", id)
+		} else if m.Survey.Done {
+			m.Say("The capture has no finding %d.", id)
 			m.wanted.Finding = 0
 		}
 	}
 	if conn := m.wanted.Conn; conn != 0 {
-		if rec := m.survey.connection(conn); rec != nil {
-			m.openConnection(rec)
-			m.show(timelineID)
-			m.chosen, m.wanted.Conn = true, 0
-		} else if m.survey.Done {
-			m.say("The capture has no connection %d.", conn)
+		if rec := m.Survey.Connection(conn); rec != nil {
+			m.OpenConnection(rec)
+			m.Show(session.TimelineID)
+			m.Chosen, m.wanted.Conn = true, 0
+		} else if m.Survey.Done {
+			m.Say("The capture has no connection %d.", conn)
 			m.wanted.Conn = 0
 		}
 	}
@@ -140,20 +141,20 @@ func (m *model) openWanted() {
 
 // current returns the view on show, or nil if there is nothing for it to show.
 func (m *model) current() view {
-	if m.conn == nil {
+	if m.Conn == nil {
 		return nil
 	}
-	return m.views[m.view]
+	return m.views[m.Tab]
 }
 
 func (m *model) tellDialog(msg tea.Msg) {
 	if m.dialog != nil {
-		m.dialog = m.dialog.handle(&m.session, msg)
+		m.dialog = m.dialog.handle(&m.Session, msg)
 	}
 }
 
 func (m *model) press(msg tea.KeyPressMsg) {
-	m.notice = nil
+	m.Notice = nil
 	key := msg.String()
 	if m.dialog != nil && key != "ctrl+c" {
 		m.tellDialog(msg)
@@ -162,8 +163,8 @@ func (m *model) press(msg tea.KeyPressMsg) {
 	a := keymap.ActionOf(key)
 	switch v := m.current(); {
 	case a == keymap.SwitchView:
-		m.show(viewID(key[0] - '1'))
-	case m.actAnywhere(a), v == nil, v.act(&m.session, a):
+		m.Show(session.ViewID(key[0] - '1'))
+	case m.actAnywhere(a), v == nil, v.act(&m.Session, a):
 	default:
 		m.actOnConnection(a)
 	}
@@ -173,7 +174,7 @@ func (m *model) press(msg tea.KeyPressMsg) {
 func (m *model) actAnywhere(a keymap.Action) bool {
 	switch a {
 	case keymap.Quit:
-		m.start(tea.Quit)
+		m.Start(tea.Quit)
 	case keymap.ShowHelp:
 		m.dialog = newHelp()
 	case keymap.ShowWarnings:
@@ -187,43 +188,43 @@ func (m *model) actAnywhere(a keymap.Action) bool {
 }
 
 func (m *model) goBack() {
-	switch last := len(m.history) - 1; {
-	case m.selection.active:
-		m.selection = selection{}
-		m.say("Range dropped.")
-	case m.filter != nil:
-		_ = m.setFilter("") // Only an expression can be at fault.
-		m.say("Filter dropped.")
+	switch last := len(m.History) - 1; {
+	case m.Selection.Active:
+		m.Selection = session.Selection{}
+		m.Say("Range dropped.")
+	case m.Filter != nil:
+		_ = m.SetFilter("") // Only an expression can be at fault.
+		m.Say("Filter dropped.")
 	case last >= 0:
-		m.view, m.history = m.history[last], m.history[:last]
+		m.Tab, m.History = m.History[last], m.History[:last]
 	default:
-		m.view = connectionsID
+		m.Tab = session.ConnectionsID
 	}
 }
 
 func (m *model) actOnConnection(a keymap.Action) {
-	s := &m.session
+	s := &m.Session
 	switch a {
 	case keymap.NextConnection:
 		m.connections.step(s, 1)
 	case keymap.PreviousConnection:
 		m.connections.step(s, -1)
 	case keymap.NextFinding:
-		s.stepFinding(1)
+		s.StepFinding(1)
 	case keymap.PreviousFinding:
-		s.stepFinding(-1)
+		s.StepFinding(-1)
 	case keymap.NextMatch, keymap.PreviousMatch:
-		s.stepMatch(a == keymap.NextMatch)
+		s.StepMatch(a == keymap.NextMatch)
 	case keymap.NextShot, keymap.PreviousShot:
-		s.stepShot(a == keymap.NextShot)
+		s.StepShot(a == keymap.NextShot)
 	case keymap.SetMark:
-		s.toggleMark()
+		s.ToggleMark()
 	case keymap.NextMark:
-		s.stepMark()
+		s.StepMark()
 	case keymap.SelectRange:
-		s.toggleRange()
+		s.ToggleRange()
 	case keymap.Play:
-		s.togglePlay()
+		s.TogglePlay()
 	case keymap.EditFilter:
 		m.dialog = newFilterPrompt(s)
 	case keymap.GoTo:
@@ -235,7 +236,7 @@ func (m *model) actOnConnection(a keymap.Action) {
 	case keymap.SavePackets:
 		m.dialog = newPacketsDialog(s)
 	case keymap.CopyText:
-		s.copy(m.current().selected(s))
+		s.Copy(m.current().selected(s))
 	default:
 	}
 }
@@ -251,7 +252,7 @@ func (m *model) point(msg tea.MouseMsg) {
 	case mouse.Button == tea.MouseWheelDown || mouse.Button == tea.MouseWheelRight:
 		p.Gesture = screen.WheelDown
 	case mouse.Button == tea.MouseLeft && clicked:
-		p.Gesture, m.notice = screen.Click, nil
+		p.Gesture, m.Notice = screen.Click, nil
 	case mouse.Button == tea.MouseLeft && moved:
 		p.Gesture = screen.Drag
 	default:

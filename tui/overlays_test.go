@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
+	"github.com/tickscope/tickscope/tui/internal/session"
 )
 
 // plotHas fails unless each mark is in the World view's plot, above its legend.
@@ -73,7 +74,7 @@ func TestAHitBehindCoverLeadsToTheShot(t *testing.T) {
 	atBothSizes(t, capture, func(d *driver) {
 		d.enter("5 :", "#%d", hit.ID)
 		d.keys("t")
-		if shot := d.tick().Shot; d.conn.Conn != hit.Others[0] || shot == nil || !slices.Contains(hit.Frames, shot.Frame) {
+		if shot := d.Tick().Shot; d.Conn.Conn != hit.Others[0] || shot == nil || !slices.Contains(hit.Frames, shot.Frame) {
 			d.Fatalf("this is not the shot:\n%s", d.text())
 		}
 		d.plotHas("VTX")
@@ -107,14 +108,14 @@ func TestSmoothingDrawsBothMethodsWithAnAdjustableDelay(t *testing.T) {
 // given the records of a straight pass.
 func drawnAsInFull(d *driver) smoothing.Drawn {
 	d.Helper()
-	view := d.views[worldID].(*worldView)
-	key, got := view.overlay.scene.key, *view.chosenDrawn(&d.session)
+	view := d.views[session.WorldID].(*worldView)
+	key, got := view.overlay.scene.Key, *view.chosenDrawn(&d.Session)
 	lost := map[int64]bool{}
-	for _, p := range records[*record.Packet](d, d.capture, d.conn.Conn, record.TypePacket) {
+	for _, p := range records[*record.Packet](d, d.Capture, d.Conn.Conn, record.TypePacket) {
 		lost[p.Frame] = lost[p.Frame] || p.Captured && p.Fate.Lost()
 	}
 	var around []smoothing.Sighting
-	for _, s := range records[*record.Snapshot](d, d.capture, d.conn.Conn, record.TypeSnapshot) {
+	for _, s := range records[*record.Snapshot](d, d.Capture, d.Conn.Conn, record.TypeSnapshot) {
 		if math.Abs(s.Time-key.now) < 3 {
 			around = append(around, smoothing.Sighting{Snapshot: s, Lost: lost[s.Frame]})
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -25,7 +26,7 @@ type packetsView struct {
 	pane  int
 	tree  fieldTree
 	hex   hexDump
-	shown memo[indexVersion, []int]
+	shown session.Memo[session.IndexVersion, []int]
 }
 
 // packetRows is the packets that pass the filter.
@@ -44,12 +45,12 @@ func (r packetRows) at(row int) *timeline.Packet {
 	return &r.all[row]
 }
 
-func (v *packetsView) rows(s *session) packetRows {
-	index := s.conn.index
-	if s.conn.filter == nil {
+func (v *packetsView) rows(s *session.Session) packetRows {
+	index := s.Conn.Index
+	if s.Conn.Filter == nil {
 		return packetRows{all: index.Packets}
 	}
-	return packetRows{index.Packets, v.shown.get(s.conn.version(), func() []int {
+	return packetRows{index.Packets, v.shown.Get(s.Conn.Version(), func() []int {
 		places := []int{}
 		for i := range index.Packets {
 			if p := &index.Packets[i]; p.Matched || p.Captured && index.FrameMatched(p.Frame) {
@@ -61,20 +62,20 @@ func (v *packetsView) rows(s *session) packetRows {
 }
 
 // packet returns the packet under the cursor, or nil, and selects its row.
-func (v *packetsView) packet(s *session) *timeline.Packet {
+func (v *packetsView) packet(s *session.Session) *timeline.Packet {
 	rows := v.rows(s)
 	if rows.len() == 0 {
 		return nil
 	}
-	time, frame := s.cursor.time, s.cursor.frame
+	time, frame := s.Cursor.Time, s.Cursor.Frame
 	if row := v.list.Selected; row >= 0 && row < rows.len() && rows.at(row).Time == time && rows.at(row).Frame == frame {
 		return rows.at(row)
 	}
-	if t := s.tick(); frame == 0 && t != nil {
-		time, frame = s.conn.index.Edge(t.Column), t.Frame
+	if t := s.Tick(); frame == 0 && t != nil {
+		time, frame = s.Conn.Index.Edge(t.Column), t.Frame
 	}
 	if frame != 0 {
-		if p := s.conn.index.PacketOfFrame(frame, time); p != nil {
+		if p := s.Conn.Index.PacketOfFrame(frame, time); p != nil {
 			time = p.Time
 		}
 	}
@@ -91,19 +92,19 @@ func (v *packetsView) packet(s *session) *timeline.Packet {
 
 func (*packetsView) title() string { return "Packets" }
 
-func (v *packetsView) prepare(s *session) {
+func (v *packetsView) prepare(s *session.Session) {
 	if p := v.packet(s); p != nil && p.Captured {
-		s.conn.wantDetail(s, p.Frame)
+		s.Conn.WantDetail(s, p.Frame)
 	}
 }
 
-func (v *packetsView) pick(s *session, row int) {
+func (v *packetsView) pick(s *session.Session, row int) {
 	p := v.rows(s).at(row)
 	v.list.Selected = row
-	s.moveTo(p.Time, p.Frame)
+	s.MoveTo(p.Time, p.Frame)
 }
 
-func (v *packetsView) act(s *session, a keymap.Action) bool {
+func (v *packetsView) act(s *session.Session, a keymap.Action) bool {
 	switch {
 	case a == keymap.NextPane, a == keymap.Open && v.pane == listPane:
 		v.pane = (v.pane + 1) % packetPanes
@@ -115,14 +116,14 @@ func (v *packetsView) act(s *session, a keymap.Action) bool {
 		return v.hex.act(a, &v.tree)
 	case v.list.Move(a, v.rows(s).len()):
 		v.pick(s, v.list.Selected)
-		s.followIf(a == keymap.ToEnd)
+		s.FollowIf(a == keymap.ToEnd)
 	default:
-		return s.moveAlong(a, 1, 1)
+		return s.MoveAlong(a, 1, 1)
 	}
 	return true
 }
 
-func (v *packetsView) hints(*session) []keymap.Hint {
+func (v *packetsView) hints(*session.Session) []keymap.Hint {
 	switch v.pane {
 	case treePane:
 		return []keymap.Hint{keymap.HintFor("field", keymap.Up, keymap.Down), keymap.HintFor("fold", keymap.Left, keymap.Right), keymap.HintFor("bytes", keymap.NextPane), keymap.HintFor("copy", keymap.CopyText)}
@@ -136,7 +137,7 @@ func (v *packetsView) hints(*session) []keymap.Hint {
 	}
 }
 
-func (v *packetsView) selected(s *session) string {
+func (v *packetsView) selected(s *session.Session) string {
 	switch p, row := v.packet(s), v.tree.selected(); {
 	case p == nil:
 		return ""
@@ -149,16 +150,16 @@ func (v *packetsView) selected(s *session) string {
 	}
 }
 
-func (v *packetsView) draw(s *session, area screen.Area) {
+func (v *packetsView) draw(s *session.Session, area screen.Area) {
 	rows, p := v.rows(s), v.packet(s)
 	if p == nil {
-		why := widget.Choose(s.conn.filter != nil, "No packet, and nothing that one carries, matches the filter.", "None has settled so far.")
+		why := widget.Choose(s.Conn.Filter != nil, "No packet, and nothing that one carries, matches the filter.", "None has settled so far.")
 		drawAbsence(s, area, "packets", why)
 		return
 	}
 	top, bottom := area.SplitY(max(4, area.H*3/10))
 	tree, hex := bottom.SplitY(bottom.H - widget.Choose(v.pane == hexPane, bottom.H/2, min(max(4, bottom.H/4), bottom.H/2)))
-	if !s.conn.recognised() {
+	if !s.Conn.Recognised() {
 		tree, hex = bottom.SplitY(4)
 	} else if area.W >= 150 {
 		tree, hex = bottom.SplitX(area.W - hexWidth(16) - 4)
@@ -178,42 +179,42 @@ func (v *packetsView) draw(s *session, area screen.Area) {
 		bottom.Box(v.pane != listPane).Paragraphs(packetLine(p), screen.Line{screen.Plain.Text(why)})
 		return
 	}
-	v.tree.show(s, s.conn.detail.value)
-	title := screen.Line{screen.Bold.Textf("frame %d", s.conn.detail.key)}
-	if s.conn.filter != nil {
+	v.tree.show(s, s.Conn.Detail.Value)
+	title := screen.Line{screen.Bold.Textf("frame %d", s.Conn.Detail.Key)}
+	if s.Conn.Filter != nil {
 		title = append(title, screen.Dim.Textf("  match %d of %d", v.list.Selected+1, rows.len()))
 	}
 	v.tree.draw(tree.Box(v.pane == treePane, title...), v.pane == treePane, func() { v.pane = treePane })
 	v.hex.draw(hex, &v.tree, v.pane == hexPane, func() { v.pane = hexPane })
 }
 
-func whyNoDetail(s *session, p *timeline.Packet) string {
-	switch detail := &s.conn.detail; {
+func whyNoDetail(s *session.Session, p *timeline.Packet) string {
+	switch detail := &s.Conn.Detail; {
 	case !p.Captured:
 		return fmt.Sprintf("Sequence %d was due about now. Frame %d revealed its absence.", p.Seq, p.Frame)
-	case !s.hasBytes():
+	case !s.HasBytes():
 		return widget.NoBytes
-	case !detail.done:
+	case !detail.Done:
 		return "Decoding…"
-	case detail.err != nil:
-		return "Cannot show the packet: " + detail.err.Error() + "."
+	case detail.Err != nil:
+		return "Cannot show the packet: " + detail.Err.Error() + "."
 	}
 	return ""
 }
 
-func packetColumns(s *session, wide bool) []widget.Column[*timeline.Packet] {
+func packetColumns(s *session.Session, wide bool) []widget.Column[*timeline.Packet] {
 	type row = *timeline.Packet
 	columns := []widget.Column[row]{
-		{Title: "frame", Width: max(5, len(fmt.Sprint(s.conn.LastFrame))), Flush: true, Cell: func(p row) screen.Line {
+		{Title: "frame", Width: max(5, len(fmt.Sprint(s.Conn.LastFrame))), Flush: true, Cell: func(p row) screen.Line {
 			return widget.Choose(p.Captured, widget.PlainCell("%d", p.Frame), widget.CellIf(true, screen.Dim, "–"))
 		}},
-		{Title: "time", Width: len(words.ExactClock(s.conn.EndTime)), Flush: true, Cell: func(p row) screen.Line {
+		{Title: "time", Width: len(words.ExactClock(s.Conn.EndTime)), Flush: true, Cell: func(p row) screen.Line {
 			return widget.CellIf(true, widget.Choose(p.Captured, screen.Plain, screen.Dim), "%s", words.ExactClock(p.Time))
 		}},
 		{Width: 5, Cell: func(p row) screen.Line { return screen.Line{widget.DirectionSpan(p.Dir)} }},
 		{Title: "bytes", Width: 5, Flush: true, Cell: func(p row) screen.Line { return widget.CellIf(p.Captured, screen.Plain, "%d", p.Size) }},
 	}
-	if !s.conn.recognised() {
+	if !s.Conn.Recognised() {
 		return columns
 	}
 	return append(columns,
@@ -227,7 +228,7 @@ func packetColumns(s *session, wide bool) []widget.Column[*timeline.Packet] {
 		}},
 		widget.Column[row]{Title: "rtt", Width: 6, Flush: true, Optional: 3, Cell: func(p row) screen.Line { return widget.CellIf(p.HasRTT, screen.Plain, "%.0f ms", p.RTT) }},
 		widget.Column[row]{Title: "acked in", Width: 8, Flush: true, Optional: 4, Cell: func(p row) screen.Line { return widget.CellIf(p.AckFrame != 0, screen.Dim, "%d", p.AckFrame) }},
-		widget.Column[row]{Title: "carries", Width: 14, Grows: true, Cell: func(p row) screen.Line { return packetContents(s.conn.index, p) }},
+		widget.Column[row]{Title: "carries", Width: 14, Grows: true, Cell: func(p row) screen.Line { return packetContents(s.Conn.Index, p) }},
 	)
 }
 

@@ -13,12 +13,13 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // packetRowsOf lays out a packet: what it means to the game, then its fields as
 // on the wire, then the layers beneath in one line.
-func packetRowsOf(s *session, d *timeline.Detail) []treeRow {
+func packetRowsOf(s *session.Session, d *timeline.Detail) []treeRow {
 	b := &treeBuilder{seen: map[string]int{}}
 	switch {
 	case d.Err != nil:
@@ -29,7 +30,7 @@ func packetRowsOf(s *session, d *timeline.Detail) []treeRow {
 		b.add("error", treeRow{line: screen.Line{screen.Error.Text("✖ partly malformed: " + d.Packet.Rejected.Error())}})
 	case d.Packet.Unreadable != "":
 		b.add("error", treeRow{line: screen.Line{screen.Warning.Text(d.Packet.Unreadable)}})
-	case !s.conn.recognised():
+	case !s.Conn.Recognised():
 		b.add("error", treeRow{line: screen.Line{screen.Accent.Text("Not decoded: see docs/describe-a-protocol.md and --protocol game.yaml.")}})
 	}
 	for _, key := range d.Packet.Inputs.Keys {

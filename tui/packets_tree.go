@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -56,7 +57,7 @@ type fieldTree struct {
 	path  string
 }
 
-func (t *fieldTree) show(s *session, detail *timeline.Detail) {
+func (t *fieldTree) show(s *session.Session, detail *timeline.Detail) {
 	if detail == t.detail {
 		return
 	}

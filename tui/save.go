@@ -13,6 +13,7 @@ import (
 
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -24,11 +25,11 @@ type saveDialog struct {
 	form           int
 
 	editor  widget.LineEditor
-	name    job[string, string]
+	name    session.Job[string, string]
 	offered string
 	// attempt numbers the tries, and is 0 while none is under way.
 	attempt, attempts int
-	write             job[int, []string]
+	write             session.Job[int, []string]
 	err               error
 }
 
@@ -46,13 +47,13 @@ func newSaveDialog(title, subject, name string, forms [2]saveForm) *saveDialog {
 	return &saveDialog{title: title, subject: subject, forms: forms, editor: widget.NewLineEditor(name), offered: name}
 }
 
-func (d *saveDialog) prepare(s *session) bool {
+func (d *saveDialog) prepare(s *session.Session) bool {
 	if offered := d.offered; offered != "" {
-		d.name.want(s, offered, func(context.Context) (string, error) { return unusedName(offered), nil })
-		if d.name.done && d.editor.Text() == offered {
-			d.editor, d.offered = widget.NewLineEditor(d.name.value), ""
+		d.name.Want(s, offered, func(context.Context) (string, error) { return unusedName(offered), nil })
+		if d.name.Done && d.editor.Text() == offered {
+			d.editor, d.offered = widget.NewLineEditor(d.name.Value), ""
 		}
-		if !d.name.done {
+		if !d.name.Done {
 			return true
 		}
 	}
@@ -60,16 +61,16 @@ func (d *saveDialog) prepare(s *session) bool {
 		return true
 	}
 	path, write := strings.TrimSpace(d.editor.Text()), d.forms[d.form].write
-	d.write.want(s, d.attempt, func(ctx context.Context) ([]string, error) {
-		s.saving.Lock()
-		defer s.saving.Unlock()
+	d.write.Want(s, d.attempt, func(ctx context.Context) ([]string, error) {
+		s.Saving.Lock()
+		defer s.Saving.Unlock()
 		return writeNew(ctx, path, write)
 	})
-	if !d.write.has(d.attempt) {
+	if !d.write.Has(d.attempt) {
 		return true
 	}
-	if d.attempt, d.err = 0, d.write.err; d.err == nil {
-		s.notice = screen.Line{screen.Good.Textf("✔ Saved %s  ", path), screen.Warning.Text(strings.Join(d.write.value, "; "))}
+	if d.attempt, d.err = 0, d.write.Err; d.err == nil {
+		s.Notice = screen.Line{screen.Good.Textf("✔ Saved %s  ", path), screen.Warning.Text(strings.Join(d.write.Value, "; "))}
 	}
 	return d.err != nil
 }
@@ -106,10 +107,10 @@ func writeNew(ctx context.Context, path string, write func(context.Context, stri
 	return write(ctx, path)
 }
 
-func (d *saveDialog) handle(_ *session, msg tea.Msg) dialog {
+func (d *saveDialog) handle(_ *session.Session, msg tea.Msg) dialog {
 	switch key := widget.Pressed(msg); {
 	case key == "esc":
-		d.write.abandon(func(int) bool { return true })
+		d.write.Abandon(func(int) bool { return true })
 		return nil
 	case d.attempt != 0:
 	case key == "enter":
@@ -128,7 +129,7 @@ func (*saveDialog) hints() []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("save", keymap.Open), keymap.HintFor("other form", keymap.NextPane), keymap.HintFor("cancel", keymap.Back)}
 }
 
-func (d *saveDialog) draw(_ *session, area screen.Area) {
+func (d *saveDialog) draw(_ *session.Session, area screen.Area) {
 	const width = 88
 	lines := []screen.Line{nil}
 	for i, form := range d.forms {

@@ -9,41 +9,42 @@ import (
 	"github.com/tickscope/tickscope/internal/atomicfile"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // newPacketsDialog saves the datagrams of the range, or all so far, as a capture file.
-func newPacketsDialog(s *session) dialog {
-	if !s.hasBytes() {
-		s.say(widget.NoBytes)
+func newPacketsDialog(s *session.Session) dialog {
+	if !s.HasBytes() {
+		s.Say(widget.NoBytes)
 		return nil
 	}
-	all := make([]int, len(s.survey.Connections))
+	all := make([]int, len(s.Survey.Connections))
 	var lastFrame int64
-	for i, c := range s.survey.Connections {
+	for i, c := range s.Survey.Connections {
 		all[i], lastFrame = c.Conn, max(lastFrame, c.LastFrame)
 	}
 	form := func(name, about string, conns ...int) saveForm {
-		part := packetSelection{s.capture, conns, s.selection, lastFrame}
+		part := packetSelection{s.Capture, conns, s.Selection, lastFrame}
 		return saveForm{name: name, about: about, sensitive: true, write: part.write}
 	}
-	subject := widget.Choose(s.selection.active, "The UDP packets of the range "+s.selection.String()+".", "All UDP packets so far.")
+	subject := widget.Choose(s.Selection.Active, "The UDP packets of the range "+s.Selection.String()+".", "All UDP packets so far.")
 	return newSaveDialog("Save packets", subject, "tickscope.pcapng", [2]saveForm{
 		form("all connections", "and unrecognised flows", all...),
-		form("this connection", widget.ConnectionLabel(s.conn.Connection), s.conn.Conn),
+		form("this connection", widget.ConnectionLabel(s.Conn.Connection), s.Conn.Conn),
 	})
 }
 
 type packetSelection struct {
 	capture *inspect.Capture
 	conns   []int
-	times   selection
+	times   session.Selection
 	// lastFrame ends the file, however fast a live capture grows.
 	lastFrame int64
 }
 
 func (p packetSelection) write(ctx context.Context, path string) (warnings []string, err error) {
-	from, to := p.times.durations()
+	from, to := p.times.Durations()
 	source := p.capture.Datagrams(p.conns, 0)
 	return nil, atomicfile.Write(path, func(out io.Writer) error {
 		writer, err := capture.NewWriter(out, capture.FormatFor(path))

@@ -10,24 +10,25 @@ import (
 	"github.com/tickscope/tickscope/internal/export/bugreport"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // newReportDialog saves the finding at the cursor, or else the connection's nearest.
-func newReportDialog(s *session) dialog {
-	f := s.findingHere()
+func newReportDialog(s *session.Session) dialog {
+	f := s.FindingHere()
 	elsewhere := f == nil
 	if elsewhere {
-		findings := s.survey.byConn[s.conn.Conn]
+		findings := s.Survey.ByConn[s.Conn.Conn]
 		if len(findings) == 0 {
-			s.say("A report needs a finding, and this connection has none; %s saves its packets.", keymap.SavePackets.Key())
+			s.Say("A report needs a finding, and this connection has none; %s saves its packets.", keymap.SavePackets.Key())
 			return nil
 		}
-		f = explain.Nearest(findings, s.cursor.time)
+		f = explain.Nearest(findings, s.Cursor.Time)
 	}
 	write := func(anonymize bool) func(context.Context, string) ([]string, error) {
 		return func(ctx context.Context, path string) ([]string, error) {
-			saved, err := bugreport.Save(ctx, s.capture, path, bugreport.Options{Finding: f, Anonymize: anonymize})
+			saved, err := bugreport.Save(ctx, s.Capture, path, bugreport.Options{Finding: f, Anonymize: anonymize})
 			if err != nil {
 				return nil, err
 			}
@@ -36,12 +37,12 @@ func newReportDialog(s *session) dialog {
 		}
 	}
 	full := saveForm{name: "full", about: "with the packets, which tickscope can analyse again", sensitive: true, write: write(false)}
-	if !s.hasBytes() {
+	if !s.HasBytes() {
 		full.about, full.sensitive = "the records as they are stored", false
 	}
-	subject := fmt.Sprintf("%s at %s in %s, with its explanation.", f.Kind, words.Clock(f.Time), widget.ConnectionLabel(s.conn.Connection))
+	subject := fmt.Sprintf("%s at %s in %s, with its explanation.", f.Kind, words.Clock(f.Time), widget.ConnectionLabel(s.Conn.Connection))
 	if elsewhere {
-		subject = fmt.Sprintf("No finding at %s; the nearest is the %s at %s.", words.Clock(s.cursor.time), f.Kind, words.Clock(f.Time))
+		subject = fmt.Sprintf("No finding at %s; the nearest is the %s at %s.", words.Clock(s.Cursor.Time), f.Kind, words.Clock(f.Time))
 	}
 	// A stored report can claim any kind, which must not become a path.
 	name := widget.Choose(slices.Contains(record.Kinds(), f.Kind), "bug-"+string(f.Kind)+".json", "bug.json")

@@ -52,7 +52,7 @@ func TestSavingNeverReplacesAFile(t *testing.T) {
 	d.lacks("Raw bytes")
 	d.keys("enter")
 	d.shows("Saved bug-input_lost-2.json")
-	if data, _ := os.ReadFile("bug-input_lost-2.json"); len(data) == 0 || strings.Contains(string(data), d.conn.Client.String()) {
+	if data, _ := os.ReadFile("bug-input_lost-2.json"); len(data) == 0 || strings.Contains(string(data), d.Conn.Client.String()) {
 		t.Error("the anonymized report is empty, or has the client's address")
 	}
 	d.enter("e", "bug-input_lost.json")
@@ -79,7 +79,7 @@ func countDatagrams(t testing.TB, path string) (count int) {
 
 // caughtUp reports whether the interface has all that the datagrams settle.
 func (d *driver) caughtUp(datagrams []decode.Datagram) bool {
-	return d.conn != nil && d.conn.recognised() && d.conn.LastFrame == datagrams[len(datagrams)-1].Frame && !d.conn.stale
+	return d.Conn != nil && d.Conn.Recognised() && d.Conn.LastFrame == datagrams[len(datagrams)-1].Frame && !d.Conn.Stale
 }
 
 func TestLiveFollowsPausesScrollsBackAndSaves(t *testing.T) {
@@ -96,17 +96,17 @@ func TestLiveFollowsPausesScrollsBackAndSaves(t *testing.T) {
 	d.until(func() bool { return d.caughtUp(all[:first]) })
 	d.keys("2")
 	d.shows("● live")
-	if d.tick() != d.conn.index.NewestInput() {
+	if d.Tick() != d.Conn.Index.NewestInput() {
 		t.Fatalf("the cursor is not on the newest tick:\n%s", d.text())
 	}
 
 	d.keys("space H")
-	paused := d.tick().Tick
+	paused := d.Tick().Tick
 	source.send(all[first:second])
 	d.until(func() bool { return d.caughtUp(all[:second]) })
 	d.shows("‖ paused", fmt.Sprintf("tick %d ", paused))
-	if d.keys("space"); d.tick().Tick <= paused+10 {
-		t.Errorf("following again, the cursor is at tick %d, and was at %d", d.tick().Tick, paused)
+	if d.keys("space"); d.Tick().Tick <= paused+10 {
+		t.Errorf("following again, the cursor is at tick %d, and was at %d", d.Tick().Tick, paused)
 	}
 
 	d.keys("w enter")
@@ -114,7 +114,7 @@ func TestLiveFollowsPausesScrollsBackAndSaves(t *testing.T) {
 		t.Errorf("saved %d of %d datagrams", saved, second)
 	}
 	close(source.datagrams)
-	d.until(func() bool { return d.survey.Done })
+	d.until(func() bool { return d.Survey.Done })
 	d.shows("ended")
 }
 
@@ -125,16 +125,16 @@ func TestUsableWhileAFileIsRead(t *testing.T) {
 	d.shows("Reading…", "25%")
 
 	source.send(all[:len(all)/4])
-	d.until(func() bool { return d.conn != nil && len(d.conn.index.Ticks) > 20 })
+	d.until(func() bool { return d.Conn != nil && len(d.Conn.Index.Ticks) > 20 })
 	d.enter("2 :", "t10")
 	d.keys("3")
 	d.shows("reading", "keys history")
-	conn := d.conn.Conn
+	conn := d.Conn.Conn
 
 	source.send(all[len(all)/4:])
 	close(source.datagrams)
-	d.until(func() bool { return d.survey.Done })
-	if d.conn.Conn != conn || d.tick().Tick != 10 || int64(len(d.conn.index.Ticks)) < d.conn.Inputs.Reached() {
+	d.until(func() bool { return d.Survey.Done })
+	if d.Conn.Conn != conn || d.Tick().Tick != 10 || int64(len(d.Conn.Index.Ticks)) < d.Conn.Inputs.Reached() {
 		t.Errorf("once read, the cursor has moved or ticks are missing:\n%s", d.text())
 	}
 }
@@ -172,7 +172,7 @@ func TestMouse(t *testing.T) {
 		at = d.find("xr")
 		at.X += 5
 		d.send(tea.MouseMotionMsg(at))
-		if first, last, ok := d.selectedColumns(); !ok || last-first != 5 {
+		if first, last, ok := d.SelectedColumns(); !ok || last-first != 5 {
 			d.Errorf("dragging over 5 cells selects columns %d to %d", first, last)
 		}
 		at.Button = tea.MouseWheelDown
@@ -247,14 +247,14 @@ func TestLiveStaysOnSettledInputsWhileShotsRunAhead(t *testing.T) {
 	const step = 100
 	for end := step; end <= len(all); end += step {
 		source.send(all[end-step : end])
-		d.until(func() bool { return d.conn != nil && d.conn.LastFrame > all[end-1].Frame-step/2 && !d.conn.stale })
-		d.enter(":", "c%d", d.survey.worstFirst[0].Conn)
+		d.until(func() bool { return d.Conn != nil && d.Conn.LastFrame > all[end-1].Frame-step/2 && !d.Conn.Stale })
+		d.enter(":", "c%d", d.Survey.WorstFirst[0].Conn)
 		d.keys("2 G")
-		index := d.conn.index
+		index := d.Conn.Index
 		if n := len(index.Ticks); n == 0 || index.NewestInput() == nil || index.Ticks[n-1].Captured() {
 			continue
 		}
-		if !d.tick().Captured() {
+		if !d.Tick().Captured() {
 			t.Errorf("the cursor follows a tick that has not settled:\n%s", d.text())
 		}
 		d.keys("right")

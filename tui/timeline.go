@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -26,7 +27,7 @@ type timelineView struct {
 	pressed float64
 	// fitted is the unrecognised flow that the zoom was chosen for, or 0.
 	fitted int
-	cells  memo[cellsKey, []timeline.Cell]
+	cells  session.Memo[cellsKey, []timeline.Cell]
 }
 
 type cellsKey struct {
@@ -34,10 +35,10 @@ type cellsKey struct {
 	version, first, zoom, width int
 }
 
-func (*timelineView) title() string    { return "Timeline" }
-func (*timelineView) prepare(*session) {}
+func (*timelineView) title() string            { return "Timeline" }
+func (*timelineView) prepare(*session.Session) {}
 
-func (v *timelineView) act(s *session, a keymap.Action) bool {
+func (v *timelineView) act(s *session.Session, a keymap.Action) bool {
 	switch a {
 	case keymap.Up:
 		v.scroll--
@@ -46,30 +47,30 @@ func (v *timelineView) act(s *session, a keymap.Action) bool {
 	case keymap.ZoomIn:
 		v.setZoom(s, v.zoom/2)
 	case keymap.ZoomOut:
-		first, last := s.conn.index.Columns()
+		first, last := s.Conn.Index.Columns()
 		v.setZoom(s, min(v.zoom*2, max(v.zoom, v.fitting(first, last))))
 	case keymap.ZoomToFit:
 		v.fit(s)
 	case keymap.Open:
-		s.show(packetsID)
+		s.Show(session.PacketsID)
 	default:
-		return s.moveAlong(a, v.zoom, v.zoom*v.width*3/4)
+		return s.MoveAlong(a, v.zoom, v.zoom*v.width*3/4)
 	}
 	return true
 }
 
 // setZoom keeps the cursor where it is on the screen.
-func (v *timelineView) setZoom(s *session, zoom int) {
-	x := v.cellOf(s.column())
+func (v *timelineView) setZoom(s *session.Session, zoom int) {
+	x := v.cellOf(s.Column())
 	v.zoom = max(1, zoom)
-	v.first += v.cellOf(s.column()) - x
+	v.first += v.cellOf(s.Column()) - x
 }
 
 func (v *timelineView) fitting(first, last int) int { return (last-first)/max(1, v.width-1) + 1 }
 
-func (v *timelineView) fit(s *session) {
-	first, last := s.conn.index.Columns()
-	if from, to, ok := s.selectedColumns(); ok {
+func (v *timelineView) fit(s *session.Session) {
+	first, last := s.Conn.Index.Columns()
+	if from, to, ok := s.SelectedColumns(); ok {
 		first, last = max(first, from), min(last, to)
 	}
 	if zoom := max(1, v.fitting(first, last)); zoom != v.zoom {
@@ -81,12 +82,12 @@ func (v *timelineView) fit(s *session) {
 }
 
 // fitFlow opens an unrecognised flow whole, as it has no ticks to look at closely.
-func (v *timelineView) fitFlow(s *session) {
-	switch c := s.conn; {
-	case c.recognised() && v.fitted != 0:
+func (v *timelineView) fitFlow(s *session.Session) {
+	switch c := s.Conn; {
+	case c.Recognised() && v.fitted != 0:
 		v.zoom, v.fitted = 1, 0
-	case !c.recognised() && v.fitted != c.Conn && c.ended:
-		v.zoom, v.fitted = max(1, v.fitting(c.index.Columns())), c.Conn
+	case !c.Recognised() && v.fitted != c.Conn && c.Ended:
+		v.zoom, v.fitted = max(1, v.fitting(c.Index.Columns())), c.Conn
 	}
 }
 
@@ -97,8 +98,8 @@ func (v *timelineView) cellOf(column int) int {
 
 func (v *timelineView) columnOf(cell int) int { return (v.first + cell) * v.zoom }
 
-func (*timelineView) hints(s *session) []keymap.Hint {
-	if !s.conn.recognised() {
+func (*timelineView) hints(s *session.Session) []keymap.Hint {
+	if !s.Conn.Recognised() {
 		return []keymap.Hint{
 			keymap.HintFor("move", keymap.Left, keymap.Right), keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut), keymap.HintFor("fit", keymap.ZoomToFit), keymap.HintFor("packets", keymap.Open),
 			keymap.HintFor("go to", keymap.GoTo), keymap.HintFor("range", keymap.SelectRange), keymap.HintFor("flow", keymap.PreviousConnection, keymap.NextConnection),
@@ -110,20 +111,20 @@ func (*timelineView) hints(s *session) []keymap.Hint {
 		keymap.HintFor("go to", keymap.GoTo), keymap.HintFor("range", keymap.SelectRange), keymap.HintFor("mark", keymap.SetMark), keymap.HintFor("fit", keymap.ZoomToFit),
 		keymap.HintFor("connection", keymap.PreviousConnection, keymap.NextConnection),
 	}
-	if s.shooterHere() != nil {
+	if s.ShooterHere() != nil {
 		hints = slices.Insert(hints, 0, keymap.HintFor("the shot", keymap.NextShot))
-	} else if s.conn.index.HasShots {
+	} else if s.Conn.Index.HasShots {
 		hints = slices.Insert(hints, 7, keymap.HintFor("shot", keymap.NextShot, keymap.PreviousShot))
 	}
-	if s.conn.filter != nil {
+	if s.Conn.Filter != nil {
 		return slices.Insert(hints, 0, keymap.HintFor("match", keymap.NextMatch, keymap.PreviousMatch))
 	}
 	return hints
 }
 
-func (*timelineView) selected(s *session) string {
+func (*timelineView) selected(s *session.Session) string {
 	lines := append([]screen.Line{momentTitle(s)}, momentLines(s)...)
-	if s.conn.index.HasReplay || s.conn.index.HasPrediction {
+	if s.Conn.Index.HasReplay || s.Conn.Index.HasPrediction {
 		lines = append(lines, replayLines(s)...)
 	}
 	return widget.PlainText(lines)
@@ -131,23 +132,23 @@ func (*timelineView) selected(s *session) string {
 
 // scrollToCursor moves the window as little as keeps the cursor in it, or on a
 // jump puts the cursor a third of the way in.
-func (v *timelineView) scrollToCursor(s *session) {
-	x, margin := v.cellOf(s.column()), v.width/8
+func (v *timelineView) scrollToCursor(s *session.Session) {
+	x, margin := v.cellOf(s.Column()), v.width/8
 	switch {
-	case s.following():
+	case s.Following():
 		v.first += x - (v.width - 2)
-	case x < 0 || x >= v.width || s.cursor.finding != nil:
+	case x < 0 || x >= v.width || s.Cursor.Finding != nil:
 		v.first += x - v.width/3
 	case v.zoom == 1:
 		v.first += x - min(max(x, margin), v.width-1-margin)
 	}
-	first, last := s.conn.index.Columns()
-	v.first += min(0, v.cellOf(max(last+1, s.column()))-(v.width-1))
-	v.first += max(0, v.cellOf(min(first, s.column())))
+	first, last := s.Conn.Index.Columns()
+	v.first += min(0, v.cellOf(max(last+1, s.Column()))-(v.width-1))
+	v.first += max(0, v.cellOf(min(first, s.Column())))
 }
 
-func (v *timelineView) draw(s *session, area screen.Area) {
-	index := s.conn.index
+func (v *timelineView) draw(s *session.Session, area screen.Area) {
+	index := s.Conn.Index
 	if !index.Extent().Known {
 		drawAbsence(s, area, "packets yet", "Nothing of this connection has settled so far.")
 		return
@@ -155,7 +156,7 @@ func (v *timelineView) draw(s *session, area screen.Area) {
 	v.width = max(1, area.W-gutter-1)
 	v.fitFlow(s)
 	v.scrollToCursor(s)
-	cells := v.cells.get(cellsKey{index, index.Version, v.first, v.zoom, v.width}, func() []timeline.Cell {
+	cells := v.cells.Get(cellsKey{index, index.Version, v.first, v.zoom, v.width}, func() []timeline.Cell {
 		return index.Cells(v.columnOf(0), v.zoom, v.width)
 	})
 
@@ -175,8 +176,8 @@ func laneBody(area screen.Area, name screen.Span) screen.Area {
 	return area.Sub(gutter, 0, area.W-gutter-1, area.H)
 }
 
-func (v *timelineView) drawLanes(s *session, area screen.Area, cells []timeline.Cell) {
-	rulers, room := area.SplitY(widget.Choose(area.H >= 22 && len(s.conn.index.Ticks) > 0, 2, 1))
+func (v *timelineView) drawLanes(s *session.Session, area screen.Area, cells []timeline.Cell) {
+	rulers, room := area.SplitY(widget.Choose(area.H >= 22 && len(s.Conn.Index.Ticks) > 0, 2, 1))
 	v.drawRulers(s, rulers)
 
 	if room.H >= 20 {
@@ -205,34 +206,34 @@ func (v *timelineView) drawLanes(s *session, area screen.Area, cells []timeline.
 	}
 
 	body := area.Sub(gutter, rulers.H, v.width, y)
-	if first, last, ok := s.selectedColumns(); ok {
+	if first, last, ok := s.SelectedColumns(); ok {
 		body.Sub(v.cellOf(first), 0, v.cellOf(last)-v.cellOf(first)+1, body.H).Apply(screen.Shaded)
 	}
-	body.Sub(v.cellOf(s.column()), 0, 1, body.H).Apply(screen.Selected)
+	body.Sub(v.cellOf(s.Column()), 0, 1, body.H).Apply(screen.Selected)
 	area.Sub(gutter, 0, v.width, area.H).OnPointer(func(p screen.Pointer) { v.point(s, p) })
 }
 
-func (v *timelineView) point(s *session, p screen.Pointer) {
+func (v *timelineView) point(s *session.Session, p screen.Pointer) {
 	switch p.Gesture {
 	case screen.WheelUp:
 		v.act(s, keymap.ZoomIn)
 	case screen.WheelDown:
 		v.act(s, keymap.ZoomOut)
 	case screen.Click:
-		s.moveToColumn(v.columnOf(p.X))
-		v.pressed = s.cursor.time
+		s.MoveToColumn(v.columnOf(p.X))
+		v.pressed = s.Cursor.Time
 	case screen.Drag:
-		s.moveToColumn(v.columnOf(p.X))
-		s.selection = selection{anchor: v.pressed, far: s.cursor.time, active: v.pressed != s.cursor.time}
+		s.MoveToColumn(v.columnOf(p.X))
+		s.Selection = session.Selection{Anchor: v.pressed, Far: s.Cursor.Time, Active: v.pressed != s.Cursor.Time}
 	}
 }
 
-func (v *timelineView) drawRulers(s *session, area screen.Area) {
-	index := s.conn.index
-	hasTicks, cursor := len(index.Ticks) > 0, v.cellOf(s.column())
+func (v *timelineView) drawRulers(s *session.Session, area screen.Area) {
+	index := s.Conn.Index
+	hasTicks, cursor := len(index.Ticks) > 0, v.cellOf(s.Column())
 	// Where ticks count up one by one, this puts the labels on round numbers.
 	phase := 0
-	if hasTicks && v.zoom == 1 && !s.conn.traits.SparseTicks {
+	if hasTicks && v.zoom == 1 && !s.Conn.Traits.SparseTicks {
 		t := &index.Ticks[min(index.TickFrom(v.columnOf(0)), len(index.Ticks)-1)]
 		phase = int(t.Tick) - t.Column
 	}
@@ -250,7 +251,7 @@ func (v *timelineView) drawRulers(s *session, area screen.Area) {
 		}, phase)
 	}
 	body := last.Sub(gutter, 0, v.width, 1)
-	for _, time := range s.marks {
+	for _, time := range s.Marks {
 		body.Put(v.cellOf(index.ColumnAt(time)), 0, '◇', screen.Accent|screen.Bold)
 	}
 	body.Put(cursor, 0, '▼', screen.Accent|screen.Bold)
@@ -271,8 +272,8 @@ func (v *timelineView) drawRuler(area screen.Area, cursor int, label func(column
 }
 
 // drawOverview shows the whole connection, with the part on show drawn heavy.
-func (v *timelineView) drawOverview(s *session, area screen.Area) {
-	index := s.conn.index
+func (v *timelineView) drawOverview(s *session.Session, area screen.Area) {
+	index := s.Conn.Index
 	first, last := index.Columns()
 	scale := float64(area.W) / float64(last-first+1)
 	place := func(column int) int { return min(max(int(float64(column-first)*scale), 0), area.W-1) }
@@ -280,17 +281,17 @@ func (v *timelineView) drawOverview(s *session, area screen.Area) {
 	from, to := place(v.columnOf(0)), place(v.columnOf(v.width))
 	window := area.Sub(from, 0, to-from+1, 1)
 	window.Fill('━', screen.Accent)
-	for _, time := range s.marks {
+	for _, time := range s.Marks {
 		area.Put(place(index.ColumnAt(time)), 0, '◇', screen.Accent)
 	}
-	for _, f := range slices.Backward(s.conn.findings(s)) {
+	for _, f := range slices.Backward(s.Conn.Findings(s)) {
 		mark := widget.SeveritySymbol(f.Severity)
-		area.Put(place(f.first), 0, mark.R, mark.Style)
+		area.Put(place(f.First), 0, mark.R, mark.Style)
 	}
 	window.Apply(screen.Shaded)
 	area.OnPointer(func(p screen.Pointer) {
 		if p.Gesture == screen.Click || p.Gesture == screen.Drag {
-			s.moveToColumn(first + int((float64(p.X)+0.5)/scale))
+			s.MoveToColumn(first + int((float64(p.X)+0.5)/scale))
 		}
 	})
 }

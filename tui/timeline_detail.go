@@ -10,17 +10,18 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 const replayBoxWidth = 40
 
 // detailHeight returns the rows under the lanes: a caption, and boxes if there is room.
-func detailHeight(s *session, area screen.Area) int {
+func detailHeight(s *session.Session, area screen.Area) int {
 	switch {
 	case area.H < 9:
 		return 0
-	case !s.conn.recognised():
+	case !s.Conn.Recognised():
 		return min(area.H/2, widget.Choose(area.W < widget.ProseWidth, 7, 6))
 	case area.H < 18:
 		return 2
@@ -32,18 +33,18 @@ func detailHeight(s *session, area screen.Area) int {
 	return 12
 }
 
-func (v *timelineView) drawDetail(s *session, area screen.Area) {
-	if !s.conn.recognised() {
-		index, first := s.conn.index, v.columnOf(v.cellOf(s.column()))
+func (v *timelineView) drawDetail(s *session.Session, area screen.Area) {
+	if !s.Conn.Recognised() {
+		index, first := s.Conn.Index, v.columnOf(v.cellOf(s.Column()))
 		packets := index.PacketFrom(index.Edge(first+v.zoom)) - index.PacketFrom(index.Edge(first))
-		title := append(momentTitle(s), screen.Dim.Textf("  %s in this cell of %s", words.Count(packets, "packet"), words.Duration(duration(index.Period()*float64(v.zoom)))))
-		area.Box(false, title...).Paragraphs(append([]screen.Line{{screen.Accent.Text(widget.DescribeAdvice)}}, connectionFacts(s.conn.Connection)[1:]...)...)
+		title := append(momentTitle(s), screen.Dim.Textf("  %s in this cell of %s", words.Count(packets, "packet"), words.Duration(session.Duration(index.Period()*float64(v.zoom)))))
+		area.Box(false, title...).Paragraphs(append([]screen.Line{{screen.Accent.Text(widget.DescribeAdvice)}}, connectionFacts(s.Conn.Connection)[1:]...)...)
 		return
 	}
-	finding := s.findingHere()
+	finding := s.FindingHere()
 	if finding == nil {
-		first := v.columnOf(v.cellOf(s.column()))
-		finding = s.conn.findingOver(s, first, first+v.zoom-1)
+		first := v.columnOf(v.cellOf(s.Column()))
+		finding = s.Conn.FindingOver(s, first, first+v.zoom-1)
 	}
 	caption, boxes := area.SplitY(widget.Choose(area.H > 9, 3, 2))
 	caption = caption.Padded()
@@ -51,16 +52,16 @@ func (v *timelineView) drawDetail(s *session, area screen.Area) {
 	case finding != nil:
 		rows := caption.Paragraphs(screen.Line{widget.FindingTitle(finding), screen.Plain.Text(" " + finding.Message)})
 		if rows < caption.H {
-			caption.Print(0, caption.H-1, laneLegend(s.conn.index, caption.W)...)
+			caption.Print(0, caption.H-1, laneLegend(s.Conn.Index, caption.W)...)
 		}
 	case boxes.H == 0:
 		caption.Print(0, 0, append(append(momentTitle(s), screen.Plain.Text("  ")), momentLines(s)[0]...)...)
 		fallthrough
 	default:
-		caption.Print(0, caption.H-1, laneLegend(s.conn.index, caption.W)...)
+		caption.Print(0, caption.H-1, laneLegend(s.Conn.Index, caption.W)...)
 	}
 
-	if index := s.conn.index; (index.HasReplay || index.HasPrediction) && boxes.W >= 2*replayBoxWidth-4 {
+	if index := s.Conn.Index; (index.HasReplay || index.HasPrediction) && boxes.W >= 2*replayBoxWidth-4 {
 		var replay screen.Area
 		boxes, replay = boxes.SplitX(boxes.W - widget.Choose(boxes.W >= 130, boxes.W/3, replayBoxWidth-4))
 		drawFacts(replay, replayTitle(s), replayLines(s))
@@ -106,9 +107,9 @@ func laneLegend(index *timeline.Index, width int) (line screen.Line) {
 	return line
 }
 
-func momentTitle(s *session) screen.Line {
-	clock := screen.Dim.Text(words.ExactClock(s.cursor.time))
-	t := s.tick()
+func momentTitle(s *session.Session) screen.Line {
+	clock := screen.Dim.Text(words.ExactClock(s.Cursor.Time))
+	t := s.Tick()
 	if t == nil {
 		return screen.Line{clock}
 	}
@@ -120,10 +121,10 @@ func momentTitle(s *session) screen.Line {
 }
 
 // momentLines says what happened at the cursor, the most telling first. There is at least one.
-func momentLines(s *session) []screen.Line {
-	index, column := s.conn.index, s.column()
+func momentLines(s *session.Session) []screen.Line {
+	index, column := s.Conn.Index, s.Column()
 	var lines []screen.Line
-	if t := s.tick(); t != nil {
+	if t := s.Tick(); t != nil {
 		lines = tickLines(s, t)
 	} else if len(index.Ticks) > 0 {
 		lines = append(lines, screen.Line{screen.Dim.Text("The capture has no input at this time.")})
@@ -135,7 +136,7 @@ func momentLines(s *session) []screen.Line {
 		lines = append(lines, append(screen.Line{screen.Replay.Textf("● %s ", event.Name)}, eventContent(event.Event)...))
 	}
 	packets := index.Packets[index.PacketFrom(from):index.PacketFrom(max(from, to))]
-	if !s.conn.recognised() {
+	if !s.Conn.Recognised() {
 		return []screen.Line{{screen.Plain.Text(words.Count(len(packets), "packet"))}}
 	}
 	for i := range packets[:min(len(packets), most)] {
@@ -158,9 +159,9 @@ func packetLine(p *timeline.Packet) screen.Line {
 	return screen.Line{widget.DirectionSpan(p.Dir), screen.Dim.Text(text + ": "), widget.PacketSymbol(p.Fate()).Style.Text(string(p.Fate()))}
 }
 
-func tickLines(s *session, t *timeline.Tick) []screen.Line {
+func tickLines(s *session.Session, t *timeline.Tick) []screen.Line {
 	var lines []screen.Line
-	if values := s.conn.index.Values(t); !values.IsZero() {
+	if values := s.Conn.Index.Values(t); !values.IsZero() {
 		buttons := values.Layout.WithRole(decode.RoleButtons)
 		var line screen.Line
 		if buttons >= 0 {
@@ -171,7 +172,7 @@ func tickLines(s *session, t *timeline.Tick) []screen.Line {
 		lines = append(lines, append(line, widget.FieldSpans(values, func(i int) bool { return i == buttons })...))
 	}
 	if t.Shot != nil {
-		lines = append(lines, shotLines(t.Shot, s.conn.index.Unit)...)
+		lines = append(lines, shotLines(t.Shot, s.Conn.Index.Unit)...)
 	}
 	if t.Replay != nil {
 		lines = append(lines, tamperLines(t.Replay.Tamper)...)
@@ -181,23 +182,23 @@ func tickLines(s *session, t *timeline.Tick) []screen.Line {
 		lines = append(lines, screen.Line{screen.Error.Text("Its copies differ; this is the first.")})
 	}
 	if t.Replay != nil && t.Replay.Substituted {
-		lines = append(lines, screen.Line{screen.Warning.Text(substitution(s.conn.traits.MissingInput))})
-	} else if snapshot := s.conn.index.Applying(t); snapshot != nil && t.Captured() && t.Fate() != record.InputLost {
+		lines = append(lines, screen.Line{screen.Warning.Text(substitution(s.Conn.Traits.MissingInput))})
+	} else if snapshot := s.Conn.Index.Applying(t); snapshot != nil && t.Captured() && t.Fate() != record.InputLost {
 		verb := widget.Choose(snapshot.LastInput == t.Tick, "applied in", "passed by")
 		lines = append(lines, screen.Line{screen.Dim.Textf("%s snapshot %d, frame %d", verb, snapshot.Tick, snapshot.Frame)})
 	}
 	return lines
 }
 
-func fateLine(s *session, t *timeline.Tick) screen.Line {
+func fateLine(s *session.Session, t *timeline.Tick) screen.Line {
 	fate, how := t.Fate(), ""
 	if !t.Captured() {
 		fate, how = record.InputUnknown, "no captured packet carries it"
-		if newest := s.conn.index.NewestInput(); !s.conn.ended && (newest == nil || t.Column > newest.Column) {
+		if newest := s.Conn.Index.NewestInput(); !s.Conn.Ended && (newest == nil || t.Column > newest.Column) {
 			how = "not settled so far"
 		}
-		for _, f := range s.conn.findings(s) {
-			if f.Kind == record.KindInputLost && f.first <= t.Column && t.Column <= f.last {
+		for _, f := range s.Conn.Findings(s) {
+			if f.Kind == record.KindInputLost && f.First <= t.Column && t.Column <= f.Last {
 				fate = record.InputLost
 			}
 		}
@@ -229,14 +230,14 @@ func substitution(rule decode.MissingInputRule) string {
 	}
 }
 
-func replayAt(s *session) *timeline.Replay {
-	if t := s.tick(); t != nil {
+func replayAt(s *session.Session) *timeline.Replay {
+	if t := s.Tick(); t != nil {
 		return t.Replay
 	}
 	return nil
 }
 
-func replayTitle(s *session) screen.Line {
+func replayTitle(s *session.Session) screen.Line {
 	title := screen.Line{screen.Bold.Text("replay")}
 	if r := replayAt(s); r != nil && r.Status() != "" {
 		title = append(title, widget.ReplaySymbol(r.Status()).Style.Textf(" %s", r.Status()))
@@ -253,10 +254,10 @@ func coordinate(value float64) string {
 }
 
 // replayLines sets the three positions side by side. One that differs from the server's is starred.
-func replayLines(s *session) []screen.Line {
+func replayLines(s *session.Session) []screen.Line {
 	r := replayAt(s)
 	if r == nil {
-		return []screen.Line{{screen.Dim.Text(widget.Choose(s.conn.ended, "No snapshot covers this tick.", "Not checked so far."))}}
+		return []screen.Line{{screen.Dim.Text(widget.Choose(s.Conn.Ended, "No snapshot covers this tick.", "Not checked so far."))}}
 	}
 	var lines []screen.Line
 	for _, row := range []struct {
@@ -277,7 +278,7 @@ func replayLines(s *session) []screen.Line {
 	if r.Correction > 0 {
 		cheated := r.Tamper != nil && len(r.Tamper.Failed) > 0
 		why := widget.Choose(r.Explained && !cheated, ", through an event that it had not yet seen", "")
-		lines = append(lines, screen.Line{widget.Choose(r.Explained, screen.Dim, screen.Warning).Textf("The client was off by %s%s.", words.Quantity(r.Correction, s.conn.index.Unit), why)})
+		lines = append(lines, screen.Line{widget.Choose(r.Explained, screen.Dim, screen.Warning).Textf("The client was off by %s%s.", words.Quantity(r.Correction, s.Conn.Index.Unit), why)})
 	}
 	if r.Reason != "" {
 		lines = append(lines, screen.Line{screen.Dim.Textf("Unverified: %s.", r.Reason)})

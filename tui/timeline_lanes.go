@@ -10,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -24,22 +25,22 @@ type lane struct {
 
 // laneMaker makes the lanes that a connection has data for.
 type laneMaker struct {
-	*session
+	*session.Session
 	view  *timelineView
 	cells []timeline.Cell
 }
 
 func (m *laneMaker) lanes(room int) []lane {
 	var lanes []lane
-	if m.conn.recognised() {
+	if m.Conn.Recognised() {
 		lanes = append(lanes, lane{name: screen.Dim.Text("findings"), height: 1, draw: m.drawFindings})
 	}
-	if m.conn.filter != nil {
+	if m.Conn.Filter != nil {
 		lanes = append(lanes, m.symbols(screen.Accent.Text("matches"), func(c *timeline.Cell) widget.Symbol {
 			return widget.Choose(c.Matched, widget.Symbol{'▪', screen.Accent}, widget.Symbol{})
 		}))
 	}
-	if m.conn.recognised() {
+	if m.Conn.Recognised() {
 		verdicts, network, values := m.verdictLanes(), m.networkLanes(), m.valueLanes()
 		// In a short window keys make way for what happened to them.
 		const fewestKeys = 4
@@ -51,7 +52,7 @@ func (m *laneMaker) lanes(room int) []lane {
 			lanes = slices.Concat(lanes, keys, verdicts, network, values)
 		}
 	}
-	if len(lanes)+2 <= room || len(m.conn.index.Ticks) == 0 {
+	if len(lanes)+2 <= room || len(m.Conn.Index.Ticks) == 0 {
 		lanes = append(lanes, m.trafficLanes()...)
 	}
 	for spare, height := room-len(lanes), 2; spare > 0 && height <= 8; height++ {
@@ -86,7 +87,7 @@ func (m *laneMaker) chart(name screen.Span, style screen.Style, scale timeline.R
 	l := lane{name: name, height: 1, tallest: 3}
 	if !scale.Known {
 		// Headroom keeps a steady value from filling the lane, unless its shape is all there is to see.
-		headroom := widget.Choose(len(m.conn.index.Ticks) > 0, 2.5, 1.2)
+		headroom := widget.Choose(len(m.Conn.Index.Ticks) > 0, 2.5, 1.2)
 		scale = timeline.Range{Max: shown.Max * headroom}
 		l.note = "≤ " + words.Quantity(math.Ceil(shown.Max), unit)
 	}
@@ -109,17 +110,17 @@ func drawBar(area screen.Area, x int, share float64, style screen.Style) {
 }
 
 func (m *laneMaker) drawFindings(area screen.Area) {
-	spans := slices.DeleteFunc(slices.Clone(m.conn.findings(m.session)), func(f findingSpan) bool {
-		return m.view.cellOf(f.last) < 0 || m.view.cellOf(f.first) >= area.W
+	spans := slices.DeleteFunc(slices.Clone(m.Conn.Findings(m.Session)), func(f session.FindingSpan) bool {
+		return m.view.cellOf(f.Last) < 0 || m.view.cellOf(f.First) >= area.W
 	})
 	taken := make([]bool, area.W)
 	for _, f := range slices.Backward(spans) {
-		from := max(0, m.view.cellOf(f.first))
-		area.Sub(from, 0, m.view.cellOf(f.last)-from+1, 1).Fill('╌', widget.SeveritySymbol(f.Severity).Style)
+		from := max(0, m.view.cellOf(f.First))
+		area.Sub(from, 0, m.view.cellOf(f.Last)-from+1, 1).Fill('╌', widget.SeveritySymbol(f.Severity).Style)
 	}
 	// A finding that starts with a worse one has no mark of its own.
-	spans = slices.DeleteFunc(spans, func(f findingSpan) bool {
-		from, mark := max(0, m.view.cellOf(f.first)), widget.SeveritySymbol(f.Severity)
+	spans = slices.DeleteFunc(spans, func(f session.FindingSpan) bool {
+		from, mark := max(0, m.view.cellOf(f.First)), widget.SeveritySymbol(f.Severity)
 		if taken[from] {
 			return true
 		}
@@ -128,7 +129,7 @@ func (m *laneMaker) drawFindings(area screen.Area) {
 		return false
 	})
 	for _, f := range spans {
-		from, width := max(0, m.view.cellOf(f.first))+1, len(f.Kind)+2
+		from, width := max(0, m.view.cellOf(f.First))+1, len(f.Kind)+2
 		if from+width <= area.W && !slices.Contains(taken[from:from+width], true) {
 			area.Print(from, 0, widget.SeveritySymbol(f.Severity).Style.Textf(" %s ", f.Kind))
 		}
@@ -138,7 +139,7 @@ func (m *laneMaker) drawFindings(area screen.Area) {
 // keyLanes gives each key that was ever pressed a lane. If they are too many,
 // those pressed nearest the cursor come first and the others share one.
 func (m *laneMaker) keyLanes(room int) (lanes []lane) {
-	index := m.conn.index
+	index := m.Conn.Index
 	keys := index.Pressed
 	if keys == 0 {
 		return nil
@@ -179,7 +180,7 @@ func (m *laneMaker) nearestKeys(room int) (keys, others uint64) {
 	if bits.OnesCount64(shown) <= room {
 		return shown, 0
 	}
-	centre := m.view.cellOf(m.column())
+	centre := m.view.cellOf(m.Column())
 	for distance := range 2 * len(m.cells) {
 		x := centre + widget.Choose(distance%2 == 0, distance/2, -distance/2-1)
 		if x < 0 || x >= len(m.cells) {
@@ -193,7 +194,7 @@ func (m *laneMaker) nearestKeys(room int) (keys, others uint64) {
 }
 
 func (m *laneMaker) valueLanes() (lanes []lane) {
-	index := m.conn.index
+	index := m.Conn.Index
 	for i, scale := range index.Ranges {
 		if field := &index.Layout.Fields[i]; field.Role != decode.RoleButtons && scale.Size() > 0 {
 			l := m.chart(screen.Plain.Text(field.Name), screen.Faint, scale, "", func(x int) float64 {
@@ -210,7 +211,7 @@ func (m *laneMaker) valueLanes() (lanes []lane) {
 }
 
 func (m *laneMaker) verdictLanes() (lanes []lane) {
-	index := m.conn.index
+	index := m.Conn.Index
 	if len(index.Ticks) > 0 {
 		lanes = append(lanes, lane{name: screen.Bold.Text("delivery"), height: 1, draw: m.drawDelivery})
 	}
@@ -241,11 +242,11 @@ func (m *laneMaker) drawDelivery(area screen.Area) {
 	}).draw(area)
 	// Lost inputs that no captured packet carried are known from their finding alone.
 	lost := widget.InputSymbol(record.InputLost)
-	for _, f := range m.conn.findings(m.session) {
+	for _, f := range m.Conn.Findings(m.Session) {
 		if f.Kind != record.KindInputLost {
 			continue
 		}
-		for x := max(0, m.view.cellOf(f.first)); x <= min(m.view.cellOf(f.last), len(m.cells)-1); x++ {
+		for x := max(0, m.view.cellOf(f.First)); x <= min(m.view.cellOf(f.Last), len(m.cells)-1); x++ {
 			if m.cells[x].Inputs == 0 || m.view.zoom > 1 {
 				area.Put(x, 0, lost.R, lost.Style)
 			}
@@ -258,7 +259,7 @@ func (m *laneMaker) predictionLane() lane {
 	for i := range m.cells {
 		largest = max(largest, m.cells[i].Unexplained)
 	}
-	note := widget.Choose(largest > 0, "≤ "+words.Quantity(largest, m.conn.index.Unit), "")
+	note := widget.Choose(largest > 0, "≤ "+words.Quantity(largest, m.Conn.Index.Unit), "")
 	return lane{name: screen.Bold.Text("prediction"), note: note, height: 1, tallest: 2, draw: func(area screen.Area) {
 		for x := range m.cells {
 			switch c := &m.cells[x]; {

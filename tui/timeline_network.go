@@ -9,7 +9,7 @@ import (
 )
 
 func (m *laneMaker) networkLanes() (lanes []lane) {
-	index := m.conn.index
+	index := m.Conn.Index
 	for _, dir := range directions() {
 		name := widget.DirectionSpan(dir).Style.Text("packets " + dir.String())
 		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) widget.Symbol { return widget.PacketSymbol(c.Traffic[dir].Fate()) }))
@@ -72,10 +72,10 @@ func (m *laneMaker) trafficLanes() (lanes []lane) {
 				}
 				return math.NaN()
 			})
-			l.tallest = widget.Choose(len(m.conn.index.Ticks) == 0, 8, 2)
+			l.tallest = widget.Choose(len(m.Conn.Index.Ticks) == 0, 8, 2)
 			lanes = append(lanes, l)
 		}
-		if !m.conn.recognised() {
+		if !m.Conn.Recognised() {
 			add("packets", "", func(t timeline.Traffic) int { return t.Packets })
 		}
 		add("bytes", "B", func(t timeline.Traffic) int { return t.Bytes })

@@ -58,7 +58,7 @@ func Run(ctx context.Context, capture *inspect.Capture, options Options) error {
 
 	// A file being saved must be finished or removed before the process ends.
 	cancel()
-	m.saving.Lock()
-	defer m.saving.Unlock()
+	m.Saving.Lock()
+	defer m.Saving.Unlock()
 	return err
 }

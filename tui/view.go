@@ -3,6 +3,7 @@ package tui
 import (
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -10,25 +11,25 @@ import (
 type view interface {
 	title() string
 	// prepare starts the jobs whose results draw needs.
-	prepare(s *session)
-	draw(s *session, area screen.Area)
+	prepare(s *session.Session)
+	draw(s *session.Session, area screen.Area)
 	// act reports whether the view had a use for the action.
-	act(s *session, a keymap.Action) bool
-	hints(s *session) []keymap.Hint
+	act(s *session.Session, a keymap.Action) bool
+	hints(s *session.Session) []keymap.Hint
 	// selected returns the text to copy.
-	selected(s *session) string
+	selected(s *session.Session) string
 }
 
 // drawAbsence says why a view has nothing to show.
-func drawAbsence(s *session, area screen.Area, what, why string) {
+func drawAbsence(s *session.Session, area screen.Area, what, why string) {
 	lines := []screen.Line{{screen.Bold.Textf("No %s.", what)}, nil, {screen.Plain.Text(why)}}
 	switch {
-	case !s.conn.loaded:
+	case !s.Conn.Loaded:
 		lines = []screen.Line{{screen.Dim.Text("Opening the connection…")}}
-	case !s.conn.recognised():
+	case !s.Conn.Recognised():
 		lines[2] = screen.Line{screen.Plain.Text(widget.DescribeAdvice)}
 	}
-	for _, note := range s.conn.Notes {
+	for _, note := range s.Conn.Notes {
 		lines = append(lines, nil, screen.Line{screen.Warning.Text(note)})
 	}
 	area.Sub(2, 1, min(area.W-4, widget.ProseWidth), area.H-1).Paragraphs(lines...)

@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -58,7 +59,7 @@ func TestTimelineDrawsEachLostInput(t *testing.T) {
 		d.keys("z m L L '")
 		d.shows(fmt.Sprintf("tick %d ", *lost.Tick-1))
 		d.keys("g n")
-		if d.findingHere() == nil {
+		if d.FindingHere() == nil {
 			d.Error("n leads to no finding")
 		}
 	})
@@ -79,11 +80,11 @@ func TestAllViewsShareTheCursor(t *testing.T) {
 		d.shows(fmt.Sprintf("tick %d ", input.Tick+1))
 
 		d.keys("4 G enter")
-		last := d.conn.index.Events[len(events)-1]
+		last := d.Conn.Index.Events[len(events)-1]
 		d.shows("[3 Packets]", fmt.Sprintf("frame %d ", last.Frame))
 		d.keys("]")
-		if d.conn.Conn == 1 || d.cursor.time != last.Time {
-			d.Errorf("the next connection is %d at %v, want another at %v", d.conn.Conn, d.cursor.time, last.Time)
+		if d.Conn.Conn == 1 || d.Cursor.Time != last.Time {
+			d.Errorf("the next connection is %d at %v, want another at %v", d.Conn.Conn, d.Cursor.Time, last.Time)
 		}
 		d.enter(":", "f%d", input.Frame)
 		d.shows("c1 ", fmt.Sprintf("frame %d ", input.Frame))
@@ -113,7 +114,7 @@ func TestEventsTellTheWayToTheAck(t *testing.T) {
 	capture := scenario(t, "clean")
 	atBothSizes(t, capture, func(d *driver) {
 		d.keys("4 g")
-		for _, event := range d.conn.index.Events[:min(10, len(d.conn.index.Events))] {
+		for _, event := range d.Conn.Index.Events[:min(10, len(d.Conn.Index.Events))] {
 			d.shows(fmt.Sprintf("in frame %d, %.1f ms after it was first sent", event.AckFrame, *event.AckDelay), fmt.Sprintf("sent in %d", event.Frame))
 			d.keys("down")
 		}
@@ -128,16 +129,16 @@ func TestWorldPlaysPausesAndShowsAnEntity(t *testing.T) {
 			d.Errorf("at the desync the server and the replay are not drawn apart:\n%s", plot)
 		}
 		d.keys("down")
-		d.shows(fmt.Sprintf("╭ entity %d ", d.views[worldID].(*worldView).entity))
+		d.shows(fmt.Sprintf("╭ entity %d ", d.views[session.WorldID].(*worldView).entity))
 
-		start := d.cursor.time
+		start := d.Cursor.Time
 		d.keys("space")
 		for range 30 {
 			d.fireTimers()
 		}
 		d.keys("space")
 		d.fireTimers()
-		if played := d.cursor.time - start; played < 0.99 || played > 1.01 || len(d.timers) > 0 {
+		if played := d.Cursor.Time - start; played < 0.99 || played > 1.01 || len(d.timers) > 0 {
 			d.Errorf("30 frames played %v s, and %d timers go on", played, len(d.timers))
 		}
 	})
@@ -145,7 +146,7 @@ func TestWorldPlaysPausesAndShowsAnEntity(t *testing.T) {
 
 func TestBandwidthCoversTheConnectionOrTheRange(t *testing.T) {
 	atBothSizes(t, scenario(t, "outage"), func(d *driver) {
-		whole := words.Bytes(d.conn.C2S.WireBytes+d.conn.S2C.WireBytes) + " on the wire"
+		whole := words.Bytes(d.Conn.C2S.WireBytes+d.Conn.S2C.WireBytes) + " on the wire"
 		d.keys("6")
 		d.shows(whole, "[by field]", "(UDP header)")
 		d.keys("right right")
@@ -167,8 +168,8 @@ func TestFindingsExplainTheSelectedOne(t *testing.T) {
 		d.keys("7")
 		for i, f := range findings {
 			d.shows(fmt.Sprintf("%d of %d", i+1, len(findings)), "observed")
-			if d.findingHere().ID != f.ID {
-				d.Errorf("row %d has the cursor on finding %d, want %d", i, d.findingHere().ID, f.ID)
+			if d.FindingHere().ID != f.ID {
+				d.Errorf("row %d has the cursor on finding %d, want %d", i, d.FindingHere().ID, f.ID)
 			}
 			d.keys("down")
 		}
@@ -184,7 +185,7 @@ func TestFilterCompletesPointsAtFaultsAndNarrows(t *testing.T) {
 	capture := scenario(t, "outage")
 	atBothSizes(t, capture, func(d *driver) {
 		d.enter("2 /", `type == "input" && faet == "lost"`)
-		if caret, fault := d.find("^"), d.find(`faet ==`); caret.X != fault.X || caret.Y != fault.Y+1 || d.filter != nil {
+		if caret, fault := d.find("^"), d.find(`faet ==`); caret.X != fault.X || caret.Y != fault.Y+1 || d.Filter != nil {
 			d.Errorf("the caret is not under the fault, or the filter was taken:\n%s", d.text())
 		}
 		d.keys("ctrl+u f a t tab")
@@ -192,7 +193,7 @@ func TestFilterCompletesPointsAtFaultsAndNarrows(t *testing.T) {
 			d.Errorf("fat completes to %q", got)
 		}
 		d.enter("esc /", `type == "input" && fate == "recovered"`)
-		d.shows(fmt.Sprintf("Matches in this connection: %d.", d.conn.Inputs.Recovered))
+		d.shows(fmt.Sprintf("Matches in this connection: %d.", d.Conn.Inputs.Recovered))
 		d.keys("g f")
 		d.shows("recovered: ")
 		d.keys("3")
@@ -238,7 +239,7 @@ func TestUnknownGameGetsRatesGapsAndBytes(t *testing.T) {
 
 func TestEmptyCaptureSaysSoInEveryView(t *testing.T) {
 	atBothSizes(t, emptyCapture(t), func(d *driver) {
-		for view := 1; view <= int(viewCount); view++ {
+		for view := 1; view <= int(session.ViewCount); view++ {
 			d.keys(fmt.Sprint(view, " down right enter e w x n / : t i"))
 			d.shows("The capture holds no UDP traffic.")
 		}
@@ -285,12 +286,12 @@ func TestResizingKeepsTheViewAndTheCursor(t *testing.T) {
 	d := drive(t, scenario(t, "outage"), small)
 	for _, keys := range []string{"1", "2", "3", "4", "5 i", "6", "7", "?", "esc /", "esc :", "esc e"} {
 		d.keys(keys)
-		view, at := d.view, d.cursor.time
+		view, at := d.Tab, d.Cursor.Time
 		for _, s := range []size{large, {0, 0}, {1, 1}, {29, 7}, {minWidth, minHeight}, {31, 60}, {300, 9}, {79, 23}, {120, 36}, small} {
 			d.resize(s)
 		}
-		if d.view != view || d.cursor.time != at {
-			t.Errorf("after %s, resizing moved from view %d at %v to view %d at %v", keys, view, at, d.view, d.cursor.time)
+		if d.Tab != view || d.Cursor.Time != at {
+			t.Errorf("after %s, resizing moved from view %d at %v to view %d at %v", keys, view, at, d.Tab, d.Cursor.Time)
 		}
 	}
 	d.resize(size{29, 7})

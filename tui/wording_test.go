@@ -43,7 +43,7 @@ func TestANarrowWindowKeepsWhatMatters(t *testing.T) {
 
 	stall := game.Network{Outages: []game.Outage{{Start: 3 * time.Second, Length: 1500 * time.Millisecond}}}
 	d = drive(t, inspecttest.Play(t, game.Config{Clients: 10, Duration: 8 * time.Second, Network: stall}), small)
-	d.shows(d.survey.incidents[0].Message)
+	d.shows(d.Survey.Incidents[0].Message)
 }
 
 func TestTheReportDialogSaysWhenItsFindingIsElsewhere(t *testing.T) {

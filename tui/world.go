@@ -10,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -26,8 +27,8 @@ type worldView struct {
 	fields    widget.Pager
 	reading   bool
 
-	floor  job[floorKey, *floorPlan]
-	stored job[int64, []*record.Snapshot]
+	floor  session.Job[floorKey, *floorPlan]
+	stored session.Job[int64, []*record.Snapshot]
 	camera camera
 
 	overlay smoothingOverlay
@@ -49,13 +50,13 @@ func (*worldView) title() string { return "World" }
 
 // snapshotAtCursor returns the snapshot that goes with the cursor, or nil: the one
 // in its frame, the one that applies its input, or else the newest.
-func snapshotAtCursor(s *session) *timeline.Snapshot {
-	index := s.conn.index
-	newest := index.SnapshotAt(s.cursor.time)
-	if newest != nil && newest.Frame == s.cursor.frame {
+func snapshotAtCursor(s *session.Session) *timeline.Snapshot {
+	index := s.Conn.Index
+	newest := index.SnapshotAt(s.Cursor.Time)
+	if newest != nil && newest.Frame == s.Cursor.Frame {
 		return newest
 	}
-	if t := s.tick(); t != nil && t.Captured() && t.Fate() != record.InputLost && t.Fate() != record.InputRecovered {
+	if t := s.Tick(); t != nil && t.Captured() && t.Fate() != record.InputLost && t.Fate() != record.InputRecovered {
 		if applying := index.Applying(t); applying != nil {
 			return applying
 		}
@@ -66,7 +67,7 @@ func snapshotAtCursor(s *session) *timeline.Snapshot {
 	return newest
 }
 
-func (v *worldView) prepare(s *session) {
+func (v *worldView) prepare(s *session.Session) {
 	snapshot := snapshotAtCursor(s)
 	if snapshot == nil {
 		return
@@ -78,22 +79,22 @@ func (v *worldView) prepare(s *session) {
 		}
 		v.wantsMover = false
 	}
-	if v.wantsTarget && s.cursor.shotIn == nil {
-		if shot := s.recentShot(); shot != nil && shotTarget(shot) != nil {
+	if v.wantsTarget && s.Cursor.ShotIn == nil {
+		if shot := s.RecentShot(); shot != nil && shotTarget(shot) != nil {
 			v.follow(*shotTarget(shot), closeZoom)
 		}
 		v.wantsTarget = false
 	}
-	v.overlay.prepare(s, max(snapshot.Time, s.cursor.time), v.entity)
-	if !s.hasBytes() {
-		seeker, frame := s.conn.seeker, snapshot.Frame
-		v.stored.want(s, frame, func(ctx context.Context) ([]*record.Snapshot, error) { return seeker.Snapshots(ctx, frame, frame) })
+	v.overlay.prepare(s, max(snapshot.Time, s.Cursor.Time), v.entity)
+	if !s.HasBytes() {
+		seeker, frame := s.Conn.Seeker, snapshot.Frame
+		v.stored.Want(s, frame, func(ctx context.Context) ([]*record.Snapshot, error) { return seeker.Snapshots(ctx, frame, frame) })
 		return
 	}
-	s.conn.wantDetail(s, snapshot.Frame)
-	if d := s.conn.detail.value; d != nil && d.Settings != nil {
-		game, up := s.capture.Game(s.conn.Conn), s.conn.traits.Up
-		v.floor.want(s, floorKey{s.conn.Conn, string(d.Settings.Setup)}, func(context.Context) (*floorPlan, error) {
+	s.Conn.WantDetail(s, snapshot.Frame)
+	if d := s.Conn.Detail.Value; d != nil && d.Settings != nil {
+		game, up := s.Capture.Game(s.Conn.Conn), s.Conn.Traits.Up
+		v.floor.Want(s, floorKey{s.Conn.Conn, string(d.Settings.Setup)}, func(context.Context) (*floorPlan, error) {
 			return planOf(game, *d.Settings, up), nil
 		})
 	}
@@ -105,18 +106,18 @@ func (v *worldView) follow(entity int64, zoom int) {
 }
 
 // state returns the world as last rebuilt, or nil.
-func (v *worldView) state(s *session) *record.Snapshot {
-	if d := s.conn.detail.value; d != nil && len(d.States) > 0 {
+func (v *worldView) state(s *session.Session) *record.Snapshot {
+	if d := s.Conn.Detail.Value; d != nil && len(d.States) > 0 {
 		return d.States[len(d.States)-1].Snapshot
 	}
-	if stored := v.stored.value; len(stored) > 0 && stored[0].Conn == s.conn.Conn {
+	if stored := v.stored.Value; len(stored) > 0 && stored[0].Conn == s.Conn.Conn {
 		return stored[len(stored)-1]
 	}
 	return nil
 }
 
 // bodies returns what is in the world, and selects the row of the chosen one.
-func (v *worldView) bodies(s *session) []body {
+func (v *worldView) bodies(s *session.Session) []body {
 	state := v.state(s)
 	if state == nil {
 		return nil
@@ -128,7 +129,7 @@ func (v *worldView) bodies(s *session) []body {
 
 func (v *worldView) pick(b body) { v.entity, v.hasEntity = b.id, !b.player }
 
-func (v *worldView) act(s *session, a keymap.Action) bool {
+func (v *worldView) act(s *session.Session, a keymap.Action) bool {
 	switch a {
 	case keymap.Up, keymap.Down:
 		if v.reading {
@@ -152,37 +153,37 @@ func (v *worldView) act(s *session, a keymap.Action) bool {
 		v.wantsMover = !v.overlay.on && !v.hasEntity
 		v.overlay.adjust(widget.Choose(a == keymap.LongerDelay, 1, -1))
 	case keymap.NextShot, keymap.PreviousShot:
-		s.stepShot(a == keymap.NextShot)
+		s.StepShot(a == keymap.NextShot)
 		v.wantsTarget = true
 	case keymap.Open:
 		if snapshot := snapshotAtCursor(s); snapshot != nil {
-			s.moveTo(snapshot.Time, snapshot.Frame)
-			s.show(packetsID)
+			s.MoveTo(snapshot.Time, snapshot.Frame)
+			s.Show(session.PacketsID)
 		}
 	default:
-		return s.moveAlong(a, 1, int(math.Ceil(1/s.conn.index.Period())))
+		return s.MoveAlong(a, 1, int(math.Ceil(1/s.Conn.Index.Period())))
 	}
 	return true
 }
 
-func (v *worldView) hints(s *session) []keymap.Hint {
+func (v *worldView) hints(s *session.Session) []keymap.Hint {
 	hints := []keymap.Hint{
 		keymap.HintFor("step", keymap.Left, keymap.Right), keymap.HintFor(widget.Choose(v.reading, "scroll", "entity"), keymap.Up, keymap.Down), keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut),
 		widget.Choose(v.overlay.on, keymap.HintFor("delay", keymap.ShorterDelay, keymap.LongerDelay), keymap.HintFor("smoothing", keymap.ToggleSmoothing)),
 		keymap.HintFor("finding", keymap.NextFinding), keymap.HintFor(widget.Choose(v.reading, "entities", "fields"), keymap.NextPane), keymap.HintFor("packet", keymap.Open),
 	}
-	if s.shooterHere() != nil {
+	if s.ShooterHere() != nil {
 		hints = slices.Insert(hints, 0, keymap.HintFor("the shot", keymap.NextShot))
-	} else if s.conn.index.HasShots {
+	} else if s.Conn.Index.HasShots {
 		hints = slices.Insert(hints, 4, keymap.HintFor("shot", keymap.NextShot, keymap.PreviousShot))
 	}
-	if s.streaming() {
+	if s.Streaming() {
 		return hints
 	}
-	return slices.Insert(hints, 0, keymap.HintFor(widget.Choose(s.playing.on, "pause", "play"), keymap.Play))
+	return slices.Insert(hints, 0, keymap.HintFor(widget.Choose(s.Playing.On, "pause", "play"), keymap.Play))
 }
 
-func (v *worldView) selected(s *session) string {
+func (v *worldView) selected(s *session.Session) string {
 	if bodies := v.bodies(s); len(bodies) > 0 {
 		return bodies[v.list.Selected].name + "\n" + widget.PlainText(fieldLines(bodies[v.list.Selected].fields, widget.ProseWidth))
 	}

@@ -8,11 +8,12 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 // chosenDrawn returns the chosen entity as the overlay has it, or nil.
-func (v *worldView) chosenDrawn(s *session) *smoothing.Drawn {
+func (v *worldView) chosenDrawn(s *session.Session) *smoothing.Drawn {
 	if scene := v.overlay.current(s); scene != nil && v.hasEntity {
 		return scene.find(v.entity)
 	}
@@ -20,21 +21,21 @@ func (v *worldView) chosenDrawn(s *session) *smoothing.Drawn {
 }
 
 // notes go under the plot. Their number does not change with the cursor, or the plot would jump.
-func (v *worldView) notes(s *session) (lines []screen.Line) {
+func (v *worldView) notes(s *session.Session) (lines []screen.Line) {
 	if v.overlay.on {
 		lines = v.overlay.lines(s, v.chosenDrawn(s))
 	}
-	if !s.conn.index.HasShots {
+	if !s.Conn.Index.HasShots {
 		return lines
 	}
 	about := []screen.Line{{screen.Dim.Textf("No shot here; %s goes to the next.", keymap.NextShot.Key())}}
-	if shot := s.recentShot(); shot != nil {
-		about = shotLines(shot, s.conn.index.Unit)
+	if shot := s.RecentShot(); shot != nil {
+		about = shotLines(shot, s.Conn.Index.Unit)
 	}
 	return append(lines, append(about, nil)[:2]...)
 }
 
-func (v *worldView) draw(s *session, area screen.Area) {
+func (v *worldView) draw(s *session.Session, area screen.Area) {
 	snapshot := snapshotAtCursor(s)
 	if snapshot == nil {
 		drawAbsence(s, area, "world state", "The connection has no snapshots, or the protocol does not decode them.")
@@ -47,10 +48,10 @@ func (v *worldView) draw(s *session, area screen.Area) {
 	plot, side := area.SplitX(area.W - widget.Choose(area.W >= 120, 42, min(26, area.W/3)))
 	title := append(momentTitle(s), screen.Dim.Textf("  snapshot %d", snapshot.Tick))
 	title = append(title, widget.CellIf(!snapshot.Complete, screen.Warning, " incomplete")...)
-	title = append(title, widget.CellIf(s.playing.on, screen.Good, "  ▶")...)
+	title = append(title, widget.CellIf(s.Playing.On, screen.Good, "  ▶")...)
 	v.drawPlot(s, plot.Box(false, title...), bodies)
 
-	if area.H >= 26 && (s.conn.index.HasReplay || s.conn.index.HasPrediction) && side.W >= replayBoxWidth {
+	if area.H >= 26 && (s.Conn.Index.HasReplay || s.Conn.Index.HasPrediction) && side.W >= replayBoxWidth {
 		var replay screen.Area
 		replay, side = side.SplitY(7)
 		drawFacts(replay, replayTitle(s), replayLines(s))
@@ -69,14 +70,14 @@ func (v *worldView) draw(s *session, area screen.Area) {
 	}
 }
 
-func (v *worldView) drawPlot(s *session, area screen.Area, bodies []body) {
-	ground := groundOf(s.conn.traits.Up)
+func (v *worldView) drawPlot(s *session.Session, area screen.Area, bodies []body) {
+	ground := groundOf(s.Conn.Traits.Up)
 	var plan *floorPlan
-	if v.floor.key.conn == s.conn.Conn {
-		plan = v.floor.value
+	if v.floor.Key.conn == s.Conn.Conn {
+		plan = v.floor.Value
 	}
 	tracks := playerTracks(s)
-	bounds := [2]timeline.Range{s.conn.index.Path[ground.across], s.conn.index.Path[ground.along]}
+	bounds := [2]timeline.Range{s.Conn.Index.Path[ground.across], s.Conn.Index.Path[ground.along]}
 	var focus *record.Position
 	for i, b := range bodies {
 		if b.pos != nil && plan == nil {
@@ -92,7 +93,7 @@ func (v *worldView) drawPlot(s *session, area screen.Area, bodies []body) {
 	}
 	if !bounds[0].Known {
 		why := "The snapshots hold no positions, so there is nothing to plot. In a description, give fields the roles x, y and z."
-		if err := s.conn.detail.err; err != nil || !s.conn.detail.done && s.hasBytes() {
+		if err := s.Conn.Detail.Err; err != nil || !s.Conn.Detail.Done && s.HasBytes() {
 			why = "The state is not available."
 		}
 		area.Paragraphs(screen.Line{screen.Dim.Text(why)})
@@ -114,17 +115,17 @@ func (v *worldView) drawPlot(s *session, area screen.Area, bodies []body) {
 	for _, t := range tracks {
 		legend = append(legend, t.style.Textf("%c%c %s ", t.dot, t.head, t.name))
 	}
-	scale := screen.Dim.Text(p.scaleBar(s.conn.index.Unit))
+	scale := screen.Dim.Text(p.scaleBar(s.Conn.Index.Unit))
 	caption, _ = caption.SplitX(caption.PrintRight(0, scale))
 	caption.Print(0, 0, append(legend, widget.CellIf(len(tracks) > 1, screen.Bold, "@ all")...)...)
 }
 
 // drawBodies draws the entities with what the overlay and a shot say of them, and the player on top.
-func (v *worldView) drawBodies(s *session, p plot, bodies []body, player []track) {
+func (v *worldView) drawBodies(s *session.Session, p plot, bodies []body, player []track) {
 	var drawn []track
 	if scene := v.overlay.current(s); scene != nil {
 		if e := v.chosenDrawn(s); e != nil {
-			drawn = drawnTracks(widget.Choose(v.overlay.scene.key.entity == e.ID, scene.trail, nil), *e)
+			drawn = drawnTracks(widget.Choose(v.overlay.scene.Key.entity == e.ID, scene.trail, nil), *e)
 		}
 		for _, t := range drawn {
 			p.drawTrack(t)
@@ -139,13 +140,13 @@ func (v *worldView) drawBodies(s *session, p plot, bodies []body, player []track
 		}
 	}
 	marks := p.marksApart(drawn)
-	if shot := s.recentShot(); shot != nil {
+	if shot := s.RecentShot(); shot != nil {
 		marks = append(marks, p.drawShot(shot)...)
 	}
 	p.drawEntities(bodies, v.list.Selected, append(marks, p.playerMarks(player)...))
 }
 
-func (v *worldView) point(s *session, p plot, bodies []body, pointer screen.Pointer) {
+func (v *worldView) point(s *session.Session, p plot, bodies []body, pointer screen.Pointer) {
 	switch pointer.Gesture {
 	case screen.WheelUp:
 		v.act(s, keymap.ZoomIn)

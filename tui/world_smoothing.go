@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -24,12 +25,12 @@ type smoothingOverlay struct {
 	on    bool
 	delay int
 
-	timing memo[timingKey, timingResult]
-	scene  job[sceneKey, *drawnScene]
+	timing session.Memo[timingKey, timingResult]
+	scene  session.Job[sceneKey, *drawnScene]
 }
 
 type timingKey struct {
-	indexVersion
+	session.IndexVersion
 	rtt *record.RoundTrip
 }
 
@@ -39,7 +40,7 @@ type timingResult struct {
 }
 
 type sceneKey struct {
-	indexVersion
+	session.IndexVersion
 	timing     smoothing.Timing
 	now, delay float64
 	entity     int64
@@ -56,26 +57,26 @@ func (o *smoothingOverlay) adjust(steps int) {
 	o.on, o.delay = true, min(max(o.delay+steps*delayStep, 0), longestDelay)
 }
 
-func (o *smoothingOverlay) timingOf(c *connection) timingResult {
-	return o.timing.get(timingKey{c.version(), c.RTT}, func() timingResult {
-		timing, err := c.index.Timing(c.RTT)
+func (o *smoothingOverlay) timingOf(c *session.Connection) timingResult {
+	return o.timing.Get(timingKey{c.Version(), c.RTT}, func() timingResult {
+		timing, err := c.Index.Timing(c.RTT)
 		return timingResult{timing, err}
 	})
 }
 
 // prepare has the scene worked out for the instant whose state passes the capture point at a time.
-func (o *smoothingOverlay) prepare(s *session, time float64, entity int64) {
-	if !o.on || o.timingOf(s.conn).err != nil {
+func (o *smoothingOverlay) prepare(s *session.Session, time float64, entity int64) {
+	if !o.on || o.timingOf(s.Conn).err != nil {
 		return
 	}
-	timing := o.timingOf(s.conn).Timing
-	key := sceneKey{s.conn.version(), timing, time - timing.FromServer, float64(o.delay) / 1000, entity}
-	if o.scene.has(key) {
+	timing := o.timingOf(s.Conn).Timing
+	key := sceneKey{s.Conn.Version(), timing, time - timing.FromServer, float64(o.delay) / 1000, entity}
+	if o.scene.Has(key) {
 		return
 	}
 	from, to := timing.Window(key.now, key.delay)
-	stretch, seeker := s.conn.index.Stretch(from-drawnTrail, to), s.conn.seeker
-	o.scene.want(s, key, func(ctx context.Context) (*drawnScene, error) { return key.build(ctx, seeker, stretch) })
+	stretch, seeker := s.Conn.Index.Stretch(from-drawnTrail, to), s.Conn.Seeker
+	o.scene.Want(s, key, func(ctx context.Context) (*drawnScene, error) { return key.build(ctx, seeker, stretch) })
 }
 
 func (key sceneKey) build(ctx context.Context, seeker *timeline.Seeker, stretch timeline.Stretch) (*drawnScene, error) {
@@ -101,11 +102,11 @@ func (key sceneKey) build(ctx context.Context, seeker *timeline.Seeker, stretch 
 }
 
 // current returns the last scene of the connection, or nil.
-func (o *smoothingOverlay) current(s *session) *drawnScene {
-	if !o.on || o.scene.key.index != s.conn.index {
+func (o *smoothingOverlay) current(s *session.Session) *drawnScene {
+	if !o.on || o.scene.Key.Index != s.Conn.Index {
 		return nil
 	}
-	return o.scene.value
+	return o.scene.Value
 }
 
 func (d *drawnScene) find(id int64) *smoothing.Drawn {
@@ -157,13 +158,13 @@ func (d *drawnScene) drawOthers(p plot) {
 }
 
 // lines says for each method what it does, and how far off it has an entity, which may be nil.
-func (o *smoothingOverlay) lines(s *session, e *smoothing.Drawn) []screen.Line {
-	timing := o.timingOf(s.conn)
+func (o *smoothingOverlay) lines(s *session.Session, e *smoothing.Drawn) []screen.Line {
+	timing := o.timingOf(s.Conn)
 	switch {
 	case timing.err != nil:
 		return []screen.Line{{screen.Warning.Textf("Interpolation and extrapolation cannot be drawn for this connection: %v.", timing.err)}}
-	case o.scene.err != nil:
-		return []screen.Line{{screen.Error.Text(o.scene.err.Error())}}
+	case o.scene.Err != nil:
+		return []screen.Line{{screen.Error.Text(o.scene.Err.Error())}}
 	}
 	tracks := drawnTracks(nil, *widget.Choose(e != nil, e, &smoothing.Drawn{}))
 	lines := []screen.Line{
@@ -175,7 +176,7 @@ func (o *smoothingOverlay) lines(s *session, e *smoothing.Drawn) []screen.Line {
 		if e.Server == nil {
 			how = "has no known true place"
 		} else if drawn := tracks[i].now; drawn != nil {
-			how = "is " + distanceText(drawn.Distance(*e.Server), s.conn.index.Unit) + " off"
+			how = "is " + distanceText(drawn.Distance(*e.Server), s.Conn.Index.Unit) + " off"
 		}
 		lines[i] = append(lines[i], screen.Plain.Textf(": entity %d %s", e.ID, how))
 	}

@@ -3,6 +3,7 @@ package tui
 import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
 )
 
 // trailSeconds is how far back a track reaches.
@@ -29,14 +30,14 @@ func (t *track) add(pos *record.Position) {
 
 // playerTracks returns the paths of the client's own player up to the cursor.
 // The server's is last, so the others show only where they part from it.
-func playerTracks(s *session) []track {
-	index := s.conn.index
+func playerTracks(s *session.Session) []track {
+	index := s.Conn.Index
 	client := track{name: "client", dot: '∘', head: 'C', style: screen.Client}
 	replay := track{name: "replay", dot: '×', head: 'R', style: screen.Replay}
 	server := track{name: "server", dot: '•', head: 'S', style: screen.Server}
 
-	column := s.column()
-	for _, t := range index.Ticks[index.TickFrom(index.ColumnAt(s.cursor.time-trailSeconds)):index.TickFrom(column+1)] {
+	column := s.Column()
+	for _, t := range index.Ticks[index.TickFrom(index.ColumnAt(s.Cursor.Time-trailSeconds)):index.TickFrom(column+1)] {
 		if t.Replay != nil {
 			client.add(t.Replay.Client)
 			replay.add(t.Replay.Replayed)

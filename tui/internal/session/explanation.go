@@ -1,4 +1,4 @@
-package tui
+package session
 
 import (
 	"context"
@@ -11,9 +11,9 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// explanation fetches the story of a finding, or of a moment.
-type explanation struct {
-	job    job[subject, *explain.Explanation]
+// Explanation fetches the story of a finding, or of a moment.
+type Explanation struct {
+	job    Job[subject, *explain.Explanation]
 	wanted subject
 }
 
@@ -26,30 +26,30 @@ type subject struct {
 	done bool
 }
 
-// want asks about a finding, or about the time in the current connection if there is none.
-func (e *explanation) want(s *session, f *record.Finding, time float64) {
-	key := subject{conn: s.conn.Conn, time: time, done: s.survey.Done}
+// Want asks about a finding, or about the time in the current connection if there is none.
+func (e *Explanation) Want(s *Session, f *record.Finding, time float64) {
+	key := subject{conn: s.Conn.Conn, time: time, done: s.Survey.Done}
 	if f != nil {
-		key = subject{finding: keyOf(f), id: f.ID, done: s.survey.Done}
+		key = subject{finding: KeyOf(f), id: f.ID, done: s.Survey.Done}
 	}
 	e.wanted = key
-	e.job.abandon(func(running subject) bool { return running != key })
-	e.job.want(s, key, func(ctx context.Context) (*explain.Explanation, error) {
+	e.job.Abandon(func(running subject) bool { return running != key })
+	e.job.Want(s, key, func(ctx context.Context) (*explain.Explanation, error) {
 		if f != nil {
-			return explain.Finding(ctx, s.capture, f)
+			return explain.Finding(ctx, s.Capture, f)
 		}
-		return explain.At(ctx, s.capture, key.conn, duration(time))
+		return explain.At(ctx, s.Capture, key.conn, Duration(time))
 	})
 }
 
-func (e *explanation) lines() (lines []screen.Line) {
+func (e *Explanation) Lines() (lines []screen.Line) {
 	switch {
-	case !e.job.has(e.wanted):
+	case !e.job.Has(e.wanted):
 		return []screen.Line{{screen.Dim.Text("Working it out…")}}
-	case e.job.err != nil:
-		return []screen.Line{{screen.Error.Text(e.job.err.Error())}}
+	case e.job.Err != nil:
+		return []screen.Line{{screen.Error.Text(e.job.Err.Error())}}
 	}
-	story, widest := e.job.value, 0
+	story, widest := e.job.Value, 0
 	for _, step := range story.Steps {
 		widest = max(widest, len(step.Basis))
 	}
