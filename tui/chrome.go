@@ -38,7 +38,7 @@ func (m *model) draw(area screen.Area) {
 	}
 	if m.dialog != nil {
 		body.OnPointer(func(screen.Pointer) {})
-		m.dialog.draw(&m.Session, body)
+		m.dialog.Draw(&m.Session, body)
 	}
 	m.drawFooter(area.Row(area.H - 1).Padded())
 }
@@ -150,7 +150,7 @@ func (m *model) drawFooter(area screen.Area) {
 		return
 	}
 	if m.dialog != nil {
-		area.Print(0, 0, hintLine(m.dialog.hints(), area.W)...)
+		area.Print(0, 0, hintLine(m.dialog.Hints(), area.W)...)
 		return
 	}
 	area, _ = area.SplitX(area.PrintRight(0, hintLine([]keymap.Hint{keymap.HintFor("help", keymap.ShowHelp), keymap.HintFor("quit", keymap.Quit)}, area.W)...) - 2)

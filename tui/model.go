@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/dialog"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 	"github.com/tickscope/tickscope/tui/internal/session"
@@ -19,7 +20,7 @@ type model struct {
 	session.Session
 	views       [session.ViewCount]view
 	connections *connectionsView
-	dialog      dialog
+	dialog      dialog.Dialog
 	// wanted is what the options name and the capture has not yet shown.
 	wanted Options
 
@@ -104,7 +105,7 @@ func (m *model) settle() tea.Cmd {
 	m.openWanted()
 	// The dialog and then the view may each move the cursor, even to another connection.
 	m.SettleCursor()
-	if m.dialog != nil && !m.dialog.prepare(&m.Session) {
+	if m.dialog != nil && !m.dialog.Prepare(&m.Session) {
 		m.dialog = nil
 	}
 	if v := m.current(); v != nil {
@@ -149,7 +150,7 @@ func (m *model) current() view {
 
 func (m *model) tellDialog(msg tea.Msg) {
 	if m.dialog != nil {
-		m.dialog = m.dialog.handle(&m.Session, msg)
+		m.dialog = m.dialog.Handle(&m.Session, msg)
 	}
 }
 
@@ -176,9 +177,9 @@ func (m *model) actAnywhere(a keymap.Action) bool {
 	case keymap.Quit:
 		m.Start(tea.Quit)
 	case keymap.ShowHelp:
-		m.dialog = newHelp()
+		m.dialog = dialog.NewHelp()
 	case keymap.ShowWarnings:
-		m.dialog = newWarnings()
+		m.dialog = dialog.NewWarnings()
 	case keymap.Back:
 		m.goBack()
 	default:
@@ -226,15 +227,15 @@ func (m *model) actOnConnection(a keymap.Action) {
 	case keymap.Play:
 		s.TogglePlay()
 	case keymap.EditFilter:
-		m.dialog = newFilterPrompt(s)
+		m.dialog = dialog.NewFilterPrompt(s)
 	case keymap.GoTo:
-		m.dialog = newGoToPrompt()
+		m.dialog = dialog.NewGoToPrompt()
 	case keymap.ExplainHere:
-		m.dialog = newExplainer(s)
+		m.dialog = dialog.NewExplainer(s)
 	case keymap.SaveReport:
-		m.dialog = newReportDialog(s)
+		m.dialog = dialog.NewReportDialog(s)
 	case keymap.SavePackets:
-		m.dialog = newPacketsDialog(s)
+		m.dialog = dialog.NewPacketsDialog(s)
 	case keymap.CopyText:
 		s.Copy(m.current().selected(s))
 	default:

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/dialog"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 )
 
@@ -58,7 +59,7 @@ func pressAtRandom(d *driver, random *rand.Rand) {
 			d.fireTimers()
 		default:
 			// A random name could be a path to anywhere.
-			if _, saving := d.dialog.(*saveDialog); saving && key == "enter" {
+			if _, saving := d.dialog.(*dialog.SaveDialog); saving && key == "enter" {
 				key = "esc"
 			}
 			d.keys(key)

@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/dialog"
 	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
@@ -189,7 +190,7 @@ func TestFilterCompletesPointsAtFaultsAndNarrows(t *testing.T) {
 			d.Errorf("the caret is not under the fault, or the filter was taken:\n%s", d.text())
 		}
 		d.keys("ctrl+u f a t tab")
-		if got := strings.TrimSpace(d.dialog.(*filterPrompt).editor.Text()); got != "fate" {
+		if got := strings.TrimSpace(d.dialog.(*dialog.FilterPrompt).Editor.Text()); got != "fate" {
 			d.Errorf("fat completes to %q", got)
 		}
 		d.enter("esc /", `type == "input" && fate == "recovered"`)

@@ -1,4 +1,4 @@
-package tui
+package dialog
 
 import (
 	"context"
@@ -17,9 +17,9 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// saveDialog asks for a file's name and for one of two forms, then writes it.
+// SaveDialog asks for a file's name and for one of two forms, then writes it.
 // It never replaces a file.
-type saveDialog struct {
+type SaveDialog struct {
 	title, subject string
 	forms          [2]saveForm
 	form           int
@@ -43,11 +43,11 @@ type saveForm struct {
 
 const rawBytesWarning = "Raw bytes can hold passwords, tokens and chat. Check before you share the file."
 
-func newSaveDialog(title, subject, name string, forms [2]saveForm) *saveDialog {
-	return &saveDialog{title: title, subject: subject, forms: forms, editor: widget.NewLineEditor(name), offered: name}
+func newSaveDialog(title, subject, name string, forms [2]saveForm) *SaveDialog {
+	return &SaveDialog{title: title, subject: subject, forms: forms, editor: widget.NewLineEditor(name), offered: name}
 }
 
-func (d *saveDialog) prepare(s *session.Session) bool {
+func (d *SaveDialog) Prepare(s *session.Session) bool {
 	if offered := d.offered; offered != "" {
 		d.name.Want(s, offered, func(context.Context) (string, error) { return unusedName(offered), nil })
 		if d.name.Done && d.editor.Text() == offered {
@@ -107,7 +107,7 @@ func writeNew(ctx context.Context, path string, write func(context.Context, stri
 	return write(ctx, path)
 }
 
-func (d *saveDialog) handle(_ *session.Session, msg tea.Msg) dialog {
+func (d *SaveDialog) Handle(_ *session.Session, msg tea.Msg) Dialog {
 	switch key := widget.Pressed(msg); {
 	case key == "esc":
 		d.write.Abandon(func(int) bool { return true })
@@ -125,11 +125,11 @@ func (d *saveDialog) handle(_ *session.Session, msg tea.Msg) dialog {
 	return d
 }
 
-func (*saveDialog) hints() []keymap.Hint {
+func (*SaveDialog) Hints() []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("save", keymap.Open), keymap.HintFor("other form", keymap.NextPane), keymap.HintFor("cancel", keymap.Back)}
 }
 
-func (d *saveDialog) draw(_ *session.Session, area screen.Area) {
+func (d *SaveDialog) Draw(_ *session.Session, area screen.Area) {
 	const width = 88
 	lines := []screen.Line{nil}
 	for i, form := range d.forms {

@@ -1,4 +1,4 @@
-package tui
+package dialog
 
 import (
 	tea "charm.land/bubbletea/v2"
@@ -8,12 +8,12 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/session"
 )
 
-// dialog lies over the view and takes all keys.
-type dialog interface {
+// Dialog lies over the view and takes all keys.
+type Dialog interface {
 	// prepare starts its jobs, and reports whether the dialog is still needed.
-	prepare(s *session.Session) bool
-	draw(s *session.Session, area screen.Area)
+	Prepare(s *session.Session) bool
+	Draw(s *session.Session, area screen.Area)
 	// handle takes a key or a paste, and returns the dialog to show next, if any.
-	handle(s *session.Session, msg tea.Msg) dialog
-	hints() []keymap.Hint
+	Handle(s *session.Session, msg tea.Msg) Dialog
+	Hints() []keymap.Hint
 }

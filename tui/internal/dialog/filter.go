@@ -1,4 +1,4 @@
-package tui
+package dialog
 
 import (
 	"errors"
@@ -12,9 +12,9 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// filterPrompt edits the filter, and checks it as it is typed.
-type filterPrompt struct {
-	editor widget.LineEditor
+// FilterPrompt edits the filter, and checks it as it is typed.
+type FilterPrompt struct {
+	Editor widget.LineEditor
 	fault  *filter.Error
 	// refused says that the user tried to apply the faulty text.
 	refused bool
@@ -24,35 +24,35 @@ type filterPrompt struct {
 	chosen int
 }
 
-func newFilterPrompt(s *session.Session) dialog {
-	p := &filterPrompt{editor: widget.NewLineEditor("")}
+func NewFilterPrompt(s *session.Session) Dialog {
+	p := &FilterPrompt{Editor: widget.NewLineEditor("")}
 	if s.Filter != nil {
-		p.editor = widget.NewLineEditor(s.Filter.String())
+		p.Editor = widget.NewLineEditor(s.Filter.String())
 	}
 	p.review(s)
 	return p
 }
 
-func (p *filterPrompt) review(s *session.Session) {
-	p.base, p.chosen, p.refused = p.editor.Text(), -1, false
-	p.offer = s.Names.Complete(p.base, p.editor.Cursor())
+func (p *FilterPrompt) review(s *session.Session) {
+	p.base, p.chosen, p.refused = p.Editor.Text(), -1, false
+	p.offer = s.Names.Complete(p.base, p.Editor.Cursor())
 	p.check()
 }
 
-func (p *filterPrompt) check() {
+func (p *FilterPrompt) check() {
 	p.fault = nil
-	_, err := filter.Compile(p.editor.Text())
+	_, err := filter.Compile(p.Editor.Text())
 	errors.As(err, &p.fault)
 }
 
-func (*filterPrompt) prepare(*session.Session) bool { return true }
+func (*FilterPrompt) Prepare(*session.Session) bool { return true }
 
-func (p *filterPrompt) handle(s *session.Session, msg tea.Msg) dialog {
+func (p *FilterPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
 	switch key, count := widget.Pressed(msg), len(p.offer.Candidates); key {
 	case "esc":
 		return nil
 	case "enter":
-		if p.refused = s.SetFilter(p.editor.Text()) != nil; !p.refused {
+		if p.refused = s.SetFilter(p.Editor.Text()) != nil; !p.refused {
 			return nil
 		}
 	case "tab", "shift+tab":
@@ -60,24 +60,24 @@ func (p *filterPrompt) handle(s *session.Session, msg tea.Msg) dialog {
 			break
 		}
 		p.chosen = widget.Choose(key == "tab", p.chosen+1, max(p.chosen, 0)+count-1) % count
-		p.editor.Set(p.offer.Apply(p.base, p.offer.Candidates[p.chosen]))
+		p.Editor.Set(p.offer.Apply(p.base, p.offer.Candidates[p.chosen]))
 		if p.check(); count == 1 {
 			p.review(s)
 		}
 	default:
-		p.editor.Edit(msg)
+		p.Editor.Edit(msg)
 		p.review(s)
 	}
 	return p
 }
 
-func (*filterPrompt) hints() []keymap.Hint {
+func (*FilterPrompt) Hints() []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("apply", keymap.Open), keymap.HintFor("complete", keymap.NextPane), keymap.HintFor("cancel", keymap.Back)}
 }
 
-func (p *filterPrompt) draw(_ *session.Session, area screen.Area) {
+func (p *FilterPrompt) Draw(_ *session.Session, area screen.Area) {
 	box := widget.PromptBox(area, 4, "Filter")
-	start := p.editor.Draw(box.Row(0))
+	start := p.Editor.Draw(box.Row(0))
 	switch {
 	case p.fault != nil:
 		style := widget.Choose(p.refused, screen.Error|screen.Bold, screen.Warning)
@@ -88,7 +88,7 @@ func (p *filterPrompt) draw(_ *session.Session, area screen.Area) {
 		} else {
 			box.Print(0, 2, style.Text(p.fault.Message))
 		}
-	case p.editor.Text() == "":
+	case p.Editor.Text() == "":
 		box.Print(0, 1, screen.Dim.Text(`such as  type == "input" && fate == "lost"  or  rtt_ms > 100`))
 	}
 	var line screen.Line

@@ -1,4 +1,4 @@
-package tui
+package dialog
 
 import (
 	"slices"
@@ -22,14 +22,14 @@ type reader struct {
 	pager widget.Pager
 }
 
-func (r *reader) prepare(s *session.Session) bool {
+func (r *reader) Prepare(s *session.Session) bool {
 	if r.fetch != nil {
 		r.fetch(s)
 	}
 	return true
 }
 
-func (r *reader) draw(s *session.Session, area screen.Area) {
+func (r *reader) Draw(s *session.Session, area screen.Area) {
 	const widest = 140
 	width := min(area.W, widest)
 	lines := r.lines(s, width-4)
@@ -44,7 +44,7 @@ func popUp(area screen.Area, width, rows int, title ...screen.Span) screen.Area 
 	return box.Box(true, title...)
 }
 
-func (r *reader) handle(s *session.Session, msg tea.Msg) dialog {
+func (r *reader) Handle(s *session.Session, msg tea.Msg) Dialog {
 	key, ok := msg.(tea.KeyPressMsg)
 	if !ok {
 		return r
@@ -53,18 +53,18 @@ func (r *reader) handle(s *session.Session, msg tea.Msg) dialog {
 	case a == keymap.CopyText:
 		s.Copy(widget.PlainText(r.lines(s, 0)))
 	case a == keymap.SaveReport && s.Conn != nil:
-		return newReportDialog(s)
+		return NewReportDialog(s)
 	case !r.pager.Scroll(a):
 		return nil
 	}
 	return r
 }
 
-func (*reader) hints() []keymap.Hint {
+func (*reader) Hints() []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("scroll", keymap.Up, keymap.Down), keymap.HintFor("copy", keymap.CopyText), keymap.HintFor("report", keymap.SaveReport), keymap.HintFor("close", keymap.Back)}
 }
 
-func newWarnings() dialog {
+func NewWarnings() Dialog {
 	return &reader{title: screen.Line{screen.Bold.Text("About this capture")}, lines: func(s *session.Session, _ int) (lines []screen.Line) {
 		for _, warning := range s.CaptureWarnings() {
 			lines = append(lines, screen.Line{screen.Warning.Text("▲  "), screen.Plain.Text(warning)})
@@ -76,7 +76,7 @@ func newWarnings() dialog {
 	}}
 }
 
-func newHelp() dialog {
+func NewHelp() Dialog {
 	return &reader{title: screen.Line{screen.Bold.Text("Keys and symbols")}, lines: func(_ *session.Session, width int) []screen.Line {
 		keys := keyHelp()
 		if width >= 120 {
@@ -125,8 +125,8 @@ func symbolHelp() []screen.Line {
 	return lines
 }
 
-// newExplainer shows the story of what lies under the cursor.
-func newExplainer(s *session.Session) dialog {
+// NewExplainer shows the story of what lies under the cursor.
+func NewExplainer(s *session.Session) Dialog {
 	var story session.Explanation
 	f, time := s.FindingHere(), s.Cursor.Time
 	title := screen.Line{screen.Bold.Text("Around " + words.Clock(time))}

@@ -1,4 +1,4 @@
-package tui
+package dialog
 
 import (
 	"context"
@@ -14,8 +14,8 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// newReportDialog saves the finding at the cursor, or else the connection's nearest.
-func newReportDialog(s *session.Session) dialog {
+// NewReportDialog saves the finding at the cursor, or else the connection's nearest.
+func NewReportDialog(s *session.Session) Dialog {
 	f := s.FindingHere()
 	elsewhere := f == nil
 	if elsewhere {

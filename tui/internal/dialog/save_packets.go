@@ -1,4 +1,4 @@
-package tui
+package dialog
 
 import (
 	"context"
@@ -13,8 +13,8 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// newPacketsDialog saves the datagrams of the range, or all so far, as a capture file.
-func newPacketsDialog(s *session.Session) dialog {
+// NewPacketsDialog saves the datagrams of the range, or all so far, as a capture file.
+func NewPacketsDialog(s *session.Session) Dialog {
 	if !s.HasBytes() {
 		s.Say(widget.NoBytes)
 		return nil

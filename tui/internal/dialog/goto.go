@@ -1,4 +1,4 @@
-package tui
+package dialog
 
 import (
 	"context"
@@ -37,9 +37,9 @@ type framePlace struct {
 	time float64
 }
 
-func newGoToPrompt() dialog { return &goToPrompt{editor: widget.NewLineEditor("")} }
+func NewGoToPrompt() Dialog { return &goToPrompt{editor: widget.NewLineEditor("")} }
 
-func (p *goToPrompt) handle(s *session.Session, msg tea.Msg) dialog {
+func (p *goToPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
 	p.err, p.frame = nil, 0
 	switch widget.Pressed(msg) {
 	case "esc":
@@ -124,7 +124,7 @@ func (p *goToPrompt) goToFrame(s *session.Session, frame int64) error {
 	return nil
 }
 
-func (p *goToPrompt) prepare(s *session.Session) bool {
+func (p *goToPrompt) Prepare(s *session.Session) bool {
 	frame, connections := p.frame, s.Survey.Connections
 	if frame == 0 {
 		return true
@@ -153,11 +153,11 @@ func findFrame(ctx context.Context, capture *inspect.Capture, connections []*rec
 	return framePlace{}, fmt.Errorf("no UDP datagram at hand ends in frame %d", frame)
 }
 
-func (*goToPrompt) hints() []keymap.Hint {
+func (*goToPrompt) Hints() []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("go", keymap.Open), keymap.HintFor("cancel", keymap.Back)}
 }
 
-func (p *goToPrompt) draw(_ *session.Session, area screen.Area) {
+func (p *goToPrompt) Draw(_ *session.Session, area screen.Area) {
 	box := widget.PromptBox(area, 3, "Go to")
 	line, rest := box.SplitY(1)
 	p.editor.Draw(line)
