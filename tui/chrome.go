@@ -30,11 +30,11 @@ func (m *model) draw(area screen.Area) {
 	case v == nil:
 		m.drawNoConnections(body)
 	case m.Tab == session.ConnectionsID || m.Tab == session.FindingsID:
-		v.draw(&m.Session, body)
+		v.Draw(&m.Session, body)
 	default:
 		line, rest := body.SplitY(1)
 		m.drawConnectionLine(line.Padded())
-		v.draw(&m.Session, rest)
+		v.Draw(&m.Session, rest)
 	}
 	if m.dialog != nil {
 		body.OnPointer(func(screen.Pointer) {})
@@ -85,9 +85,9 @@ func (m *model) drawTabs(area screen.Area) {
 	x := 0
 	for id, v := range m.views {
 		label := strconv.Itoa(id + 1)
-		spans := screen.Line{screen.Accent.Text(" " + label), screen.Dim.Text(" " + v.title() + " ")}
+		spans := screen.Line{screen.Accent.Text(" " + label), screen.Dim.Text(" " + v.Title() + " ")}
 		if session.ViewID(id) == m.Tab {
-			spans = screen.Line{(screen.Accent | screen.Bold | screen.Inverse).Text("[" + label + " " + v.title() + "]")}
+			spans = screen.Line{(screen.Accent | screen.Bold | screen.Inverse).Text("[" + label + " " + v.Title() + "]")}
 		} else if area.W < 80 {
 			spans = screen.Line{screen.Accent.Text(" " + label + " ")}
 		}
@@ -158,7 +158,7 @@ func (m *model) drawFooter(area screen.Area) {
 	if v == nil {
 		return
 	}
-	x, hints := 0, v.hints(&m.Session)
+	x, hints := 0, v.Hints(&m.Session)
 	if m.Streaming() {
 		hints = append([]keymap.Hint{keymap.HintFor(widget.Choose(m.Following(), "pause", "follow"), keymap.Play), keymap.HintFor("save", keymap.SavePackets)}, hints...)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/view"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -182,8 +183,8 @@ func (d *driver) lacks(unwanted string) {
 func (d *driver) lane(name string) string {
 	d.Helper()
 	for line := range strings.Lines(d.text()) {
-		if cells := []rune(strings.TrimSuffix(line, "\n") + strings.Repeat(" ", gutter)); strings.TrimSpace(string(cells[1:gutter])) == name {
-			return strings.TrimRight(string(cells[gutter:]), " ")
+		if cells := []rune(strings.TrimSuffix(line, "\n") + strings.Repeat(" ", view.Gutter)); strings.TrimSpace(string(cells[1:view.Gutter])) == name {
+			return strings.TrimRight(string(cells[view.Gutter:]), " ")
 		}
 	}
 	d.Fatalf("no lane %q:\n%s", name, d.text())

@@ -14,12 +14,13 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/view"
 )
 
 type model struct {
 	session.Session
-	views       [session.ViewCount]view
-	connections *connectionsView
+	views       [session.ViewCount]view.View
+	connections *view.ConnectionsView
 	dialog      dialog.Dialog
 	// wanted is what the options name and the capture has not yet shown.
 	wanted Options
@@ -40,9 +41,9 @@ func newModel(ctx context.Context, capture *inspect.Capture, options Options) (*
 		return tea.Tick(delay, func(time.Time) tea.Msg { return msg })
 	}
 	m.Survey = session.NewSurvey(&inspect.Overview{Total: -1})
-	lanes := &timelineView{zoom: 1}
-	m.connections = &connectionsView{preview: lanes}
-	m.views = [session.ViewCount]view{m.connections, lanes, &packetsView{}, &eventsView{}, newWorldView(), &bandwidthView{}, &findingsView{}}
+	lanes := &view.TimelineView{Zoom: 1}
+	m.connections = &view.ConnectionsView{Preview: lanes}
+	m.views = [session.ViewCount]view.View{m.connections, lanes, &view.PacketsView{}, &view.EventsView{}, view.NewWorldView(), &view.BandwidthView{}, &view.FindingsView{}}
 
 	if options.From > 0 || options.To > 0 {
 		m.Selection = session.Selection{Anchor: record.Seconds(options.From), Far: math.Inf(1), Active: true}
@@ -109,7 +110,7 @@ func (m *model) settle() tea.Cmd {
 		m.dialog = nil
 	}
 	if v := m.current(); v != nil {
-		v.prepare(&m.Session)
+		v.Prepare(&m.Session)
 		m.Conn.Load(&m.Session)
 	}
 	cmds := m.Pending
@@ -141,7 +142,7 @@ func (m *model) openWanted() {
 }
 
 // current returns the view on show, or nil if there is nothing for it to show.
-func (m *model) current() view {
+func (m *model) current() view.View {
 	if m.Conn == nil {
 		return nil
 	}
@@ -165,7 +166,7 @@ func (m *model) press(msg tea.KeyPressMsg) {
 	switch v := m.current(); {
 	case a == keymap.SwitchView:
 		m.Show(session.ViewID(key[0] - '1'))
-	case m.actAnywhere(a), v == nil, v.act(&m.Session, a):
+	case m.actAnywhere(a), v == nil, v.Act(&m.Session, a):
 	default:
 		m.actOnConnection(a)
 	}
@@ -207,9 +208,9 @@ func (m *model) actOnConnection(a keymap.Action) {
 	s := &m.Session
 	switch a {
 	case keymap.NextConnection:
-		m.connections.step(s, 1)
+		m.connections.Step(s, 1)
 	case keymap.PreviousConnection:
-		m.connections.step(s, -1)
+		m.connections.Step(s, -1)
 	case keymap.NextFinding:
 		s.StepFinding(1)
 	case keymap.PreviousFinding:
@@ -237,7 +238,7 @@ func (m *model) actOnConnection(a keymap.Action) {
 	case keymap.SavePackets:
 		m.dialog = dialog.NewPacketsDialog(s)
 	case keymap.CopyText:
-		s.Copy(m.current().selected(s))
+		s.Copy(m.current().Selected(s))
 	default:
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/view"
 )
 
 // plotHas fails unless each mark is in the World view's plot, above its legend.
@@ -58,8 +59,8 @@ func TestEachShotShowsItsRewindAndItsTarget(t *testing.T) {
 			d.keys("t")
 			d.shows(fmt.Sprintf("shot %d: ", shot.Tick))
 			if shot.Outcome == record.ShotDenied {
-				d.shows(fmt.Sprintf("on screen only; rewound %.0f ms", *shot.Rewind), "seen at "+positionText(shot.SeenPos),
-					"was "+distanceText(shot.TargetPos.Distance(*shot.SeenPos), "m")+" away")
+				d.shows(fmt.Sprintf("on screen only; rewound %.0f ms", *shot.Rewind), "seen at "+view.PositionText(shot.SeenPos),
+					"was "+view.DistanceText(shot.TargetPos.Distance(*shot.SeenPos), "m")+" away")
 				d.plotHas("VTX")
 			}
 		}
@@ -108,19 +109,19 @@ func TestSmoothingDrawsBothMethodsWithAnAdjustableDelay(t *testing.T) {
 // given the records of a straight pass.
 func drawnAsInFull(d *driver) smoothing.Drawn {
 	d.Helper()
-	view := d.views[session.WorldID].(*worldView)
-	key, got := view.overlay.scene.Key, *view.chosenDrawn(&d.Session)
+	world := d.views[session.WorldID].(*view.WorldView)
+	key, got := world.Overlay.Scene.Key, *world.ChosenDrawn(&d.Session)
 	lost := map[int64]bool{}
 	for _, p := range records[*record.Packet](d, d.Capture, d.Conn.Conn, record.TypePacket) {
 		lost[p.Frame] = lost[p.Frame] || p.Captured && p.Fate.Lost()
 	}
 	var around []smoothing.Sighting
 	for _, s := range records[*record.Snapshot](d, d.Capture, d.Conn.Conn, record.TypeSnapshot) {
-		if math.Abs(s.Time-key.now) < 3 {
+		if math.Abs(s.Time-key.Now) < 3 {
 			around = append(around, smoothing.Sighting{Snapshot: s, Lost: lost[s.Frame]})
 		}
 	}
-	want := (&drawnScene{entities: smoothing.Draw(key.timing, key.delay, key.now, around)}).find(got.ID)
+	want := (&view.DrawnScene{Entities: smoothing.Draw(key.Timing, key.Delay, key.Now, around)}).Find(got.ID)
 	// More snapshots set the server's clock a little differently.
 	slack := want.Server.Distance(*want.Interpolated) / 10
 	if got.Interpolated.Distance(*want.Interpolated) > slack || got.Extrapolated.Distance(*want.Extrapolated) > slack {

@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/dialog"
 	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/view"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -130,7 +131,7 @@ func TestWorldPlaysPausesAndShowsAnEntity(t *testing.T) {
 			d.Errorf("at the desync the server and the replay are not drawn apart:\n%s", plot)
 		}
 		d.keys("down")
-		d.shows(fmt.Sprintf("╭ entity %d ", d.views[session.WorldID].(*worldView).entity))
+		d.shows(fmt.Sprintf("╭ entity %d ", d.views[session.WorldID].(*view.WorldView).Entity))
 
 		start := d.Cursor.Time
 		d.keys("space")

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"math"
@@ -13,13 +13,13 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// gutter is the width of the lanes' names.
-const gutter = 13
+// Gutter is the width of the lanes' names.
+const Gutter = 13
 
-// timelineView draws a connection as lanes over the axis.
-type timelineView struct {
+// TimelineView draws a connection as lanes over the axis.
+type TimelineView struct {
 	// zoom is the number of columns in a cell.
-	zoom int
+	Zoom int
 	// first is the leftmost cell, counted from column 0, and width the number on show.
 	first, width int
 	scroll       int
@@ -35,46 +35,46 @@ type cellsKey struct {
 	version, first, zoom, width int
 }
 
-func (*timelineView) title() string            { return "Timeline" }
-func (*timelineView) prepare(*session.Session) {}
+func (*TimelineView) Title() string            { return "Timeline" }
+func (*TimelineView) Prepare(*session.Session) {}
 
-func (v *timelineView) act(s *session.Session, a keymap.Action) bool {
+func (v *TimelineView) Act(s *session.Session, a keymap.Action) bool {
 	switch a {
 	case keymap.Up:
 		v.scroll--
 	case keymap.Down:
 		v.scroll++
 	case keymap.ZoomIn:
-		v.setZoom(s, v.zoom/2)
+		v.setZoom(s, v.Zoom/2)
 	case keymap.ZoomOut:
 		first, last := s.Conn.Index.Columns()
-		v.setZoom(s, min(v.zoom*2, max(v.zoom, v.fitting(first, last))))
+		v.setZoom(s, min(v.Zoom*2, max(v.Zoom, v.fitting(first, last))))
 	case keymap.ZoomToFit:
 		v.fit(s)
 	case keymap.Open:
 		s.Show(session.PacketsID)
 	default:
-		return s.MoveAlong(a, v.zoom, v.zoom*v.width*3/4)
+		return s.MoveAlong(a, v.Zoom, v.Zoom*v.width*3/4)
 	}
 	return true
 }
 
 // setZoom keeps the cursor where it is on the screen.
-func (v *timelineView) setZoom(s *session.Session, zoom int) {
+func (v *TimelineView) setZoom(s *session.Session, zoom int) {
 	x := v.cellOf(s.Column())
-	v.zoom = max(1, zoom)
+	v.Zoom = max(1, zoom)
 	v.first += v.cellOf(s.Column()) - x
 }
 
-func (v *timelineView) fitting(first, last int) int { return (last-first)/max(1, v.width-1) + 1 }
+func (v *TimelineView) fitting(first, last int) int { return (last-first)/max(1, v.width-1) + 1 }
 
-func (v *timelineView) fit(s *session.Session) {
+func (v *TimelineView) fit(s *session.Session) {
 	first, last := s.Conn.Index.Columns()
 	if from, to, ok := s.SelectedColumns(); ok {
 		first, last = max(first, from), min(last, to)
 	}
-	if zoom := max(1, v.fitting(first, last)); zoom != v.zoom {
-		v.zoom = zoom
+	if zoom := max(1, v.fitting(first, last)); zoom != v.Zoom {
+		v.Zoom = zoom
 		v.first += v.cellOf(first)
 	} else {
 		v.setZoom(s, 1)
@@ -82,23 +82,23 @@ func (v *timelineView) fit(s *session.Session) {
 }
 
 // fitFlow opens an unrecognised flow whole, as it has no ticks to look at closely.
-func (v *timelineView) fitFlow(s *session.Session) {
+func (v *TimelineView) fitFlow(s *session.Session) {
 	switch c := s.Conn; {
 	case c.Recognised() && v.fitted != 0:
-		v.zoom, v.fitted = 1, 0
+		v.Zoom, v.fitted = 1, 0
 	case !c.Recognised() && v.fitted != c.Conn && c.Ended:
-		v.zoom, v.fitted = max(1, v.fitting(c.Index.Columns())), c.Conn
+		v.Zoom, v.fitted = max(1, v.fitting(c.Index.Columns())), c.Conn
 	}
 }
 
 // cellOf returns the place on the screen of a column.
-func (v *timelineView) cellOf(column int) int {
-	return int(math.Floor(float64(column)/float64(v.zoom))) - v.first
+func (v *TimelineView) cellOf(column int) int {
+	return int(math.Floor(float64(column)/float64(v.Zoom))) - v.first
 }
 
-func (v *timelineView) columnOf(cell int) int { return (v.first + cell) * v.zoom }
+func (v *TimelineView) columnOf(cell int) int { return (v.first + cell) * v.Zoom }
 
-func (*timelineView) hints(s *session.Session) []keymap.Hint {
+func (*TimelineView) Hints(s *session.Session) []keymap.Hint {
 	if !s.Conn.Recognised() {
 		return []keymap.Hint{
 			keymap.HintFor("move", keymap.Left, keymap.Right), keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut), keymap.HintFor("fit", keymap.ZoomToFit), keymap.HintFor("packets", keymap.Open),
@@ -122,7 +122,7 @@ func (*timelineView) hints(s *session.Session) []keymap.Hint {
 	return hints
 }
 
-func (*timelineView) selected(s *session.Session) string {
+func (*TimelineView) Selected(s *session.Session) string {
 	lines := append([]screen.Line{momentTitle(s)}, momentLines(s)...)
 	if s.Conn.Index.HasReplay || s.Conn.Index.HasPrediction {
 		lines = append(lines, replayLines(s)...)
@@ -132,14 +132,14 @@ func (*timelineView) selected(s *session.Session) string {
 
 // scrollToCursor moves the window as little as keeps the cursor in it, or on a
 // jump puts the cursor a third of the way in.
-func (v *timelineView) scrollToCursor(s *session.Session) {
+func (v *TimelineView) scrollToCursor(s *session.Session) {
 	x, margin := v.cellOf(s.Column()), v.width/8
 	switch {
 	case s.Following():
 		v.first += x - (v.width - 2)
 	case x < 0 || x >= v.width || s.Cursor.Finding != nil:
 		v.first += x - v.width/3
-	case v.zoom == 1:
+	case v.Zoom == 1:
 		v.first += x - min(max(x, margin), v.width-1-margin)
 	}
 	first, last := s.Conn.Index.Columns()
@@ -147,17 +147,17 @@ func (v *timelineView) scrollToCursor(s *session.Session) {
 	v.first += max(0, v.cellOf(min(first, s.Column())))
 }
 
-func (v *timelineView) draw(s *session.Session, area screen.Area) {
+func (v *TimelineView) Draw(s *session.Session, area screen.Area) {
 	index := s.Conn.Index
 	if !index.Extent().Known {
 		drawAbsence(s, area, "packets yet", "Nothing of this connection has settled so far.")
 		return
 	}
-	v.width = max(1, area.W-gutter-1)
+	v.width = max(1, area.W-Gutter-1)
 	v.fitFlow(s)
 	v.scrollToCursor(s)
-	cells := v.cells.Get(cellsKey{index, index.Version, v.first, v.zoom, v.width}, func() []timeline.Cell {
-		return index.Cells(v.columnOf(0), v.zoom, v.width)
+	cells := v.cells.Get(cellsKey{index, index.Version, v.first, v.Zoom, v.width}, func() []timeline.Cell {
+		return index.Cells(v.columnOf(0), v.Zoom, v.width)
 	})
 
 	top, bottom := area.SplitY(area.H - detailHeight(s, area))
@@ -172,11 +172,11 @@ func (v *timelineView) draw(s *session.Session, area screen.Area) {
 
 // laneBody names a lane and returns the area of its cells.
 func laneBody(area screen.Area, name screen.Span) screen.Area {
-	area.Sub(1, 0, gutter-2, 1).Print(0, 0, name)
-	return area.Sub(gutter, 0, area.W-gutter-1, area.H)
+	area.Sub(1, 0, Gutter-2, 1).Print(0, 0, name)
+	return area.Sub(Gutter, 0, area.W-Gutter-1, area.H)
 }
 
-func (v *timelineView) drawLanes(s *session.Session, area screen.Area, cells []timeline.Cell) {
+func (v *TimelineView) drawLanes(s *session.Session, area screen.Area, cells []timeline.Cell) {
 	rulers, room := area.SplitY(widget.Choose(area.H >= 22 && len(s.Conn.Index.Ticks) > 0, 2, 1))
 	v.drawRulers(s, rulers)
 
@@ -194,7 +194,7 @@ func (v *timelineView) drawLanes(s *session.Session, area screen.Area, cells []t
 			top := widget.Choose(l.note == "", rows.H-1, 0)
 			laneBody(rows.Row(top+1), screen.Dim.Text(l.note))
 			laneBody(rows.Row(top), l.name)
-			l.draw(laneBody(rows, screen.Span{}))
+			l.Draw(laneBody(rows, screen.Span{}))
 			y += l.height
 		}
 	}
@@ -205,20 +205,20 @@ func (v *timelineView) drawLanes(s *session.Session, area screen.Area, cells []t
 		room.Put(0, room.H-1, '↓', screen.Accent)
 	}
 
-	body := area.Sub(gutter, rulers.H, v.width, y)
+	body := area.Sub(Gutter, rulers.H, v.width, y)
 	if first, last, ok := s.SelectedColumns(); ok {
 		body.Sub(v.cellOf(first), 0, v.cellOf(last)-v.cellOf(first)+1, body.H).Apply(screen.Shaded)
 	}
 	body.Sub(v.cellOf(s.Column()), 0, 1, body.H).Apply(screen.Selected)
-	area.Sub(gutter, 0, v.width, area.H).OnPointer(func(p screen.Pointer) { v.point(s, p) })
+	area.Sub(Gutter, 0, v.width, area.H).OnPointer(func(p screen.Pointer) { v.point(s, p) })
 }
 
-func (v *timelineView) point(s *session.Session, p screen.Pointer) {
+func (v *TimelineView) point(s *session.Session, p screen.Pointer) {
 	switch p.Gesture {
 	case screen.WheelUp:
-		v.act(s, keymap.ZoomIn)
+		v.Act(s, keymap.ZoomIn)
 	case screen.WheelDown:
-		v.act(s, keymap.ZoomOut)
+		v.Act(s, keymap.ZoomOut)
 	case screen.Click:
 		s.MoveToColumn(v.columnOf(p.X))
 		v.pressed = s.Cursor.Time
@@ -228,12 +228,12 @@ func (v *timelineView) point(s *session.Session, p screen.Pointer) {
 	}
 }
 
-func (v *timelineView) drawRulers(s *session.Session, area screen.Area) {
+func (v *TimelineView) drawRulers(s *session.Session, area screen.Area) {
 	index := s.Conn.Index
 	hasTicks, cursor := len(index.Ticks) > 0, v.cellOf(s.Column())
 	// Where ticks count up one by one, this puts the labels on round numbers.
 	phase := 0
-	if hasTicks && v.zoom == 1 && !s.Conn.Traits.SparseTicks {
+	if hasTicks && v.Zoom == 1 && !s.Conn.Traits.SparseTicks {
 		t := &index.Ticks[min(index.TickFrom(v.columnOf(0)), len(index.Ticks)-1)]
 		phase = int(t.Tick) - t.Column
 	}
@@ -242,7 +242,7 @@ func (v *timelineView) drawRulers(s *session.Session, area screen.Area) {
 	}
 	last := area.Row(area.H - 1)
 	if hasTicks {
-		name := widget.Choose(v.zoom > 1, "tick ×"+strconv.Itoa(v.zoom), "tick")
+		name := widget.Choose(v.Zoom > 1, "tick ×"+strconv.Itoa(v.Zoom), "tick")
 		v.drawRuler(laneBody(last, screen.Dim.Text(name)), cursor, func(column int) string {
 			if t := index.TickAt(column); t != nil {
 				return strconv.FormatInt(t.Tick, 10)
@@ -250,7 +250,7 @@ func (v *timelineView) drawRulers(s *session.Session, area screen.Area) {
 			return ""
 		}, phase)
 	}
-	body := last.Sub(gutter, 0, v.width, 1)
+	body := last.Sub(Gutter, 0, v.width, 1)
 	for _, time := range s.Marks {
 		body.Put(v.cellOf(index.ColumnAt(time)), 0, '◇', screen.Accent|screen.Bold)
 	}
@@ -258,7 +258,7 @@ func (v *timelineView) drawRulers(s *session.Session, area screen.Area) {
 }
 
 // drawRuler leaves out a label that the cursor's arrow would cut into.
-func (v *timelineView) drawRuler(area screen.Area, cursor int, label func(column int) string, phase int) {
+func (v *TimelineView) drawRuler(area screen.Area, cursor int, label func(column int) string, phase int) {
 	const spacing = 10
 	free := 0
 	for x := range area.W {
@@ -272,7 +272,7 @@ func (v *timelineView) drawRuler(area screen.Area, cursor int, label func(column
 }
 
 // drawOverview shows the whole connection, with the part on show drawn heavy.
-func (v *timelineView) drawOverview(s *session.Session, area screen.Area) {
+func (v *TimelineView) drawOverview(s *session.Session, area screen.Area) {
 	index := s.Conn.Index
 	first, last := index.Columns()
 	scale := float64(area.W) / float64(last-first+1)

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"cmp"
@@ -16,12 +16,12 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// connectionsView lists the connections over the timeline of the selected one.
-type connectionsView struct {
+// ConnectionsView lists the connections over the timeline of the selected one.
+type ConnectionsView struct {
 	list    widget.List
 	order   int
 	rows    session.Job[connectionRows, []*record.Connection]
-	preview *timelineView
+	Preview *TimelineView
 }
 
 type connectionRows struct {
@@ -46,9 +46,9 @@ func connectionOrders() []connectionOrder {
 	}
 }
 
-func (*connectionsView) title() string { return "Connections" }
+func (*ConnectionsView) Title() string { return "Connections" }
 
-func (v *connectionsView) prepare(s *session.Session) {
+func (v *ConnectionsView) Prepare(s *session.Session) {
 	key := connectionRows{s.Survey, s.FilterFor(record.TypeConnection, record.TypeFinding), v.order}
 	v.rows.Want(s, key, func(context.Context) ([]*record.Connection, error) { return key.build(), nil })
 	if rows := v.rows.Value; v.rows.Has(key) && len(rows) > 0 && v.place(s) < 0 {
@@ -68,12 +68,12 @@ func (key connectionRows) build() []*record.Connection {
 	return rows
 }
 
-func (v *connectionsView) place(s *session.Session) int {
+func (v *ConnectionsView) place(s *session.Session) int {
 	return slices.IndexFunc(v.rows.Value, func(c *record.Connection) bool { return c.Conn == s.Conn.Conn })
 }
 
 // pick opens a connection at its worst finding, or live at its newest tick.
-func (v *connectionsView) pick(s *session.Session, c *record.Connection) {
+func (v *ConnectionsView) pick(s *session.Session, c *record.Connection) {
 	if s.Chosen = true; c.Conn != s.Conn.Conn {
 		s.OpenConnection(c)
 		s.Cursor.Placed = false
@@ -81,8 +81,8 @@ func (v *connectionsView) pick(s *session.Session, c *record.Connection) {
 	}
 }
 
-// step opens a neighbouring connection at the same time.
-func (v *connectionsView) step(s *session.Session, direction int) {
+// Step opens a neighbouring connection at the same time.
+func (v *ConnectionsView) Step(s *session.Session, direction int) {
 	rows := v.rows.Value
 	if v.rows.Key.filter == nil && v.order == 0 {
 		rows = s.Survey.WorstFirst
@@ -97,7 +97,7 @@ func (v *connectionsView) step(s *session.Session, direction int) {
 	s.OpenConnection(rows[(max(0, place)+direction+len(rows))%len(rows)])
 }
 
-func (v *connectionsView) act(s *session.Session, a keymap.Action) bool {
+func (v *ConnectionsView) Act(s *session.Session, a keymap.Action) bool {
 	rows := v.rows.Value
 	if row, ok := v.list.Target(a, v.place(s), len(rows)); ok {
 		v.pick(s, rows[row])
@@ -110,12 +110,12 @@ func (v *connectionsView) act(s *session.Session, a keymap.Action) bool {
 	case keymap.SortRows:
 		v.order = (v.order + 1) % len(connectionOrders())
 	default:
-		return v.preview.act(s, a)
+		return v.Preview.Act(s, a)
 	}
 	return true
 }
 
-func (*connectionsView) hints(s *session.Session) []keymap.Hint {
+func (*ConnectionsView) Hints(s *session.Session) []keymap.Hint {
 	if !s.Conn.Recognised() {
 		return []keymap.Hint{keymap.HintFor("select", keymap.Up, keymap.Down), keymap.HintFor("timeline", keymap.Open), keymap.HintFor("sort", keymap.SortRows), keymap.HintFor("filter", keymap.EditFilter)}
 	}
@@ -125,11 +125,11 @@ func (*connectionsView) hints(s *session.Session) []keymap.Hint {
 	}
 }
 
-func (*connectionsView) selected(s *session.Session) string {
+func (*ConnectionsView) Selected(s *session.Session) string {
 	return widget.PlainText(connectionFacts(s.Conn.Connection))
 }
 
-func (v *connectionsView) draw(s *session.Session, area screen.Area) {
+func (v *ConnectionsView) Draw(s *session.Session, area screen.Area) {
 	_, area = area.SplitY(drawIncidents(s, area.Sub(0, 0, area.W, area.H/7).Padded()))
 
 	rows := v.rows.Value
@@ -154,7 +154,7 @@ func (v *connectionsView) draw(s *session.Session, area screen.Area) {
 		above, rest = rest.SplitY(len(facts) + 1)
 		above.Padded().Lines(facts)
 	}
-	v.preview.draw(s, rest)
+	v.Preview.Draw(s, rest)
 }
 
 // drawIncidents returns the rows that it took. One incident may wrap; of several each gets a row.

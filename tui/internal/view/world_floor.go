@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"math"
@@ -59,7 +59,7 @@ func (f *floorPlan) bounds() [2]timeline.Range {
 	return [2]timeline.Range{{Max: float64(f.width) * f.edge, Known: true}, {Max: float64(f.depth) * f.edge, Known: true}}
 }
 
-func (f *floorPlan) draw(p plot) {
+func (f *floorPlan) Draw(p Plot) {
 	shades := []rune("░▒▓")
 	for y := range p.H {
 		for x := range p.W {
@@ -71,14 +71,14 @@ func (f *floorPlan) draw(p plot) {
 }
 
 // highest looks at every voxel whose middle is in a cell, so that thin walls show when zoomed out.
-func (f *floorPlan) highest(p plot, x, y int) (height int) {
+func (f *floorPlan) highest(p Plot, x, y int) (height int) {
 	across, along := p.point(x, y)
 	span := func(middle, size float64, count int) (from, to int) {
 		reach := max(0, size-f.edge) / 2
 		return int(min(max(math.Floor((middle-reach)/f.edge), 0), float64(count))), int(max(min(math.Floor((middle+reach)/f.edge), float64(count-1)), -1))
 	}
-	left, right := span(across, p.scale, f.width)
-	near, far := span(along, p.scale*cellAspect, f.depth)
+	left, right := span(across, p.Scale, f.width)
+	near, far := span(along, p.Scale*cellAspect, f.depth)
 	for row := near; row <= far; row++ {
 		for column := left; column <= right; column++ {
 			height = max(height, f.heights[row*f.width+column])

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"github.com/tickscope/tickscope/dissect/record"
@@ -10,7 +10,7 @@ import (
 
 // tamperLane draws the score as bars that are full at the threshold.
 func (m *laneMaker) tamperLane() lane {
-	return lane{name: screen.Bold.Text("tamper"), note: "of " + words.Quantity(record.TamperThreshold, ""), height: 1, tallest: 3, draw: func(area screen.Area) {
+	return lane{name: screen.Bold.Text("tamper"), note: "of " + words.Quantity(record.TamperThreshold, ""), height: 1, tallest: 3, Draw: func(area screen.Area) {
 		for x := range m.cells {
 			switch c := &m.cells[x]; {
 			case c.Tamper > record.TamperThreshold:

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"strings"
@@ -20,7 +20,7 @@ type hexDump struct {
 // hexWidth returns the width of a row: its offset, its bytes in hex, and as text.
 func hexWidth(perRow int) int { return 6 + 3*perRow + 1 + perRow }
 
-func (h *hexDump) act(a keymap.Action, tree *fieldTree) bool {
+func (h *hexDump) Act(a keymap.Action, tree *fieldTree) bool {
 	page := h.perRow * max(1, h.rows-1)
 	distance, ok := map[keymap.Action]int{
 		keymap.Left: -1, keymap.Right: 1, keymap.Up: -h.perRow, keymap.Down: h.perRow, keymap.PageUp: -page, keymap.PageDown: page, keymap.ToStart: -len(h.data), keymap.ToEnd: len(h.data),
@@ -36,9 +36,9 @@ func (h *hexDump) moveTo(offset int, tree *fieldTree) {
 	tree.reveal(h.buffer, h.offset)
 }
 
-func (h *hexDump) draw(area screen.Area, tree *fieldTree, focused bool, focus func()) {
+func (h *hexDump) Draw(area screen.Area, tree *fieldTree, focused bool, focus func()) {
 	field := &decode.Node{}
-	if row := tree.selected(); row != nil && row.node != nil {
+	if row := tree.Selected(); row != nil && row.node != nil {
 		field = row.node
 	}
 	buffer := tree.detail.Tree.Buffers[field.Buffer]
@@ -62,9 +62,9 @@ func (h *hexDump) draw(area screen.Area, tree *fieldTree, focused bool, focus fu
 		focus()
 		switch p.Gesture {
 		case screen.WheelUp:
-			h.act(keymap.Up, tree)
+			h.Act(keymap.Up, tree)
 		case screen.WheelDown:
-			h.act(keymap.Down, tree)
+			h.Act(keymap.Down, tree)
 		default:
 			x := widget.Choose(p.X > 6+3*h.perRow, p.X-7-3*h.perRow, (p.X-6)/3)
 			h.moveTo((h.top+p.Y)*h.perRow+min(max(x, 0), h.perRow-1), tree)

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"math"
@@ -20,20 +20,20 @@ type lane struct {
 	// note goes under the name of a lane that is tall enough.
 	note            string
 	height, tallest int
-	draw            func(screen.Area)
+	Draw            func(screen.Area)
 }
 
 // laneMaker makes the lanes that a connection has data for.
 type laneMaker struct {
 	*session.Session
-	view  *timelineView
+	view  *TimelineView
 	cells []timeline.Cell
 }
 
 func (m *laneMaker) lanes(room int) []lane {
 	var lanes []lane
 	if m.Conn.Recognised() {
-		lanes = append(lanes, lane{name: screen.Dim.Text("findings"), height: 1, draw: m.drawFindings})
+		lanes = append(lanes, lane{name: screen.Dim.Text("findings"), height: 1, Draw: m.drawFindings})
 	}
 	if m.Conn.Filter != nil {
 		lanes = append(lanes, m.symbols(screen.Accent.Text("matches"), func(c *timeline.Cell) widget.Symbol {
@@ -67,7 +67,7 @@ func (m *laneMaker) lanes(room int) []lane {
 }
 
 func (m *laneMaker) symbols(name screen.Span, pick func(*timeline.Cell) widget.Symbol) lane {
-	return lane{name: name, height: 1, draw: func(area screen.Area) {
+	return lane{name: name, height: 1, Draw: func(area screen.Area) {
 		for x := range m.cells {
 			if s := pick(&m.cells[x]); s.R != 0 {
 				area.Put(x, 0, s.R, s.Style)
@@ -91,7 +91,7 @@ func (m *laneMaker) chart(name screen.Span, style screen.Style, scale timeline.R
 		scale = timeline.Range{Max: shown.Max * headroom}
 		l.note = "≤ " + words.Quantity(math.Ceil(shown.Max), unit)
 	}
-	l.draw = func(area screen.Area) {
+	l.Draw = func(area screen.Area) {
 		for x, v := range values {
 			if !math.IsNaN(v) {
 				drawBar(area, x, (v-scale.Min)/max(scale.Size(), math.SmallestNonzeroFloat32), style)
@@ -150,7 +150,7 @@ func (m *laneMaker) keyLanes(room int) (lanes []lane) {
 	}
 	add := func(name screen.Span, mask uint64) {
 		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) widget.Symbol {
-			style := widget.Choose(c.InputFate() == record.InputLost && m.view.zoom == 1, screen.Error, screen.Client)
+			style := widget.Choose(c.InputFate() == record.InputLost && m.view.Zoom == 1, screen.Error, screen.Client)
 			switch {
 			case c.Held&mask != 0:
 				return widget.Symbol{'▆', style}
@@ -213,7 +213,7 @@ func (m *laneMaker) valueLanes() (lanes []lane) {
 func (m *laneMaker) verdictLanes() (lanes []lane) {
 	index := m.Conn.Index
 	if len(index.Ticks) > 0 {
-		lanes = append(lanes, lane{name: screen.Bold.Text("delivery"), height: 1, draw: m.drawDelivery})
+		lanes = append(lanes, lane{name: screen.Bold.Text("delivery"), height: 1, Draw: m.drawDelivery})
 	}
 	if index.HasReplay {
 		lanes = append(lanes, m.symbols(screen.Bold.Text("replay"), func(c *timeline.Cell) widget.Symbol { return widget.ReplaySymbol(c.ReplayStatus()) }))
@@ -239,7 +239,7 @@ func (m *laneMaker) drawDelivery(area screen.Area) {
 			return widget.Symbol{'L', screen.Warning}
 		}
 		return widget.InputSymbol(c.InputFate())
-	}).draw(area)
+	}).Draw(area)
 	// Lost inputs that no captured packet carried are known from their finding alone.
 	lost := widget.InputSymbol(record.InputLost)
 	for _, f := range m.Conn.Findings(m.Session) {
@@ -247,7 +247,7 @@ func (m *laneMaker) drawDelivery(area screen.Area) {
 			continue
 		}
 		for x := max(0, m.view.cellOf(f.First)); x <= min(m.view.cellOf(f.Last), len(m.cells)-1); x++ {
-			if m.cells[x].Inputs == 0 || m.view.zoom > 1 {
+			if m.cells[x].Inputs == 0 || m.view.Zoom > 1 {
 				area.Put(x, 0, lost.R, lost.Style)
 			}
 		}
@@ -260,7 +260,7 @@ func (m *laneMaker) predictionLane() lane {
 		largest = max(largest, m.cells[i].Unexplained)
 	}
 	note := widget.Choose(largest > 0, "≤ "+words.Quantity(largest, m.Conn.Index.Unit), "")
-	return lane{name: screen.Bold.Text("prediction"), note: note, height: 1, tallest: 2, draw: func(area screen.Area) {
+	return lane{name: screen.Bold.Text("prediction"), note: note, height: 1, tallest: 2, Draw: func(area screen.Area) {
 		for x := range m.cells {
 			switch c := &m.cells[x]; {
 			case c.Unexplained > 0:

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"context"
@@ -18,8 +18,8 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// findingsView ranks the findings of all connections, and explains the selected one.
-type findingsView struct {
+// FindingsView ranks the findings of all connections, and explains the selected one.
+type FindingsView struct {
 	list    widget.List
 	rows    session.Job[findingRows, []*record.Finding]
 	story   session.Explanation
@@ -34,9 +34,9 @@ type findingRows struct {
 	filter *filter.Filter
 }
 
-func (*findingsView) title() string { return "Findings" }
+func (*FindingsView) Title() string { return "Findings" }
 
-func (v *findingsView) prepare(s *session.Session) {
+func (v *FindingsView) Prepare(s *session.Session) {
 	key := findingRows{s.Survey, s.FilterFor(record.TypeFinding)}
 	v.rows.Want(s, key, func(context.Context) ([]*record.Finding, error) {
 		return slices.DeleteFunc(slices.Clone(key.survey.Findings), func(f *record.Finding) bool {
@@ -66,7 +66,7 @@ func (v *findingsView) prepare(s *session.Session) {
 	v.story.Want(s, v.current, 0)
 }
 
-func (v *findingsView) act(s *session.Session, a keymap.Action) bool {
+func (v *FindingsView) Act(s *session.Session, a keymap.Action) bool {
 	switch a {
 	case keymap.NextFinding:
 		return v.step(s, keymap.Down)
@@ -89,7 +89,7 @@ func (v *findingsView) act(s *session.Session, a keymap.Action) bool {
 	return true
 }
 
-func (v *findingsView) step(s *session.Session, a keymap.Action) bool {
+func (v *FindingsView) step(s *session.Session, a keymap.Action) bool {
 	moved := v.list.Move(a, len(v.rows.Value))
 	if moved {
 		s.MoveToFinding(v.rows.Value[v.list.Selected])
@@ -97,18 +97,18 @@ func (v *findingsView) step(s *session.Session, a keymap.Action) bool {
 	return moved
 }
 
-func (v *findingsView) hints(*session.Session) []keymap.Hint {
+func (v *FindingsView) Hints(*session.Session) []keymap.Hint {
 	return []keymap.Hint{
 		keymap.HintFor(widget.Choose(v.reading, "scroll", "select"), keymap.Up, keymap.Down), keymap.HintFor("timeline", keymap.Open), keymap.HintFor("report", keymap.SaveReport),
 		keymap.HintFor(widget.Choose(v.reading, "list", "explanation"), keymap.NextPane), keymap.HintFor("filter", keymap.EditFilter), keymap.HintFor("copy", keymap.CopyText),
 	}
 }
 
-func (v *findingsView) selected(s *session.Session) string {
+func (v *FindingsView) Selected(s *session.Session) string {
 	return widget.PlainText(v.explanationLines(s))
 }
 
-func (v *findingsView) draw(s *session.Session, area screen.Area) {
+func (v *FindingsView) Draw(s *session.Session, area screen.Area) {
 	rows := v.rows.Value
 	if len(rows) == 0 {
 		area.Sub(2, 1, min(area.W-4, widget.ProseWidth), area.H).Paragraphs(v.absence(s)...)
@@ -129,7 +129,7 @@ func (v *findingsView) draw(s *session.Session, area screen.Area) {
 	}
 }
 
-func (v *findingsView) explanationLines(s *session.Session) (lines []screen.Line) {
+func (v *FindingsView) explanationLines(s *session.Session) (lines []screen.Line) {
 	f := v.current
 	if f == nil {
 		return nil
@@ -148,7 +148,7 @@ func (v *findingsView) explanationLines(s *session.Session) (lines []screen.Line
 	return append(lines, v.story.Lines()...)
 }
 
-func (v *findingsView) absence(s *session.Session) []screen.Line {
+func (v *FindingsView) absence(s *session.Session) []screen.Line {
 	if len(s.Survey.Findings) > 0 {
 		return []screen.Line{{screen.Dim.Text("No finding matches the filter.")}}
 	}

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"context"
@@ -15,8 +15,8 @@ import (
 // remeasureSeconds is how much a growing connection must grow to be measured again.
 const remeasureSeconds = 5
 
-// bandwidthView says where the bytes of the connection, or of the range, went.
-type bandwidthView struct {
+// BandwidthView says where the bytes of the connection, or of the range, went.
+type BandwidthView struct {
 	usage     session.Job[measured, *bandwidth.Usage]
 	wanted    measured
 	breakdown int
@@ -45,9 +45,9 @@ func breakdowns() []breakdown {
 	}
 }
 
-func (*bandwidthView) title() string { return "Bandwidth" }
+func (*BandwidthView) Title() string { return "Bandwidth" }
 
-func (v *bandwidthView) prepare(s *session.Session) {
+func (v *BandwidthView) Prepare(s *session.Session) {
 	key := measured{conn: s.Conn.Conn, growth: widget.Choose(s.Survey.Done, -1, int(s.Conn.EndTime)/remeasureSeconds)}
 	key.from, key.to = s.Selection.Durations()
 	v.wanted = key
@@ -62,7 +62,7 @@ func (m measured) sameScope(other measured) bool {
 	return m == other
 }
 
-func (v *bandwidthView) act(_ *session.Session, a keymap.Action) bool {
+func (v *BandwidthView) Act(_ *session.Session, a keymap.Action) bool {
 	count := len(breakdowns())
 	switch a {
 	case keymap.NextPane, keymap.Right:
@@ -75,22 +75,22 @@ func (v *bandwidthView) act(_ *session.Session, a keymap.Action) bool {
 	return true
 }
 
-func (v *bandwidthView) show(breakdown int) { v.breakdown, v.pager.Top = breakdown, 0 }
+func (v *BandwidthView) show(breakdown int) { v.breakdown, v.pager.Top = breakdown, 0 }
 
-func (*bandwidthView) hints(*session.Session) []keymap.Hint {
+func (*BandwidthView) Hints(*session.Session) []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("breakdown", keymap.Left, keymap.Right), keymap.HintFor("scroll", keymap.Up, keymap.Down), keymap.HintFor("connection", keymap.PreviousConnection, keymap.NextConnection), keymap.HintFor("copy", keymap.CopyText)}
 }
 
-func (v *bandwidthView) ready() bool { return v.usage.Done && v.usage.Key.sameScope(v.wanted) }
+func (v *BandwidthView) ready() bool { return v.usage.Done && v.usage.Key.sameScope(v.wanted) }
 
-func (v *bandwidthView) selected(*session.Session) string {
+func (v *BandwidthView) Selected(*session.Session) string {
 	if !v.ready() || v.usage.Err != nil {
 		return ""
 	}
 	return v.usage.Value.Text(0)
 }
 
-func (v *bandwidthView) draw(s *session.Session, area screen.Area) {
+func (v *BandwidthView) Draw(s *session.Session, area screen.Area) {
 	switch {
 	case !v.ready():
 		area.Print(2, 1, screen.Dim.Text("Measuring…"))

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"sort"
@@ -14,16 +14,16 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// eventsView follows each reliable event from its first send to its ack.
-type eventsView struct {
+// EventsView follows each reliable event from its first send to its ack.
+type EventsView struct {
 	list  widget.List
 	shown session.Memo[session.IndexVersion, []timeline.Event]
 }
 
-func (*eventsView) title() string                { return "Events" }
-func (v *eventsView) prepare(s *session.Session) { v.event(s) }
+func (*EventsView) Title() string                { return "Events" }
+func (v *EventsView) Prepare(s *session.Session) { v.event(s) }
 
-func (v *eventsView) rows(s *session.Session) []timeline.Event {
+func (v *EventsView) rows(s *session.Session) []timeline.Event {
 	if s.FilterFor(record.TypeEvent) == nil {
 		return s.Conn.Index.Events
 	}
@@ -38,7 +38,7 @@ func (v *eventsView) rows(s *session.Session) []timeline.Event {
 }
 
 // event returns the first event from the cursor on, or nil, and selects its row.
-func (v *eventsView) event(s *session.Session) *record.Event {
+func (v *EventsView) event(s *session.Session) *record.Event {
 	rows := v.rows(s)
 	if len(rows) == 0 {
 		return nil
@@ -50,12 +50,12 @@ func (v *eventsView) event(s *session.Session) *record.Event {
 	return rows[v.list.Selected].Event
 }
 
-func (v *eventsView) pick(s *session.Session, row int) {
+func (v *EventsView) pick(s *session.Session, row int) {
 	event := v.rows(s)[row]
 	s.MoveTo(event.Time, event.Frame)
 }
 
-func (v *eventsView) act(s *session.Session, a keymap.Action) bool {
+func (v *EventsView) Act(s *session.Session, a keymap.Action) bool {
 	switch {
 	case v.list.Move(a, len(v.rows(s))):
 		v.pick(s, v.list.Selected)
@@ -69,18 +69,18 @@ func (v *eventsView) act(s *session.Session, a keymap.Action) bool {
 	return true
 }
 
-func (*eventsView) hints(*session.Session) []keymap.Hint {
+func (*EventsView) Hints(*session.Session) []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("event", keymap.Up, keymap.Down), keymap.HintFor("its packet", keymap.Open), keymap.HintFor("filter", keymap.EditFilter), keymap.HintFor("go to", keymap.GoTo), keymap.HintFor("copy", keymap.CopyText)}
 }
 
-func (v *eventsView) selected(s *session.Session) string {
+func (v *EventsView) Selected(s *session.Session) string {
 	if event := v.event(s); event != nil {
 		return event.Name + "\n" + widget.PlainText(eventLines(s.Conn.Index, event, 0))
 	}
 	return ""
 }
 
-func (v *eventsView) draw(s *session.Session, area screen.Area) {
+func (v *EventsView) Draw(s *session.Session, area screen.Area) {
 	rows, event := v.rows(s), v.event(s)
 	if event == nil {
 		why := widget.Choose(len(s.Conn.Index.Events) > 0, "No event matches the filter.",

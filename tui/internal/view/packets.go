@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"fmt"
@@ -20,8 +20,8 @@ const (
 	packetPanes
 )
 
-// packetsView is a list of packets, the fields of one, and its bytes.
-type packetsView struct {
+// PacketsView is a list of packets, the fields of one, and its bytes.
+type PacketsView struct {
 	list  widget.List
 	pane  int
 	tree  fieldTree
@@ -45,7 +45,7 @@ func (r packetRows) at(row int) *timeline.Packet {
 	return &r.all[row]
 }
 
-func (v *packetsView) rows(s *session.Session) packetRows {
+func (v *PacketsView) rows(s *session.Session) packetRows {
 	index := s.Conn.Index
 	if s.Conn.Filter == nil {
 		return packetRows{all: index.Packets}
@@ -62,7 +62,7 @@ func (v *packetsView) rows(s *session.Session) packetRows {
 }
 
 // packet returns the packet under the cursor, or nil, and selects its row.
-func (v *packetsView) packet(s *session.Session) *timeline.Packet {
+func (v *PacketsView) packet(s *session.Session) *timeline.Packet {
 	rows := v.rows(s)
 	if rows.len() == 0 {
 		return nil
@@ -90,30 +90,30 @@ func (v *packetsView) packet(s *session.Session) *timeline.Packet {
 	return rows.at(row)
 }
 
-func (*packetsView) title() string { return "Packets" }
+func (*PacketsView) Title() string { return "Packets" }
 
-func (v *packetsView) prepare(s *session.Session) {
+func (v *PacketsView) Prepare(s *session.Session) {
 	if p := v.packet(s); p != nil && p.Captured {
 		s.Conn.WantDetail(s, p.Frame)
 	}
 }
 
-func (v *packetsView) pick(s *session.Session, row int) {
+func (v *PacketsView) pick(s *session.Session, row int) {
 	p := v.rows(s).at(row)
 	v.list.Selected = row
 	s.MoveTo(p.Time, p.Frame)
 }
 
-func (v *packetsView) act(s *session.Session, a keymap.Action) bool {
+func (v *PacketsView) Act(s *session.Session, a keymap.Action) bool {
 	switch {
 	case a == keymap.NextPane, a == keymap.Open && v.pane == listPane:
 		v.pane = (v.pane + 1) % packetPanes
 	case a == keymap.PreviousPane:
 		v.pane = (v.pane + packetPanes - 1) % packetPanes
 	case v.pane == treePane:
-		return v.tree.act(a)
+		return v.tree.Act(a)
 	case v.pane == hexPane:
-		return v.hex.act(a, &v.tree)
+		return v.hex.Act(a, &v.tree)
 	case v.list.Move(a, v.rows(s).len()):
 		v.pick(s, v.list.Selected)
 		s.FollowIf(a == keymap.ToEnd)
@@ -123,7 +123,7 @@ func (v *packetsView) act(s *session.Session, a keymap.Action) bool {
 	return true
 }
 
-func (v *packetsView) hints(*session.Session) []keymap.Hint {
+func (v *PacketsView) Hints(*session.Session) []keymap.Hint {
 	switch v.pane {
 	case treePane:
 		return []keymap.Hint{keymap.HintFor("field", keymap.Up, keymap.Down), keymap.HintFor("fold", keymap.Left, keymap.Right), keymap.HintFor("bytes", keymap.NextPane), keymap.HintFor("copy", keymap.CopyText)}
@@ -137,8 +137,8 @@ func (v *packetsView) hints(*session.Session) []keymap.Hint {
 	}
 }
 
-func (v *packetsView) selected(s *session.Session) string {
-	switch p, row := v.packet(s), v.tree.selected(); {
+func (v *PacketsView) Selected(s *session.Session) string {
+	switch p, row := v.packet(s), v.tree.Selected(); {
 	case p == nil:
 		return ""
 	case v.pane == treePane && row != nil:
@@ -150,7 +150,7 @@ func (v *packetsView) selected(s *session.Session) string {
 	}
 }
 
-func (v *packetsView) draw(s *session.Session, area screen.Area) {
+func (v *PacketsView) Draw(s *session.Session, area screen.Area) {
 	rows, p := v.rows(s), v.packet(s)
 	if p == nil {
 		why := widget.Choose(s.Conn.Filter != nil, "No packet, and nothing that one carries, matches the filter.", "None has settled so far.")
@@ -184,8 +184,8 @@ func (v *packetsView) draw(s *session.Session, area screen.Area) {
 	if s.Conn.Filter != nil {
 		title = append(title, screen.Dim.Textf("  match %d of %d", v.list.Selected+1, rows.len()))
 	}
-	v.tree.draw(tree.Box(v.pane == treePane, title...), v.pane == treePane, func() { v.pane = treePane })
-	v.hex.draw(hex, &v.tree, v.pane == hexPane, func() { v.pane = hexPane })
+	v.tree.Draw(tree.Box(v.pane == treePane, title...), v.pane == treePane, func() { v.pane = treePane })
+	v.hex.Draw(hex, &v.tree, v.pane == hexPane, func() { v.pane = hexPane })
 }
 
 func whyNoDetail(s *session.Session, p *timeline.Packet) string {

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"cmp"
@@ -16,12 +16,12 @@ import (
 
 const closeZoom, maxWorldZoom = 2, 10
 
-// worldView is the game from above, at the cursor.
-type worldView struct {
+// WorldView is the game from above, at the cursor.
+type WorldView struct {
 	// zoom doubles the scale with each step; at 0 the whole world fits.
 	zoom int
 	// entity is the one whose fields are shown, unless that is the player.
-	entity    int64
+	Entity    int64
 	hasEntity bool
 	list      widget.List
 	fields    widget.Pager
@@ -29,9 +29,9 @@ type worldView struct {
 
 	floor  session.Job[floorKey, *floorPlan]
 	stored session.Job[int64, []*record.Snapshot]
-	camera camera
+	camera Camera
 
-	overlay smoothingOverlay
+	Overlay smoothingOverlay
 	// wantsMover asks for the entity that shows the overlay best to be chosen,
 	// and wantsTarget for that of the shot.
 	wantsMover, wantsTarget bool
@@ -42,11 +42,11 @@ type floorKey struct {
 	setup string
 }
 
-func newWorldView() *worldView {
-	return &worldView{overlay: smoothingOverlay{delay: smoothing.DefaultDelay * 1000}}
+func NewWorldView() *WorldView {
+	return &WorldView{Overlay: smoothingOverlay{delay: smoothing.DefaultDelay * 1000}}
 }
 
-func (*worldView) title() string { return "World" }
+func (*WorldView) Title() string { return "World" }
 
 // snapshotAtCursor returns the snapshot that goes with the cursor, or nil: the one
 // in its frame, the one that applies its input, or else the newest.
@@ -67,15 +67,15 @@ func snapshotAtCursor(s *session.Session) *timeline.Snapshot {
 	return newest
 }
 
-func (v *worldView) prepare(s *session.Session) {
+func (v *WorldView) Prepare(s *session.Session) {
 	snapshot := snapshotAtCursor(s)
 	if snapshot == nil {
 		return
 	}
-	if scene := v.overlay.current(s); scene != nil && v.wantsMover {
+	if scene := v.Overlay.current(s); scene != nil && v.wantsMover {
 		if id, trails := scene.fastest(); trails > 0 {
 			const cells = 8
-			v.follow(id, int(min(max(math.Log2(cells*v.camera.scale/trails), closeZoom), maxWorldZoom/2)))
+			v.follow(id, int(min(max(math.Log2(cells*v.camera.Scale/trails), closeZoom), maxWorldZoom/2)))
 		}
 		v.wantsMover = false
 	}
@@ -85,7 +85,7 @@ func (v *worldView) prepare(s *session.Session) {
 		}
 		v.wantsTarget = false
 	}
-	v.overlay.prepare(s, max(snapshot.Time, s.Cursor.Time), v.entity)
+	v.Overlay.Prepare(s, max(snapshot.Time, s.Cursor.Time), v.Entity)
 	if !s.HasBytes() {
 		seeker, frame := s.Conn.Seeker, snapshot.Frame
 		v.stored.Want(s, frame, func(ctx context.Context) ([]*record.Snapshot, error) { return seeker.Snapshots(ctx, frame, frame) })
@@ -101,12 +101,12 @@ func (v *worldView) prepare(s *session.Session) {
 }
 
 // follow chooses an entity, and zooms in unless the user has.
-func (v *worldView) follow(entity int64, zoom int) {
-	v.entity, v.hasEntity, v.zoom = entity, true, cmp.Or(v.zoom, zoom)
+func (v *WorldView) follow(entity int64, zoom int) {
+	v.Entity, v.hasEntity, v.zoom = entity, true, cmp.Or(v.zoom, zoom)
 }
 
 // state returns the world as last rebuilt, or nil.
-func (v *worldView) state(s *session.Session) *record.Snapshot {
+func (v *WorldView) state(s *session.Session) *record.Snapshot {
 	if d := s.Conn.Detail.Value; d != nil && len(d.States) > 0 {
 		return d.States[len(d.States)-1].Snapshot
 	}
@@ -117,19 +117,19 @@ func (v *worldView) state(s *session.Session) *record.Snapshot {
 }
 
 // bodies returns what is in the world, and selects the row of the chosen one.
-func (v *worldView) bodies(s *session.Session) []body {
+func (v *WorldView) bodies(s *session.Session) []body {
 	state := v.state(s)
 	if state == nil {
 		return nil
 	}
 	bodies := bodiesOf(state)
-	v.list.Selected = max(0, slices.IndexFunc(bodies, func(b body) bool { return v.hasEntity && !b.player && b.id == v.entity }))
+	v.list.Selected = max(0, slices.IndexFunc(bodies, func(b body) bool { return v.hasEntity && !b.player && b.id == v.Entity }))
 	return bodies
 }
 
-func (v *worldView) pick(b body) { v.entity, v.hasEntity = b.id, !b.player }
+func (v *WorldView) pick(b body) { v.Entity, v.hasEntity = b.id, !b.player }
 
-func (v *worldView) act(s *session.Session, a keymap.Action) bool {
+func (v *WorldView) Act(s *session.Session, a keymap.Action) bool {
 	switch a {
 	case keymap.Up, keymap.Down:
 		if v.reading {
@@ -147,11 +147,11 @@ func (v *worldView) act(s *session.Session, a keymap.Action) bool {
 	case keymap.ZoomToFit:
 		v.zoom = widget.Choose(v.zoom == 0, closeZoom, 0)
 	case keymap.ToggleSmoothing:
-		v.overlay.on = !v.overlay.on
-		v.wantsMover = v.overlay.on && !v.hasEntity
+		v.Overlay.on = !v.Overlay.on
+		v.wantsMover = v.Overlay.on && !v.hasEntity
 	case keymap.ShorterDelay, keymap.LongerDelay:
-		v.wantsMover = !v.overlay.on && !v.hasEntity
-		v.overlay.adjust(widget.Choose(a == keymap.LongerDelay, 1, -1))
+		v.wantsMover = !v.Overlay.on && !v.hasEntity
+		v.Overlay.adjust(widget.Choose(a == keymap.LongerDelay, 1, -1))
 	case keymap.NextShot, keymap.PreviousShot:
 		s.StepShot(a == keymap.NextShot)
 		v.wantsTarget = true
@@ -166,10 +166,10 @@ func (v *worldView) act(s *session.Session, a keymap.Action) bool {
 	return true
 }
 
-func (v *worldView) hints(s *session.Session) []keymap.Hint {
+func (v *WorldView) Hints(s *session.Session) []keymap.Hint {
 	hints := []keymap.Hint{
 		keymap.HintFor("step", keymap.Left, keymap.Right), keymap.HintFor(widget.Choose(v.reading, "scroll", "entity"), keymap.Up, keymap.Down), keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut),
-		widget.Choose(v.overlay.on, keymap.HintFor("delay", keymap.ShorterDelay, keymap.LongerDelay), keymap.HintFor("smoothing", keymap.ToggleSmoothing)),
+		widget.Choose(v.Overlay.on, keymap.HintFor("delay", keymap.ShorterDelay, keymap.LongerDelay), keymap.HintFor("smoothing", keymap.ToggleSmoothing)),
 		keymap.HintFor("finding", keymap.NextFinding), keymap.HintFor(widget.Choose(v.reading, "entities", "fields"), keymap.NextPane), keymap.HintFor("packet", keymap.Open),
 	}
 	if s.ShooterHere() != nil {
@@ -183,7 +183,7 @@ func (v *worldView) hints(s *session.Session) []keymap.Hint {
 	return slices.Insert(hints, 0, keymap.HintFor(widget.Choose(s.Playing.On, "pause", "play"), keymap.Play))
 }
 
-func (v *worldView) selected(s *session.Session) string {
+func (v *WorldView) Selected(s *session.Session) string {
 	if bodies := v.bodies(s); len(bodies) > 0 {
 		return bodies[v.list.Selected].name + "\n" + widget.PlainText(fieldLines(bodies[v.list.Selected].fields, widget.ProseWidth))
 	}

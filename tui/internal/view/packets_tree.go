@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"slices"
@@ -86,7 +86,7 @@ func (t *fieldTree) refold() {
 	}
 }
 
-func (t *fieldTree) selected() *treeRow {
+func (t *fieldTree) Selected() *treeRow {
 	if t.list.Selected < 0 || t.list.Selected >= len(t.visible) {
 		return nil
 	}
@@ -109,13 +109,13 @@ func (t *fieldTree) parent(place int) int {
 	return place
 }
 
-func (t *fieldTree) act(a keymap.Action) bool {
-	row := t.selected()
+func (t *fieldTree) Act(a keymap.Action) bool {
+	row := t.Selected()
 	switch {
 	case row == nil:
 		return false
 	case t.list.Move(a, len(t.visible)):
-		row = t.selected()
+		row = t.Selected()
 	case a == keymap.Left && (!row.group || t.isFolded(row)):
 		if parent := t.parent(t.visible[t.list.Selected]); parent >= 0 {
 			row = &t.rows[parent]
@@ -150,7 +150,7 @@ func (t *fieldTree) reveal(buffer, offset int) {
 	t.refold()
 }
 
-func (t *fieldTree) draw(area screen.Area, focused bool, focus func()) {
+func (t *fieldTree) Draw(area screen.Area, focused bool, focus func()) {
 	t.list.Draw(area, len(t.visible), focused, func(i int, line screen.Area) {
 		row := &t.rows[t.visible[i]]
 		if row.group {
@@ -162,10 +162,10 @@ func (t *fieldTree) draw(area screen.Area, focused bool, focus func()) {
 		line.Print(2*row.depth+2, 0, row.line...)
 	}, func(int) {
 		focus()
-		if t.selected().path == t.path {
-			t.act(keymap.Open)
+		if t.Selected().path == t.path {
+			t.Act(keymap.Open)
 		}
-		t.path = t.selected().path
+		t.path = t.Selected().path
 	})
 }
 

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"cmp"
@@ -28,70 +28,70 @@ func groundOf(up decode.Role) ground {
 	return ground{across: 0, along: 1, up: 2}
 }
 
-// camera stays put until what it follows nears the edge.
-type camera struct {
+// Camera stays put until what it follows nears the edge.
+type Camera struct {
 	centre [2]float64
-	scale  float64
+	Scale  float64
 }
 
-// plot maps the world onto an area. Its scale is the width of a cell in world units.
-type plot struct {
+// Plot maps the world onto an area. Its scale is the width of a cell in world units.
+type Plot struct {
 	screen.Area
 	ground
-	camera
+	Camera
 }
 
-func (c *camera) aim(area screen.Area, g ground, bounds [2]timeline.Range, zoom int, focus *record.Position) plot {
+func (c *Camera) aim(area screen.Area, g ground, bounds [2]timeline.Range, zoom int, focus *record.Position) Plot {
 	const leastSpan = 1
 	fit := max(max(bounds[0].Size(), leastSpan)/float64(max(1, area.W-1)), bounds[1].Size()/float64(cellAspect*max(1, area.H-1)))
 	// Coarse steps keep the scale steady while the bounds creep.
 	scale := math.Exp2(math.Ceil(8*math.Log2(fit))/8 - float64(zoom))
-	rescaled := scale != c.scale
-	c.scale = scale
-	switch x, y := (plot{area, g, *c}).cellOr(focus); {
+	rescaled := scale != c.Scale
+	c.Scale = scale
+	switch x, y := (Plot{area, g, *c}).cellOr(focus); {
 	case zoom == 0 || focus == nil && rescaled:
 		c.centre = [2]float64{bounds[0].Min + bounds[0].Size()/2, bounds[1].Min + bounds[1].Size()/2}
 	case focus != nil && (rescaled || x < area.W/5 || x > area.W*4/5 || y < area.H/5 || y > area.H*4/5):
 		c.centre = [2]float64{focus[g.across], focus[g.along]}
 	}
-	return plot{area, g, *c}
+	return Plot{area, g, *c}
 }
 
-func (p plot) cellOr(pos *record.Position) (x, y int) {
+func (p Plot) cellOr(pos *record.Position) (x, y int) {
 	if pos == nil {
 		return 0, 0
 	}
 	return p.cell(*pos)
 }
 
-func (p plot) cell(pos record.Position) (x, y int) {
+func (p Plot) cell(pos record.Position) (x, y int) {
 	const far = 1 << 20
 	place := func(offset float64, size int) int {
 		return int(min(max(math.Floor(offset+float64(size)/2), -far), far))
 	}
-	return place((pos[p.across]-p.centre[0])/p.scale, p.W), place((p.centre[1]-pos[p.along])/p.scale/cellAspect, p.H)
+	return place((pos[p.across]-p.centre[0])/p.Scale, p.W), place((p.centre[1]-pos[p.along])/p.Scale/cellAspect, p.H)
 }
 
 // point returns the world coordinates of the middle of a cell.
-func (p plot) point(x, y int) (across, along float64) {
-	return p.centre[0] + (float64(x)+0.5-float64(p.W)/2)*p.scale, p.centre[1] - (float64(y)+0.5-float64(p.H)/2)*p.scale*cellAspect
+func (p Plot) point(x, y int) (across, along float64) {
+	return p.centre[0] + (float64(x)+0.5-float64(p.W)/2)*p.Scale, p.centre[1] - (float64(y)+0.5-float64(p.H)/2)*p.Scale*cellAspect
 }
 
-// scaleBar draws a round length that takes about four to eight cells.
-func (p plot) scaleBar(unit string) string {
+// ScaleBar draws a round length that takes about four to eight cells.
+func (p Plot) ScaleBar(unit string) string {
 	const fewest = 3
-	length := math.Pow(10, math.Floor(math.Log10(fewest*p.scale)))
+	length := math.Pow(10, math.Floor(math.Log10(fewest*p.Scale)))
 	for _, factor := range []float64{2, 2.5, 2} {
-		if length < fewest*p.scale {
+		if length < fewest*p.Scale {
 			length *= factor
 		}
 	}
-	cells := min(max(int(math.Round(length/p.scale)), fewest), 4*fewest)
+	cells := min(max(int(math.Round(length/p.Scale)), fewest), 4*fewest)
 	unit = cmp.Or(unit, widget.Choose(length == 1, "unit", "units"))
 	return " ├" + strings.Repeat("─", cells-1) + "┤ " + words.Quantity(length, unit)
 }
 
-func (p plot) drawTrack(t track) {
+func (p Plot) drawTrack(t track) {
 	for _, pos := range t.path {
 		x, y := p.cell(pos)
 		p.Put(x, y, t.dot, t.style)
@@ -99,7 +99,7 @@ func (p plot) drawTrack(t track) {
 }
 
 // drawLine draws as much of a straight line as is on the plot.
-func (p plot) drawLine(from, to record.Position, r rune, style screen.Style) {
+func (p Plot) drawLine(from, to record.Position, r rune, style screen.Style) {
 	const most = 4096
 	x0, y0 := p.cell(from)
 	x1, y1 := p.cell(to)
@@ -117,7 +117,7 @@ type mark struct {
 }
 
 // marksApart gives the last track its true cell. The others make way to the side that they are on.
-func (p plot) marksApart(tracks []track) (marks []mark) {
+func (p Plot) marksApart(tracks []track) (marks []mark) {
 	var first *record.Position
 	for _, t := range slices.Backward(tracks) {
 		if t.now == nil {
@@ -134,7 +134,7 @@ func (p plot) marksApart(tracks []track) (marks []mark) {
 }
 
 // playerMarks is one mark if all the tracks agree.
-func (p plot) playerMarks(tracks []track) []mark {
+func (p Plot) playerMarks(tracks []track) []mark {
 	known := slices.DeleteFunc(slices.Clone(tracks), func(t track) bool { return t.now == nil })
 	marks := p.marksApart(known)
 	if len(known) < 2 || slices.ContainsFunc(known, func(t track) bool { return *t.now != *known[0].now }) {
@@ -145,7 +145,7 @@ func (p plot) playerMarks(tracks []track) []mark {
 
 // drawEntities draws a dot for each, and its id where that covers no other. The
 // chosen one comes first, and the marks lie on top.
-func (p plot) drawEntities(bodies []body, chosen int, marks []mark) {
+func (p Plot) drawEntities(bodies []body, chosen int, marks []mark) {
 	taken := map[[2]int]bool{}
 	var shown []body
 	for i, b := range bodies {

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"slices"
@@ -12,18 +12,18 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// chosenDrawn returns the chosen entity as the overlay has it, or nil.
-func (v *worldView) chosenDrawn(s *session.Session) *smoothing.Drawn {
-	if scene := v.overlay.current(s); scene != nil && v.hasEntity {
-		return scene.find(v.entity)
+// ChosenDrawn returns the chosen entity as the overlay has it, or nil.
+func (v *WorldView) ChosenDrawn(s *session.Session) *smoothing.Drawn {
+	if scene := v.Overlay.current(s); scene != nil && v.hasEntity {
+		return scene.Find(v.Entity)
 	}
 	return nil
 }
 
 // notes go under the plot. Their number does not change with the cursor, or the plot would jump.
-func (v *worldView) notes(s *session.Session) (lines []screen.Line) {
-	if v.overlay.on {
-		lines = v.overlay.lines(s, v.chosenDrawn(s))
+func (v *WorldView) notes(s *session.Session) (lines []screen.Line) {
+	if v.Overlay.on {
+		lines = v.Overlay.lines(s, v.ChosenDrawn(s))
 	}
 	if !s.Conn.Index.HasShots {
 		return lines
@@ -35,7 +35,7 @@ func (v *worldView) notes(s *session.Session) (lines []screen.Line) {
 	return append(lines, append(about, nil)[:2]...)
 }
 
-func (v *worldView) draw(s *session.Session, area screen.Area) {
+func (v *WorldView) Draw(s *session.Session, area screen.Area) {
 	snapshot := snapshotAtCursor(s)
 	if snapshot == nil {
 		drawAbsence(s, area, "world state", "The connection has no snapshots, or the protocol does not decode them.")
@@ -60,7 +60,7 @@ func (v *worldView) draw(s *session.Session, area screen.Area) {
 	v.list.Draw(entities.Box(!v.reading, screen.Bold.Text("entities")), len(bodies), !v.reading, func(i int, line screen.Area) {
 		line.Print(0, 0, screen.Plain.Text(bodies[i].name))
 		if line.W >= 34 {
-			line.PrintRight(0, screen.Dim.Text(positionText(bodies[i].pos)))
+			line.PrintRight(0, screen.Dim.Text(PositionText(bodies[i].pos)))
 		}
 	}, func(i int) { v.pick(bodies[i]) })
 	if len(bodies) > 0 {
@@ -70,7 +70,7 @@ func (v *worldView) draw(s *session.Session, area screen.Area) {
 	}
 }
 
-func (v *worldView) drawPlot(s *session.Session, area screen.Area, bodies []body) {
+func (v *WorldView) drawPlot(s *session.Session, area screen.Area, bodies []body) {
 	ground := groundOf(s.Conn.Traits.Up)
 	var plan *floorPlan
 	if v.floor.Key.conn == s.Conn.Conn {
@@ -103,7 +103,7 @@ func (v *worldView) drawPlot(s *session.Session, area screen.Area, bodies []body
 	area, caption := area.SplitY(area.H - 1)
 	p := v.camera.aim(area, ground, bounds, v.zoom, focus)
 	if plan != nil {
-		plan.draw(p)
+		plan.Draw(p)
 	}
 	for _, t := range tracks {
 		p.drawTrack(t)
@@ -115,17 +115,17 @@ func (v *worldView) drawPlot(s *session.Session, area screen.Area, bodies []body
 	for _, t := range tracks {
 		legend = append(legend, t.style.Textf("%c%c %s ", t.dot, t.head, t.name))
 	}
-	scale := screen.Dim.Text(p.scaleBar(s.Conn.Index.Unit))
+	scale := screen.Dim.Text(p.ScaleBar(s.Conn.Index.Unit))
 	caption, _ = caption.SplitX(caption.PrintRight(0, scale))
 	caption.Print(0, 0, append(legend, widget.CellIf(len(tracks) > 1, screen.Bold, "@ all")...)...)
 }
 
 // drawBodies draws the entities with what the overlay and a shot say of them, and the player on top.
-func (v *worldView) drawBodies(s *session.Session, p plot, bodies []body, player []track) {
+func (v *WorldView) drawBodies(s *session.Session, p Plot, bodies []body, player []track) {
 	var drawn []track
-	if scene := v.overlay.current(s); scene != nil {
-		if e := v.chosenDrawn(s); e != nil {
-			drawn = drawnTracks(widget.Choose(v.overlay.scene.Key.entity == e.ID, scene.trail, nil), *e)
+	if scene := v.Overlay.current(s); scene != nil {
+		if e := v.ChosenDrawn(s); e != nil {
+			drawn = drawnTracks(widget.Choose(v.Overlay.Scene.Key.entity == e.ID, scene.trail, nil), *e)
 		}
 		for _, t := range drawn {
 			p.drawTrack(t)
@@ -134,7 +134,7 @@ func (v *worldView) drawBodies(s *session.Session, p plot, bodies []body, player
 		bodies = slices.Clone(bodies)
 		for i, b := range bodies {
 			// Between two snapshots the entities have moved on.
-			if e := scene.find(b.id); e != nil && e.Server != nil && !b.player {
+			if e := scene.Find(b.id); e != nil && e.Server != nil && !b.player {
 				bodies[i].pos = e.Server
 			}
 		}
@@ -146,12 +146,12 @@ func (v *worldView) drawBodies(s *session.Session, p plot, bodies []body, player
 	p.drawEntities(bodies, v.list.Selected, append(marks, p.playerMarks(player)...))
 }
 
-func (v *worldView) point(s *session.Session, p plot, bodies []body, pointer screen.Pointer) {
+func (v *WorldView) point(s *session.Session, p Plot, bodies []body, pointer screen.Pointer) {
 	switch pointer.Gesture {
 	case screen.WheelUp:
-		v.act(s, keymap.ZoomIn)
+		v.Act(s, keymap.ZoomIn)
 	case screen.WheelDown:
-		v.act(s, keymap.ZoomOut)
+		v.Act(s, keymap.ZoomOut)
 	default:
 		for _, b := range bodies {
 			if b.pos == nil {

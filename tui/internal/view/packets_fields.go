@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"fmt"
@@ -111,7 +111,7 @@ func (b *treeBuilder) addState(state timeline.State) {
 	whole := words.Plural(len(now.Entities), "entity", "entities") + widget.Choose(now.Complete, "", "; some values are unknown")
 	b.add("state", treeRow{group: true, folded: true, line: screen.Line{screen.Bold.Text("full state  "), screen.Plain.Textf("%d %s", len(now.Entities), whole)}})
 	for _, body := range bodiesOf(now) {
-		b.add(body.name, treeRow{depth: 1, group: true, folded: true, line: screen.Line{screen.Bold.Text(body.name + "  "), screen.Plain.Text(positionText(body.pos))}})
+		b.add(body.name, treeRow{depth: 1, group: true, folded: true, line: screen.Line{screen.Bold.Text(body.name + "  "), screen.Plain.Text(PositionText(body.pos))}})
 		for _, line := range fieldLines(body.fields, widget.ProseWidth) {
 			b.add("field", treeRow{depth: 2, line: line})
 		}
@@ -175,7 +175,7 @@ func bodiesOf(snapshot *record.Snapshot) (bodies []body) {
 	return bodies
 }
 
-func positionText(pos *record.Position) string {
+func PositionText(pos *record.Position) string {
 	if pos == nil {
 		return ""
 	}

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"fmt"
@@ -33,18 +33,18 @@ func detailHeight(s *session.Session, area screen.Area) int {
 	return 12
 }
 
-func (v *timelineView) drawDetail(s *session.Session, area screen.Area) {
+func (v *TimelineView) drawDetail(s *session.Session, area screen.Area) {
 	if !s.Conn.Recognised() {
 		index, first := s.Conn.Index, v.columnOf(v.cellOf(s.Column()))
-		packets := index.PacketFrom(index.Edge(first+v.zoom)) - index.PacketFrom(index.Edge(first))
-		title := append(momentTitle(s), screen.Dim.Textf("  %s in this cell of %s", words.Count(packets, "packet"), words.Duration(session.Duration(index.Period()*float64(v.zoom)))))
+		packets := index.PacketFrom(index.Edge(first+v.Zoom)) - index.PacketFrom(index.Edge(first))
+		title := append(momentTitle(s), screen.Dim.Textf("  %s in this cell of %s", words.Count(packets, "packet"), words.Duration(session.Duration(index.Period()*float64(v.Zoom)))))
 		area.Box(false, title...).Paragraphs(append([]screen.Line{{screen.Accent.Text(widget.DescribeAdvice)}}, connectionFacts(s.Conn.Connection)[1:]...)...)
 		return
 	}
 	finding := s.FindingHere()
 	if finding == nil {
 		first := v.columnOf(v.cellOf(s.Column()))
-		finding = s.Conn.FindingOver(s, first, first+v.zoom-1)
+		finding = s.Conn.FindingOver(s, first, first+v.Zoom-1)
 	}
 	caption, boxes := area.SplitY(widget.Choose(area.H > 9, 3, 2))
 	caption = caption.Padded()
@@ -245,8 +245,8 @@ func replayTitle(s *session.Session) screen.Line {
 	return title
 }
 
-// coordinate rounds halves away from zero, as the fields and the explanations beside it do.
-func coordinate(value float64) string {
+// Coordinate rounds halves away from zero, as the fields and the explanations beside it do.
+func Coordinate(value float64) string {
 	if math.Abs(value) >= 100 {
 		return fmt.Sprintf("%7.1f", value)
 	}
@@ -267,7 +267,7 @@ func replayLines(s *session.Session) []screen.Line {
 		line := screen.Line{row.name}
 		for axis := 0; row.pos != nil && axis < len(row.pos); axis++ {
 			differs := r.Server != nil && row.pos[axis] != r.Server[axis]
-			text := coordinate(row.pos[axis])
+			text := Coordinate(row.pos[axis])
 			line = append(line, widget.Choose(differs, screen.Error|screen.Bold, screen.Plain).Text(widget.Choose(axis == 0, " ", "")+text+widget.Choose(differs, "*", " ")))
 		}
 		if row.pos == nil {

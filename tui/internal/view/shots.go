@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"cmp"
@@ -78,9 +78,9 @@ func shotLines(shot *record.Shot, unit string) []screen.Line {
 		if t.now == nil {
 			continue
 		}
-		where := "at " + positionText(t.now)
+		where := "at " + PositionText(t.now)
 		if i > 0 && sameTarget {
-			where = distanceText(t.now.Distance(*seen.now), unit) + " away"
+			where = DistanceText(t.now.Distance(*seen.now), unit) + " away"
 		}
 		places = append(places, t.label(), screen.Plain.Text(where+widget.Choose(i < 2, "  ", "")))
 	}
@@ -90,13 +90,13 @@ func shotLines(shot *record.Shot, unit string) []screen.Line {
 	return []screen.Line{verdict, places}
 }
 
-func distanceText(distance float64, unit string) string {
+func DistanceText(distance float64, unit string) string {
 	return words.Quantity(math.Round(distance*100)/100, cmp.Or(unit, "units"))
 }
 
 // drawShot draws the line of fire to where the shooter saw the target, and
 // returns the target's marks.
-func (p plot) drawShot(shot *record.Shot) []mark {
+func (p Plot) drawShot(shot *record.Shot) []mark {
 	if shot.Eye != nil && shot.SeenPos != nil {
 		p.drawLine(*shot.Eye, *shot.SeenPos, '·', screen.Warning|screen.Bold)
 	}

@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"context"
@@ -26,7 +26,7 @@ type smoothingOverlay struct {
 	delay int
 
 	timing session.Memo[timingKey, timingResult]
-	scene  session.Job[sceneKey, *drawnScene]
+	Scene  session.Job[sceneKey, *DrawnScene]
 }
 
 type timingKey struct {
@@ -41,15 +41,15 @@ type timingResult struct {
 
 type sceneKey struct {
 	session.IndexVersion
-	timing     smoothing.Timing
-	now, delay float64
+	Timing     smoothing.Timing
+	Now, Delay float64
 	entity     int64
 }
 
-// drawnScene is every entity at one instant, and the way of one of them there.
-type drawnScene struct {
+// DrawnScene is every entity at one instant, and the way of one of them there.
+type DrawnScene struct {
 	// before is every entity at the time that interpolation shows.
-	entities, before []smoothing.Drawn
+	Entities, before []smoothing.Drawn
 	trail            []smoothing.Drawn
 }
 
@@ -64,22 +64,22 @@ func (o *smoothingOverlay) timingOf(c *session.Connection) timingResult {
 	})
 }
 
-// prepare has the scene worked out for the instant whose state passes the capture point at a time.
-func (o *smoothingOverlay) prepare(s *session.Session, time float64, entity int64) {
+// Prepare has the scene worked out for the instant whose state passes the capture point at a time.
+func (o *smoothingOverlay) Prepare(s *session.Session, time float64, entity int64) {
 	if !o.on || o.timingOf(s.Conn).err != nil {
 		return
 	}
 	timing := o.timingOf(s.Conn).Timing
 	key := sceneKey{s.Conn.Version(), timing, time - timing.FromServer, float64(o.delay) / 1000, entity}
-	if o.scene.Has(key) {
+	if o.Scene.Has(key) {
 		return
 	}
-	from, to := timing.Window(key.now, key.delay)
+	from, to := timing.Window(key.Now, key.Delay)
 	stretch, seeker := s.Conn.Index.Stretch(from-drawnTrail, to), s.Conn.Seeker
-	o.scene.Want(s, key, func(ctx context.Context) (*drawnScene, error) { return key.build(ctx, seeker, stretch) })
+	o.Scene.Want(s, key, func(ctx context.Context) (*DrawnScene, error) { return key.build(ctx, seeker, stretch) })
 }
 
-func (key sceneKey) build(ctx context.Context, seeker *timeline.Seeker, stretch timeline.Stretch) (*drawnScene, error) {
+func (key sceneKey) build(ctx context.Context, seeker *timeline.Seeker, stretch timeline.Stretch) (*DrawnScene, error) {
 	snapshots, err := seeker.Snapshots(ctx, stretch.First, stretch.Last)
 	if err != nil {
 		return nil, err
@@ -91,36 +91,36 @@ func (key sceneKey) build(ctx context.Context, seeker *timeline.Seeker, stretch 
 		lost := stretch.Lost[snapshot.Frame]
 		all[i], one[i] = smoothing.Sighting{Snapshot: snapshot, Lost: lost}, smoothing.Sighting{Snapshot: &alone, Lost: lost}
 	}
-	scene := &drawnScene{
-		entities: smoothing.Draw(key.timing, key.delay, key.now, all),
-		before:   smoothing.Draw(key.timing, key.delay, key.now-key.timing.Lag(key.delay), all),
+	scene := &DrawnScene{
+		Entities: smoothing.Draw(key.Timing, key.Delay, key.Now, all),
+		before:   smoothing.Draw(key.Timing, key.Delay, key.Now-key.Timing.Lag(key.Delay), all),
 	}
 	for step := drawnSteps; step > 0; step-- {
-		scene.trail = append(scene.trail, smoothing.Draw(key.timing, key.delay, key.now-drawnTrail*float64(step)/drawnSteps, one)...)
+		scene.trail = append(scene.trail, smoothing.Draw(key.Timing, key.Delay, key.Now-drawnTrail*float64(step)/drawnSteps, one)...)
 	}
 	return scene, nil
 }
 
 // current returns the last scene of the connection, or nil.
-func (o *smoothingOverlay) current(s *session.Session) *drawnScene {
-	if !o.on || o.scene.Key.Index != s.Conn.Index {
+func (o *smoothingOverlay) current(s *session.Session) *DrawnScene {
+	if !o.on || o.Scene.Key.Index != s.Conn.Index {
 		return nil
 	}
-	return o.scene.Value
+	return o.Scene.Value
 }
 
-func (d *drawnScene) find(id int64) *smoothing.Drawn {
-	if i := slices.IndexFunc(d.entities, func(e smoothing.Drawn) bool { return e.ID == id }); i >= 0 {
-		return &d.entities[i]
+func (d *DrawnScene) Find(id int64) *smoothing.Drawn {
+	if i := slices.IndexFunc(d.Entities, func(e smoothing.Drawn) bool { return e.ID == id }); i >= 0 {
+		return &d.Entities[i]
 	}
 	return nil
 }
 
 // fastest returns the entity that moves most, with how far interpolation trails
 // it, or 0 if none moves. One that has just jumped does not count.
-func (d *drawnScene) fastest() (id int64, trails float64) {
+func (d *DrawnScene) fastest() (id int64, trails float64) {
 	for _, before := range d.before {
-		if e := d.find(before.ID); e != nil && e.Server != nil && e.Interpolated != nil && before.Server != nil {
+		if e := d.Find(before.ID); e != nil && e.Server != nil && e.Interpolated != nil && before.Server != nil {
 			if distance := min(e.Server.Distance(*e.Interpolated), e.Server.Distance(*before.Server)); distance > trails {
 				id, trails = e.ID, distance
 			}
@@ -146,8 +146,8 @@ func drawnTracks(trail []smoothing.Drawn, now smoothing.Drawn) []track {
 }
 
 // drawOthers marks both methods for every entity. Where they fall on the entity, it covers them.
-func (d *drawnScene) drawOthers(p plot) {
-	for _, e := range d.entities {
+func (d *DrawnScene) drawOthers(p Plot) {
+	for _, e := range d.Entities {
 		for _, t := range drawnTracks(nil, e)[:2] {
 			if t.now != nil {
 				x, y := p.cell(*t.now)
@@ -163,8 +163,8 @@ func (o *smoothingOverlay) lines(s *session.Session, e *smoothing.Drawn) []scree
 	switch {
 	case timing.err != nil:
 		return []screen.Line{{screen.Warning.Textf("Interpolation and extrapolation cannot be drawn for this connection: %v.", timing.err)}}
-	case o.scene.Err != nil:
-		return []screen.Line{{screen.Error.Text(o.scene.Err.Error())}}
+	case o.Scene.Err != nil:
+		return []screen.Line{{screen.Error.Text(o.Scene.Err.Error())}}
 	}
 	tracks := drawnTracks(nil, *widget.Choose(e != nil, e, &smoothing.Drawn{}))
 	lines := []screen.Line{
@@ -176,7 +176,7 @@ func (o *smoothingOverlay) lines(s *session.Session, e *smoothing.Drawn) []scree
 		if e.Server == nil {
 			how = "has no known true place"
 		} else if drawn := tracks[i].now; drawn != nil {
-			how = "is " + distanceText(drawn.Distance(*e.Server), s.Conn.Index.Unit) + " off"
+			how = "is " + DistanceText(drawn.Distance(*e.Server), s.Conn.Index.Unit) + " off"
 		}
 		lines[i] = append(lines[i], screen.Plain.Textf(": entity %d %s", e.ID, how))
 	}

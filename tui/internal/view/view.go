@@ -1,4 +1,4 @@
-package tui
+package view
 
 import (
 	"github.com/tickscope/tickscope/tui/internal/keymap"
@@ -7,17 +7,17 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// view is one tab. All but Connections and Findings are only used while there is a connection.
-type view interface {
-	title() string
+// View is one tab. All but Connections and Findings are only used while there is a connection.
+type View interface {
+	Title() string
 	// prepare starts the jobs whose results draw needs.
-	prepare(s *session.Session)
-	draw(s *session.Session, area screen.Area)
+	Prepare(s *session.Session)
+	Draw(s *session.Session, area screen.Area)
 	// act reports whether the view had a use for the action.
-	act(s *session.Session, a keymap.Action) bool
-	hints(s *session.Session) []keymap.Hint
+	Act(s *session.Session, a keymap.Action) bool
+	Hints(s *session.Session) []keymap.Hint
 	// selected returns the text to copy.
-	selected(s *session.Session) string
+	Selected(s *session.Session) string
 }
 
 // drawAbsence says why a view has nothing to show.
