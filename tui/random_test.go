@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/tui/internal/dialog"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/session"
 )
 
 var randomSeeds = flag.Uint64("seeds", 1, "how many runs of random keys each capture gets")
@@ -34,7 +35,7 @@ func pick[T any](random *rand.Rand, items ...T) T { return items[random.IntN(len
 // pressAtRandom also lets jobs end late and in any order.
 func pressAtRandom(d *driver, random *rand.Rand) {
 	var keys []string
-	for _, group := range keymap.Groups() {
+	for _, group := range keymap.Groups(int(session.ViewCount)) {
 		for _, b := range group.Bindings {
 			keys = append(keys, b.Keys...)
 		}

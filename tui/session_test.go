@@ -19,6 +19,7 @@ import (
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -204,7 +205,7 @@ func TestEveryKeyHasOneMeaningAndIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	var seen []string
-	for _, group := range keymap.Groups() {
+	for _, group := range keymap.Groups(int(session.ViewCount)) {
 		for _, b := range group.Bindings {
 			for _, key := range b.Keys {
 				if slices.Contains(seen, key) || keyPress(key).String() != key {

@@ -89,7 +89,7 @@ func NewHelp() Dialog {
 }
 
 func keyHelp() (lines []screen.Line) {
-	for _, group := range keymap.Groups() {
+	for _, group := range keymap.Groups(int(session.ViewCount)) {
 		lines = append(lines, screen.Line{screen.Bold.Text(group.Title)})
 		for _, b := range group.Bindings {
 			names := make([]string, len(b.Keys))

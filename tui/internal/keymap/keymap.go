@@ -1,10 +1,15 @@
+// Package keymap names what the keys ask for. The help and the hints are made from it.
 package keymap
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Action is what a key asks for.
 type Action uint8
 
+// The actions. [Groups] says what each is for.
 const (
 	NoAction Action = iota
 	Up
@@ -59,15 +64,17 @@ type Binding struct {
 	Help   string
 }
 
-type keyGroup struct {
+// Group is a section of the help.
+type Group struct {
 	Title    string
 	Bindings []Binding
 }
 
-func Groups() []keyGroup {
-	return []keyGroup{
+// Groups lists every binding, given how many views have a digit.
+func Groups(views int) []Group {
+	return []Group{
 		{"Move", []Binding{
-			{SwitchView, []string{"1", "2", "3", "4", "5", "6", "7"}, "switch view; the cursor stays"},
+			{SwitchView, strings.Split(viewKeys[:views], ""), "switch view; the cursor stays"},
 			{Up, []string{"up", "k"}, "row up"},
 			{Down, []string{"down", "j"}, "row down"},
 			{Left, []string{"left", "h"}, "tick back, or fold"},
@@ -120,8 +127,17 @@ func Groups() []keyGroup {
 	}
 }
 
+// viewKeys go to the views in their order.
+const viewKeys = "123456789"
+
+// ViewOf returns the place of the view that a key bound to [SwitchView] asks for.
+func ViewOf(key string) int { return strings.Index(viewKeys, key) }
+
+// ViewKey returns the key of the view at a place.
+func ViewKey(place int) string { return viewKeys[place : place+1] }
+
 func findBinding(match func(Binding) bool) Binding {
-	for _, group := range Groups() {
+	for _, group := range Groups(len(viewKeys)) {
 		if i := slices.IndexFunc(group.Bindings, match); i >= 0 {
 			return group.Bindings[i]
 		}
@@ -129,6 +145,7 @@ func findBinding(match func(Binding) bool) Binding {
 	return Binding{}
 }
 
+// ActionOf returns what a key asks for, or [NoAction].
 func ActionOf(key string) Action {
 	return findBinding(func(b Binding) bool { return slices.Contains(b.Keys, key) }).Action
 }
@@ -138,6 +155,7 @@ func (a Action) Key() string {
 	return Name(findBinding(func(b Binding) bool { return b.Action == a }).Keys[0])
 }
 
+// Name returns a key as the screen shows it.
 func Name(key string) string {
 	arrows := map[string]string{"up": "↑", "down": "↓", "left": "←", "right": "→", "shift+left": "shift+←", "shift+right": "shift+→"}
 	if arrow, ok := arrows[key]; ok {
@@ -149,13 +167,11 @@ func Name(key string) string {
 // Hint is an entry of the bottom line.
 type Hint struct{ Keys, Does string }
 
+// HintFor returns a hint with the main key of each action.
 func HintFor(does string, actions ...Action) Hint {
-	h := Hint{Does: does}
+	keys := make([]string, len(actions))
 	for i, a := range actions {
-		if i > 0 {
-			h.Keys += "/"
-		}
-		h.Keys += a.Key()
+		keys[i] = a.Key()
 	}
-	return h
+	return Hint{Keys: strings.Join(keys, "/"), Does: does}
 }

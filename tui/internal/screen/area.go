@@ -43,6 +43,13 @@ func (a Area) Put(x, y int, r rune, style Style) {
 	}
 }
 
+// PutSymbol draws a symbol, unless it is none.
+func (a Area) PutSymbol(x, y int, symbol Symbol) {
+	if symbol.Rune != 0 {
+		a.Put(x, y, symbol.Rune, symbol.Style)
+	}
+}
+
 // Fill draws a rune in every cell.
 func (a Area) Fill(r rune, style Style) {
 	for y := range a.H {
@@ -128,7 +135,9 @@ func (a Area) Box(focused bool, title ...Span) Area {
 	}
 	if len(title) > 0 {
 		top := a.Sub(1, 0, a.W-2, 1)
-		top.Print(top.Print(top.Print(0, 0, Span{Text: " "}), 0, title...), 0, Span{Text: " "})
+		x := top.Print(0, 0, Plain.Text(" "))
+		x = top.Print(x, 0, title...)
+		top.Print(x, 0, Plain.Text(" "))
 	}
 	return a.Sub(2, 1, a.W-4, a.H-2)
 }

@@ -114,7 +114,8 @@ func (s *Screen) set(x, y int, c cell) {
 	if row[x].covered && !c.covered {
 		for left := x - 1; left >= 0; left-- {
 			start := !row[left].covered
-			if row[left] = (cell{style: row[left].style}); start {
+			row[left] = cell{style: row[left].style}
+			if start {
 				break
 			}
 		}

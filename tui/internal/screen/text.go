@@ -66,7 +66,8 @@ func glyphs(text string) iter.Seq2[string, int] {
 	return func(yield func(string, int) bool) {
 		for text := words.Printable(text); text != ""; {
 			glyph, width := firstGlyph(text)
-			if text = text[len(glyph):]; width > 0 && !yield(glyph, width) {
+			text = text[len(glyph):]
+			if width > 0 && !yield(glyph, width) {
 				return
 			}
 		}
@@ -102,9 +103,13 @@ func Wrap(line Line, width, hang int) []Line {
 	}
 	hang = min(hang, width/2)
 	lines, used := []Line{nil}, 0
-	breakLine := func() { lines, used = append(lines, Line{{Text: strings.Repeat(" ", hang)}}), hang }
+	breakLine := func() {
+		lines = append(lines, Plain.Line(strings.Repeat(" ", hang)))
+		used = hang
+	}
 	add := func(text string, cells int, style Style) {
-		lines[len(lines)-1], used = append(lines[len(lines)-1], Span{text, style}), used+cells
+		lines[len(lines)-1] = append(lines[len(lines)-1], Span{text, style})
+		used += cells
 	}
 	for _, span := range line {
 		for word := range strings.SplitAfterSeq(span.Text, " ") {

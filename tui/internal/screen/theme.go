@@ -43,6 +43,21 @@ func (s Style) Text(text string) Span { return Span{text, s} }
 // Textf returns formatted text in this style.
 func (s Style) Textf(format string, args ...any) Span { return Span{fmt.Sprintf(format, args...), s} }
 
+// Line returns a line of text in this style.
+func (s Style) Line(text string) Line { return Line{s.Text(text)} }
+
+// Linef returns a line of formatted text in this style.
+func (s Style) Linef(format string, args ...any) Line { return Line{s.Textf(format, args...)} }
+
+// Symbol is how one cell looks. The zero value is none.
+type Symbol struct {
+	Rune  rune
+	Style Style
+}
+
+// Symbol returns a rune in this style.
+func (s Style) Symbol(r rune) Symbol { return Symbol{r, s} }
+
 // Palette is what the terminal can show.
 type Palette uint8
 

@@ -75,7 +75,10 @@ func (v *BandwidthView) Act(_ *session.Session, a keymap.Action) bool {
 	return true
 }
 
-func (v *BandwidthView) show(breakdown int) { v.breakdown, v.pager.Top = breakdown, 0 }
+func (v *BandwidthView) show(breakdown int) {
+	v.breakdown = breakdown
+	v.pager.Rewind()
+}
 
 func (*BandwidthView) Hints(*session.Session) []keymap.Hint {
 	return []keymap.Hint{keymap.HintFor("breakdown", keymap.Left, keymap.Right), keymap.HintFor("scroll", keymap.Up, keymap.Down), keymap.HintFor("connection", keymap.PreviousConnection, keymap.NextConnection), keymap.HintFor("copy", keymap.CopyText)}

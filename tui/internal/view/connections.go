@@ -185,21 +185,21 @@ func connectionColumns(s *session.Session, rows []*record.Connection) []widget.C
 		games = games || c.Protocol != record.UnknownProtocol
 	}
 	columns := []widget.Column[row]{{Title: "", Width: 1 + max(number, len(strconv.Itoa(len(s.Survey.Connections)))), Flush: true,
-		Cell: func(c row) screen.Line { return widget.PlainCell("c%d", c.Conn) }}}
+		Cell: func(c row) screen.Line { return screen.Plain.Linef("c%d", c.Conn) }}}
 	if player > 0 {
 		columns = append(columns, widget.Column[row]{Title: "player", Width: min(max(player, 6), 16), Cell: func(c row) screen.Line {
 			return widget.CellIf(true, screen.Bold, "%s", c.Player)
 		}})
 	}
 	if level > 0 {
-		columns = append(columns, widget.Column[row]{Title: "map", Width: min(max(level, 3), 14), Optional: 5, Cell: func(c row) screen.Line { return widget.PlainCell("%s", c.Map) }})
+		columns = append(columns, widget.Column[row]{Title: "map", Width: min(max(level, 3), 14), Optional: 5, Cell: func(c row) screen.Line { return screen.Plain.Linef("%s", c.Map) }})
 	}
 	columns = append(columns,
-		widget.Column[row]{Title: "client", Width: address, Optional: widget.Choose(player > 0, 3, 0), Cell: func(c row) screen.Line { return widget.PlainCell("%s", c.Client) }},
-		widget.Column[row]{Title: "server", Width: max(address, 21), Optional: widget.Choose(games, 8, 1), Cell: func(c row) screen.Line { return widget.PlainCell("%s", c.Server) }},
-		widget.Column[row]{Title: "protocol", Width: min(max(protocol, 8), 14), Optional: 4, Cell: func(c row) screen.Line { return widget.PlainCell("%s", c.Protocol) }},
-		widget.Column[row]{Title: "packets", Width: 7, Flush: true, Optional: widget.Choose(games, 7, 0), Cell: func(c row) screen.Line { return widget.PlainCell("%d", c.Packets) }},
-		widget.Column[row]{Title: "bytes", Width: 8, Flush: true, Optional: 6, Cell: func(c row) screen.Line { return widget.PlainCell("%s", words.Bytes(c.Bytes)) }},
+		widget.Column[row]{Title: "client", Width: address, Optional: widget.Choose(player > 0, 3, 0), Cell: func(c row) screen.Line { return screen.Plain.Linef("%s", c.Client) }},
+		widget.Column[row]{Title: "server", Width: max(address, 21), Optional: widget.Choose(games, 8, 1), Cell: func(c row) screen.Line { return screen.Plain.Linef("%s", c.Server) }},
+		widget.Column[row]{Title: "protocol", Width: min(max(protocol, 8), 14), Optional: 4, Cell: func(c row) screen.Line { return screen.Plain.Linef("%s", c.Protocol) }},
+		widget.Column[row]{Title: "packets", Width: 7, Flush: true, Optional: widget.Choose(games, 7, 0), Cell: func(c row) screen.Line { return screen.Plain.Linef("%d", c.Packets) }},
+		widget.Column[row]{Title: "bytes", Width: 8, Flush: true, Optional: 6, Cell: func(c row) screen.Line { return screen.Plain.Linef("%s", words.Bytes(c.Bytes)) }},
 	)
 	if games {
 		columns = append(columns, gameColumns()...)
@@ -226,7 +226,7 @@ func gameColumns() []widget.Column[*record.Connection] {
 			if figures.ReplayUnavailable(c) {
 				return widget.CellIf(true, screen.Dim, "n/a")
 			}
-			return widget.PlainCell("%s", figures.ReplayCoverage(c).Percent())
+			return screen.Plain.Linef("%s", figures.ReplayCoverage(c).Percent())
 		}},
 	}
 }
@@ -235,9 +235,9 @@ func gameColumns() []widget.Column[*record.Connection] {
 func verdict(s *session.Session, c *record.Connection) (line screen.Line) {
 	if c.Protocol == record.UnknownProtocol {
 		if rate := cmp.Or(c.S2C.LikelyTickRate, c.C2S.LikelyTickRate); rate > 0 {
-			return widget.PlainCell("likely %g ticks/s", rate)
+			return screen.Plain.Linef("likely %g ticks/s", rate)
 		}
-		return widget.PlainCell("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
+		return screen.Plain.Linef("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
 	}
 	findings := s.Survey.ByConn[c.Conn]
 	if len(findings) == 0 {

@@ -106,17 +106,17 @@ func eventColumns(s *session.Session, slowest float64, wide bool) []widget.Colum
 	type row = timeline.Event
 	const barWidth = 16
 	return []widget.Column[row]{
-		{Title: "time", Width: len(words.ExactClock(s.Conn.EndTime)), Flush: true, Cell: func(e row) screen.Line { return widget.PlainCell("%s", words.ExactClock(e.Time)) }},
-		{Title: "frame", Width: max(5, len(strconv.FormatInt(s.Conn.LastFrame, 10))), Flush: true, Optional: 2, Cell: func(e row) screen.Line { return widget.PlainCell("%d", e.Frame) }},
+		{Title: "time", Width: len(words.ExactClock(s.Conn.EndTime)), Flush: true, Cell: func(e row) screen.Line { return screen.Plain.Linef("%s", words.ExactClock(e.Time)) }},
+		{Title: "frame", Width: max(5, len(strconv.FormatInt(s.Conn.LastFrame, 10))), Flush: true, Optional: 2, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.Frame) }},
 		{Width: 5, Cell: func(e row) screen.Line { return screen.Line{widget.DirectionSpan(e.Dir)} }},
-		{Title: "id", Width: 5, Flush: true, Optional: 3, Cell: func(e row) screen.Line { return widget.PlainCell("%d", e.ID) }},
+		{Title: "id", Width: 5, Flush: true, Optional: 3, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.ID) }},
 		{Title: "event", Width: widget.Choose(wide, 18, 10), Cell: func(e row) screen.Line { return widget.CellIf(true, screen.Bold, "%s", e.Name) }},
-		{Title: "sends", Width: 5, Flush: true, Cell: func(e row) screen.Line { return widget.PlainCell("%d", e.Sends) }},
+		{Title: "sends", Width: 5, Flush: true, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.Sends) }},
 		{Title: "to ack", Width: 7, Flush: true, Cell: func(e row) screen.Line {
 			if e.AckDelay == nil {
 				return widget.CellIf(true, screen.Warning, "no ack")
 			}
-			return widget.PlainCell("%s", words.Duration(session.Duration(e.AckTime()-e.Time)))
+			return screen.Plain.Linef("%s", words.Duration(session.Duration(e.AckTime()-e.Time)))
 		}},
 		{Width: barWidth, Optional: 4, Cell: func(e row) screen.Line {
 			length := int(min(max((e.AckTime()-e.Time)/max(slowest, 0.001), 0), 1) * (barWidth - 2))

@@ -55,7 +55,7 @@ func (v *FindingsView) Prepare(s *session.Session) {
 	row := max(0, slices.IndexFunc(rows, func(f *record.Finding) bool { return session.KeyOf(f) == session.KeyOf(wanted) }))
 	v.list.Selected = row
 	if session.KeyOf(rows[row]) != session.KeyOf(v.current) {
-		v.pager.Top = 0
+		v.pager.Rewind()
 	}
 	v.current = rows[row]
 	// While packets come in, the cursor stays with them until a finding is picked.
@@ -175,12 +175,12 @@ func findingColumns(s *session.Session) []widget.Column[*record.Finding] {
 		{Title: "id", Width: len(strconv.Itoa(len(s.Survey.Findings))) + 1, Flush: true,
 			Cell: func(f row) screen.Line { return widget.CellIf(f.ID != 0, screen.Dim, "%d", f.ID) }},
 		{Title: "finding", Width: 18, Cell: func(f row) screen.Line { return screen.Line{widget.FindingTitle(f)} }},
-		{Title: "time", Width: len(words.Clock(s.Survey.End)), Flush: true, Cell: func(f row) screen.Line { return widget.PlainCell("%s", words.Clock(f.Time)) }},
+		{Title: "time", Width: len(words.Clock(s.Survey.End)), Flush: true, Cell: func(f row) screen.Line { return screen.Plain.Linef("%s", words.Clock(f.Time)) }},
 		{Title: "connection", Width: 12, Optional: 1, Cell: func(f row) screen.Line {
 			if c := s.Survey.Connection(f.Conn); c != nil && c.Player != "" {
-				return widget.PlainCell("c%d %s", f.Conn, c.Player)
+				return screen.Plain.Linef("c%d %s", f.Conn, c.Player)
 			}
-			return widget.PlainCell("c%d", f.Conn)
+			return screen.Plain.Linef("c%d", f.Conn)
 		}},
 		{Width: 10, Grows: true, Cell: func(f row) screen.Line { return widget.CellIf(true, screen.Dim, "%s", f.Message) }},
 	}

@@ -206,7 +206,7 @@ func packetColumns(s *session.Session, wide bool) []widget.Column[*timeline.Pack
 	type row = *timeline.Packet
 	columns := []widget.Column[row]{
 		{Title: "frame", Width: max(5, len(fmt.Sprint(s.Conn.LastFrame))), Flush: true, Cell: func(p row) screen.Line {
-			return widget.Choose(p.Captured, widget.PlainCell("%d", p.Frame), widget.CellIf(true, screen.Dim, "–"))
+			return widget.Choose(p.Captured, screen.Plain.Linef("%d", p.Frame), widget.CellIf(true, screen.Dim, "–"))
 		}},
 		{Title: "time", Width: len(words.ExactClock(s.Conn.EndTime)), Flush: true, Cell: func(p row) screen.Line {
 			return widget.CellIf(true, widget.Choose(p.Captured, screen.Plain, screen.Dim), "%s", words.ExactClock(p.Time))
@@ -237,7 +237,7 @@ func packetContents(index *timeline.Index, p *timeline.Packet) (line screen.Line
 		return widget.CellIf(true, screen.Dim, "not in the capture")
 	}
 	if p.HasTicks {
-		line = widget.PlainCell("%s ", words.Range(p.FirstTick, p.Tick))
+		line = screen.Plain.Linef("%s ", words.Range(p.FirstTick, p.Tick))
 	}
 	for i := index.SnapshotFrom(p.Time); i < len(index.Snapshots) && index.Snapshots[i].Time == p.Time; i++ {
 		if snapshot := &index.Snapshots[i]; snapshot.Frame == p.Frame {

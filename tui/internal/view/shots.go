@@ -11,20 +11,20 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-func shotSymbol(outcome record.ShotOutcome) widget.Symbol {
+func shotSymbol(outcome record.ShotOutcome) screen.Symbol {
 	switch outcome {
 	case record.ShotHit:
-		return widget.Symbol{'H', screen.Good}
+		return screen.Symbol{'H', screen.Good}
 	case record.ShotMiss:
-		return widget.Symbol{'-', screen.Dim}
+		return screen.Symbol{'-', screen.Dim}
 	case record.ShotDenied:
-		return widget.Symbol{'D', screen.Warning | screen.Bold}
+		return screen.Symbol{'D', screen.Warning | screen.Bold}
 	case record.ShotTargetGone, record.ShotRefused:
-		return widget.Symbol{'/', screen.Dim}
+		return screen.Symbol{'/', screen.Dim}
 	case record.ShotUnknown:
-		return widget.Symbol{'◦', screen.Dim}
+		return screen.Symbol{'◦', screen.Dim}
 	}
-	return widget.Symbol{}
+	return screen.Symbol{}
 }
 
 // shotTarget returns the entity that a shot's positions are about, or nil.

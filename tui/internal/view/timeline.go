@@ -286,7 +286,7 @@ func (v *TimelineView) drawOverview(s *session.Session, area screen.Area) {
 	}
 	for _, f := range slices.Backward(s.Conn.Findings(s)) {
 		mark := widget.SeveritySymbol(f.Severity)
-		area.Put(place(f.First), 0, mark.R, mark.Style)
+		area.Put(place(f.First), 0, mark.Rune, mark.Style)
 	}
 	window.Apply(screen.Shaded)
 	area.OnPointer(func(p screen.Pointer) {

@@ -84,7 +84,7 @@ func drawFacts(area screen.Area, title screen.Line, lines []screen.Line) {
 // laneLegend names the commonest symbols that a connection can have, as far as they fit.
 func laneLegend(index *timeline.Index, width int) (line screen.Line) {
 	for _, entry := range []struct {
-		widget.Symbol
+		screen.Symbol
 		means   string
 		applies bool
 	}{
@@ -93,15 +93,15 @@ func laneLegend(index *timeline.Index, width int) (line screen.Line) {
 		{widget.InputSymbol(record.InputLost), "lost", true},
 		{widget.InputSymbol(record.InputUnknown), "unknown", true},
 		{widget.ReplaySymbol(record.ReplayDesync), "desync", index.HasReplay},
-		{widget.Symbol{'▅', screen.Warning}, "correction", index.HasPrediction},
-		{widget.Symbol{'●', screen.Replay}, "event", len(index.Events) > 0},
+		{screen.Symbol{'▅', screen.Warning}, "correction", index.HasPrediction},
+		{screen.Symbol{'●', screen.Replay}, "event", len(index.Events) > 0},
 		{shotSymbol(record.ShotHit), "hit", index.HasShots},
 		{shotSymbol(record.ShotDenied), "denied", index.HasShots},
-		{widget.Symbol{'◆', screen.Server}, "full snapshot", len(index.Snapshots) > 0},
+		{screen.Symbol{'◆', screen.Server}, "full snapshot", len(index.Snapshots) > 0},
 		{widget.PacketSymbol(record.PacketMissing), "missing", true},
 	} {
 		if entry.applies && line.Width()+len(entry.means)+2 <= width {
-			line = append(line, entry.Style.Textf("%c", entry.R), screen.Dim.Textf(" %s  ", entry.means))
+			line = append(line, entry.Style.Textf("%c", entry.Rune), screen.Dim.Textf(" %s  ", entry.means))
 		}
 	}
 	return line

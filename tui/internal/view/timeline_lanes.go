@@ -36,8 +36,8 @@ func (m *laneMaker) lanes(room int) []lane {
 		lanes = append(lanes, lane{name: screen.Dim.Text("findings"), height: 1, Draw: m.drawFindings})
 	}
 	if m.Conn.Filter != nil {
-		lanes = append(lanes, m.symbols(screen.Accent.Text("matches"), func(c *timeline.Cell) widget.Symbol {
-			return widget.Choose(c.Matched, widget.Symbol{'▪', screen.Accent}, widget.Symbol{})
+		lanes = append(lanes, m.symbols(screen.Accent.Text("matches"), func(c *timeline.Cell) screen.Symbol {
+			return widget.Choose(c.Matched, screen.Symbol{'▪', screen.Accent}, screen.Symbol{})
 		}))
 	}
 	if m.Conn.Recognised() {
@@ -66,11 +66,11 @@ func (m *laneMaker) lanes(room int) []lane {
 	return lanes
 }
 
-func (m *laneMaker) symbols(name screen.Span, pick func(*timeline.Cell) widget.Symbol) lane {
+func (m *laneMaker) symbols(name screen.Span, pick func(*timeline.Cell) screen.Symbol) lane {
 	return lane{name: name, height: 1, Draw: func(area screen.Area) {
 		for x := range m.cells {
-			if s := pick(&m.cells[x]); s.R != 0 {
-				area.Put(x, 0, s.R, s.Style)
+			if s := pick(&m.cells[x]); s.Rune != 0 {
+				area.Put(x, 0, s.Rune, s.Style)
 			}
 		}
 	}}
@@ -124,7 +124,7 @@ func (m *laneMaker) drawFindings(area screen.Area) {
 		if taken[from] {
 			return true
 		}
-		area.Put(from, 0, mark.R, mark.Style)
+		area.Put(from, 0, mark.Rune, mark.Style)
 		taken[from] = true
 		return false
 	})
@@ -149,17 +149,17 @@ func (m *laneMaker) keyLanes(room int) (lanes []lane) {
 		keys, others = m.nearestKeys(room)
 	}
 	add := func(name screen.Span, mask uint64) {
-		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) widget.Symbol {
+		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) screen.Symbol {
 			style := widget.Choose(c.InputFate() == record.InputLost && m.view.Zoom == 1, screen.Error, screen.Client)
 			switch {
 			case c.Held&mask != 0:
-				return widget.Symbol{'▆', style}
+				return screen.Symbol{'▆', style}
 			case c.Pressed&mask != 0:
-				return widget.Symbol{'▃', style}
+				return screen.Symbol{'▃', style}
 			case c.Inputs > 0:
-				return widget.Symbol{'·', screen.Faint}
+				return screen.Symbol{'·', screen.Faint}
 			}
-			return widget.Symbol{}
+			return screen.Symbol{}
 		}))
 	}
 	field := &index.Layout.Fields[index.Layout.WithRole(decode.RoleButtons)]
@@ -216,7 +216,7 @@ func (m *laneMaker) verdictLanes() (lanes []lane) {
 		lanes = append(lanes, lane{name: screen.Bold.Text("delivery"), height: 1, Draw: m.drawDelivery})
 	}
 	if index.HasReplay {
-		lanes = append(lanes, m.symbols(screen.Bold.Text("replay"), func(c *timeline.Cell) widget.Symbol { return widget.ReplaySymbol(c.ReplayStatus()) }))
+		lanes = append(lanes, m.symbols(screen.Bold.Text("replay"), func(c *timeline.Cell) screen.Symbol { return widget.ReplaySymbol(c.ReplayStatus()) }))
 	}
 	if index.HasPrediction {
 		lanes = append(lanes, m.predictionLane())
@@ -225,18 +225,18 @@ func (m *laneMaker) verdictLanes() (lanes []lane) {
 		lanes = append(lanes, m.tamperLane())
 	}
 	if index.HasShots {
-		lanes = append(lanes, m.symbols(screen.Bold.Text("shots"), func(c *timeline.Cell) widget.Symbol { return shotSymbol(c.ShotOutcome()) }))
+		lanes = append(lanes, m.symbols(screen.Bold.Text("shots"), func(c *timeline.Cell) screen.Symbol { return shotSymbol(c.ShotOutcome()) }))
 	}
 	return lanes
 }
 
 func (m *laneMaker) drawDelivery(area screen.Area) {
-	m.symbols(screen.Span{}, func(c *timeline.Cell) widget.Symbol {
+	m.symbols(screen.Span{}, func(c *timeline.Cell) screen.Symbol {
 		switch {
 		case c.Conflict:
-			return widget.Symbol{'!', screen.Error | screen.Bold}
+			return screen.Symbol{'!', screen.Error | screen.Bold}
 		case c.Late && c.InputFate() != record.InputLost:
-			return widget.Symbol{'L', screen.Warning}
+			return screen.Symbol{'L', screen.Warning}
 		}
 		return widget.InputSymbol(c.InputFate())
 	}).Draw(area)
@@ -248,7 +248,7 @@ func (m *laneMaker) drawDelivery(area screen.Area) {
 		}
 		for x := max(0, m.view.cellOf(f.First)); x <= min(m.view.cellOf(f.Last), len(m.cells)-1); x++ {
 			if m.cells[x].Inputs == 0 || m.view.Zoom > 1 {
-				area.Put(x, 0, lost.R, lost.Style)
+				area.Put(x, 0, lost.Rune, lost.Style)
 			}
 		}
 	}

@@ -12,7 +12,7 @@ func (m *laneMaker) networkLanes() (lanes []lane) {
 	index := m.Conn.Index
 	for _, dir := range directions() {
 		name := widget.DirectionSpan(dir).Style.Text("packets " + dir.String())
-		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) widget.Symbol { return widget.PacketSymbol(c.Traffic[dir].Fate()) }))
+		lanes = append(lanes, m.symbols(name, func(c *timeline.Cell) screen.Symbol { return widget.PacketSymbol(c.Traffic[dir].Fate()) }))
 	}
 	if len(index.Snapshots) > 0 {
 		lanes = append(lanes, m.symbols(screen.Plain.Text("snapshots"), snapshotSymbol))
@@ -37,28 +37,28 @@ func (m *laneMaker) roundTrip(x int) float64 {
 	return math.NaN()
 }
 
-func snapshotSymbol(c *timeline.Cell) widget.Symbol {
+func snapshotSymbol(c *timeline.Cell) screen.Symbol {
 	switch {
 	case c.IncompleteSnapshots > 0:
-		return widget.Symbol{'?', screen.Warning}
+		return screen.Symbol{'?', screen.Warning}
 	case c.FullSnapshots > 0:
-		return widget.Symbol{'◆', screen.Server}
+		return screen.Symbol{'◆', screen.Server}
 	case c.Snapshots > 0:
-		return widget.Symbol{'•', screen.Server}
+		return screen.Symbol{'•', screen.Server}
 	}
-	return widget.Symbol{}
+	return screen.Symbol{}
 }
 
-func eventSymbol(c *timeline.Cell) widget.Symbol {
+func eventSymbol(c *timeline.Cell) screen.Symbol {
 	switch {
 	case c.EventsSent > 0:
-		return widget.Symbol{'●', screen.Replay}
+		return screen.Symbol{'●', screen.Replay}
 	case c.EventWaits:
-		return widget.Symbol{'─', screen.Replay}
+		return screen.Symbol{'─', screen.Replay}
 	case c.EventsAcked > 0:
-		return widget.Symbol{'┤', screen.Replay}
+		return screen.Symbol{'┤', screen.Replay}
 	}
-	return widget.Symbol{}
+	return screen.Symbol{}
 }
 
 // trafficLanes need no decoding.

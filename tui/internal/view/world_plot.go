@@ -113,7 +113,7 @@ func (p Plot) drawLine(from, to record.Position, r rune, style screen.Style) {
 // mark is where a track is now.
 type mark struct {
 	x, y int
-	widget.Symbol
+	screen.Symbol
 }
 
 // marksApart gives the last track its true cell. The others make way to the side that they are on.
@@ -128,7 +128,7 @@ func (p Plot) marksApart(tracks []track) (marks []mark) {
 		for slices.ContainsFunc(marks, func(m mark) bool { return m.x == x && m.y == y }) {
 			x += widget.Choose(t.now[p.across] < first[p.across], -1, 1)
 		}
-		marks = append(marks, mark{x, y, widget.Symbol{t.head, t.style | screen.Bold | screen.Inverse}})
+		marks = append(marks, mark{x, y, screen.Symbol{t.head, t.style | screen.Bold | screen.Inverse}})
 	}
 	return marks
 }
@@ -140,7 +140,7 @@ func (p Plot) playerMarks(tracks []track) []mark {
 	if len(known) < 2 || slices.ContainsFunc(known, func(t track) bool { return *t.now != *known[0].now }) {
 		return marks
 	}
-	return []mark{{marks[0].x, marks[0].y, widget.Symbol{'@', screen.Bold | screen.Inverse}}}
+	return []mark{{marks[0].x, marks[0].y, screen.Symbol{'@', screen.Bold | screen.Inverse}}}
 }
 
 // drawEntities draws a dot for each, and its id where that covers no other. The
@@ -175,6 +175,6 @@ func (p Plot) drawEntities(bodies []body, chosen int, marks []mark) {
 		p.Put(x, y, '●', screen.Accent|screen.Bold|screen.Inverse)
 	}
 	for _, m := range marks {
-		p.Put(m.x, m.y, m.R, m.Style)
+		p.Put(m.x, m.y, m.Rune, m.Style)
 	}
 }
