@@ -3,15 +3,12 @@ package tui
 import (
 	"fmt"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
-	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -20,7 +17,7 @@ const minWidth, minHeight = 30, 8
 
 func (m *model) draw(area screen.Area) {
 	if area.W < minWidth || area.H < minHeight {
-		area.Paragraphs(screen.Line{screen.Dim.Textf("Enlarge the window to %dx%d, or %s quits.", minWidth, minHeight, keymap.Quit.Key())})
+		area.Paragraphs(screen.Dim.Linef("Enlarge the window to %dx%d, or %s quits.", minWidth, minHeight, keymap.Quit.Key()))
 		return
 	}
 	m.drawHeader(area.Row(0).Padded())
@@ -29,97 +26,135 @@ func (m *model) draw(area screen.Area) {
 	switch v := m.current(); {
 	case v == nil:
 		m.drawNoConnections(body)
-	case m.Tab == session.ConnectionsID || m.Tab == session.FindingsID:
-		v.Draw(&m.Session, body)
+	case m.Tab.AllConnections:
+		v.Draw(m.Session, body)
 	default:
 		line, rest := body.SplitY(1)
 		m.drawConnectionLine(line.Padded())
-		v.Draw(&m.Session, rest)
+		v.Draw(m.Session, rest)
 	}
 	if m.dialog != nil {
+		// Keep the mouse from the view beneath.
 		body.OnPointer(func(screen.Pointer) {})
-		m.dialog.Draw(&m.Session, body)
+		m.dialog.Draw(m.Session, body)
 	}
 	m.drawFooter(area.Row(area.H - 1).Padded())
 }
 
 func (m *model) drawHeader(area screen.Area) {
-	v := m.Survey
+	survey := m.Survey
 	status := m.progress()
-	if v.Drops > 0 {
-		status = append(status, screen.Error.Textf("  %d dropped", v.Drops))
+	if survey.Drops > 0 {
+		status = append(status, screen.Error.Textf("  %d dropped", survey.Drops))
 	}
-	if n := len(m.CaptureWarnings()); n > 0 {
+	if n := len(survey.CaptureWarnings()); n > 0 {
 		status = append(status, screen.Warning.Textf("  %s %s", keymap.ShowWarnings.Key(), words.Count(n, "note")))
 	}
-	if v.ErrorCount > 0 {
-		status = append(status, widget.SeveritySpan(record.SeverityError, "  %c %s", words.Count(v.ErrorCount, "error")))
-	}
-	if v.WarningCount > 0 {
-		status = append(status, widget.SeveritySpan(record.SeverityWarning, "  %c %s", words.Count(v.WarningCount, "warning")))
-	}
-	name, _ := area.SplitX(area.PrintRight(0, status...) - 1)
-	name.Print(0, 0, (screen.Accent | screen.Bold).Text("tickscope"), screen.Bold.Text("  "+filepath.Base(m.Capture.Input.Name)),
-		screen.Dim.Textf("  %s  %s", words.Count(len(v.Connections), "connection"), words.ShortClock(v.End)))
+	status = append(status, findingCount(record.SeverityError, survey.ErrorCount)...)
+	status = append(status, findingCount(record.SeverityWarning, survey.WarningCount)...)
+	statusStart := area.PrintRight(0, status...)
+
+	name, _ := area.SplitX(statusStart - 1)
+	name.Print(0, 0,
+		(screen.Accent | screen.Bold).Text("tickscope"),
+		screen.Bold.Text("  "+filepath.Base(m.Capture.Input.Name)),
+		screen.Dim.Textf("  %s  %s", words.Count(len(survey.Connections), "connection"), words.ShortClock(survey.End)),
+	)
+}
+
+func findingCount(severity record.Severity, count int) screen.Line {
+	mark := widget.SeveritySymbol(severity)
+	return widget.CellIf(count > 0, mark.Style, "  %c %s", mark.Rune, words.Count(count, string(severity)))
 }
 
 func (m *model) progress() screen.Line {
-	switch v := m.Survey; {
-	case v.Err != nil:
-		return screen.Line{screen.Error.Text("reading stopped")}
-	case v.Done && m.Capture.Input.Live:
-		return screen.Line{screen.Dim.Text("ended")}
-	case v.Done:
+	switch survey := m.Survey; {
+	case survey.Err != nil:
+		return screen.Error.Line("reading stopped")
+	case survey.Done && m.Capture.Input.Live:
+		return screen.Dim.Line("ended")
+	case survey.Done:
 		return nil
 	case m.Following():
-		return screen.Line{(screen.Good | screen.Bold).Text("● live")}
+		return (screen.Good | screen.Bold).Line("● live")
 	case m.Streaming():
-		return screen.Line{(screen.Warning | screen.Bold).Text("‖ paused")}
+		return (screen.Warning | screen.Bold).Line("‖ paused")
 	default:
-		share := float64(v.Read) / float64(max(1, v.Total))
-		return screen.Line{screen.Accent.Textf("reading %s %.0f%%", widget.Meter(share, 8), 100*share)}
+		share := float64(survey.Read) / float64(max(1, survey.Total))
+		return screen.Accent.Linef("reading %s %.0f%%", widget.Meter(share, 8), 100*share)
 	}
 }
 
 func (m *model) drawTabs(area screen.Area) {
 	x := 0
-	for id, v := range m.views {
-		label := strconv.Itoa(id + 1)
-		spans := screen.Line{screen.Accent.Text(" " + label), screen.Dim.Text(" " + v.Title() + " ")}
-		if session.ViewID(id) == m.Tab {
-			spans = screen.Line{(screen.Accent | screen.Bold | screen.Inverse).Text("[" + label + " " + v.Title() + "]")}
-		} else if area.W < 80 {
-			spans = screen.Line{screen.Accent.Text(" " + label + " ")}
-		}
-		if area.W < 84 && session.ViewID(id) != m.Tab && session.ViewID(id)+1 != m.Tab {
-			spans[len(spans)-1].Text = strings.TrimSuffix(spans[len(spans)-1].Text, " ")
-		}
-		end := area.Print(x, 0, spans...)
+	for place, v := range m.views.All {
+		end := area.Print(x, 0, m.tabLabel(place, area.W)...)
 		area.Sub(x, 0, end-x, 1).OnPointer(func(p screen.Pointer) {
 			if p.Gesture == screen.Click && m.dialog == nil {
-				m.Show(session.ViewID(id))
+				m.Show(v.Tab())
 			}
 		})
 		x = end
 	}
 }
 
-func (m *model) drawConnectionLine(area screen.Area) {
-	s := &m.Session
-	c := s.Conn
-	var status screen.Line
-	switch {
-	case c.Err != nil:
-		status = screen.Line{screen.Error.Text(c.Err.Error())}
-	case !c.Loaded:
-		share := (c.Index.Extent().Max - c.Time) / max(c.EndTime-c.Time, 1)
-		status = screen.Line{screen.Accent.Textf("opening %.0f%%", 100*min(max(share, 0), 1))}
-	case s.Selection.Active:
-		status = screen.Line{(screen.Accent | screen.Shaded).Textf(" range %s ", s.Selection)}
+// tabLabel gives up its spacing, and then its title, as the window narrows.
+func (m *model) tabLabel(place, width int) screen.Line {
+	views := m.views.All
+	key, title := keymap.ViewKey(place), views[place].Tab().Title
+	if views[place].Tab() == m.Tab {
+		return (screen.Accent | screen.Bold | screen.Inverse).Linef("[%s %s]", key, title)
 	}
-	area, _ = area.SplitX(area.PrintRight(0, status...))
+	// A tab takes its title, its key and three spaces, and the bar has a margin of two.
+	fullWidth := 2
+	for _, v := range views {
+		fullWidth += len(v.Tab().Title) + 4
+	}
+	// Without the last space of most tabs, the titles fit a little less.
+	titledWidth := fullWidth - 4
+	beforeCurrent := place+1 < len(views) && views[place+1].Tab() == m.Tab
+	gap := ""
+	if width >= fullWidth || beforeCurrent {
+		gap = " "
+	}
+	if width < titledWidth {
+		return screen.Accent.Line(" " + key + gap)
+	}
+	return screen.Line{screen.Accent.Text(" " + key), screen.Dim.Text(" " + title + gap)}
+}
 
-	line := screen.Line{screen.Bold.Text(widget.ConnectionLabel(c.Connection))}
+func (m *model) drawConnectionLine(area screen.Area) {
+	statusStart := area.PrintRight(0, m.connectionStatus()...)
+	area, _ = area.SplitX(statusStart)
+
+	gap := "   "
+	if area.W < widget.ProseWidth {
+		gap = "  "
+	}
+	line := screen.Bold.Line(widget.ConnectionLabel(m.Conn.Connection))
+	for _, fact := range headlineFacts(m.Conn.Connection) {
+		if span := screen.Dim.Text(gap + fact); line.Width()+screen.Width(span.Text) <= area.W {
+			line = append(line, span)
+		}
+	}
+	area.Print(0, 0, line...)
+}
+
+func (m *model) connectionStatus() screen.Line {
+	switch c := m.Conn; {
+	case c.Err != nil:
+		return screen.Error.Line(c.Err.Error())
+	case !c.Loaded():
+		share := (c.Index.Extent().Max - c.Time) / max(c.EndTime-c.Time, 1)
+		return screen.Accent.Linef("opening %.0f%%", 100*min(max(share, 0), 1))
+	case m.Selection.Active():
+		return (screen.Accent | screen.Shaded).Linef(" range %s ", m.Selection)
+	}
+	return nil
+}
+
+// headlineFacts come in the order in which they get room.
+func headlineFacts(c *record.Connection) []string {
 	facts := []string{c.Protocol}
 	if c.RTT != nil {
 		facts = append(facts, "rtt "+figures.RoundTrip(c.RTT))
@@ -127,21 +162,15 @@ func (m *model) drawConnectionLine(area screen.Area) {
 	if c.Inputs != nil {
 		facts = append(facts, figures.InputsLostInWords(c.Inputs))
 	}
-	if figures.ReplayUnavailable(c.Connection) {
+	if figures.ReplayUnavailable(c) {
 		facts = append(facts, "replay unavailable")
-	} else if share := figures.ReplayCoverage(c.Connection).Percent(); share != "" {
+	} else if share := figures.ReplayCoverage(c).Percent(); share != "" {
 		facts = append(facts, "replay verified "+share)
 	}
 	if c.Map != "" {
 		facts = append(facts, "map "+c.Map)
 	}
-	gap := widget.Choose(area.W < widget.ProseWidth, "  ", "   ")
-	for _, fact := range append(facts, fmt.Sprintf("%s ⇄ %s", c.Client, c.Server)) {
-		if span := screen.Dim.Text(gap + fact); line.Width()+screen.Width(span.Text) <= area.W {
-			line = append(line, span)
-		}
-	}
-	area.Print(0, 0, line...)
+	return append(facts, fmt.Sprintf("%s ⇄ %s", c.Client, c.Server))
 }
 
 func (m *model) drawFooter(area screen.Area) {
@@ -150,48 +179,47 @@ func (m *model) drawFooter(area screen.Area) {
 		return
 	}
 	if m.dialog != nil {
-		area.Print(0, 0, hintLine(m.dialog.Hints(), area.W)...)
+		area.Print(0, 0, widget.HintLine(m.dialog.Hints(), area.W)...)
 		return
 	}
-	area, _ = area.SplitX(area.PrintRight(0, hintLine([]keymap.Hint{keymap.HintFor("help", keymap.ShowHelp), keymap.HintFor("quit", keymap.Quit)}, area.W)...) - 2)
+	always := []keymap.Hint{keymap.HintFor("help", keymap.ShowHelp), keymap.HintFor("quit", keymap.Quit)}
+	alwaysStart := area.PrintRight(0, widget.HintLine(always, area.W)...)
+	area, _ = area.SplitX(alwaysStart - 2)
 	v := m.current()
 	if v == nil {
 		return
 	}
-	x, hints := 0, v.Hints(&m.Session)
-	if m.Streaming() {
-		hints = append([]keymap.Hint{keymap.HintFor(widget.Choose(m.Following(), "pause", "follow"), keymap.Play), keymap.HintFor("save", keymap.SavePackets)}, hints...)
-	}
-	if f := m.Filter; f != nil {
-		x = area.Sub(0, 0, area.W*2/3, 1).Print(0, 0, (screen.Accent|screen.Shaded).Textf(" / %s ", f)) + 2
-		hints = append([]keymap.Hint{keymap.HintFor("drop", keymap.Back)}, hints...)
-	}
-	area.Print(x, 0, hintLine(hints, area.W-x)...)
-}
 
-// hintLine takes as many hints as fit.
-func hintLine(hints []keymap.Hint, width int) (line screen.Line) {
-	for _, h := range hints {
-		next := screen.Line{screen.Accent.Text(widget.Choose(line == nil, "", "  ") + h.Keys), screen.Dim.Text(" " + h.Does)}
-		if line.Width()+next.Width() <= width {
-			line = append(line, next...)
-		}
+	x := 0
+	var hints []keymap.Hint
+	if m.Filter != nil {
+		x = area.Sub(0, 0, area.W*2/3, 1).Print(0, 0, (screen.Accent|screen.Shaded).Textf(" / %s ", m.Filter)) + 2
+		hints = append(hints, keymap.HintFor("drop", keymap.Back))
 	}
-	return line
+	if m.Streaming() {
+		play := "follow"
+		if m.Following() {
+			play = "pause"
+		}
+		hints = append(hints, keymap.HintFor(play, keymap.Play), keymap.HintFor("save", keymap.SavePackets))
+	}
+	hints = append(hints, v.Hints(m.Session)...)
+	area.Print(x, 0, widget.HintLine(hints, area.W-x)...)
 }
 
 func (m *model) drawNoConnections(area screen.Area) {
-	lines := []screen.Line{{screen.Bold.Text("The capture holds no UDP traffic.")}}
+	title := "The capture holds no UDP traffic."
 	switch {
 	case m.Streaming():
-		lines[0][0].Text = "Waiting for UDP traffic…"
+		title = "Waiting for UDP traffic…"
 	case !m.Survey.Done:
-		lines[0][0].Text = "Reading…"
+		title = "Reading…"
 	case m.Survey.Err != nil:
-		lines[0][0].Text = "The capture could not be read."
+		title = "The capture could not be read."
 	}
-	for _, warning := range m.CaptureWarnings() {
-		lines = append(lines, nil, screen.Line{screen.Warning.Text(warning)})
+	lines := []screen.Line{screen.Bold.Line(title)}
+	for _, warning := range m.Survey.CaptureWarnings() {
+		lines = append(lines, nil, screen.Warning.Line(warning))
 	}
-	area.Sub(2, 1, min(area.W-4, widget.ProseWidth), area.H).Paragraphs(lines...)
+	widget.DrawMessage(area, lines...)
 }

@@ -14,8 +14,6 @@ import (
 
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/tui/internal/session"
-	"github.com/tickscope/tickscope/tui/internal/view"
-	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
 type size struct{ width, height int }
@@ -133,9 +131,12 @@ func keyPress(name string) tea.KeyPressMsg {
 			name, key.Mod = rest, modifier
 		}
 	}
-	if key.Code = namedKeys[name]; key.Code == 0 {
+	key.Code = namedKeys[name]
+	if key.Code == 0 {
 		key.Code, _ = utf8.DecodeRuneInString(name)
-		key.Text = widget.Choose(key.Mod == 0, name, "")
+		if key.Mod == 0 {
+			key.Text = name
+		}
 	}
 	return key
 }
@@ -182,9 +183,10 @@ func (d *driver) lacks(unwanted string) {
 // lane returns the cells of the timeline's row of that name.
 func (d *driver) lane(name string) string {
 	d.Helper()
+	const gutter = 13
 	for line := range strings.Lines(d.text()) {
-		if cells := []rune(strings.TrimSuffix(line, "\n") + strings.Repeat(" ", view.Gutter)); strings.TrimSpace(string(cells[1:view.Gutter])) == name {
-			return strings.TrimRight(string(cells[view.Gutter:]), " ")
+		if cells := []rune(strings.TrimSuffix(line, "\n") + strings.Repeat(" ", gutter)); strings.TrimSpace(string(cells[1:gutter])) == name {
+			return strings.TrimRight(string(cells[gutter:]), " ")
 		}
 	}
 	d.Fatalf("no lane %q:\n%s", name, d.text())

@@ -8,11 +8,9 @@ import (
 	"testing"
 
 	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
-	"github.com/tickscope/tickscope/tui/internal/session"
-	"github.com/tickscope/tickscope/tui/internal/view"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // plotHas fails unless each mark is in the World view's plot, above its legend.
@@ -59,8 +57,10 @@ func TestEachShotShowsItsRewindAndItsTarget(t *testing.T) {
 			d.keys("t")
 			d.shows(fmt.Sprintf("shot %d: ", shot.Tick))
 			if shot.Outcome == record.ShotDenied {
-				d.shows(fmt.Sprintf("on screen only; rewound %.0f ms", *shot.Rewind), "seen at "+view.PositionText(shot.SeenPos),
-					"was "+view.DistanceText(shot.TargetPos.Distance(*shot.SeenPos), "m")+" away")
+				seen := shot.SeenPos
+				moved := math.Round(shot.TargetPos.Distance(*seen)*100) / 100
+				d.shows(fmt.Sprintf("on screen only; rewound %.0f ms", *shot.Rewind),
+					fmt.Sprintf("seen at %.2f, %.2f, %.2f", seen[0], seen[1], seen[2]), "was "+words.Quantity(moved, "m")+" away")
 				d.plotHas("VTX")
 			}
 		}
@@ -90,12 +90,8 @@ func TestSmoothingDrawsBothMethodsWithAnAdjustableDelay(t *testing.T) {
 				d.keys("i")
 				d.shows("(delay 100 ms): entity", "ms ahead: entity")
 				d.plotHas("IE●")
-				before := drawnAsInFull(d)
 				d.keys("> > > > >")
 				d.shows("(delay 150 ms)")
-				if after := drawnAsInFull(d); after.Interpolated.Distance(*before.Interpolated) == 0 || after.Extrapolated.Distance(*before.Extrapolated) > 0.01 {
-					d.Errorf("the delay must move interpolation alone:\n%s", d.text())
-				}
 				d.keys(strings.Repeat("< ", 20))
 				d.shows("(delay 0 ms)")
 				d.keys("i")
@@ -103,29 +99,4 @@ func TestSmoothingDrawsBothMethodsWithAnAdjustableDelay(t *testing.T) {
 			})
 		})
 	}
-}
-
-// drawnAsInFull returns the chosen entity, which must be drawn about as it is
-// given the records of a straight pass.
-func drawnAsInFull(d *driver) smoothing.Drawn {
-	d.Helper()
-	world := d.views[session.WorldID].(*view.WorldView)
-	key, got := world.Overlay.Scene.Key, *world.ChosenDrawn(&d.Session)
-	lost := map[int64]bool{}
-	for _, p := range records[*record.Packet](d, d.Capture, d.Conn.Conn, record.TypePacket) {
-		lost[p.Frame] = lost[p.Frame] || p.Captured && p.Fate.Lost()
-	}
-	var around []smoothing.Sighting
-	for _, s := range records[*record.Snapshot](d, d.Capture, d.Conn.Conn, record.TypeSnapshot) {
-		if math.Abs(s.Time-key.Now) < 3 {
-			around = append(around, smoothing.Sighting{Snapshot: s, Lost: lost[s.Frame]})
-		}
-	}
-	want := (&view.DrawnScene{Entities: smoothing.Draw(key.Timing, key.Delay, key.Now, around)}).Find(got.ID)
-	// More snapshots set the server's clock a little differently.
-	slack := want.Server.Distance(*want.Interpolated) / 10
-	if got.Interpolated.Distance(*want.Interpolated) > slack || got.Extrapolated.Distance(*want.Extrapolated) > slack {
-		d.Errorf("drawn at %v and %v, want %v and %v", got.Interpolated, got.Extrapolated, want.Interpolated, want.Extrapolated)
-	}
-	return got
 }

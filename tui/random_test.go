@@ -9,9 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/tui/internal/dialog"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
-	"github.com/tickscope/tickscope/tui/internal/session"
 )
 
 var randomSeeds = flag.Uint64("seeds", 1, "how many runs of random keys each capture gets")
@@ -30,12 +28,17 @@ func TestRandomKeysNeverPanicOrOverflow(t *testing.T) {
 	}
 }
 
+// saving reports whether a dialog is open in which enter writes a file.
+func (d *driver) saving() bool {
+	return d.dialog != nil && slices.Contains(d.dialog.Hints(), keymap.HintFor("save", keymap.Open))
+}
+
 func pick[T any](random *rand.Rand, items ...T) T { return items[random.IntN(len(items))] }
 
 // pressAtRandom also lets jobs end late and in any order.
 func pressAtRandom(d *driver, random *rand.Rand) {
 	var keys []string
-	for _, group := range keymap.Groups(int(session.ViewCount)) {
+	for _, group := range keymap.Groups(len(d.views.All)) {
 		for _, b := range group.Bindings {
 			keys = append(keys, b.Keys...)
 		}
@@ -60,7 +63,7 @@ func pressAtRandom(d *driver, random *rand.Rand) {
 			d.fireTimers()
 		default:
 			// A random name could be a path to anywhere.
-			if _, saving := d.dialog.(*dialog.SaveDialog); saving && key == "enter" {
+			if key == "enter" && d.saving() {
 				key = "esc"
 			}
 			d.keys(key)

@@ -19,7 +19,7 @@ import (
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
-	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/view"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -80,7 +80,7 @@ func countDatagrams(t testing.TB, path string) (count int) {
 
 // caughtUp reports whether the interface has all that the datagrams settle.
 func (d *driver) caughtUp(datagrams []decode.Datagram) bool {
-	return d.Conn != nil && d.Conn.Recognised() && d.Conn.LastFrame == datagrams[len(datagrams)-1].Frame && !d.Conn.Stale
+	return d.Conn != nil && d.Conn.Recognised() && d.Conn.LastFrame == datagrams[len(datagrams)-1].Frame && !d.Conn.Stale()
 }
 
 func TestLiveFollowsPausesScrollsBackAndSaves(t *testing.T) {
@@ -186,13 +186,13 @@ func TestColourIsNeverTheOnlySignal(t *testing.T) {
 	d := drive(t, scenario(t, "outage"), small)
 	colour := regexp.MustCompile(`\x1b\[[0-9;]*\b([349][0-8]|10[0-7])\b`)
 	for _, view := range strings.Fields("1 2 3 4 5 6 7") {
-		d.setNoColour(false)
+		d.colours.setDepth(fullColour)
 		d.keys(view)
 		d.send(tea.BackgroundColorMsg{Color: color.Black})
 		dark, text := d.View().Content, d.text()
 		d.send(tea.BackgroundColorMsg{Color: color.White})
 		light := d.View().Content
-		d.setNoColour(true)
+		d.colours.setDepth(noColour)
 		if plain := d.View().Content; !colour.MatchString(dark) || light == dark || colour.MatchString(plain) || d.text() != text {
 			t.Errorf("view %s does not follow the background or NO_COLOR", view)
 		}
@@ -205,7 +205,7 @@ func TestEveryKeyHasOneMeaningAndIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	var seen []string
-	for _, group := range keymap.Groups(int(session.ViewCount)) {
+	for _, group := range keymap.Groups(len(view.NewSet().All)) {
 		for _, b := range group.Bindings {
 			for _, key := range b.Keys {
 				if slices.Contains(seen, key) || keyPress(key).String() != key {
@@ -248,7 +248,7 @@ func TestLiveStaysOnSettledInputsWhileShotsRunAhead(t *testing.T) {
 	const step = 100
 	for end := step; end <= len(all); end += step {
 		source.send(all[end-step : end])
-		d.until(func() bool { return d.Conn != nil && d.Conn.LastFrame > all[end-1].Frame-step/2 && !d.Conn.Stale })
+		d.until(func() bool { return d.Conn != nil && d.Conn.LastFrame > all[end-1].Frame-step/2 && !d.Conn.Stale() })
 		d.enter(":", "c%d", d.Survey.WorstFirst[0].Conn)
 		d.keys("2 G")
 		index := d.Conn.Index

@@ -1,8 +1,10 @@
 // Package tui is tickscope's terminal interface. It draws records and computes
 // nothing that an export could not show.
 //
-// All views share one session, which holds the connection and the cursor. Slow
-// work runs in jobs, so that Update and View only ever touch what is at hand.
+// This package has the Bubble Tea model and the frame around a view. Under
+// internal, view and dialog fill the frame, session holds the state that they
+// share, widget has their parts, keymap the keys, and screen the cells. Slow work
+// runs in jobs, so that Update and View only ever touch what is at hand.
 package tui
 
 import (
@@ -40,7 +42,9 @@ func Run(ctx context.Context, capture *inspect.Capture, options Options) error {
 	if err != nil {
 		return err
 	}
-	m.setNoColour(os.Getenv("NO_COLOR") != "")
+	if os.Getenv("NO_COLOR") != "" {
+		m.colours.setDepth(noColour)
+	}
 
 	programOptions := []tea.ProgramOption{tea.WithoutSignalHandler()}
 	if options.StdinIsData {

@@ -9,9 +9,6 @@ import (
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/internal/text/words"
-	"github.com/tickscope/tickscope/tui/internal/dialog"
-	"github.com/tickscope/tickscope/tui/internal/session"
-	"github.com/tickscope/tickscope/tui/internal/view"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
@@ -131,7 +128,8 @@ func TestWorldPlaysPausesAndShowsAnEntity(t *testing.T) {
 			d.Errorf("at the desync the server and the replay are not drawn apart:\n%s", plot)
 		}
 		d.keys("down")
-		d.shows(fmt.Sprintf("╭ entity %d ", d.views[session.WorldID].(*view.WorldView).Entity))
+		entity, _, _ := strings.Cut(d.current().Selected(d.Session), "\n")
+		d.shows("╭ entity ", "╭ "+entity+" ", "▌"+entity+" ")
 
 		start := d.Cursor.Time
 		d.keys("space")
@@ -191,7 +189,8 @@ func TestFilterCompletesPointsAtFaultsAndNarrows(t *testing.T) {
 			d.Errorf("the caret is not under the fault, or the filter was taken:\n%s", d.text())
 		}
 		d.keys("ctrl+u f a t tab")
-		if got := strings.TrimSpace(d.dialog.(*dialog.FilterPrompt).Editor.Text()); got != "fate" {
+		typed := strings.Split(d.text(), "\n")[d.find("┏ Filter").Y+1]
+		if got := strings.Trim(typed, "┃ "); got != "fate" {
 			d.Errorf("fat completes to %q", got)
 		}
 		d.enter("esc /", `type == "input" && fate == "recovered"`)
@@ -222,10 +221,11 @@ func TestQuakeHasLanesNameAndMapButNoReplay(t *testing.T) {
 }
 
 func TestUnknownGameGetsRatesGapsAndBytes(t *testing.T) {
+	const describeAdvice = "No decoder recognises this flow. Describe its format (see docs/describe-a-protocol.md) and add --protocol game.yaml."
 	atBothSizes(t, unknownGame(t), func(d *driver) {
-		d.shows("likely 20 ticks/s", widget.DescribeAdvice)
+		d.shows("likely 20 ticks/s", describeAdvice)
 		d.keys("enter")
-		d.shows("1 gap of up to 2", "11-17 B", "packets c2s", "bytes s2c", widget.DescribeAdvice)
+		d.shows("1 gap of up to 2", "11-17 B", "packets c2s", "bytes s2c", describeAdvice)
 		rows := strings.Split(d.text(), "\n")
 		if bars := strings.Fields(rows[d.find("bytes c2s").Y-1]); len(bars) < 2 || len(bars[len(bars)-1]) < 20 {
 			d.Errorf("the pause is not drawn as a gap:\n%s", d.text())
@@ -234,14 +234,14 @@ func TestUnknownGameGetsRatesGapsAndBytes(t *testing.T) {
 		d.shows("ca fe 48 45 4c 4c 4f", "··HELLO·[2J")
 		for _, view := range []string{"4", "5", "7"} {
 			d.keys(view)
-			d.shows(widget.DescribeAdvice)
+			d.shows(describeAdvice)
 		}
 	})
 }
 
 func TestEmptyCaptureSaysSoInEveryView(t *testing.T) {
 	atBothSizes(t, emptyCapture(t), func(d *driver) {
-		for view := 1; view <= int(session.ViewCount); view++ {
+		for view := 1; view <= len(d.views.All); view++ {
 			d.keys(fmt.Sprint(view, " down right enter e w x n / : t i"))
 			d.shows("The capture holds no UDP traffic.")
 		}
@@ -293,7 +293,7 @@ func TestResizingKeepsTheViewAndTheCursor(t *testing.T) {
 			d.resize(s)
 		}
 		if d.Tab != view || d.Cursor.Time != at {
-			t.Errorf("after %s, resizing moved from view %d at %v to view %d at %v", keys, view, at, d.Tab, d.Cursor.Time)
+			t.Errorf("after %s, resizing moved from view %v at %v to view %v at %v", keys, view, at, d.Tab, d.Cursor.Time)
 		}
 	}
 	d.resize(size{29, 7})

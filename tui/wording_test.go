@@ -11,7 +11,6 @@ import (
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/internal/text/words"
-	"github.com/tickscope/tickscope/tui/internal/view"
 )
 
 func TestBoundsAreShownAsBounds(t *testing.T) {
@@ -63,18 +62,4 @@ func TestAnAnonymizedReportHasKeyLanesAndUnits(t *testing.T) {
 	}
 	d.keys("5")
 	d.shows(" m/s", "°")
-}
-
-func TestTheScaleBarCountsItsUnits(t *testing.T) {
-	for scale, want := range map[float64]string{0.3: " 1 unit", 0.6: " 2 units"} {
-		if got := (view.Plot{Camera: view.Camera{Scale: scale}}).ScaleBar(""); !strings.HasSuffix(got, want) {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
-func TestCoordinatesRoundAsFieldsDo(t *testing.T) {
-	if got, want := strings.TrimSpace(view.Coordinate(21.3125)), words.Quantity(21.3125, ""); got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
 }

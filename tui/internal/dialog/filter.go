@@ -12,88 +12,120 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// FilterPrompt edits the filter, and checks it as it is typed.
-type FilterPrompt struct {
-	Editor widget.LineEditor
+// filterPrompt edits the filter, and checks it as it is typed.
+type filterPrompt struct {
+	editor widget.LineEditor
 	fault  *filter.Error
 	// refused says that the user tried to apply the faulty text.
 	refused bool
-	// offer is what can stand at the cursor of base. Tab steps through it.
+	// offer is what can stand at the cursor of base. Tab steps through it, and
+	// chosen is -1 before the first step.
 	offer  filter.Completion
 	base   string
 	chosen int
 }
 
-func NewFilterPrompt(s *session.Session) Dialog {
-	p := &FilterPrompt{Editor: widget.NewLineEditor("")}
+// Filter asks for a filter, starting from the present one.
+func Filter(s *session.Session) Dialog {
+	text := ""
 	if s.Filter != nil {
-		p.Editor = widget.NewLineEditor(s.Filter.String())
+		text = s.Filter.String()
 	}
+	p := &filterPrompt{editor: widget.NewLineEditor(text)}
 	p.review(s)
 	return p
 }
 
-func (p *FilterPrompt) review(s *session.Session) {
-	p.base, p.chosen, p.refused = p.Editor.Text(), -1, false
-	p.offer = s.Names.Complete(p.base, p.Editor.Cursor())
+// review follows a change of the text.
+func (p *filterPrompt) review(s *session.Session) {
+	p.base = p.editor.Text()
+	p.offer = s.Names.Complete(p.base, p.editor.Cursor())
+	p.chosen = -1
+	p.refused = false
 	p.check()
 }
 
-func (p *FilterPrompt) check() {
-	p.fault = nil
-	_, err := filter.Compile(p.Editor.Text())
-	errors.As(err, &p.fault)
+func (p *filterPrompt) check() {
+	_, err := filter.Compile(p.editor.Text())
+	p.fault, _ = errors.AsType[*filter.Error](err)
 }
 
-func (*FilterPrompt) Prepare(*session.Session) bool { return true }
+func (*filterPrompt) Prepare(*session.Session) bool { return true }
 
-func (p *FilterPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
-	switch key, count := widget.Pressed(msg), len(p.offer.Candidates); key {
+func (p *filterPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
+	switch pressed(msg) {
 	case "esc":
 		return nil
 	case "enter":
-		if p.refused = s.SetFilter(p.Editor.Text()) != nil; !p.refused {
+		if err := s.SetFilter(p.editor.Text()); err == nil {
 			return nil
 		}
-	case "tab", "shift+tab":
-		if count == 0 {
-			break
-		}
-		p.chosen = widget.Choose(key == "tab", p.chosen+1, max(p.chosen, 0)+count-1) % count
-		p.Editor.Set(p.offer.Apply(p.base, p.offer.Candidates[p.chosen]))
-		if p.check(); count == 1 {
-			p.review(s)
-		}
+		p.refused = true
+	case "tab":
+		p.complete(s, p.chosen+1)
+	case "shift+tab":
+		p.complete(s, max(p.chosen, 0)-1)
 	default:
-		p.Editor.Edit(msg)
+		p.editor.Edit(msg)
 		p.review(s)
 	}
 	return p
 }
 
-func (*FilterPrompt) Hints() []keymap.Hint {
-	return []keymap.Hint{keymap.HintFor("apply", keymap.Open), keymap.HintFor("complete", keymap.NextPane), keymap.HintFor("cancel", keymap.Back)}
+// complete puts in a candidate. They go round at both ends.
+func (p *filterPrompt) complete(s *session.Session, candidate int) {
+	count := len(p.offer.Candidates)
+	if count == 0 {
+		return
+	}
+	p.chosen = (candidate + count) % count
+	p.editor.Set(p.offer.Apply(p.base, p.offer.Candidates[p.chosen]))
+	p.check()
+	if count == 1 {
+		p.review(s)
+	}
 }
 
-func (p *FilterPrompt) Draw(_ *session.Session, area screen.Area) {
-	box := widget.PromptBox(area, 4, "Filter")
-	start := p.Editor.Draw(box.Row(0))
+func (*filterPrompt) Hints() []keymap.Hint {
+	return []keymap.Hint{
+		keymap.HintFor("apply", keymap.Open),
+		keymap.HintFor("complete", keymap.NextPane),
+		keymap.HintFor("cancel", keymap.Back),
+	}
+}
+
+func (p *filterPrompt) Draw(_ *session.Session, area screen.Area) {
+	box := promptBox(area, 4, "Filter")
+	start := p.editor.Draw(box.Row(0))
 	switch {
 	case p.fault != nil:
-		style := widget.Choose(p.refused, screen.Error|screen.Bold, screen.Warning)
-		caret := max(0, start+screen.Width(p.fault.Expr[:min(p.fault.Offset, len(p.fault.Expr))]))
-		box.Put(min(caret, box.W-1), 1, '^', style)
-		if caret+2+screen.Width(p.fault.Message) <= box.W {
-			box.Print(caret+2, 1, style.Text(p.fault.Message))
-		} else {
-			box.Print(0, 2, style.Text(p.fault.Message))
-		}
-	case p.Editor.Text() == "":
+		p.drawFault(box, start)
+	case p.editor.Text() == "":
 		box.Print(0, 1, screen.Dim.Text(`such as  type == "input" && fate == "lost"  or  rtt_ms > 100`))
 	}
-	var line screen.Line
+	var candidates screen.Line
 	for i := max(0, p.chosen-3); i < min(len(p.offer.Candidates), p.chosen+box.W); i++ {
-		line = append(line, widget.Choose(i == p.chosen, screen.Accent|screen.Inverse, screen.Accent).Text(p.offer.Candidates[i]), screen.Plain.Text("  "))
+		style := screen.Accent
+		if i == p.chosen {
+			style |= screen.Inverse
+		}
+		candidates = append(candidates, style.Text(p.offer.Candidates[i]), screen.Plain.Text("  "))
 	}
-	box.Print(0, 3, line...)
+	box.Print(0, 3, candidates...)
+}
+
+// drawFault points at the fault in the text, which starts at a column.
+func (p *filterPrompt) drawFault(box screen.Area, start int) {
+	style := screen.Warning
+	if p.refused {
+		style = screen.Error | screen.Bold
+	}
+	beforeFault := p.fault.Expr[:min(p.fault.Offset, len(p.fault.Expr))]
+	caret := max(0, start+screen.Width(beforeFault))
+	box.Put(min(caret, box.W-1), 1, '^', style)
+	if caret+2+screen.Width(p.fault.Message) <= box.W {
+		box.Print(caret+2, 1, style.Text(p.fault.Message))
+	} else {
+		box.Print(0, 2, style.Text(p.fault.Message))
+	}
 }

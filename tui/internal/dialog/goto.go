@@ -10,10 +10,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
-	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
@@ -23,29 +21,29 @@ import (
 
 const goToForms = "12s or 1:05.5 (a time), t335 (a tick), f2681 or 2681 (a frame), #3 (a finding), c2 (a connection)"
 
+var errNoSuchForm = errors.New("that is not a time, tick, frame, finding or connection")
+
 // goToPrompt moves the cursor to a place that is typed.
 type goToPrompt struct {
 	editor widget.LineEditor
 	err    error
 	// frame is being looked for in the whole capture, if it is not 0.
 	frame  int64
-	search session.Job[int64, framePlace]
+	search session.Job[int64, timeline.FramePlace]
 }
 
-type framePlace struct {
-	conn int
-	time float64
-}
-
-func NewGoToPrompt() Dialog { return &goToPrompt{editor: widget.NewLineEditor("")} }
+// GoTo asks for a time, a tick, a frame, a finding or a connection.
+func GoTo() Dialog { return &goToPrompt{editor: widget.NewLineEditor("")} }
 
 func (p *goToPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
-	p.err, p.frame = nil, 0
-	switch widget.Pressed(msg) {
+	p.err = nil
+	p.frame = 0
+	switch pressed(msg) {
 	case "esc":
 		return nil
 	case "enter":
-		if p.err = p.goTo(s, strings.ToLower(strings.TrimSpace(p.editor.Text()))); p.err == nil && p.frame == 0 {
+		p.err = p.goTo(s, strings.ToLower(strings.TrimSpace(p.editor.Text())))
+		if p.err == nil && p.frame == 0 {
 			return nil
 		}
 	default:
@@ -55,34 +53,30 @@ func (p *goToPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
 }
 
 func (p *goToPrompt) goTo(s *session.Session, text string) error {
-	digits := strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz# ")
-	kind := strings.TrimSpace(strings.TrimSuffix(text, digits))
-	number, err := strconv.ParseInt(digits, 10, 64)
-	switch {
-	case text == "":
+	if text == "" {
 		return nil
-	case kind == "time", kind == "" && err != nil:
-		return goToTime(s, digits)
-	case err != nil:
-	case kind == "", kind == "f", kind == "frame":
-		return p.goToFrame(s, number)
-	case kind == "t", kind == "tick":
-		return goToTick(s, number)
-	case kind == "#", kind == "finding":
-		if f := s.Survey.ByID[int(number)]; f != nil {
-			s.MoveToFinding(f)
-			return nil
-		}
-		return fmt.Errorf("there is no finding %d", number)
-	case kind == "c", kind == "conn":
-		if c := s.Survey.Connection(int(number)); c != nil {
-			s.MoveTo(s.Cursor.Time, 0)
-			s.OpenConnection(c)
-			return nil
-		}
-		return fmt.Errorf("there is no connection %d", number)
 	}
-	return errors.New("that is not a time, tick, frame, finding or connection")
+	digits := strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz# ")
+	prefix := strings.TrimSpace(strings.TrimSuffix(text, digits))
+	number, err := strconv.ParseInt(digits, 10, 64)
+	isNumber := err == nil
+	if prefix == "time" || (prefix == "" && !isNumber) {
+		return goToTime(s, digits)
+	}
+	if !isNumber {
+		return errNoSuchForm
+	}
+	switch prefix {
+	case "", "f", "frame":
+		return p.goToFrame(s, number)
+	case "t", "tick":
+		return goToTick(s, number)
+	case "#", "finding":
+		return goToFinding(s, int(number))
+	case "c", "conn":
+		return goToConnection(s, int(number))
+	}
+	return errNoSuchForm
 }
 
 func goToTime(s *session.Session, text string) error {
@@ -91,7 +85,8 @@ func goToTime(s *session.Session, text string) error {
 		return err
 	}
 	time := record.Seconds(at)
-	if s.MoveTo(min(max(time, s.Conn.Time), s.Conn.EndTime), 0); s.Cursor.Time != time {
+	s.MoveTo(min(max(time, s.Conn.Time), s.Conn.EndTime), 0)
+	if s.Cursor.Time != time {
 		s.Say("This connection runs from %s to %s.", words.Clock(s.Conn.Time), words.Clock(s.Conn.EndTime))
 	}
 	return nil
@@ -99,18 +94,38 @@ func goToTime(s *session.Session, text string) error {
 
 // goToTick looks in the cursor's epoch first, and then in the others.
 func goToTick(s *session.Session, tick int64) error {
-	index := s.Conn.Index
-	if len(index.Ticks) == 0 {
+	ticks := s.Conn.Index.Ticks
+	if len(ticks) == 0 {
 		return errors.New("this connection has no input ticks; go to a time or a frame")
 	}
-	column, ok := index.FindTick(tick, s.Cursor.Time)
+	column, ok := s.Conn.Index.FindTick(tick, s.Cursor.Time)
 	if !ok {
-		return fmt.Errorf("this connection has no tick %d; it runs from %d to %d", tick, index.Ticks[0].Tick, index.Ticks[len(index.Ticks)-1].Tick)
+		return fmt.Errorf("this connection has no tick %d; it runs from %d to %d", tick, ticks[0].Tick, ticks[len(ticks)-1].Tick)
 	}
 	s.MoveToColumn(column)
 	return nil
 }
 
+func goToFinding(s *session.Session, id int) error {
+	f := s.Survey.ByID[id]
+	if f == nil {
+		return fmt.Errorf("there is no finding %d", id)
+	}
+	s.MoveToFinding(f)
+	return nil
+}
+
+func goToConnection(s *session.Session, conn int) error {
+	c := s.Survey.Connection(conn)
+	if c == nil {
+		return fmt.Errorf("there is no connection %d", conn)
+	}
+	s.HoldCursor()
+	s.Choose(c)
+	return nil
+}
+
+// goToFrame leaves a frame of another connection for Prepare to find.
 func (p *goToPrompt) goToFrame(s *session.Session, frame int64) error {
 	packets := s.Conn.Index.Packets
 	if i := slices.IndexFunc(packets, func(p timeline.Packet) bool { return p.Captured && p.Frame == frame }); i >= 0 {
@@ -125,32 +140,29 @@ func (p *goToPrompt) goToFrame(s *session.Session, frame int64) error {
 }
 
 func (p *goToPrompt) Prepare(s *session.Session) bool {
-	frame, connections := p.frame, s.Survey.Connections
+	frame := p.frame
 	if frame == 0 {
 		return true
 	}
-	p.search.Want(s, frame, func(ctx context.Context) (framePlace, error) { return findFrame(ctx, s.Capture, connections, frame) })
+	connections := s.Survey.Connections
+	p.search.Want(s, frame, func(ctx context.Context) (timeline.FramePlace, error) {
+		return timeline.FindFrame(ctx, s.Capture, connections, frame)
+	})
 	if !p.search.Has(frame) {
 		return true
 	}
-	if p.frame, p.err, p.search.Done = 0, p.search.Err, false; p.err != nil {
+	place := p.search.Value
+	p.frame = 0
+	p.err = p.search.Err
+	p.search.Forget()
+	if p.err != nil {
 		return true
 	}
-	if c := s.Survey.Connection(p.search.Value.conn); c != nil {
-		s.OpenConnection(c)
-		s.MoveTo(p.search.Value.time, frame)
+	if c := s.Survey.Connection(place.Conn); c != nil {
+		s.Choose(c)
+		s.MoveTo(place.Time, frame)
 	}
 	return false
-}
-
-func findFrame(ctx context.Context, capture *inspect.Capture, connections []*record.Connection, frame int64) (framePlace, error) {
-	var datagram decode.Datagram
-	for _, c := range connections {
-		if ctx.Err() == nil && c.Frame <= frame && frame <= c.LastFrame && capture.Cursor(c.Conn, frame).Next(&datagram) == nil && datagram.Frame == frame {
-			return framePlace{c.Conn, record.Seconds(datagram.Elapsed)}, nil
-		}
-	}
-	return framePlace{}, fmt.Errorf("no UDP datagram at hand ends in frame %d", frame)
 }
 
 func (*goToPrompt) Hints() []keymap.Hint {
@@ -158,12 +170,11 @@ func (*goToPrompt) Hints() []keymap.Hint {
 }
 
 func (p *goToPrompt) Draw(_ *session.Session, area screen.Area) {
-	box := widget.PromptBox(area, 3, "Go to")
-	line, rest := box.SplitY(1)
+	line, rest := promptBox(area, 3, "Go to").SplitY(1)
 	p.editor.Draw(line)
 	if p.err != nil {
-		rest.Paragraphs(screen.Line{screen.Error.Text(p.err.Error())})
+		rest.Paragraphs(screen.Error.Line(p.err.Error()))
 	} else {
-		rest.Paragraphs(screen.Line{screen.Dim.Text(goToForms)})
+		rest.Paragraphs(screen.Dim.Line(goToForms))
 	}
 }

@@ -17,50 +17,57 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// SaveDialog asks for a file's name and for one of two forms, then writes it.
+const rawBytesWarning = "Raw bytes can hold passwords, tokens and chat. Check before you share the file."
+
+// saveDialog asks for a file's name and for one of two forms, then writes it.
 // It never replaces a file.
-type SaveDialog struct {
+type saveDialog struct {
 	title, subject string
 	forms          [2]saveForm
 	form           int
 
-	editor  widget.LineEditor
-	name    session.Job[string, string]
+	editor widget.LineEditor
+	// offered is the first name, until one that is not taken has replaced it.
 	offered string
-	// attempt numbers the tries, and is 0 while none is under way.
-	attempt, attempts int
-	write             session.Job[int, []string]
-	err               error
+	unused  session.Job[string, string]
+
+	writing bool
+	// attempt numbers the tries, so that each one is a new job.
+	attempt int
+	write   session.Job[int, []string]
+	err     error
 }
 
 type saveForm struct {
 	name, about string
 	// sensitive says that the file holds raw bytes.
 	sensitive bool
-	// write runs on another goroutine.
-	write func(ctx context.Context, path string) (warnings []string, err error)
+	write     writeFunc
 }
 
-const rawBytesWarning = "Raw bytes can hold passwords, tokens and chat. Check before you share the file."
+// writeFunc writes a file. It runs on another goroutine.
+type writeFunc func(ctx context.Context, path string) (warnings []string, err error)
 
-func newSaveDialog(title, subject, name string, forms [2]saveForm) *SaveDialog {
-	return &SaveDialog{title: title, subject: subject, forms: forms, editor: widget.NewLineEditor(name), offered: name}
+func newSaveDialog(title, subject, name string, forms [2]saveForm) *saveDialog {
+	return &saveDialog{title: title, subject: subject, forms: forms, editor: widget.NewLineEditor(name), offered: name}
 }
 
-func (d *SaveDialog) Prepare(s *session.Session) bool {
+func (d *saveDialog) Prepare(s *session.Session) bool {
 	if offered := d.offered; offered != "" {
-		d.name.Want(s, offered, func(context.Context) (string, error) { return unusedName(offered), nil })
-		if d.name.Done && d.editor.Text() == offered {
-			d.editor, d.offered = widget.NewLineEditor(d.name.Value), ""
-		}
-		if !d.name.Done {
+		d.unused.Want(s, offered, func(context.Context) (string, error) { return unusedName(offered), nil })
+		if !d.unused.Done {
 			return true
 		}
+		if d.editor.Text() == offered {
+			d.editor = widget.NewLineEditor(d.unused.Value)
+			d.offered = ""
+		}
 	}
-	if d.attempt == 0 {
+	if !d.writing {
 		return true
 	}
-	path, write := strings.TrimSpace(d.editor.Text()), d.forms[d.form].write
+	path := strings.TrimSpace(d.editor.Text())
+	write := d.forms[d.form].write
 	d.write.Want(s, d.attempt, func(ctx context.Context) ([]string, error) {
 		s.Saving.Lock()
 		defer s.Saving.Unlock()
@@ -69,15 +76,19 @@ func (d *SaveDialog) Prepare(s *session.Session) bool {
 	if !d.write.Has(d.attempt) {
 		return true
 	}
-	if d.attempt, d.err = 0, d.write.Err; d.err == nil {
-		s.Notice = screen.Line{screen.Good.Textf("✔ Saved %s  ", path), screen.Warning.Text(strings.Join(d.write.Value, "; "))}
+	d.writing = false
+	d.err = d.write.Err
+	if d.err != nil {
+		return true
 	}
-	return d.err != nil
+	s.Notice = screen.Line{screen.Good.Textf("✔ Saved %s  ", path), screen.Warning.Text(strings.Join(d.write.Value, "; "))}
+	return false
 }
 
 func unusedName(name string) string {
 	extension := filepath.Ext(name)
-	for n, candidate := 2, name; ; n++ {
+	candidate := name
+	for n := 2; ; n++ {
 		if _, err := os.Lstat(candidate); err != nil {
 			return candidate
 		}
@@ -85,7 +96,7 @@ func unusedName(name string) string {
 	}
 }
 
-func writeNew(ctx context.Context, path string, write func(context.Context, string) ([]string, error)) (warnings []string, err error) {
+func writeNew(ctx context.Context, path string, write writeFunc) (warnings []string, err error) {
 	if path == "" {
 		return nil, errors.New("type a name for the file")
 	}
@@ -107,16 +118,21 @@ func writeNew(ctx context.Context, path string, write func(context.Context, stri
 	return write(ctx, path)
 }
 
-func (d *SaveDialog) Handle(_ *session.Session, msg tea.Msg) Dialog {
-	switch key := widget.Pressed(msg); {
-	case key == "esc":
-		d.write.Abandon(func(int) bool { return true })
+func (d *saveDialog) Handle(_ *session.Session, msg tea.Msg) Dialog {
+	key := pressed(msg)
+	if key == "esc" {
+		d.write.Cancel()
 		return nil
-	case d.attempt != 0:
-	case key == "enter":
-		d.attempts++
-		d.attempt, d.err = d.attempts, nil
-	case key == "tab", key == "shift+tab", key == "up", key == "down":
+	}
+	if d.writing {
+		return d
+	}
+	switch key {
+	case "enter":
+		d.attempt++
+		d.writing = true
+		d.err = nil
+	case "tab", "shift+tab", "up", "down":
 		d.form = 1 - d.form
 	default:
 		d.editor.Edit(msg)
@@ -125,29 +141,42 @@ func (d *SaveDialog) Handle(_ *session.Session, msg tea.Msg) Dialog {
 	return d
 }
 
-func (*SaveDialog) Hints() []keymap.Hint {
-	return []keymap.Hint{keymap.HintFor("save", keymap.Open), keymap.HintFor("other form", keymap.NextPane), keymap.HintFor("cancel", keymap.Back)}
+func (*saveDialog) Hints() []keymap.Hint {
+	return []keymap.Hint{
+		keymap.HintFor("save", keymap.Open),
+		keymap.HintFor("other form", keymap.NextPane),
+		keymap.HintFor("cancel", keymap.Back),
+	}
 }
 
-func (d *SaveDialog) Draw(_ *session.Session, area screen.Area) {
+func (d *saveDialog) Draw(_ *session.Session, area screen.Area) {
 	const width = 88
-	lines := []screen.Line{nil}
-	for i, form := range d.forms {
-		style := widget.Choose(i == d.form, screen.Accent|screen.Bold, screen.Dim)
-		lines = append(lines, screen.Line{style.Textf("(%s) %-15s  ", widget.Choose(i == d.form, "•", " "), form.name), widget.Choose(i == d.form, screen.Plain, screen.Dim).Text(form.about)})
-	}
-	status := widget.CellIf(d.forms[d.form].sensitive, screen.Warning, "▲ %s", rawBytesWarning)
-	switch {
-	case d.attempt != 0:
-		status = screen.Line{screen.Accent.Text("Saving…")}
-	case d.err != nil:
-		status = screen.Line{screen.Error.Text("✖ " + d.err.Error())}
-	}
-	lines = screen.WrapAll(append(lines, nil), min(width, area.W)-4)
+	lines := screen.WrapAll([]screen.Line{nil, d.formLine(0), d.formLine(1), nil}, min(width, area.W)-4)
 	box := popUp(area, width, len(lines)+4, screen.Bold.Text(d.title))
 	box.Print(0, 0, screen.Plain.Text(d.subject))
-	d.editor.Draw(box.Sub(box.Print(0, 1, screen.Dim.Text("file  ")), 1, box.W, 1))
+	x := box.Print(0, 1, screen.Dim.Text("file  "))
+	d.editor.Draw(box.Sub(x, 1, box.W, 1))
 	forms, bottom := box.SplitY(max(2, box.H-2))
 	forms.Sub(0, 2, box.W, box.H).Lines(lines)
-	bottom.Paragraphs(status)
+	bottom.Paragraphs(d.status())
+}
+
+func (d *saveDialog) formLine(i int) screen.Line {
+	form := d.forms[i]
+	if i == d.form {
+		return screen.Line{(screen.Accent | screen.Bold).Textf("(•) %-15s  ", form.name), screen.Plain.Text(form.about)}
+	}
+	return screen.Line{screen.Dim.Textf("( ) %-15s  ", form.name), screen.Dim.Text(form.about)}
+}
+
+func (d *saveDialog) status() screen.Line {
+	switch {
+	case d.writing:
+		return screen.Accent.Line("Saving…")
+	case d.err != nil:
+		return screen.Error.Line("✖ " + d.err.Error())
+	case d.forms[d.form].sensitive:
+		return screen.Warning.Line("▲ " + rawBytesWarning)
+	}
+	return nil
 }

@@ -13,8 +13,9 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// NewPacketsDialog saves the datagrams of the range, or all so far, as a capture file.
-func NewPacketsDialog(s *session.Session) Dialog {
+// SavePackets saves the datagrams of the range, or all so far, as a capture
+// file. If there are none, it says so and returns nil.
+func SavePackets(s *session.Session) Dialog {
 	if !s.HasBytes() {
 		s.Say(widget.NoBytes)
 		return nil
@@ -22,13 +23,17 @@ func NewPacketsDialog(s *session.Session) Dialog {
 	all := make([]int, len(s.Survey.Connections))
 	var lastFrame int64
 	for i, c := range s.Survey.Connections {
-		all[i], lastFrame = c.Conn, max(lastFrame, c.LastFrame)
+		all[i] = c.Conn
+		lastFrame = max(lastFrame, c.LastFrame)
 	}
 	form := func(name, about string, conns ...int) saveForm {
 		part := packetSelection{s.Capture, conns, s.Selection, lastFrame}
 		return saveForm{name: name, about: about, sensitive: true, write: part.write}
 	}
-	subject := widget.Choose(s.Selection.Active, "The UDP packets of the range "+s.Selection.String()+".", "All UDP packets so far.")
+	subject := "All UDP packets so far."
+	if s.Selection.Active() {
+		subject = "The UDP packets of the range " + s.Selection.String() + "."
+	}
 	return newSaveDialog("Save packets", subject, "tickscope.pcapng", [2]saveForm{
 		form("all connections", "and unrecognised flows", all...),
 		form("this connection", widget.ConnectionLabel(s.Conn.Connection), s.Conn.Conn),
@@ -44,20 +49,33 @@ type packetSelection struct {
 }
 
 func (p packetSelection) write(ctx context.Context, path string) (warnings []string, err error) {
-	from, to := p.times.Durations()
-	source := p.capture.Datagrams(p.conns, 0)
 	return nil, atomicfile.Write(path, func(out io.Writer) error {
 		writer, err := capture.NewWriter(out, capture.FormatFor(path))
-		var datagram decode.Datagram
-		for err == nil {
-			err = errors.Join(source.Next(&datagram), ctx.Err())
-			switch {
-			case errors.Is(err, io.EOF), err == nil && datagram.Frame > p.lastFrame:
-				return writer.Flush()
-			case err == nil && (from == 0 || datagram.Elapsed >= from) && (to == 0 || datagram.Elapsed <= to):
-				err = writer.Write(&datagram)
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		return p.copyTo(ctx, writer)
 	})
+}
+
+func (p packetSelection) copyTo(ctx context.Context, writer *capture.Writer) error {
+	from, to := p.times.Durations()
+	source := p.capture.Datagrams(p.conns, 0)
+	var datagram decode.Datagram
+	for {
+		err := errors.Join(source.Next(&datagram), ctx.Err())
+		if errors.Is(err, io.EOF) || (err == nil && datagram.Frame > p.lastFrame) {
+			return writer.Flush()
+		}
+		if err != nil {
+			return err
+		}
+		inRange := (from == 0 || datagram.Elapsed >= from) && (to == 0 || datagram.Elapsed <= to)
+		if !inRange {
+			continue
+		}
+		if err := writer.Write(&datagram); err != nil {
+			return err
+		}
+	}
 }

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -16,132 +15,166 @@ import (
 // the older half goes. It is over two hours of a game at 30 Hz.
 const livePackets = 500_000
 
+// progress is how far a connection's index has got.
+type progress uint8
+
+const (
+	opening progress = iota
+	// caughtUp has had all that was read at some time; the connection may still grow.
+	caughtUp
+	ended
+)
+
 // Connection is the one that the cursor is in.
 type Connection struct {
 	*record.Connection
 	Traits decode.Traits
 	Index  *timeline.Index
 	Seeker *timeline.Seeker
+	// Filter is the one whose matches the index has flagged, or nil.
 	Filter *filter.Filter
-
-	loader *timeline.Loader
-	ctx    context.Context
-	cancel context.CancelFunc
-	// stale says that the loader may have more, and loaded that it has caught up once.
-	busy, Stale, Loaded, Ended bool
-	Err                        error
-
-	spans  Memo[spansKey, []FindingSpan]
+	// Err says why the index stopped growing.
+	Err error
+	// Detail is the frame that [Session.WantDetail] last had decoded.
 	Detail Job[int64, *timeline.Detail]
+
+	loader   *timeline.Loader
+	ctx      context.Context
+	cancel   context.CancelFunc
+	progress progress
+	// fetching says that a batch is on its way, and stale that there may be another.
+	fetching, stale bool
+
+	placed Memo[placedKey, []timeline.PlacedFinding]
 }
 
-type spansKey struct {
+type placedKey struct {
 	survey  *Survey
 	version int
 }
 
-// FindingSpan is a finding's place on the axis.
-type FindingSpan struct {
-	*record.Finding
-	First, Last int
-}
-
-// OpenConnection makes a connection the current one. The cursor keeps its time.
-func (s *Session) OpenConnection(rec *record.Connection) {
-	old, wanted := s.Conn, s.indexFilter()
-	same := old != nil && old.Conn == rec.Conn && old.Protocol == rec.Protocol
-	if same && old.Filter == wanted {
-		return
-	}
-	c := &Connection{Connection: rec, Filter: wanted, Stale: true, Seeker: timeline.NewSeeker(s.Capture, rec.Conn)}
-	for _, game := range s.Capture.Input.Games {
-		if traits := game.Protocol.Traits(); traits.Name == rec.Protocol {
-			c.Traits = traits
-		}
-	}
-	match := func(rec record.Record) bool {
-		s.Names.Learn(rec)
-		return wanted != nil && wanted.Match(rec)
-	}
-	c.Index, c.loader = timeline.New(rec, c.Traits.SparseTicks, s.Survey.Done), timeline.NewLoader(s.Capture, rec, match)
-	c.ctx, c.cancel = context.WithCancel(s.Ctx)
-	if old != nil {
-		old.cancel()
-		old.Detail.Abandon(func(int64) bool { return true })
-	}
-	if !same {
-		s.Cursor.Frame, s.Cursor.Finding = 0, nil
-	}
-	s.Conn = c
-}
-
-func (c *Connection) Recognised() bool { return c.Protocol != record.UnknownProtocol }
-
-// refresh follows a new overview.
-func (c *Connection) refresh(s *Session) {
-	rec := s.Survey.Connection(c.Conn)
-	switch {
-	case rec == nil:
-	case rec.Protocol != c.Protocol:
-		s.OpenConnection(rec)
-	default:
-		c.Connection, c.Stale = rec, true
-	}
-}
-
-// Load fetches the next part of the index, if there may be one.
-func (c *Connection) Load(s *Session) {
-	if c.busy || !c.Stale || c.Ended {
-		return
-	}
-	c.busy, c.Stale = true, false
-	s.Start(func() tea.Msg {
-		batch, err := c.loader.Next(c.ctx)
-		return Finished(func() {
-			if c.Index.Add(batch); c == s.Conn && !c.Loaded && !batch.More {
-				s.reportMatches()
-			}
-			c.busy, c.Stale, c.Loaded = false, c.Stale || batch.More, c.Loaded || !batch.More
-			c.Err, c.Ended = err, batch.Done || err != nil
-			if packets := c.Index.Packets; s.Capture.Input.Live && len(packets) > livePackets {
-				c.Index.DropBefore(packets[len(packets)/2].Time)
-			}
-		})
-	})
-}
-
-// Findings returns the connection's findings by rank, with their places.
-func (c *Connection) Findings(s *Session) []FindingSpan {
-	return c.spans.Get(spansKey{s.Survey, c.Index.Version}, func() (spans []FindingSpan) {
-		for _, f := range s.Survey.ByConn[c.Conn] {
-			first, last := c.Index.Span(f)
-			spans = append(spans, FindingSpan{f, first, last})
-		}
-		return spans
-	})
-}
-
-// FindingOver returns the most pressing finding that touches the columns, or nil.
-func (c *Connection) FindingOver(s *Session, first, last int) *record.Finding {
-	spans := c.Findings(s)
-	if i := slices.IndexFunc(spans, func(f FindingSpan) bool { return f.First <= last && f.Last >= first }); i >= 0 {
-		return spans[i].Finding
-	}
-	return nil
-}
-
-// WantDetail has a frame decoded in full.
-func (c *Connection) WantDetail(s *Session, frame int64) {
-	if s.HasBytes() {
-		c.Detail.Want(s, frame, func(ctx context.Context) (*timeline.Detail, error) { return c.Seeker.Detail(ctx, frame) })
-	}
-}
-
-func (s *Session) HasBytes() bool { return s.Capture.Input.Source != nil }
-
+// IndexVersion is the key of anything that is worked out from an index.
 type IndexVersion struct {
 	Index   *timeline.Index
 	version int
 }
 
+// Version changes whenever the index does.
 func (c *Connection) Version() IndexVersion { return IndexVersion{c.Index, c.Index.Version} }
+
+// Recognised reports whether a decoder knows the connection's protocol.
+func (c *Connection) Recognised() bool { return c.Protocol != record.UnknownProtocol }
+
+// Loaded reports whether the index has caught up with the capture once.
+func (c *Connection) Loaded() bool { return c.progress != opening }
+
+// Ended reports whether the index will grow no more.
+func (c *Connection) Ended() bool { return c.progress == ended }
+
+// Stale reports whether the capture may have more for the index than was asked for so far.
+func (c *Connection) Stale() bool { return c.stale }
+
+// Choose opens a connection as the user's choice, so that a worse one no longer
+// takes its place. The cursor keeps its time, or goes on moving by itself.
+func (s *Session) Choose(rec *record.Connection) {
+	s.chosen = true
+	s.open(rec)
+}
+
+// ChooseAtWorst opens another connection at its worst finding, or live at its newest tick.
+func (s *Session) ChooseAtWorst(rec *record.Connection) {
+	s.chosen = true
+	if rec.Conn != s.Conn.Conn {
+		s.open(rec)
+		s.Cursor.placed = false
+		s.SettleCursor()
+	}
+}
+
+// open makes a connection the current one, or indexes it anew for another filter.
+func (s *Session) open(rec *record.Connection) {
+	old := s.Conn
+	wanted := s.indexFilter()
+	same := old != nil && old.Conn == rec.Conn && old.Protocol == rec.Protocol
+	if same && old.Filter == wanted {
+		return
+	}
+	if old != nil {
+		old.cancel()
+		old.Detail.Cancel()
+	}
+	if !same {
+		s.Cursor.Frame = 0
+		s.Cursor.Finding = nil
+	}
+	s.Conn = s.newConnection(rec, wanted)
+}
+
+func (s *Session) newConnection(rec *record.Connection, wanted *filter.Filter) *Connection {
+	c := &Connection{Connection: rec, Filter: wanted, Seeker: timeline.NewSeeker(s.Capture, rec.Conn), stale: true}
+	for _, game := range s.Capture.Input.Games {
+		if traits := game.Protocol.Traits(); traits.Name == rec.Protocol {
+			c.Traits = traits
+		}
+	}
+	c.Index = timeline.New(rec, c.Traits.SparseTicks, s.Survey.Done)
+	c.loader = timeline.NewLoader(s.Capture, rec, func(rec record.Record) bool {
+		s.Names.Learn(rec)
+		return wanted != nil && wanted.Match(rec)
+	})
+	c.ctx, c.cancel = context.WithCancel(s.ctx)
+	return c
+}
+
+// refreshConnection follows a new survey.
+func (s *Session) refreshConnection() {
+	switch rec := s.Survey.Connection(s.Conn.Conn); {
+	case rec == nil:
+	case rec.Protocol != s.Conn.Protocol:
+		s.open(rec)
+	default:
+		s.Conn.Connection = rec
+		s.Conn.stale = true
+	}
+}
+
+// LoadConnection fetches the next part of the index, if there may be one.
+func (s *Session) LoadConnection() {
+	c := s.Conn
+	if c.fetching || !c.stale || c.Ended() {
+		return
+	}
+	c.fetching = true
+	c.stale = false
+	s.Start(func() tea.Msg {
+		batch, err := c.loader.Next(c.ctx)
+		return Finished(func() { s.addBatch(c, batch, err) })
+	})
+}
+
+func (s *Session) addBatch(c *Connection, batch *timeline.Batch, err error) {
+	c.fetching = false
+	c.Err = err
+	c.Index.Add(batch)
+	if c == s.Conn && !c.Loaded() && !batch.More {
+		s.reportMatches()
+	}
+	switch {
+	case batch.Done || err != nil:
+		c.progress = ended
+	case batch.More:
+		c.stale = true
+	default:
+		c.progress = caughtUp
+	}
+	if packets := c.Index.Packets; s.Capture.Input.Live && len(packets) > livePackets {
+		c.Index.DropBefore(packets[len(packets)/2].Time)
+	}
+}
+
+// WantDetail has a frame of the connection decoded in full.
+func (s *Session) WantDetail(frame int64) {
+	if c := s.Conn; s.HasBytes() {
+		c.Detail.Want(s, frame, func(ctx context.Context) (*timeline.Detail, error) { return c.Seeker.Detail(ctx, frame) })
+	}
+}

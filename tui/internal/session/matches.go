@@ -14,7 +14,8 @@ import (
 // FilterFor returns the filter if it can match one of the types, or else nil. So
 // a filter narrows the lists that it is about, and leaves the others alone.
 func (s *Session) FilterFor(types ...record.Type) *filter.Filter {
-	if s.Filter != nil && slices.ContainsFunc(s.Filter.Types(), func(t record.Type) bool { return slices.Contains(types, t) }) {
+	isWanted := func(t record.Type) bool { return slices.Contains(types, t) }
+	if s.Filter != nil && slices.ContainsFunc(s.Filter.Types(), isWanted) {
 		return s.Filter
 	}
 	return nil
@@ -22,34 +23,57 @@ func (s *Session) FilterFor(types ...record.Type) *filter.Filter {
 
 // indexFilter returns the filter if it is about what a connection holds.
 func (s *Session) indexFilter() *filter.Filter {
-	return s.FilterFor(record.TypeDatagram, record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay, record.TypeShot)
+	return s.FilterFor(record.TypeDatagram, record.TypePacket, record.TypeInput, record.TypeEvent,
+		record.TypeSnapshot, record.TypeReplay, record.TypeShot)
 }
 
 // SetFilter takes an expression, or none if it is blank.
 func (s *Session) SetFilter(expression string) error {
-	var compiled *filter.Filter
-	if strings.TrimSpace(expression) != "" {
-		var err error
-		if compiled, err = filter.Compile(expression); err != nil {
-			return err
-		}
+	if strings.TrimSpace(expression) == "" {
+		s.useFilter(nil)
+		return nil
 	}
-	if s.Filter = compiled; s.Conn != nil {
-		s.OpenConnection(s.Conn.Connection)
+	compiled, err := filter.Compile(expression)
+	if err != nil {
+		return err
 	}
+	s.useFilter(compiled)
 	return nil
+}
+
+func (s *Session) useFilter(f *filter.Filter) {
+	s.Filter = f
+	if s.Conn != nil {
+		s.open(s.Conn.Connection)
+	}
+}
+
+// StepMatch moves to the next or previous thing that the filter matches.
+func (s *Session) StepMatch(forward bool) {
+	if s.Conn.Filter == nil {
+		s.Say("There is no filter; %s sets one.", keymap.EditFilter.Key())
+		return
+	}
+	time, found := s.Conn.Index.NextMatch(s.Column(), forward)
+	if !found {
+		s.Say("No more matches that way.")
+		return
+	}
+	s.MoveTo(time, 0)
 }
 
 // reportMatches says what the filter found, once a connection has been searched.
 func (s *Session) reportMatches() {
-	var unseen *filter.Error
-	switch c := s.Conn; {
-	case c.Filter == nil:
-	case c.Index.Matches > 0:
-		s.Say("Matches in this connection: %d. %s and %s go from one to the next.", c.Index.Matches, keymap.NextMatch.Key(), keymap.PreviousMatch.Key())
-	case errors.As(c.Filter.Unseen(), &unseen):
-		s.Notice = screen.Line{screen.Error.Text(unseen.Message)}
-	case s.Tab != ConnectionsID && s.Tab != FindingsID:
+	c := s.Conn
+	if c.Filter == nil {
+		return
+	}
+	if c.Index.Matches > 0 {
+		s.Say("Matches in this connection: %d. %s and %s go from one to the next.",
+			c.Index.Matches, keymap.NextMatch.Key(), keymap.PreviousMatch.Key())
+	} else if unseen, ok := errors.AsType[*filter.Error](c.Filter.Unseen()); ok {
+		s.Notice = screen.Error.Line(unseen.Message)
+	} else if !s.Tab.AllConnections {
 		s.Say("Nothing in this connection matches the filter.")
 	}
 }

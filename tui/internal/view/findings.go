@@ -2,15 +2,14 @@ package view
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 
-	"strings"
-
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/explain"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/analysis/filter"
-	"github.com/tickscope/tickscope/internal/analysis/incident"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
@@ -18,15 +17,16 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// FindingsView ranks the findings of all connections, and explains the selected one.
-type FindingsView struct {
+// findingsView ranks the findings of all connections, and explains the selected one.
+type findingsView struct {
 	list    widget.List
 	rows    session.Job[findingRows, []*record.Finding]
-	story   session.Explanation
-	pager   widget.Pager
-	reading bool
 	current *record.Finding
-	chain   session.Memo[*record.Finding, screen.Line]
+	focus   focus
+
+	story session.Explanation
+	chain session.Memo[*record.Finding, screen.Line]
+	pager widget.Pager
 }
 
 type findingRows struct {
@@ -34,62 +34,72 @@ type findingRows struct {
 	filter *filter.Filter
 }
 
-func (*FindingsView) Title() string { return "Findings" }
-
-func (v *FindingsView) Prepare(s *session.Session) {
-	key := findingRows{s.Survey, s.FilterFor(record.TypeFinding)}
-	v.rows.Want(s, key, func(context.Context) ([]*record.Finding, error) {
-		return slices.DeleteFunc(slices.Clone(key.survey.Findings), func(f *record.Finding) bool {
-			return key.filter != nil && !key.filter.Match(f)
-		}), nil
+func (key findingRows) build() []*record.Finding {
+	return slices.DeleteFunc(slices.Clone(key.survey.Findings), func(f *record.Finding) bool {
+		return key.filter != nil && !key.filter.Match(f)
 	})
+}
+
+func (*findingsView) Tab() session.Tab { return session.Tab{Title: "Findings", AllConnections: true} }
+
+func (v *findingsView) Prepare(s *session.Session) {
+	key := findingRows{s.Survey, s.FilterFor(record.TypeFinding)}
+	v.rows.Want(s, key, func(context.Context) ([]*record.Finding, error) { return key.build(), nil })
 	rows := v.rows.Value
 	if len(rows) == 0 {
 		v.current = nil
 		return
 	}
 	wanted := v.current
-	if here := s.FindingHere(); here != nil && (s.Cursor.Placed || s.Chosen) {
+	if here := s.FindingHere(); here != nil && s.UserHasMoved() {
 		wanted = here
 	}
-	row := max(0, slices.IndexFunc(rows, func(f *record.Finding) bool { return session.KeyOf(f) == session.KeyOf(wanted) }))
+	row := max(0, slices.IndexFunc(rows, func(f *record.Finding) bool { return session.SameFinding(f, wanted) }))
 	v.list.Selected = row
-	if session.KeyOf(rows[row]) != session.KeyOf(v.current) {
+	if !session.SameFinding(rows[row], v.current) {
 		v.pager.Rewind()
 	}
 	v.current = rows[row]
 	// While packets come in, the cursor stays with them until a finding is picked.
-	if session.KeyOf(v.current) != session.KeyOf(s.Cursor.Finding) && s.Survey.Done {
-		s.MoveToFinding(v.current)
-		s.SettleCursor()
+	if s.Survey.Done && !session.SameFinding(v.current, s.Cursor.Finding) {
+		v.moveToCurrent(s)
 	}
 	v.story.Want(s, v.current, 0)
 }
 
-func (v *FindingsView) Act(s *session.Session, a keymap.Action) bool {
+func (v *findingsView) moveToCurrent(s *session.Session) {
+	if v.current != nil {
+		s.MoveToFinding(v.current)
+		s.SettleCursor()
+	}
+}
+
+func (v *findingsView) Act(s *session.Session, a keymap.Action) bool {
 	switch a {
 	case keymap.NextFinding:
 		return v.step(s, keymap.Down)
 	case keymap.PreviousFinding:
 		return v.step(s, keymap.Up)
 	case keymap.NextPane, keymap.PreviousPane:
-		v.reading = !v.reading
-	case keymap.Open, keymap.SaveReport, keymap.ExplainHere:
-		if v.current != nil {
-			s.MoveToFinding(v.current)
-			s.SettleCursor()
-		}
-		if a == keymap.Open {
-			s.Show(session.TimelineID)
-		}
-		return a == keymap.Open
+		v.focus = v.focus.other()
+		return true
+	case keymap.Open:
+		v.moveToCurrent(s)
+		s.Show(session.TimelineTab)
+		return true
+	case keymap.SaveReport, keymap.ExplainHere:
+		// These open their dialog as in any view, on the finding at the cursor.
+		v.moveToCurrent(s)
+		return false
 	default:
-		return v.reading && v.pager.Scroll(a) || v.step(s, a)
+		if v.focus == onText {
+			return v.pager.Scroll(a)
+		}
+		return v.step(s, a)
 	}
-	return true
 }
 
-func (v *FindingsView) step(s *session.Session, a keymap.Action) bool {
+func (v *findingsView) step(s *session.Session, a keymap.Action) bool {
 	moved := v.list.Move(a, len(v.rows.Value))
 	if moved {
 		s.MoveToFinding(v.rows.Value[v.list.Selected])
@@ -97,93 +107,68 @@ func (v *FindingsView) step(s *session.Session, a keymap.Action) bool {
 	return moved
 }
 
-func (v *FindingsView) Hints(*session.Session) []keymap.Hint {
+func (v *findingsView) Hints(*session.Session) []keymap.Hint {
+	arrows, otherPane := "select", "explanation"
+	if v.focus == onText {
+		arrows, otherPane = "scroll", "list"
+	}
 	return []keymap.Hint{
-		keymap.HintFor(widget.Choose(v.reading, "scroll", "select"), keymap.Up, keymap.Down), keymap.HintFor("timeline", keymap.Open), keymap.HintFor("report", keymap.SaveReport),
-		keymap.HintFor(widget.Choose(v.reading, "list", "explanation"), keymap.NextPane), keymap.HintFor("filter", keymap.EditFilter), keymap.HintFor("copy", keymap.CopyText),
+		keymap.HintFor(arrows, keymap.Up, keymap.Down),
+		keymap.HintFor("timeline", keymap.Open),
+		keymap.HintFor("report", keymap.SaveReport),
+		keymap.HintFor(otherPane, keymap.NextPane),
+		keymap.HintFor("filter", keymap.EditFilter),
+		keymap.HintFor("copy", keymap.CopyText),
 	}
 }
 
-func (v *FindingsView) Selected(s *session.Session) string {
-	return widget.PlainText(v.explanationLines(s))
+func (v *findingsView) Selected(s *session.Session) string {
+	return widget.PlainText(v.explanationLines(s.Survey))
 }
 
-func (v *FindingsView) Draw(s *session.Session, area screen.Area) {
+func (v *findingsView) Draw(s *session.Session, area screen.Area) {
 	rows := v.rows.Value
 	if len(rows) == 0 {
-		area.Sub(2, 1, min(area.W-4, widget.ProseWidth), area.H).Paragraphs(v.absence(s)...)
+		widget.DrawMessage(area, whyNoFindings(s.Survey)...)
 		return
 	}
 	top, bottom := area.SplitY(1 + min(len(rows), max(3, area.H/3)))
 	header, body := top.SplitY(1)
-	columns := widget.FitTable(area.W-1, findingColumns(s)...)
-	columns.DrawHeader(header)
+	table := widget.FitTable(area.W-1, findingColumns(s.Survey)...)
+	table.DrawHeader(header)
 	header.Padded().PrintRight(0, screen.Dim.Textf("%d of %d", v.list.Selected+1, len(rows)))
-	v.list.Draw(body, len(rows), !v.reading, func(i int, line screen.Area) { columns.DrawRow(line, rows[i]) }, func(i int) {
-		v.reading = false
-		s.MoveToFinding(rows[i])
-	})
+	v.list.Draw(body, len(rows), v.focus == onList,
+		func(i int, line screen.Area) { table.DrawRow(line, rows[i]) },
+		func(i int) {
+			v.focus = onList
+			s.MoveToFinding(rows[i])
+		})
 	if v.current != nil {
-		box := bottom.Box(v.reading, screen.Bold.Text("What happened"))
-		v.pager.Draw(box.Sub(0, 0, widget.ProseWidth+22, box.H), v.explanationLines(s))
+		const stepLabelWidth = 22
+		box := bottom.Box(v.focus == onText, screen.Bold.Text("What happened"))
+		v.pager.Draw(box.Sub(0, 0, stepLabelWidth+widget.ProseWidth, box.H), v.explanationLines(s.Survey))
 	}
 }
 
-func (v *FindingsView) explanationLines(s *session.Session) (lines []screen.Line) {
+func (v *findingsView) explanationLines(survey *session.Survey) []screen.Line {
 	f := v.current
 	if f == nil {
 		return nil
 	}
-	if chain := v.chain.Get(f, func() screen.Line { return chainLine(s.Survey.ByConn[f.Conn], f) }); chain != nil {
+	var lines []screen.Line
+	chain := v.chain.Get(f, func() screen.Line { return chainLine(survey.ByConn[f.Conn], f) })
+	if chain != nil {
 		lines = append(lines, chain)
 	}
-	for i := range s.Survey.Incidents {
-		if in := &s.Survey.Incidents[i]; in.Includes(f) {
+	for i := range survey.Incidents {
+		if in := &survey.Incidents[i]; in.Includes(f) {
 			lines = append(lines, incidentLine(in))
 		}
 	}
 	if lines != nil {
 		lines = append(lines, nil)
 	}
-	return append(lines, v.story.Lines()...)
-}
-
-func (v *FindingsView) absence(s *session.Session) []screen.Line {
-	if len(s.Survey.Findings) > 0 {
-		return []screen.Line{{screen.Dim.Text("No finding matches the filter.")}}
-	}
-	var games int
-	var verified, unverified int64
-	for _, c := range s.Survey.Connections {
-		if c.Protocol != record.UnknownProtocol {
-			games, verified, unverified = games+1, verified+c.VerifiedTicks, unverified+c.UnverifiedTicks
-		}
-	}
-	title := screen.Line{screen.Good.Textf("✔ No findings in %s%s.", words.Count(games, "game connection"), widget.Choose(s.Survey.Done, "", " so far"))}
-	switch {
-	case games == 0:
-		return []screen.Line{{screen.Bold.Text("Nothing was checked.")}, nil, {screen.Plain.Text(widget.DescribeAdvice)}}
-	case verified == 0:
-		return []screen.Line{title, nil, {screen.Plain.Text("Replay checked no ticks, so a desync would not have been seen.")}}
-	}
-	return []screen.Line{title, nil, {screen.Plain.Textf("Replay checked %d of %d ticks against the server.", verified, verified+unverified)}}
-}
-
-func findingColumns(s *session.Session) []widget.Column[*record.Finding] {
-	type row = *record.Finding
-	return []widget.Column[row]{
-		{Title: "id", Width: len(strconv.Itoa(len(s.Survey.Findings))) + 1, Flush: true,
-			Cell: func(f row) screen.Line { return widget.CellIf(f.ID != 0, screen.Dim, "%d", f.ID) }},
-		{Title: "finding", Width: 18, Cell: func(f row) screen.Line { return screen.Line{widget.FindingTitle(f)} }},
-		{Title: "time", Width: len(words.Clock(s.Survey.End)), Flush: true, Cell: func(f row) screen.Line { return screen.Plain.Linef("%s", words.Clock(f.Time)) }},
-		{Title: "connection", Width: 12, Optional: 1, Cell: func(f row) screen.Line {
-			if c := s.Survey.Connection(f.Conn); c != nil && c.Player != "" {
-				return screen.Plain.Linef("c%d %s", f.Conn, c.Player)
-			}
-			return screen.Plain.Linef("c%d", f.Conn)
-		}},
-		{Width: 10, Grows: true, Cell: func(f row) screen.Line { return widget.CellIf(true, screen.Dim, "%s", f.Message) }},
-	}
+	return append(lines, widget.ExplanationLines(v.story.Result())...)
 }
 
 // chainLine draws a finding between its causes and its effects, or is nil if it has neither.
@@ -200,13 +185,50 @@ func chainLine(findings []*record.Finding, f *record.Finding) screen.Line {
 	line = append(line, (own.Style | screen.Bold).Text("["+own.Text+"]"))
 	before := f
 	for _, effect := range effects {
-		line = append(line, screen.Dim.Text(widget.Choose(effect.Cause == before.ID, " → ", ", ")), widget.FindingTitle(effect))
+		link := ", "
+		if effect.Cause == before.ID {
+			link = " → "
+		}
+		line = append(line, screen.Dim.Text(link), widget.FindingTitle(effect))
 		before = effect
 	}
 	return line
 }
 
-func incidentLine(in *incident.Incident) screen.Line {
-	side := string(in.Side)
-	return screen.Line{(screen.Warning | screen.Bold).Textf("◈ %s%s-side incident. ", strings.ToUpper(side[:1]), side[1:]), screen.Plain.Text(in.Message)}
+// whyNoFindings says how much was checked, without which an empty list means nothing.
+func whyNoFindings(survey *session.Survey) []screen.Line {
+	if len(survey.Findings) > 0 {
+		return []screen.Line{screen.Dim.Line("No finding matches the filter.")}
+	}
+	games := slices.DeleteFunc(slices.Clone(survey.Connections), func(c *record.Connection) bool { return c.Protocol == record.UnknownProtocol })
+	if len(games) == 0 {
+		return []screen.Line{screen.Bold.Line("Nothing was checked."), nil, screen.Plain.Line(describeAdvice)}
+	}
+	title := "✔ No findings in " + words.Count(len(games), "game connection")
+	if !survey.Done {
+		title += " so far"
+	}
+	checked := "Replay checked no ticks, so a desync would not have been seen."
+	if coverage := figures.ReplayCoverage(games...); coverage.Verified > 0 {
+		checked = fmt.Sprintf("Replay checked %d of %d ticks against the server.", coverage.Verified, coverage.Total)
+	}
+	return []screen.Line{screen.Good.Line(title + "."), nil, screen.Plain.Line(checked)}
+}
+
+func findingColumns(survey *session.Survey) []widget.Column[*record.Finding] {
+	type row = *record.Finding
+	return []widget.Column[row]{
+		{Title: "id", Width: len(strconv.Itoa(len(survey.Findings))) + 1, Flush: true,
+			Cell: func(f row) screen.Line { return widget.CellIf(f.ID != 0, screen.Dim, "%d", f.ID) }},
+		{Title: "finding", Width: 18, Cell: func(f row) screen.Line { return screen.Line{widget.FindingTitle(f)} }},
+		{Title: "time", Width: len(words.Clock(survey.End)), Flush: true,
+			Cell: func(f row) screen.Line { return screen.Plain.Line(words.Clock(f.Time)) }},
+		{Title: "connection", Width: 12, Optional: 1, Cell: func(f row) screen.Line {
+			if c := survey.Connection(f.Conn); c != nil && c.Player != "" {
+				return screen.Plain.Line(widget.ConnectionLabel(c))
+			}
+			return screen.Plain.Linef("c%d", f.Conn)
+		}},
+		{Width: 10, Grows: true, Cell: func(f row) screen.Line { return screen.Dim.Line(f.Message) }},
+	}
 }

@@ -1,11 +1,13 @@
 package view
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 	"github.com/tickscope/tickscope/tui/internal/session"
@@ -15,10 +17,11 @@ import (
 // treeRow is one line of the field tree.
 type treeRow struct {
 	// path names the row across packets, so that folds and the selection carry over.
-	path   string
-	depth  int
-	line   screen.Line
-	group  bool
+	path  string
+	depth int
+	line  screen.Line
+	group bool
+	// folded is how a group starts out.
 	folded bool
 	// node is the field on the wire, if the row is one.
 	node *decode.Node
@@ -33,11 +36,13 @@ type treeBuilder struct {
 
 func (b *treeBuilder) add(name string, row treeRow) {
 	b.parents = b.parents[:min(row.depth, len(b.parents))]
-	if row.path = "/" + name; len(b.parents) > 0 {
+	row.path = "/" + name
+	if len(b.parents) > 0 {
 		row.path = b.parents[len(b.parents)-1] + row.path
 	}
-	if b.seen[row.path]++; b.seen[row.path] > 1 {
-		row.path += "#" + strconv.Itoa(b.seen[row.path])
+	b.seen[row.path]++
+	if count := b.seen[row.path]; count > 1 {
+		row.path += "#" + strconv.Itoa(count)
 	}
 	if row.group {
 		b.parents = append(b.parents, row.path)
@@ -57,36 +62,47 @@ type fieldTree struct {
 	path  string
 }
 
-func (t *fieldTree) show(s *session.Session, detail *timeline.Detail) {
+// show puts a packet in the tree, or none if detail is nil.
+func (t *fieldTree) show(c *session.Connection, detail *timeline.Detail) {
 	if detail == t.detail {
 		return
 	}
-	if t.detail, t.rows = detail, nil; detail != nil {
-		t.rows = packetRowsOf(s, detail)
+	t.detail = detail
+	t.rows = nil
+	if detail != nil {
+		t.rows = fieldRows(detail, c.Recognised())
 	}
 	t.refold()
 }
 
 func (t *fieldTree) isFolded(row *treeRow) bool {
-	folded, set := t.folds[row.path]
-	return row.group && widget.Choose(set, folded, row.folded)
+	if !row.group {
+		return false
+	}
+	if folded, set := t.folds[row.path]; set {
+		return folded
+	}
+	return row.folded
 }
 
+// refold works out the visible rows, and selects the one of the path.
 func (t *fieldTree) refold() {
-	t.visible, t.list.Selected = t.visible[:0], 0
+	t.visible = t.visible[:0]
+	t.list.Selected = 0
 	for i := 0; i < len(t.rows); {
 		row := &t.rows[i]
 		if row.path == t.path {
 			t.list.Selected = len(t.visible)
 		}
 		t.visible = append(t.visible, i)
-		for i++; t.isFolded(row) && i < len(t.rows) && t.rows[i].depth > row.depth; {
+		i++
+		for t.isFolded(row) && i < len(t.rows) && t.rows[i].depth > row.depth {
 			i++
 		}
 	}
 }
 
-func (t *fieldTree) Selected() *treeRow {
+func (t *fieldTree) selected() *treeRow {
 	if t.list.Selected < 0 || t.list.Selected >= len(t.visible) {
 		return nil
 	}
@@ -109,21 +125,28 @@ func (t *fieldTree) parent(place int) int {
 	return place
 }
 
-func (t *fieldTree) Act(a keymap.Action) bool {
-	row := t.Selected()
-	switch {
-	case row == nil:
+func (t *fieldTree) act(a keymap.Action) bool {
+	row := t.selected()
+	if row == nil {
 		return false
-	case t.list.Move(a, len(t.visible)):
-		row = t.Selected()
-	case a == keymap.Left && (!row.group || t.isFolded(row)):
-		if parent := t.parent(t.visible[t.list.Selected]); parent >= 0 {
+	}
+	switch a {
+	case keymap.Left:
+		if row.group && !t.isFolded(row) {
+			t.fold(row, true)
+		} else if parent := t.parent(t.visible[t.list.Selected]); parent >= 0 {
 			row = &t.rows[parent]
 		}
-	case a == keymap.Left, a == keymap.Right, a == keymap.Open:
-		t.fold(row, a == keymap.Left || a == keymap.Open && !t.isFolded(row))
+	case keymap.Right:
+		t.fold(row, false)
+	case keymap.Open:
+		t.fold(row, !t.isFolded(row))
 	default:
-		return false
+		moved := t.list.Move(a, len(t.visible))
+		if !moved {
+			return false
+		}
+		row = t.selected()
 	}
 	t.path = row.path
 	t.refold()
@@ -132,12 +155,11 @@ func (t *fieldTree) Act(a keymap.Action) bool {
 
 // reveal selects the narrowest field that holds a bit of a buffer's byte.
 func (t *fieldTree) reveal(buffer, offset int) {
-	best := -1
+	best, narrowest := -1, math.MaxInt
 	for i, row := range slices.Backward(t.rows) {
 		n := row.node
-		if n != nil && n.Buffer == buffer && n.Start < 8*offset+8 && n.End > 8*offset &&
-			(best < 0 || n.End-n.Start < t.rows[best].node.End-t.rows[best].node.Start) {
-			best = i
+		if n != nil && n.Buffer == buffer && touchesByte(n, offset) && n.End-n.Start < narrowest {
+			best, narrowest = i, n.End-n.Start
 		}
 	}
 	if best < 0 {
@@ -150,28 +172,27 @@ func (t *fieldTree) reveal(buffer, offset int) {
 	t.refold()
 }
 
-func (t *fieldTree) Draw(area screen.Area, focused bool, focus func()) {
-	t.list.Draw(area, len(t.visible), focused, func(i int, line screen.Area) {
-		row := &t.rows[t.visible[i]]
-		if row.group {
-			line.Put(2*row.depth, 0, widget.Choose(t.isFolded(row), '▸', '▾'), screen.Accent)
+func (t *fieldTree) draw(area screen.Area, focused bool, takeFocus func()) {
+	t.list.Draw(area, len(t.visible), focused, t.drawRow, func(int) {
+		takeFocus()
+		if pickedAgain := t.selected().path == t.path; pickedAgain {
+			t.act(keymap.Open)
 		}
-		if n := row.node; n != nil && line.W >= 60 {
-			line, _ = line.SplitX(line.PrintRight(0, screen.Faint.Text(" "+bitSize(int64(n.End-n.Start)))))
-		}
-		line.Print(2*row.depth+2, 0, row.line...)
-	}, func(int) {
-		focus()
-		if t.Selected().path == t.path {
-			t.Act(keymap.Open)
-		}
-		t.path = t.Selected().path
+		t.path = t.selected().path
 	})
 }
 
-func bitSize(bits int64) string {
-	if bits%8 == 0 {
-		return strconv.FormatInt(bits/8, 10) + " B"
+func (t *fieldTree) drawRow(i int, line screen.Area) {
+	row := &t.rows[t.visible[i]]
+	indent := 2 * row.depth
+	switch {
+	case t.isFolded(row):
+		line.Put(indent, 0, '▸', screen.Accent)
+	case row.group:
+		line.Put(indent, 0, '▾', screen.Accent)
 	}
-	return strconv.FormatInt(bits, 10) + " bit"
+	if n := row.node; n != nil && line.W >= 60 {
+		line, _ = line.SplitX(line.PrintRight(0, screen.Faint.Text(" "+words.Bits(n.End-n.Start))))
+	}
+	line.Print(indent+2, 0, row.line...)
 }

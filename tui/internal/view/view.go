@@ -1,36 +1,73 @@
+// Package view has the views, one for each tab. To add one, implement [View] and
+// list it in [NewSet]; its key, its tab and its entry in the help follow.
 package view
 
 import (
+	"slices"
+
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// View is one tab. All but Connections and Findings are only used while there is a connection.
+// View is one tab. It is only used while the session has a connection.
 type View interface {
-	Title() string
-	// prepare starts the jobs whose results draw needs.
+	Tab() session.Tab
+	// Prepare starts the jobs whose results Draw needs.
 	Prepare(s *session.Session)
 	Draw(s *session.Session, area screen.Area)
-	// act reports whether the view had a use for the action.
+	// Act reports whether the view had a use for the action.
 	Act(s *session.Session, a keymap.Action) bool
 	Hints(s *session.Session) []keymap.Hint
-	// selected returns the text to copy.
+	// Selected returns the text to copy.
 	Selected(s *session.Session) string
 }
 
+// Set is the views of one session.
+type Set struct {
+	// All is in the order of the tabs.
+	All         []View
+	connections *connectionsView
+}
+
+// NewSet returns every view.
+func NewSet() *Set {
+	lanes := &timelineView{zoom: 1}
+	connections := &connectionsView{preview: lanes}
+	return &Set{connections: connections, All: []View{
+		connections,
+		lanes,
+		&packetsView{},
+		&eventsView{},
+		newWorldView(),
+		&bandwidthView{},
+		&findingsView{},
+	}}
+}
+
+// Of returns the view of a tab.
+func (set *Set) Of(tab session.Tab) View {
+	return set.All[slices.IndexFunc(set.All, func(v View) bool { return v.Tab() == tab })]
+}
+
+// StepConnection opens the next or previous connection in the order of the
+// Connections view, at the same time.
+func (set *Set) StepConnection(s *session.Session, forward bool) { set.connections.step(s, forward) }
+
+const describeAdvice = "No decoder recognises this flow. Describe its format (see docs/describe-a-protocol.md) and add --protocol game.yaml."
+
 // drawAbsence says why a view has nothing to show.
 func drawAbsence(s *session.Session, area screen.Area, what, why string) {
-	lines := []screen.Line{{screen.Bold.Textf("No %s.", what)}, nil, {screen.Plain.Text(why)}}
-	switch {
-	case !s.Conn.Loaded:
-		lines = []screen.Line{{screen.Dim.Text("Opening the connection…")}}
-	case !s.Conn.Recognised():
-		lines[2] = screen.Line{screen.Plain.Text(widget.DescribeAdvice)}
+	if !s.Conn.Recognised() {
+		why = describeAdvice
+	}
+	lines := []screen.Line{screen.Bold.Linef("No %s.", what), nil, screen.Plain.Line(why)}
+	if !s.Conn.Loaded() {
+		lines = []screen.Line{screen.Dim.Line("Opening the connection…")}
 	}
 	for _, note := range s.Conn.Notes {
-		lines = append(lines, nil, screen.Line{screen.Warning.Text(note)})
+		lines = append(lines, nil, screen.Warning.Line(note))
 	}
-	area.Sub(2, 1, min(area.W-4, widget.ProseWidth), area.H-1).Paragraphs(lines...)
+	widget.DrawMessage(area, lines...)
 }

@@ -7,7 +7,10 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/fates"
+	"github.com/tickscope/tickscope/internal/analysis/floorplan"
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
+	"github.com/tickscope/tickscope/internal/analysis/statediff"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/session"
@@ -16,24 +19,23 @@ import (
 
 const closeZoom, maxWorldZoom = 2, 10
 
-// WorldView is the game from above, at the cursor.
-type WorldView struct {
+// worldView is the game from above, at the cursor.
+type worldView struct {
 	// zoom doubles the scale with each step; at 0 the whole world fits.
-	zoom int
-	// entity is the one whose fields are shown, unless that is the player.
-	Entity    int64
-	hasEntity bool
-	list      widget.List
-	fields    widget.Pager
-	reading   bool
+	zoom   int
+	camera camera
+	// entity is the one whose fields are shown, or nil for the player.
+	entity *int64
+	focus  focus
+	list   widget.List
+	fields widget.Pager
 
-	floor  session.Job[floorKey, *floorPlan]
+	floor  session.Job[floorKey, *floorplan.Plan]
 	stored session.Job[int64, []*record.Snapshot]
-	camera Camera
 
-	Overlay smoothingOverlay
+	overlay smoothingOverlay
 	// wantsMover asks for the entity that shows the overlay best to be chosen,
-	// and wantsTarget for that of the shot.
+	// and wantsTarget for that of the shot, once they are known.
 	wantsMover, wantsTarget bool
 }
 
@@ -42,71 +44,70 @@ type floorKey struct {
 	setup string
 }
 
-func NewWorldView() *WorldView {
-	return &WorldView{Overlay: smoothingOverlay{delay: smoothing.DefaultDelay * 1000}}
+func newWorldView() *worldView {
+	return &worldView{overlay: smoothingOverlay{delay: smoothing.DefaultDelay * 1000}}
 }
 
-func (*WorldView) Title() string { return "World" }
+func (*worldView) Tab() session.Tab { return session.Tab{Title: "World"} }
 
-// snapshotAtCursor returns the snapshot that goes with the cursor, or nil: the one
-// in its frame, the one that applies its input, or else the newest.
 func snapshotAtCursor(s *session.Session) *timeline.Snapshot {
-	index := s.Conn.Index
-	newest := index.SnapshotAt(s.Cursor.Time)
-	if newest != nil && newest.Frame == s.Cursor.Frame {
-		return newest
-	}
-	if t := s.Tick(); t != nil && t.Captured() && t.Fate() != record.InputLost && t.Fate() != record.InputRecovered {
-		if applying := index.Applying(t); applying != nil {
-			return applying
-		}
-	}
-	if newest == nil && len(index.Snapshots) > 0 {
-		return &index.Snapshots[0]
-	}
-	return newest
+	return s.Conn.Index.SnapshotFor(s.Cursor.Time, s.Cursor.Frame)
 }
 
-func (v *WorldView) Prepare(s *session.Session) {
+func (v *worldView) Prepare(s *session.Session) {
 	snapshot := snapshotAtCursor(s)
 	if snapshot == nil {
 		return
 	}
-	if scene := v.Overlay.current(s); scene != nil && v.wantsMover {
-		if id, trails := scene.fastest(); trails > 0 {
-			const cells = 8
-			v.follow(id, int(min(max(math.Log2(cells*v.camera.Scale/trails), closeZoom), maxWorldZoom/2)))
-		}
-		v.wantsMover = false
-	}
-	if v.wantsTarget && s.Cursor.ShotIn == nil {
-		if shot := s.RecentShot(); shot != nil && shotTarget(shot) != nil {
-			v.follow(*shotTarget(shot), closeZoom)
-		}
-		v.wantsTarget = false
-	}
-	v.Overlay.Prepare(s, max(snapshot.Time, s.Cursor.Time), v.Entity)
+	v.followMover(s)
+	v.followTarget(s)
+	v.overlay.prepare(s, max(snapshot.Time, s.Cursor.Time), v.entity)
 	if !s.HasBytes() {
 		seeker, frame := s.Conn.Seeker, snapshot.Frame
 		v.stored.Want(s, frame, func(ctx context.Context) ([]*record.Snapshot, error) { return seeker.Snapshots(ctx, frame, frame) })
 		return
 	}
-	s.Conn.WantDetail(s, snapshot.Frame)
+	s.WantDetail(snapshot.Frame)
 	if d := s.Conn.Detail.Value; d != nil && d.Settings != nil {
-		game, up := s.Capture.Game(s.Conn.Conn), s.Conn.Traits.Up
-		v.floor.Want(s, floorKey{s.Conn.Conn, string(d.Settings.Setup)}, func(context.Context) (*floorPlan, error) {
-			return planOf(game, *d.Settings, up), nil
+		game := s.Capture.Game(s.Conn.Conn)
+		axes := floorplan.AxesFor(s.Conn.Traits.Up)
+		v.floor.Want(s, floorKey{s.Conn.Conn, string(d.Settings.Setup)}, func(context.Context) (*floorplan.Plan, error) {
+			return floorplan.Of(game, *d.Settings, axes), nil
 		})
 	}
 }
 
+// followMover zooms until interpolation lags some cells behind the fastest entity.
+func (v *worldView) followMover(s *session.Session) {
+	smoothed := v.overlay.current(s)
+	if !v.wantsMover || smoothed == nil {
+		return
+	}
+	v.wantsMover = false
+	if id, lag := smoothed.Fastest(); lag > 0 {
+		const cells = 8
+		v.follow(id, int(min(max(math.Log2(cells*v.camera.scale/lag), closeZoom), maxWorldZoom/2)))
+	}
+}
+
+func (v *worldView) followTarget(s *session.Session) {
+	if !v.wantsTarget || s.AwaitsShot() {
+		return
+	}
+	v.wantsTarget = false
+	if shot := recentShot(s); shot != nil && fates.ShotTarget(shot) != nil {
+		v.follow(*fates.ShotTarget(shot), closeZoom)
+	}
+}
+
 // follow chooses an entity, and zooms in unless the user has.
-func (v *WorldView) follow(entity int64, zoom int) {
-	v.Entity, v.hasEntity, v.zoom = entity, true, cmp.Or(v.zoom, zoom)
+func (v *worldView) follow(entity int64, zoom int) {
+	v.entity = &entity
+	v.zoom = cmp.Or(v.zoom, zoom)
 }
 
 // state returns the world as last rebuilt, or nil.
-func (v *WorldView) state(s *session.Session) *record.Snapshot {
+func (v *worldView) state(s *session.Session) *record.Snapshot {
 	if d := s.Conn.Detail.Value; d != nil && len(d.States) > 0 {
 		return d.States[len(d.States)-1].Snapshot
 	}
@@ -117,75 +118,110 @@ func (v *WorldView) state(s *session.Session) *record.Snapshot {
 }
 
 // bodies returns what is in the world, and selects the row of the chosen one.
-func (v *WorldView) bodies(s *session.Session) []body {
+func (v *worldView) bodies(s *session.Session) []statediff.Body {
 	state := v.state(s)
 	if state == nil {
 		return nil
 	}
-	bodies := bodiesOf(state)
-	v.list.Selected = max(0, slices.IndexFunc(bodies, func(b body) bool { return v.hasEntity && !b.player && b.id == v.Entity }))
+	bodies := statediff.Bodies(state)
+	isChosen := func(b statediff.Body) bool { return v.entity != nil && !b.Player && b.ID == *v.entity }
+	v.list.Selected = max(0, slices.IndexFunc(bodies, isChosen))
 	return bodies
 }
 
-func (v *WorldView) pick(b body) { v.Entity, v.hasEntity = b.id, !b.player }
+func (v *worldView) pick(b statediff.Body) {
+	v.entity = nil
+	if !b.Player {
+		v.entity = &b.ID
+	}
+}
 
-func (v *WorldView) Act(s *session.Session, a keymap.Action) bool {
+func (v *worldView) Act(s *session.Session, a keymap.Action) bool {
 	switch a {
 	case keymap.Up, keymap.Down:
-		if v.reading {
+		if v.focus == onText {
 			return v.fields.Scroll(a)
 		}
-		if bodies := v.bodies(s); v.list.Move(a, len(bodies)) {
+		bodies := v.bodies(s)
+		moved := v.list.Move(a, len(bodies))
+		if moved {
 			v.pick(bodies[v.list.Selected])
 		}
 	case keymap.NextPane, keymap.PreviousPane:
-		v.reading = !v.reading
+		v.focus = v.focus.other()
 	case keymap.ZoomIn:
 		v.zoom = min(v.zoom+1, maxWorldZoom)
 	case keymap.ZoomOut:
 		v.zoom = max(v.zoom-1, 0)
 	case keymap.ZoomToFit:
-		v.zoom = widget.Choose(v.zoom == 0, closeZoom, 0)
+		if v.zoom == 0 {
+			v.zoom = closeZoom
+		} else {
+			v.zoom = 0
+		}
 	case keymap.ToggleSmoothing:
-		v.Overlay.on = !v.Overlay.on
-		v.wantsMover = v.Overlay.on && !v.hasEntity
-	case keymap.ShorterDelay, keymap.LongerDelay:
-		v.wantsMover = !v.Overlay.on && !v.hasEntity
-		v.Overlay.adjust(widget.Choose(a == keymap.LongerDelay, 1, -1))
+		v.setOverlay(!v.overlay.on)
+	case keymap.ShorterDelay:
+		v.setOverlay(true)
+		v.overlay.changeDelay(-delayStep)
+	case keymap.LongerDelay:
+		v.setOverlay(true)
+		v.overlay.changeDelay(delayStep)
 	case keymap.NextShot, keymap.PreviousShot:
 		s.StepShot(a == keymap.NextShot)
 		v.wantsTarget = true
 	case keymap.Open:
 		if snapshot := snapshotAtCursor(s); snapshot != nil {
 			s.MoveTo(snapshot.Time, snapshot.Frame)
-			s.Show(session.PacketsID)
+			s.Show(session.PacketsTab)
 		}
 	default:
-		return s.MoveAlong(a, 1, int(math.Ceil(1/s.Conn.Index.Period())))
+		columnsInASecond := int(math.Ceil(1 / s.Conn.Index.Period()))
+		return s.MoveAlong(a, 1, columnsInASecond)
 	}
 	return true
 }
 
-func (v *WorldView) Hints(s *session.Session) []keymap.Hint {
-	hints := []keymap.Hint{
-		keymap.HintFor("step", keymap.Left, keymap.Right), keymap.HintFor(widget.Choose(v.reading, "scroll", "entity"), keymap.Up, keymap.Down), keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut),
-		widget.Choose(v.Overlay.on, keymap.HintFor("delay", keymap.ShorterDelay, keymap.LongerDelay), keymap.HintFor("smoothing", keymap.ToggleSmoothing)),
-		keymap.HintFor("finding", keymap.NextFinding), keymap.HintFor(widget.Choose(v.reading, "entities", "fields"), keymap.NextPane), keymap.HintFor("packet", keymap.Open),
-	}
-	if s.ShooterHere() != nil {
-		hints = slices.Insert(hints, 0, keymap.HintFor("the shot", keymap.NextShot))
-	} else if s.Conn.Index.HasShots {
-		hints = slices.Insert(hints, 4, keymap.HintFor("shot", keymap.NextShot, keymap.PreviousShot))
-	}
-	if s.Streaming() {
-		return hints
-	}
-	return slices.Insert(hints, 0, keymap.HintFor(widget.Choose(s.Playing.On, "pause", "play"), keymap.Play))
+// setOverlay looks for an entity to show the overlay on, if that is coming on and none is chosen.
+func (v *worldView) setOverlay(on bool) {
+	v.wantsMover = on && !v.overlay.on && v.entity == nil
+	v.overlay.on = on
 }
 
-func (v *WorldView) Selected(s *session.Session) string {
-	if bodies := v.bodies(s); len(bodies) > 0 {
-		return bodies[v.list.Selected].name + "\n" + widget.PlainText(fieldLines(bodies[v.list.Selected].fields, widget.ProseWidth))
+func (v *worldView) Hints(s *session.Session) []keymap.Hint {
+	arrows, otherPane := "entity", "fields"
+	if v.focus == onText {
+		arrows, otherPane = "scroll", "entities"
 	}
-	return ""
+	overlay := keymap.HintFor("smoothing", keymap.ToggleSmoothing)
+	if v.overlay.on {
+		overlay = keymap.HintFor("delay", keymap.ShorterDelay, keymap.LongerDelay)
+	}
+	hints := withShotHint(s, []keymap.Hint{
+		keymap.HintFor("step", keymap.Left, keymap.Right),
+		keymap.HintFor(arrows, keymap.Up, keymap.Down),
+		keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut),
+		overlay,
+	})
+	hints = append(hints,
+		keymap.HintFor("finding", keymap.NextFinding),
+		keymap.HintFor(otherPane, keymap.NextPane),
+		keymap.HintFor("packet", keymap.Open),
+	)
+	switch {
+	case s.Streaming():
+		return hints
+	case s.Playing():
+		return slices.Insert(hints, 0, keymap.HintFor("pause", keymap.Play))
+	}
+	return slices.Insert(hints, 0, keymap.HintFor("play", keymap.Play))
+}
+
+func (v *worldView) Selected(s *session.Session) string {
+	bodies := v.bodies(s)
+	if len(bodies) == 0 {
+		return ""
+	}
+	chosen := bodies[v.list.Selected]
+	return chosen.Name + "\n" + widget.PlainText(fieldLines(chosen.Fields, widget.ProseWidth))
 }

@@ -6,18 +6,14 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
+	"github.com/tickscope/tickscope/internal/analysis/statediff"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 	"github.com/tickscope/tickscope/tui/internal/session"
-	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-const (
-	// The interpolation delay is in milliseconds.
-	delayStep, longestDelay = 10, 5000
-	// The chosen entity's trails reach back drawnTrail seconds, in drawnSteps.
-	drawnTrail, drawnSteps = 1.0, 30
-)
+// The interpolation delay is in milliseconds.
+const delayStep, longestDelay = 10, 5000
 
 // smoothingOverlay shows where the client would have drawn the other entities,
 // under interpolation and under extrapolation.
@@ -25,163 +21,150 @@ type smoothingOverlay struct {
 	on    bool
 	delay int
 
-	timing session.Memo[timingKey, timingResult]
-	Scene  session.Job[sceneKey, *DrawnScene]
+	timing   session.Memo[timingKey, timingResult]
+	smoothed session.Job[smoothedKey, *timeline.Smoothed]
 }
 
 type timingKey struct {
-	session.IndexVersion
-	rtt *record.RoundTrip
+	version session.IndexVersion
+	rtt     *record.RoundTrip
 }
 
 type timingResult struct {
-	smoothing.Timing
-	err error
+	timing smoothing.Timing
+	err    error
 }
 
-type sceneKey struct {
-	session.IndexVersion
-	Timing     smoothing.Timing
-	Now, Delay float64
-	entity     int64
+type smoothedKey struct {
+	version session.IndexVersion
+	request timeline.Smoothing
 }
 
-// DrawnScene is every entity at one instant, and the way of one of them there.
-type DrawnScene struct {
-	// before is every entity at the time that interpolation shows.
-	Entities, before []smoothing.Drawn
-	trail            []smoothing.Drawn
-}
+func (o *smoothingOverlay) changeDelay(by int) { o.delay = min(max(o.delay+by, 0), longestDelay) }
 
-func (o *smoothingOverlay) adjust(steps int) {
-	o.on, o.delay = true, min(max(o.delay+steps*delayStep, 0), longestDelay)
-}
+func (o *smoothingOverlay) delaySeconds() float64 { return float64(o.delay) / 1000 }
 
-func (o *smoothingOverlay) timingOf(c *session.Connection) timingResult {
-	return o.timing.Get(timingKey{c.Version(), c.RTT}, func() timingResult {
+func (o *smoothingOverlay) timingOf(c *session.Connection) (smoothing.Timing, error) {
+	result := o.timing.Get(timingKey{c.Version(), c.RTT}, func() timingResult {
 		timing, err := c.Index.Timing(c.RTT)
 		return timingResult{timing, err}
 	})
+	return result.timing, result.err
 }
 
-// Prepare has the scene worked out for the instant whose state passes the capture point at a time.
-func (o *smoothingOverlay) Prepare(s *session.Session, time float64, entity int64) {
-	if !o.on || o.timingOf(s.Conn).err != nil {
+// prepare has the entities smoothed for the instant whose state passes the
+// capture point at a time. entity may be nil.
+func (o *smoothingOverlay) prepare(s *session.Session, time float64, entity *int64) {
+	if !o.on {
 		return
 	}
-	timing := o.timingOf(s.Conn).Timing
-	key := sceneKey{s.Conn.Version(), timing, time - timing.FromServer, float64(o.delay) / 1000, entity}
-	if o.Scene.Has(key) {
-		return
-	}
-	from, to := timing.Window(key.Now, key.Delay)
-	stretch, seeker := s.Conn.Index.Stretch(from-drawnTrail, to), s.Conn.Seeker
-	o.Scene.Want(s, key, func(ctx context.Context) (*DrawnScene, error) { return key.build(ctx, seeker, stretch) })
-}
-
-func (key sceneKey) build(ctx context.Context, seeker *timeline.Seeker, stretch timeline.Stretch) (*DrawnScene, error) {
-	snapshots, err := seeker.Snapshots(ctx, stretch.First, stretch.Last)
+	timing, err := o.timingOf(s.Conn)
 	if err != nil {
-		return nil, err
+		return
 	}
-	all, one := make([]smoothing.Sighting, len(snapshots)), make([]smoothing.Sighting, len(snapshots))
-	for i, snapshot := range snapshots {
-		alone := *snapshot
-		alone.Entities = slices.DeleteFunc(slices.Clone(snapshot.Entities), func(e record.Entity) bool { return e.ID != key.entity })
-		lost := stretch.Lost[snapshot.Frame]
-		all[i], one[i] = smoothing.Sighting{Snapshot: snapshot, Lost: lost}, smoothing.Sighting{Snapshot: &alone, Lost: lost}
+	request := timeline.Smoothing{Timing: timing, Now: time - timing.FromServer, Delay: o.delaySeconds()}
+	if entity != nil {
+		request.Entity = *entity
 	}
-	scene := &DrawnScene{
-		Entities: smoothing.Draw(key.Timing, key.Delay, key.Now, all),
-		before:   smoothing.Draw(key.Timing, key.Delay, key.Now-key.Timing.Lag(key.Delay), all),
+	key := smoothedKey{s.Conn.Version(), request}
+	if o.smoothed.Has(key) {
+		return
 	}
-	for step := drawnSteps; step > 0; step-- {
-		scene.trail = append(scene.trail, smoothing.Draw(key.Timing, key.Delay, key.Now-drawnTrail*float64(step)/drawnSteps, one)...)
-	}
-	return scene, nil
+	stretch, seeker := request.Stretch(s.Conn.Index), s.Conn.Seeker
+	o.smoothed.Want(s, key, func(ctx context.Context) (*timeline.Smoothed, error) { return request.Draw(ctx, seeker, stretch) })
 }
 
-// current returns the last scene of the connection, or nil.
-func (o *smoothingOverlay) current(s *session.Session) *DrawnScene {
-	if !o.on || o.Scene.Key.Index != s.Conn.Index {
+// current returns the connection's last result, or nil.
+func (o *smoothingOverlay) current(s *session.Session) *timeline.Smoothed {
+	if !o.on || o.smoothed.Key.version.Index != s.Conn.Index {
 		return nil
 	}
-	return o.Scene.Value
+	return o.smoothed.Value
 }
 
-func (d *DrawnScene) Find(id int64) *smoothing.Drawn {
-	if i := slices.IndexFunc(d.Entities, func(e smoothing.Drawn) bool { return e.ID == id }); i >= 0 {
-		return &d.Entities[i]
-	}
-	return nil
-}
-
-// fastest returns the entity that moves most, with how far interpolation trails
-// it, or 0 if none moves. One that has just jumped does not count.
-func (d *DrawnScene) fastest() (id int64, trails float64) {
-	for _, before := range d.before {
-		if e := d.Find(before.ID); e != nil && e.Server != nil && e.Interpolated != nil && before.Server != nil {
-			if distance := min(e.Server.Distance(*e.Interpolated), e.Server.Distance(*before.Server)); distance > trails {
-				id, trails = e.ID, distance
-			}
-		}
-	}
-	return id, trails
-}
-
-// drawnTracks returns an entity's three accounts. The server's is last, so the
-// others show only where they part from it.
-func drawnTracks(trail []smoothing.Drawn, now smoothing.Drawn) []track {
-	tracks := []track{
-		{name: "interpolated", dot: '∘', head: 'I', style: screen.Good},
-		{name: "extrapolated", dot: '+', head: 'E', style: screen.Warning},
-		{name: "server", dot: '·', head: '●', style: screen.Accent},
-	}
+// smoothedTracks returns an entity's three accounts.
+func smoothedTracks(trail []smoothing.Drawn, now smoothing.Drawn) (interpolated, extrapolated, server track) {
+	interpolated = track{name: "interpolated", dot: '∘', head: 'I', style: screen.Good}
+	extrapolated = track{name: "extrapolated", dot: '+', head: 'E', style: screen.Warning}
+	server = track{name: "server", dot: '·', head: '●', style: screen.Accent}
 	for _, d := range append(slices.Clip(trail), now) {
-		tracks[0].add(d.Interpolated)
-		tracks[1].add(d.Extrapolated)
-		tracks[2].add(d.Server)
+		interpolated.Add(d.Interpolated)
+		extrapolated.Add(d.Extrapolated)
+		server.Add(d.Server)
 	}
-	return tracks
+	return interpolated, extrapolated, server
 }
 
-// drawOthers marks both methods for every entity. Where they fall on the entity, it covers them.
-func (d *DrawnScene) drawOthers(p Plot) {
-	for _, e := range d.Entities {
-		for _, t := range drawnTracks(nil, e)[:2] {
-			if t.now != nil {
-				x, y := p.cell(*t.now)
-				p.Put(x, y, t.head, t.style)
+// draw marks both methods for every entity, and returns the marks of the chosen
+// one, which may be nil. Where the methods fall on an entity, it will cover them.
+func (o *smoothingOverlay) draw(p plot, smoothed *timeline.Smoothed, chosen *smoothing.Drawn) []mark {
+	var tracks []track
+	if chosen != nil {
+		var trail []smoothing.Drawn
+		if o.smoothed.Key.request.Entity == chosen.ID {
+			trail = smoothed.Trail
+		}
+		interpolated, extrapolated, server := smoothedTracks(trail, *chosen)
+		// The server's is last, so the others show only where they part from it.
+		tracks = []track{interpolated, extrapolated, server}
+	}
+	for _, t := range tracks {
+		p.drawTrack(t)
+	}
+	for _, e := range smoothed.Entities {
+		interpolated, extrapolated, _ := smoothedTracks(nil, e)
+		for _, t := range []track{interpolated, extrapolated} {
+			if t.Now != nil {
+				p.drawAt(*t.Now, t.style.Symbol(t.head))
 			}
 		}
 	}
+	return p.marksApart(tracks)
+}
+
+// movedOn returns the bodies where they are at the overlay's instant, between two snapshots.
+func movedOn(bodies []statediff.Body, smoothed *timeline.Smoothed) []statediff.Body {
+	bodies = slices.Clone(bodies)
+	for i, b := range bodies {
+		if e := smoothed.Find(b.ID); e != nil && e.Server != nil && !b.Player {
+			bodies[i].Pos = e.Server
+		}
+	}
+	return bodies
 }
 
 // lines says for each method what it does, and how far off it has an entity, which may be nil.
-func (o *smoothingOverlay) lines(s *session.Session, e *smoothing.Drawn) []screen.Line {
-	timing := o.timingOf(s.Conn)
+func (o *smoothingOverlay) lines(c *session.Connection, e *smoothing.Drawn) []screen.Line {
+	timing, err := o.timingOf(c)
 	switch {
-	case timing.err != nil:
-		return []screen.Line{{screen.Warning.Textf("Interpolation and extrapolation cannot be drawn for this connection: %v.", timing.err)}}
-	case o.Scene.Err != nil:
-		return []screen.Line{{screen.Error.Text(o.Scene.Err.Error())}}
+	case err != nil:
+		return []screen.Line{screen.Warning.Linef("Interpolation and extrapolation cannot be drawn for this connection: %v.", err)}
+	case o.smoothed.Err != nil:
+		return []screen.Line{screen.Error.Line(o.smoothed.Err.Error())}
 	}
-	tracks := drawnTracks(nil, *widget.Choose(e != nil, e, &smoothing.Drawn{}))
-	lines := []screen.Line{
-		{tracks[0].label(), screen.Dim.Textf("%.0f ms behind ", 1000*timing.Lag(float64(o.delay)/1000)), screen.Bold.Textf("(delay %d ms)", o.delay)},
-		{tracks[1].label(), screen.Dim.Textf("%.0f ms ahead", 1000*timing.Projection())},
+	interpolated, extrapolated, _ := smoothedTracks(nil, smoothing.Drawn{})
+	behind := screen.Line{
+		interpolated.label(),
+		screen.Dim.Textf("%.0f ms behind ", 1000*timing.Lag(o.delaySeconds())),
+		screen.Bold.Textf("(delay %d ms)", o.delay),
 	}
-	for i := 0; e != nil && i < len(lines); i++ {
-		how := "is not drawn"
-		if e.Server == nil {
-			how = "has no known true place"
-		} else if drawn := tracks[i].now; drawn != nil {
-			how = "is " + DistanceText(drawn.Distance(*e.Server), s.Conn.Index.Unit) + " off"
+	ahead := screen.Line{extrapolated.label(), screen.Dim.Textf("%.0f ms ahead", 1000*timing.Projection())}
+	if e != nil {
+		behind = append(behind, howFarOff(e, e.Interpolated, c.Index.Unit))
+		ahead = append(ahead, howFarOff(e, e.Extrapolated, c.Index.Unit))
+		if e.Dry {
+			behind = append(behind, screen.Warning.Text(", buffer dry"))
 		}
-		lines[i] = append(lines[i], screen.Plain.Textf(": entity %d %s", e.ID, how))
 	}
-	if e != nil && e.Dry {
-		lines[0] = append(lines[0], screen.Warning.Text(", buffer dry"))
+	return []screen.Line{behind, ahead}
+}
+
+func howFarOff(e *smoothing.Drawn, drawnAt *record.Position, unit string) screen.Span {
+	switch {
+	case e.Server == nil:
+		return screen.Plain.Textf(": entity %d has no known true place", e.ID)
+	case drawnAt == nil:
+		return screen.Plain.Textf(": entity %d is not drawn", e.ID)
 	}
-	return lines
+	return screen.Plain.Textf(": entity %d is %s off", e.ID, distanceText(drawnAt.Distance(*e.Server), unit))
 }

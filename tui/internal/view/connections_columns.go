@@ -1,0 +1,134 @@
+package view
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
+	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/widget"
+)
+
+type connectionColumn = widget.Column[*record.Connection]
+
+// connectionWidths is the longest text of each column, among the first rows.
+type connectionWidths struct {
+	number, address, player, protocol, level int
+	hasGames                                 bool
+}
+
+func measureConnections(rows []*record.Connection) connectionWidths {
+	const sampled = 200
+	var w connectionWidths
+	for _, c := range rows[:min(len(rows), sampled)] {
+		w.number = max(w.number, len(strconv.Itoa(c.Conn)))
+		w.address = max(w.address, len(c.Client.String()))
+		w.player = max(w.player, screen.Width(c.Player))
+		w.protocol = max(w.protocol, screen.Width(c.Protocol))
+		w.level = max(w.level, screen.Width(c.Map))
+		w.hasGames = w.hasGames || c.Protocol != record.UnknownProtocol
+	}
+	return w
+}
+
+func connectionColumns(survey *session.Survey, rows []*record.Connection) []connectionColumn {
+	type row = *record.Connection
+	w := measureConnections(rows)
+	number := connectionColumn{Width: 1 + max(w.number, len(strconv.Itoa(len(survey.Connections)))), Flush: true,
+		Cell: func(c row) screen.Line { return screen.Plain.Linef("c%d", c.Conn) }}
+	player := connectionColumn{Title: "player", Width: min(max(w.player, 6), 16),
+		Cell: func(c row) screen.Line { return screen.Bold.Line(c.Player) }}
+	level := connectionColumn{Title: "map", Width: min(max(w.level, 3), 14), Optional: 5,
+		Cell: func(c row) screen.Line { return screen.Plain.Line(c.Map) }}
+	client := connectionColumn{Title: "client", Width: w.address,
+		Cell: func(c row) screen.Line { return screen.Plain.Line(c.Client.String()) }}
+	server := connectionColumn{Title: "server", Width: max(w.address, 21), Optional: 1,
+		Cell: func(c row) screen.Line { return screen.Plain.Line(c.Server.String()) }}
+	protocol := connectionColumn{Title: "protocol", Width: min(max(w.protocol, 8), 14), Optional: 4,
+		Cell: func(c row) screen.Line { return screen.Plain.Line(c.Protocol) }}
+	packets := connectionColumn{Title: "packets", Width: 7, Flush: true,
+		Cell: func(c row) screen.Line { return screen.Plain.Linef("%d", c.Packets) }}
+	bytes := connectionColumn{Title: "bytes", Width: 8, Flush: true, Optional: 6,
+		Cell: func(c row) screen.Line { return screen.Plain.Line(words.Bytes(c.Bytes)) }}
+	verdict := connectionColumn{Title: "pace", Width: 21, Grows: true,
+		Cell: func(c row) screen.Line { return verdictCell(c, survey.ByConn[c.Conn]) }}
+
+	columns := []connectionColumn{number}
+	if w.player > 0 {
+		columns = append(columns, player)
+		// With a name to go by, the address can make way.
+		client.Optional = 3
+	}
+	if w.level > 0 {
+		columns = append(columns, level)
+	}
+	if !w.hasGames {
+		return append(columns, client, server, protocol, packets, bytes, verdict)
+	}
+	server.Optional = 8
+	packets.Optional = 7
+	verdict.Title = "findings"
+	return append(columns, client, server, protocol, packets, bytes,
+		connectionColumn{Title: "rtt", Width: 7, Flush: true, Optional: 1, Cell: roundTripCell},
+		connectionColumn{Title: "loss", Width: 6, Flush: true, Optional: 1, Cell: lossCell},
+		connectionColumn{Title: "inputs lost", Width: 11, Flush: true, Optional: 2, Cell: inputsCell},
+		connectionColumn{Title: "verified", Width: 8, Flush: true, Optional: 2, Cell: verifiedCell},
+		verdict,
+	)
+}
+
+func roundTripCell(c *record.Connection) screen.Line {
+	return screen.Plain.Line(figures.RoundTrip(c.RTT))
+}
+
+func lossCell(c *record.Connection) screen.Line {
+	loss := figures.ConnectionLoss(c)
+	if loss.Lost > 0 {
+		return screen.Warning.Line(loss.Percent())
+	}
+	return screen.Plain.Line(loss.Percent())
+}
+
+func inputsCell(c *record.Connection) screen.Line {
+	if c.Inputs != nil && c.Inputs.Lost > 0 {
+		return screen.Error.Line(figures.InputsLost(c.Inputs))
+	}
+	return screen.Plain.Line(figures.InputsLost(c.Inputs))
+}
+
+func verifiedCell(c *record.Connection) screen.Line {
+	if figures.ReplayUnavailable(c) {
+		return screen.Dim.Line("n/a")
+	}
+	return screen.Plain.Line(figures.ReplayCoverage(c).Percent())
+}
+
+// verdictCell lists the kinds of a connection's findings, or the pace of an unrecognised flow.
+func verdictCell(c *record.Connection, findings []*record.Finding) screen.Line {
+	if c.Protocol == record.UnknownProtocol {
+		if rate := cmp.Or(c.S2C.LikelyTickRate, c.C2S.LikelyTickRate); rate > 0 {
+			return screen.Plain.Linef("likely %g ticks/s", rate)
+		}
+		return screen.Plain.Linef("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
+	}
+	if len(findings) == 0 {
+		return screen.Good.Line("✔ none")
+	}
+	var line screen.Line
+	for len(findings) > 0 {
+		count := 1
+		for count < len(findings) && findings[count].Kind == findings[0].Kind {
+			count++
+		}
+		line = append(line, widget.FindingTitle(findings[0]))
+		if count > 1 {
+			line = append(line, screen.Dim.Textf(" ×%d", count))
+		}
+		line = append(line, screen.Dim.Text("  "))
+		findings = findings[count:]
+	}
+	return line
+}

@@ -1,0 +1,95 @@
+package view
+
+import (
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/widget"
+)
+
+func packetColumns(c *session.Connection, width int) []widget.Column[*timeline.Packet] {
+	type row = *timeline.Packet
+	columns := []widget.Column[row]{
+		{Title: "frame", Width: frameWidth(c.Connection), Flush: true, Cell: frameCell},
+		{Title: "time", Width: timeWidth(c.Connection), Flush: true, Cell: timeCell},
+		{Width: 5, Cell: func(p row) screen.Line { return screen.Line{directionSpan(p.Dir)} }},
+		{Title: "bytes", Width: 5, Flush: true,
+			Cell: func(p row) screen.Line { return widget.CellIf(p.Captured, screen.Plain, "%d", p.Size) }},
+	}
+	if !c.Recognised() {
+		return columns
+	}
+	kindWidth := 10
+	if width >= 130 {
+		kindWidth = 18
+	}
+	return append(columns, []widget.Column[row]{
+		{Title: "kind", Width: kindWidth, Cell: kindCell},
+		{Title: "seq", Width: 5, Flush: true, Optional: 1,
+			Cell: func(p row) screen.Line { return widget.CellIf(p.HasSeq, screen.Plain, "%d", p.Seq) }},
+		{Title: "ack", Width: 5, Flush: true, Optional: 2,
+			Cell: func(p row) screen.Line { return widget.CellIf(p.HasAck, screen.Plain, "%d", p.Ack) }},
+		{Title: "fate", Width: 11,
+			Cell: func(p row) screen.Line { return packetSymbol(p.Fate()).Style.Line(string(p.Fate())) }},
+		{Title: "rtt", Width: 6, Flush: true, Optional: 3,
+			Cell: func(p row) screen.Line { return widget.CellIf(p.HasRTT, screen.Plain, "%.0f ms", p.RTT) }},
+		{Title: "acked in", Width: 8, Flush: true, Optional: 4,
+			Cell: func(p row) screen.Line { return widget.CellIf(p.AckFrame != 0, screen.Dim, "%d", p.AckFrame) }},
+		{Title: "carries", Width: 14, Grows: true,
+			Cell: func(p row) screen.Line { return contentsCell(c.Index, p) }},
+	}...)
+}
+
+func frameCell(p *timeline.Packet) screen.Line {
+	if !p.Captured {
+		return screen.Dim.Line("–")
+	}
+	return screen.Plain.Linef("%d", p.Frame)
+}
+
+func timeCell(p *timeline.Packet) screen.Line {
+	if !p.Captured {
+		return screen.Dim.Line(words.ExactClock(p.Time))
+	}
+	return screen.Plain.Line(words.ExactClock(p.Time))
+}
+
+func kindCell(p *timeline.Packet) screen.Line {
+	if p.Kind() == "malformed" {
+		return screen.Error.Line(p.Kind())
+	}
+	return screen.Plain.Line(p.Kind())
+}
+
+func contentsCell(index *timeline.Index, p *timeline.Packet) screen.Line {
+	if !p.Captured {
+		return screen.Dim.Line("not in the capture")
+	}
+	var line screen.Line
+	if p.HasTicks {
+		line = append(line, screen.Plain.Text(words.Range(p.FirstTick, p.Tick)+" "))
+	}
+	for i := index.SnapshotFrom(p.Time); i < len(index.Snapshots) && index.Snapshots[i].Time == p.Time; i++ {
+		snapshot := &index.Snapshots[i]
+		if snapshot.Frame != p.Frame {
+			continue
+		}
+		line = append(line, screen.Plain.Textf("tick %d ", snapshot.Tick))
+		if snapshot.HasLastInput {
+			line = append(line, screen.Dim.Textf("after input %d ", snapshot.LastInput))
+		}
+	}
+	for i := index.EventFrom(p.Time); i < len(index.Events) && index.Events[i].Time == p.Time; i++ {
+		if event := index.Events[i]; event.Frame == p.Frame {
+			line = append(line, screen.Replay.Textf("● %s ", event.Name))
+		}
+	}
+	if p.Reordered {
+		line = append(line, screen.Warning.Text("reordered "))
+	}
+	if p.Inferred {
+		line = append(line, screen.Dim.Text("fate inferred"))
+	}
+	return line
+}
