@@ -92,7 +92,8 @@ func (d nastyDecoder) Decode(dir decode.Direction, payload []byte, packet *decod
 	}
 	if packet.Settings != nil {
 		settings := *packet.Settings
-		settings.Player, settings.Map, packet.Settings = nastyText, nastyText, &settings
+		settings.Player, settings.Map = nastyText, nastyText
+		packet.Settings = &settings
 	}
 	for i := 0; tree != nil && i < len(tree.Nodes); i++ {
 		tree.Nodes[i].Value = nastyText
@@ -116,7 +117,8 @@ type pipe struct {
 
 func (p *pipe) Next(d *decode.Datagram) error {
 	next, ok := <-p.datagrams
-	if *d = next; !ok {
+	*d = next
+	if !ok {
 		return io.EOF
 	}
 	return nil

@@ -35,10 +35,12 @@ func TestTamperLaneRisesPastTheThreshold(t *testing.T) {
 	atBothSizes(t, capture, func(d *driver) {
 		d.enter("2 :", "t%d", failed.Tick)
 		d.shows(fmt.Sprintf("tamper score %.1f", failed.Tamper.Score), string(failed.Tamper.Failed[0].Check)+": ")
-		if d.keys("z"); !strings.HasSuffix(d.lane("tamper"), "!") {
+		d.keys("z")
+		if !strings.HasSuffix(d.lane("tamper"), "!") {
 			d.Errorf("the cheater's lane does not end over the threshold:\n%s", d.text())
 		}
-		if d.keys("]"); strings.Trim(d.lane("tamper"), " •") != "" {
+		d.keys("]")
+		if strings.Trim(d.lane("tamper"), " •") != "" {
 			d.Errorf("an honest client has a score:\n%s", d.text())
 		}
 	})
@@ -49,7 +51,8 @@ func TestEachShotShowsItsRewindAndItsTarget(t *testing.T) {
 	denied := inspecttest.Finding(t, capture, record.KindHitDenied)
 	shots := records[*record.Shot](t, capture, denied.Conn, record.TypeShot)
 	atBothSizes(t, capture, func(d *driver) {
-		if d.enter("2 :", "#%d", denied.ID); !strings.Contains(d.lane("shots"), "D") {
+		d.enter("2 :", "#%d", denied.ID)
+		if !strings.Contains(d.lane("shots"), "D") {
 			d.Errorf("no denied shot in the lane:\n%s", d.text())
 		}
 		d.keys("g 5")

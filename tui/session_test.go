@@ -106,7 +106,8 @@ func TestLiveFollowsPausesScrollsBackAndSaves(t *testing.T) {
 	source.send(all[first:second])
 	d.until(func() bool { return d.caughtUp(all[:second]) })
 	d.shows("‖ paused", fmt.Sprintf("tick %d ", paused))
-	if d.keys("space"); d.Tick().Tick <= paused+10 {
+	d.keys("space")
+	if d.Tick().Tick <= paused+10 {
 		t.Errorf("following again, the cursor is at tick %d, and was at %d", d.Tick().Tick, paused)
 	}
 

@@ -245,7 +245,8 @@ func TestEmptyCaptureSaysSoInEveryView(t *testing.T) {
 			d.keys(fmt.Sprint(view, " down right enter e w x n / : t i"))
 			d.shows("The capture holds no UDP traffic.")
 		}
-		if d.keys("? esc q"); !d.quit {
+		d.keys("? esc q")
+		if !d.quit {
 			d.Error("q does not quit")
 		}
 	})

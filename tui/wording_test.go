@@ -57,7 +57,8 @@ func TestTheReportDialogSaysWhenItsFindingIsElsewhere(t *testing.T) {
 
 func TestAnAnonymizedReportHasKeyLanesAndUnits(t *testing.T) {
 	d := drive(t, anonymizedReport(t), large)
-	if d.keys("2"); !strings.Contains(d.lane("Forward"), "▆") {
+	d.keys("2")
+	if !strings.Contains(d.lane("Forward"), "▆") {
 		t.Errorf("no key is held:\n%s", d.text())
 	}
 	d.keys("5")

@@ -37,11 +37,20 @@ func (b *blocks[T]) addTo(c *Cell, items []T, from, to int) {
 
 // merge adds all that comes from ticks, packets and snapshots.
 func (c *Cell) merge(o *Cell) {
-	c.Inputs, c.Pressed, c.released = c.Inputs+o.Inputs, c.Pressed|o.Pressed, c.released|o.released
-	c.Late, c.Conflict, c.Matched = c.Late || o.Late, c.Conflict || o.Conflict, c.Matched || o.Matched
-	c.inputFate, c.replayStatus, c.shotOutcome = max(c.inputFate, o.inputFate), max(c.replayStatus, o.replayStatus), max(c.shotOutcome, o.shotOutcome)
-	c.Predicted, c.Correction, c.Unexplained = c.Predicted || o.Predicted, max(c.Correction, o.Correction), max(c.Unexplained, o.Unexplained)
-	c.Scored, c.Tamper = c.Scored || o.Scored, max(c.Tamper, o.Tamper)
+	c.Inputs += o.Inputs
+	c.Pressed |= o.Pressed
+	c.released |= o.released
+	c.Late = c.Late || o.Late
+	c.Conflict = c.Conflict || o.Conflict
+	c.Matched = c.Matched || o.Matched
+	c.inputFate = max(c.inputFate, o.inputFate)
+	c.replayStatus = max(c.replayStatus, o.replayStatus)
+	c.shotOutcome = max(c.shotOutcome, o.shotOutcome)
+	c.Predicted = c.Predicted || o.Predicted
+	c.Correction = max(c.Correction, o.Correction)
+	c.Unexplained = max(c.Unexplained, o.Unexplained)
+	c.Scored = c.Scored || o.Scored
+	c.Tamper = max(c.Tamper, o.Tamper)
 	for dir, t := range o.Traffic {
 		own := c.Traffic[dir]
 		c.Traffic[dir] = Traffic{own.Packets + t.Packets, own.Bytes + t.Bytes, max(own.fate, t.fate)}

@@ -70,12 +70,14 @@ func (x *Index) Cells(first, width, count int) []Cell {
 	for i := range cells {
 		from := first + i*width
 		c := &cells[i]
-		c.From, c.To, c.RTT = x.Edge(from), x.Edge(from+width), math.NaN()
+		c.From, c.To = x.Edge(from), x.Edge(from+width)
+		c.RTT = math.NaN()
 		start, end := x.TickFrom(from), x.TickFrom(from+width)
 		x.tickBlocks.addTo(c, x.Ticks, start, end)
 		x.packetBlocks.addTo(c, x.Packets, x.PacketFrom(c.From), x.PacketFrom(max(c.From, c.To)))
 		x.snapshotBlocks.addTo(c, x.Snapshots, x.SnapshotFrom(c.From), x.SnapshotFrom(max(c.From, c.To)))
-		if c.Held = c.Pressed &^ c.released; c.Inputs > 0 {
+		c.Held = c.Pressed &^ c.released
+		if c.Inputs > 0 {
 			c.Values = x.middleValues(x.Ticks[start:end])
 		}
 	}
@@ -87,7 +89,9 @@ func (x *Index) sumTicks(c *Cell, ticks []Tick) {
 	for i := range ticks {
 		t := &ticks[i]
 		c.inputFate = max(c.inputFate, t.fate)
-		c.Late, c.Conflict, c.Matched = c.Late || t.Late, c.Conflict || t.Conflict, c.Matched || t.Matched
+		c.Late = c.Late || t.Late
+		c.Conflict = c.Conflict || t.Conflict
+		c.Matched = c.Matched || t.Matched
 		if t.Replay != nil {
 			c.sumReplay(t.Replay)
 		}
@@ -115,7 +119,8 @@ func (x *Index) middleValues(ticks []Tick) []float64 {
 	fields := x.Values(&ticks[middle])
 	values := make([]float64, len(fields.Raw))
 	for i, raw := range fields.Raw {
-		if values[i] = math.NaN(); fields.Known(i) {
+		values[i] = math.NaN()
+		if fields.Known(i) {
 			values[i] = x.Layout.Fields[i].Scaled(raw)
 		}
 	}
@@ -124,7 +129,7 @@ func (x *Index) middleValues(ticks []Tick) []float64 {
 
 func (c *Cell) sumReplay(r *Replay) {
 	c.replayStatus = max(c.replayStatus, r.status)
-	c.Predicted = c.Predicted || r.Client != nil && r.Server != nil
+	c.Predicted = c.Predicted || (r.Client != nil && r.Server != nil)
 	if r.Tamper != nil {
 		c.Tamper, c.Scored = max(c.Tamper, r.Tamper.Score), true
 	}
@@ -140,7 +145,8 @@ func (c *Cell) sumPackets(packets []Packet) {
 	for i := range packets {
 		p := &packets[i]
 		traffic := &c.Traffic[p.Dir]
-		traffic.fate, c.Matched = max(traffic.fate, p.fate), c.Matched || p.Matched
+		traffic.fate = max(traffic.fate, p.fate)
+		c.Matched = c.Matched || p.Matched
 		if p.Captured {
 			traffic.Packets++
 			traffic.Bytes += int(p.Size)
@@ -176,7 +182,8 @@ func (x *Index) sumEvents(cells []Cell) {
 	for _, event := range x.Events[x.EventFrom(start-x.longestEvent):x.EventFrom(max(start, end))] {
 		sent := -1
 		if event.Time >= start {
-			if sent = cellAt(event.Time); sent == len(cells) {
+			sent = cellAt(event.Time)
+			if sent == len(cells) {
 				continue
 			}
 			cells[sent].EventsSent++

@@ -74,7 +74,9 @@ func (r Range) Size() float64 { return r.Max - r.Min }
 // are timestamps, and whole that the connection will not grow.
 func New(conn *record.Connection, sparse, whole bool) *Index {
 	x := &Index{axis: newAxis(conn, sparse, whole), matchedFrames: map[int64]bool{}}
-	x.tickBlocks.add, x.packetBlocks.add, x.snapshotBlocks.add = x.sumTicks, (*Cell).sumPackets, (*Cell).sumSnapshots
+	x.tickBlocks.add = x.sumTicks
+	x.packetBlocks.add = (*Cell).sumPackets
+	x.snapshotBlocks.add = (*Cell).sumSnapshots
 	return x
 }
 

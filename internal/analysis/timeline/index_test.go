@@ -124,7 +124,10 @@ func TestBlocksGiveWhatTheirItemsDo(t *testing.T) {
 				index.sumTicks(&want, index.Ticks[index.TickFrom(first):index.TickFrom(first+150)])
 				want.sumPackets(index.Packets[index.PacketFrom(got.From):index.PacketFrom(got.To)])
 				want.sumSnapshots(index.Snapshots[index.SnapshotFrom(got.From):index.SnapshotFrom(got.To)])
-				got.From, got.To, got.Held, got.Values, got.EventsSent, got.EventsAcked, got.EventWaits = 0, 0, 0, nil, 0, 0, false
+				got.From, got.To = 0, 0
+				got.Held, got.Values = 0, nil
+				got.EventsSent, got.EventsAcked = 0, 0
+				got.EventWaits = false
 				if fmt.Sprint(got) != fmt.Sprint(want) {
 					t.Fatalf("from column %d the cell is\n%+v, want\n%+v", first, got, want)
 				}
@@ -157,7 +160,8 @@ func TestMatchesAreVisitedBothWays(t *testing.T) {
 	for forward, column := range map[bool]int{true: first - 1, false: last + 1} {
 		visited := 0
 		for time, ok := index.NextMatch(column, forward); ok; time, ok = index.NextMatch(column, forward) {
-			if column = index.ColumnAt(time); index.TickAt(column).Fate() != record.InputRecovered {
+			column = index.ColumnAt(time)
+			if index.TickAt(column).Fate() != record.InputRecovered {
 				t.Fatalf("column %d does not match", column)
 			}
 			visited++

@@ -70,7 +70,8 @@ func (l *Loader) Next(ctx context.Context) (*Batch, error) {
 }
 
 func (l *Loader) add(rec record.Record) error {
-	if l.batch.add(rec, l.match != nil && l.match(rec), l.server); l.batch.size() >= batchRecords {
+	l.batch.add(rec, l.match != nil && l.match(rec), l.server)
+	if l.batch.size() >= batchRecords {
 		l.full()
 	}
 	return nil
@@ -80,17 +81,22 @@ func (b *Batch) add(rec record.Record, matched bool, server netip.AddrPort) {
 	var frame int64
 	switch rec := rec.(type) {
 	case *record.Input:
-		b.ticks, frame = append(b.ticks, tickRecord{input: rec, matched: matched}), rec.Frame
+		b.ticks = append(b.ticks, tickRecord{input: rec, matched: matched})
+		frame = rec.Frame
 	case *record.Replay:
-		b.ticks, frame = append(b.ticks, tickRecord{replay: rec, matched: matched}), rec.Frame
+		b.ticks = append(b.ticks, tickRecord{replay: rec, matched: matched})
+		frame = rec.Frame
 	case *record.Shot:
-		b.ticks, frame = append(b.ticks, tickRecord{shot: rec, matched: matched}), rec.Frame
+		b.ticks = append(b.ticks, tickRecord{shot: rec, matched: matched})
+		frame = rec.Frame
 	case *record.Event:
-		b.events, frame = append(b.events, Event{rec, matched}), rec.Frame
+		b.events = append(b.events, Event{rec, matched})
+		frame = rec.Frame
 	case *record.Snapshot:
 		snapshot := newSnapshot(rec)
 		snapshot.Matched = matched
-		b.snapshots, frame = append(b.snapshots, snapshot), rec.Frame
+		b.snapshots = append(b.snapshots, snapshot)
+		frame = rec.Frame
 		b.stamps = append(b.stamps, record.Snapshot{Header: rec.Header, Tick: rec.Tick, Seq: rec.Seq, Filler: rec.Filler})
 		if b.unit == "" {
 			b.unit = lengthUnit(rec)

@@ -46,7 +46,9 @@ func (x *Index) addTicks(records []tickRecord) {
 func (x *Index) addInput(rec *record.Input) int {
 	id := decode.InputID{Epoch: rec.Epoch, Tick: rec.Tick, Ordinal: rec.Ordinal}
 	place, found := x.search(x.runOf(len(x.runs)-1), id)
-	if found && x.Ticks[place].Captured() || place < len(x.Ticks)-lateTicks || x.startsAgain(place, rec) {
+	duplicate := found && x.Ticks[place].Captured()
+	tooLate := place < len(x.Ticks)-lateTicks
+	if duplicate || tooLate || x.startsAgain(place, rec) {
 		x.runs = append(x.runs, len(x.Ticks))
 		place, found = len(x.Ticks), false
 	}
@@ -174,7 +176,9 @@ func (x *Index) FindTick(tick int64, near float64) (column int, ok bool) {
 	t := &x.Ticks[min(x.TickFrom(x.ColumnAt(near)), len(x.Ticks)-1)]
 	column, ok = x.ColumnOfTick(int(t.Epoch), tick, t.Time)
 	for i := 0; i < len(x.Ticks) && !ok; i++ {
-		if t = &x.Ticks[i]; i == 0 || t.Epoch != x.Ticks[i-1].Epoch || t.Tick < x.Ticks[i-1].Tick {
+		t = &x.Ticks[i]
+		startsRun := i == 0 || t.Epoch != x.Ticks[i-1].Epoch || t.Tick < x.Ticks[i-1].Tick
+		if startsRun {
 			column, ok = x.ColumnOfTick(int(t.Epoch), tick, t.Time)
 		}
 	}

@@ -23,7 +23,8 @@ func TestPrint(t *testing.T) {
 		{"e\u0301🎉", "e\u0301🎉"},
 	} {
 		s := New(6, 1)
-		if s.Area().Print(0, 0, Plain.Text(c.text)); plain(s) != c.want {
+		s.Area().Print(0, 0, Plain.Text(c.text))
+		if plain(s) != c.want {
 			t.Errorf("%q is drawn as %q, want %q", c.text, plain(s), c.want)
 		}
 	}
@@ -33,7 +34,8 @@ func TestCoveringHalfOfAWideGlyphBlanksTheOther(t *testing.T) {
 	for x, want := range []string{"x 本", " x本"} {
 		s := New(4, 1)
 		s.Area().Print(0, 0, Plain.Text("日本"))
-		if s.Area().Put(x, 0, 'x', Plain); plain(s) != want {
+		s.Area().Put(x, 0, 'x', Plain)
+		if plain(s) != want {
 			t.Errorf("x at %d gives %q, want %q", x, plain(s), want)
 		}
 	}
