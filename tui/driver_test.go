@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/session"
 )
 
 type size struct{ width, height int }
@@ -46,7 +47,7 @@ func driveWith(t testing.TB, capture *inspect.Capture, s size, options Options) 
 		t.Fatal(err)
 	}
 	d := &driver{TB: t, model: m}
-	m.timer = func(_ time.Duration, msg tea.Msg) tea.Cmd {
+	m.Timer = func(_ time.Duration, msg tea.Msg) tea.Cmd {
 		d.timers = append(d.timers, msg)
 		return nil
 	}
@@ -87,7 +88,7 @@ func (d *driver) runJob(i int) {
 	switch msg := job().(type) {
 	case tea.BatchMsg:
 		d.jobs = append(d.jobs, msg...)
-	case finished:
+	case session.Finished:
 		d.update(msg)
 	case tea.QuitMsg:
 		d.quit = true
@@ -130,9 +131,12 @@ func keyPress(name string) tea.KeyPressMsg {
 			name, key.Mod = rest, modifier
 		}
 	}
-	if key.Code = namedKeys[name]; key.Code == 0 {
+	key.Code = namedKeys[name]
+	if key.Code == 0 {
 		key.Code, _ = utf8.DecodeRuneInString(name)
-		key.Text = choose(key.Mod == 0, name, "")
+		if key.Mod == 0 {
+			key.Text = name
+		}
 	}
 	return key
 }
@@ -179,6 +183,7 @@ func (d *driver) lacks(unwanted string) {
 // lane returns the cells of the timeline's row of that name.
 func (d *driver) lane(name string) string {
 	d.Helper()
+	const gutter = 13
 	for line := range strings.Lines(d.text()) {
 		if cells := []rune(strings.TrimSuffix(line, "\n") + strings.Repeat(" ", gutter)); strings.TrimSpace(string(cells[1:gutter])) == name {
 			return strings.TrimRight(string(cells[gutter:]), " ")

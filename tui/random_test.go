@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
 )
 
 var randomSeeds = flag.Uint64("seeds", 1, "how many runs of random keys each capture gets")
@@ -27,14 +28,19 @@ func TestRandomKeysNeverPanicOrOverflow(t *testing.T) {
 	}
 }
 
+// saving reports whether a dialog is open in which enter writes a file.
+func (d *driver) saving() bool {
+	return d.dialog != nil && slices.Contains(d.dialog.Hints(), keymap.HintFor("save", keymap.Open))
+}
+
 func pick[T any](random *rand.Rand, items ...T) T { return items[random.IntN(len(items))] }
 
 // pressAtRandom also lets jobs end late and in any order.
 func pressAtRandom(d *driver, random *rand.Rand) {
 	var keys []string
-	for _, group := range keyGroups() {
-		for _, b := range group.bindings {
-			keys = append(keys, b.keys...)
+	for _, group := range keymap.Groups(len(d.views.All)) {
+		for _, b := range group.Bindings {
+			keys = append(keys, b.Keys...)
 		}
 	}
 	keys = append(keys, slices.Repeat([]string{"enter", "esc", "tab", "backspace"}, 3)...)
@@ -57,7 +63,7 @@ func pressAtRandom(d *driver, random *rand.Rand) {
 			d.fireTimers()
 		default:
 			// A random name could be a path to anywhere.
-			if _, saving := d.dialog.(*saveDialog); saving && key == "enter" {
+			if key == "enter" && d.saving() {
 				key = "esc"
 			}
 			d.keys(key)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/game"
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -15,9 +16,10 @@ import (
 func TestBoundsAreShownAsBounds(t *testing.T) {
 	capture := sample(t, "quake3.pcap")
 	c := capture.Overview().Connections[0]
+	loss := figures.ConnectionLoss(c)
 	atBothSizes(t, capture, func(d *driver) {
 		d.shows(fmt.Sprintf("≤%.0f ms", c.RTT.Mean), fmt.Sprintf("≥0/%d", c.Inputs.Total()))
-		d.shows("≥" + percent(packetLoss(c.C2S, c.S2C)))
+		d.shows("≥" + words.Percent(loss.Lost, loss.Sent))
 		d.keys("2")
 		d.shows("rtt ≤", fmt.Sprintf("0 lost, %d unknown", c.Inputs.Unknown))
 	})
@@ -41,7 +43,7 @@ func TestANarrowWindowKeepsWhatMatters(t *testing.T) {
 
 	stall := game.Network{Outages: []game.Outage{{Start: 3 * time.Second, Length: 1500 * time.Millisecond}}}
 	d = drive(t, inspecttest.Play(t, game.Config{Clients: 10, Duration: 8 * time.Second, Network: stall}), small)
-	d.shows(d.survey.incidents[0].Message)
+	d.shows(d.Survey.Incidents[0].Message)
 }
 
 func TestTheReportDialogSaysWhenItsFindingIsElsewhere(t *testing.T) {
@@ -55,23 +57,10 @@ func TestTheReportDialogSaysWhenItsFindingIsElsewhere(t *testing.T) {
 
 func TestAnAnonymizedReportHasKeyLanesAndUnits(t *testing.T) {
 	d := drive(t, anonymizedReport(t), large)
-	if d.keys("2"); !strings.Contains(d.lane("Forward"), "▆") {
+	d.keys("2")
+	if !strings.Contains(d.lane("Forward"), "▆") {
 		t.Errorf("no key is held:\n%s", d.text())
 	}
 	d.keys("5")
 	d.shows(" m/s", "°")
-}
-
-func TestTheScaleBarCountsItsUnits(t *testing.T) {
-	for scale, want := range map[float64]string{0.3: " 1 unit", 0.6: " 2 units"} {
-		if got := (plot{camera: camera{scale: scale}}).scaleBar(""); !strings.HasSuffix(got, want) {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
-func TestCoordinatesRoundAsFieldsDo(t *testing.T) {
-	if got, want := strings.TrimSpace(coordinate(21.3125)), words.Quantity(21.3125, ""); got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
 }

@@ -82,5 +82,8 @@ func saveReport(cmd *cobra.Command, in *input, which *findingFlags, output strin
 			f.ID, f.Kind, f.Conn, words.Clock(f.Time), output, words.Bytes(saved.Bytes), holds))
 	}
 	warn(cmd.ErrOrStderr(), saved.Warnings...)
+	if saved.Datagrams > 0 {
+		warn(cmd.ErrOrStderr(), bugreport.RawWarning)
+	}
 	return nil
 }

@@ -15,6 +15,9 @@ import (
 
 // Packets are the datagrams to write as a capture file.
 type Packets struct {
+	// LastFrame, unless it is 0, ends the file however fast a live capture grows.
+	LastFrame int64
+
 	source dissect.Source
 	times  inspect.TimeRange
 	// frames is nil if every frame is wanted.
@@ -76,7 +79,8 @@ func (p *Packets) Write(ctx context.Context, out io.Writer, format capture.Forma
 	var datagram decode.Datagram
 	for {
 		err := errors.Join(p.source.Next(&datagram), ctx.Err())
-		if errors.Is(err, io.EOF) {
+		pastEnd := err == nil && p.LastFrame != 0 && datagram.Frame > p.LastFrame
+		if pastEnd || errors.Is(err, io.EOF) {
 			return writer.Flush()
 		}
 		if err != nil {

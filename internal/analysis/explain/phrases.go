@@ -100,34 +100,3 @@ func eventNames(events []*record.Event) string {
 	}
 	return shortList(names)
 }
-
-func inputFates(inputs []*record.Input) string {
-	count := func(fate record.InputFate) int { return len(withFate(inputs, fate)) }
-	var fates words.Counts
-	fates.Add(count(record.InputDelivered), "delivered by the first packet")
-	fates.Add(count(record.InputRecovered), "recovered from a later packet's history")
-	fates.Add(count(record.InputArrived), "known to have arrived")
-	fates.Add(count(record.InputLost), "lost")
-	fates.Add(count(record.InputUnknown), "of unknown fate")
-	return words.List(fates)
-}
-
-func packetFates(packets []*record.Packet) string {
-	var arrived, lost, missing int
-	for _, p := range packets {
-		switch {
-		case p.Fate.Arrived():
-			arrived++
-		case p.Fate.Lost():
-			lost++
-		case p.Fate == record.PacketMissing:
-			missing++
-		}
-	}
-	var fates words.Counts
-	fates.Add(arrived, "acked")
-	fates.Add(lost, "lost")
-	fates.Add(missing, "missing from the capture")
-	fates.Add(len(packets)-arrived-lost-missing, "not covered by an ack")
-	return words.List(fates)
-}

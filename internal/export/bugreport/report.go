@@ -104,7 +104,6 @@ func Write(ctx context.Context, capture *inspect.Capture, w io.Writer, options O
 	case !capture.HasBytes():
 		saved.Warnings = []string{"the report holds decoded records only, since its source has no packets"}
 	default:
-		saved.Warnings = []string{RawWarning}
 		err = c.addDatagrams(ctx, capture, overview)
 		if errors.Is(err, errTooLong) {
 			saved.Warnings = []string{"the packets up to this finding are too many for a report, so it holds decoded records only"}

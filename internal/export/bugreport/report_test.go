@@ -270,7 +270,7 @@ func TestSave(t *testing.T) {
 		t.Errorf("a failure left %v", left)
 	}
 	saved, err := Save(t.Context(), capture, path, Options{Finding: f})
-	if err != nil || !slices.Equal(saved.Warnings, []string{RawWarning}) || saved.Datagrams == 0 {
+	if err != nil || len(saved.Warnings) > 0 || saved.Datagrams == 0 {
 		t.Fatalf("%+v, %v", saved, err)
 	}
 	if data, _ := os.ReadFile(path); !json.Valid(data) || !bytes.Equal(data, write(t, capture, Options{Finding: f})) {

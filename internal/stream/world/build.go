@@ -93,7 +93,7 @@ func (s *State) drop(e entity) {
 
 // keep takes over the values of one of source's entities unchanged.
 func (s *State) keep(source *State, e entity) entity {
-	if s.sameOffsets || e.offset == noValues {
+	if s.sameOffsets || source == s || e.offset == noValues {
 		return e
 	}
 	return s.appendCopy(source, e)

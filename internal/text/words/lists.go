@@ -35,13 +35,3 @@ func ShortList(items []string, most int) string {
 	rest := fmt.Sprintf("%d more", len(items)-most)
 	return List(append(slices.Clip(items[:most]), rest))
 }
-
-// Counts collects the like of "3 delivered" and "1 lost", for [List] or [Join].
-type Counts []string
-
-// Add adds a count, unless it is 0.
-func (c *Counts) Add(n int, what string) {
-	if n > 0 {
-		*c = append(*c, fmt.Sprintf("%d %s", n, what))
-	}
-}

@@ -41,14 +41,9 @@ func TestParseTime(t *testing.T) {
 
 func TestLists(t *testing.T) {
 	letters := []string{"a", "b", "c", "d"}
-	var counts Counts
-	counts.Add(3, "delivered")
-	counts.Add(0, "late")
-	counts.Add(1, "lost")
 	for _, test := range [][2]string{
 		{Join([]int64{1, 2, 3}), "1, 2, 3"}, {Join([]string{"two words"}), "two words"}, {List(nil), ""},
 		{ShortList(letters, 2), "a, b and 2 more"}, {ShortList(letters, 4), "a, b, c and d"},
-		{List(counts), "3 delivered and 1 lost"},
 	} {
 		if test[0] != test[1] {
 			t.Errorf("got %q, want %q", test[0], test[1])

@@ -1,0 +1,131 @@
+package dialog
+
+import (
+	"errors"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/tickscope/tickscope/internal/analysis/filter"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/widget"
+)
+
+// filterPrompt edits the filter, and checks it as it is typed.
+type filterPrompt struct {
+	editor widget.LineEditor
+	fault  *filter.Error
+	// refused says that the user tried to apply the faulty text.
+	refused bool
+	// offer is what can stand at the cursor of base. Tab steps through it, and
+	// chosen is -1 before the first step.
+	offer  filter.Completion
+	base   string
+	chosen int
+}
+
+// Filter asks for a filter, starting from the present one.
+func Filter(s *session.Session) Dialog {
+	text := ""
+	if s.Filter != nil {
+		text = s.Filter.String()
+	}
+	p := &filterPrompt{editor: widget.NewLineEditor(text)}
+	p.review(s)
+	return p
+}
+
+// review follows a change of the text.
+func (p *filterPrompt) review(s *session.Session) {
+	p.base = p.editor.Text()
+	p.offer = s.Names.Complete(p.base, p.editor.Cursor())
+	p.chosen = -1
+	p.refused = false
+	p.check()
+}
+
+func (p *filterPrompt) check() {
+	_, err := filter.Compile(p.editor.Text())
+	p.fault, _ = errors.AsType[*filter.Error](err)
+}
+
+func (*filterPrompt) Prepare(*session.Session) bool { return true }
+
+func (p *filterPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
+	switch pressed(msg) {
+	case "esc":
+		return nil
+	case "enter":
+		if err := s.SetFilter(p.editor.Text()); err == nil {
+			return nil
+		}
+		p.refused = true
+	case "tab":
+		p.complete(s, p.chosen+1)
+	case "shift+tab":
+		p.complete(s, max(p.chosen, 0)-1)
+	default:
+		p.editor.Edit(msg)
+		p.review(s)
+	}
+	return p
+}
+
+// complete puts in a candidate. They go round at both ends.
+func (p *filterPrompt) complete(s *session.Session, candidate int) {
+	count := len(p.offer.Candidates)
+	if count == 0 {
+		return
+	}
+	p.chosen = (candidate + count) % count
+	p.editor.Set(p.offer.Apply(p.base, p.offer.Candidates[p.chosen]))
+	p.check()
+	if count == 1 {
+		p.review(s)
+	}
+}
+
+func (*filterPrompt) Hints() []keymap.Hint {
+	return []keymap.Hint{
+		keymap.HintFor("apply", keymap.Open),
+		keymap.HintFor("complete", keymap.NextPane),
+		keymap.HintFor("cancel", keymap.Back),
+	}
+}
+
+func (p *filterPrompt) Draw(_ *session.Session, area screen.Area) {
+	box := promptBox(area, 4, "Filter")
+	start := p.editor.Draw(box.Row(0))
+	switch {
+	case p.fault != nil:
+		p.drawFault(box, start)
+	case p.editor.Text() == "":
+		box.Print(0, 1, screen.Dim.Text(`such as  type == "input" && fate == "lost"  or  rtt_ms > 100`))
+	}
+	var candidates screen.Line
+	for i := max(0, p.chosen-3); i < min(len(p.offer.Candidates), p.chosen+box.W); i++ {
+		style := screen.Accent
+		if i == p.chosen {
+			style |= screen.Inverse
+		}
+		candidates = append(candidates, style.Text(p.offer.Candidates[i]), screen.Plain.Text("  "))
+	}
+	box.Print(0, 3, candidates...)
+}
+
+// drawFault points at the fault in the text, which starts at a column.
+func (p *filterPrompt) drawFault(box screen.Area, start int) {
+	style := screen.Warning
+	if p.refused {
+		style = screen.Error | screen.Bold
+	}
+	beforeFault := p.fault.Expr[:min(p.fault.Offset, len(p.fault.Expr))]
+	caret := max(0, start+screen.Width(beforeFault))
+	box.Put(min(caret, box.W-1), 1, '^', style)
+	if caret+2+screen.Width(p.fault.Message) <= box.W {
+		box.Print(caret+2, 1, style.Text(p.fault.Message))
+	} else {
+		box.Print(0, 2, style.Text(p.fault.Message))
+	}
+}

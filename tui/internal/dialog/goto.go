@@ -1,0 +1,180 @@
+package dialog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/internal/text/words"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/widget"
+)
+
+const goToForms = "12s or 1:05.5 (a time), t335 (a tick), f2681 or 2681 (a frame), #3 (a finding), c2 (a connection)"
+
+var errNoSuchForm = errors.New("that is not a time, tick, frame, finding or connection")
+
+// goToPrompt moves the cursor to a place that is typed.
+type goToPrompt struct {
+	editor widget.LineEditor
+	err    error
+	// frame is being looked for in the whole capture, if it is not 0.
+	frame  int64
+	search session.Job[int64, timeline.FramePlace]
+}
+
+// GoTo asks for a time, a tick, a frame, a finding or a connection.
+func GoTo() Dialog { return &goToPrompt{editor: widget.NewLineEditor("")} }
+
+func (p *goToPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
+	p.err = nil
+	p.frame = 0
+	switch pressed(msg) {
+	case "esc":
+		return nil
+	case "enter":
+		p.err = p.goTo(s, strings.ToLower(strings.TrimSpace(p.editor.Text())))
+		if p.err == nil && p.frame == 0 {
+			return nil
+		}
+	default:
+		p.editor.Edit(msg)
+	}
+	return p
+}
+
+func (p *goToPrompt) goTo(s *session.Session, text string) error {
+	if text == "" {
+		return nil
+	}
+	digits := strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz# ")
+	prefix := strings.TrimSpace(strings.TrimSuffix(text, digits))
+	number, err := strconv.ParseInt(digits, 10, 64)
+	isNumber := err == nil
+	if prefix == "time" || (prefix == "" && !isNumber) {
+		return goToTime(s, digits)
+	}
+	if !isNumber {
+		return errNoSuchForm
+	}
+	switch prefix {
+	case "", "f", "frame":
+		return p.goToFrame(s, number)
+	case "t", "tick":
+		return goToTick(s, number)
+	case "#", "finding":
+		return goToFinding(s, int(number))
+	case "c", "conn":
+		return goToConnection(s, int(number))
+	}
+	return errNoSuchForm
+}
+
+func goToTime(s *session.Session, text string) error {
+	at, err := words.ParseTime(text)
+	if err != nil {
+		return err
+	}
+	time := record.Seconds(at)
+	s.MoveTo(min(max(time, s.Conn.Time), s.Conn.EndTime), 0)
+	if s.Cursor.Time != time {
+		s.Say("This connection runs from %s to %s.", words.Clock(s.Conn.Time), words.Clock(s.Conn.EndTime))
+	}
+	return nil
+}
+
+// goToTick looks in the cursor's epoch first, and then in the others.
+func goToTick(s *session.Session, tick int64) error {
+	ticks := s.Conn.Index.Ticks
+	if len(ticks) == 0 {
+		return errors.New("this connection has no input ticks; go to a time or a frame")
+	}
+	column, ok := s.Conn.Index.FindTick(tick, s.Cursor.Time)
+	if !ok {
+		return fmt.Errorf("this connection has no tick %d; it runs from %d to %d", tick, ticks[0].Tick, ticks[len(ticks)-1].Tick)
+	}
+	s.MoveToColumn(column)
+	return nil
+}
+
+func goToFinding(s *session.Session, id int) error {
+	f := s.Survey.ByID[id]
+	if f == nil {
+		return fmt.Errorf("there is no finding %d", id)
+	}
+	s.MoveToFinding(f)
+	return nil
+}
+
+func goToConnection(s *session.Session, conn int) error {
+	c := s.Survey.Connection(conn)
+	if c == nil {
+		return fmt.Errorf("there is no connection %d", conn)
+	}
+	s.HoldCursor()
+	s.Choose(c)
+	return nil
+}
+
+// goToFrame leaves a frame of another connection for Prepare to find.
+func (p *goToPrompt) goToFrame(s *session.Session, frame int64) error {
+	packets := s.Conn.Index.Packets
+	if i := slices.IndexFunc(packets, func(p timeline.Packet) bool { return p.Captured && p.Frame == frame }); i >= 0 {
+		s.MoveTo(packets[i].Time, frame)
+		return nil
+	}
+	if frame <= 0 {
+		return errors.New("frames count from 1")
+	}
+	p.frame = frame
+	return nil
+}
+
+func (p *goToPrompt) Prepare(s *session.Session) bool {
+	frame := p.frame
+	if frame == 0 {
+		return true
+	}
+	connections := s.Survey.Connections
+	p.search.Want(s, frame, func(ctx context.Context) (timeline.FramePlace, error) {
+		return timeline.FindFrame(ctx, s.Capture, connections, frame)
+	})
+	if !p.search.Has(frame) {
+		return true
+	}
+	place := p.search.Value
+	p.frame = 0
+	p.err = p.search.Err
+	p.search.Forget()
+	if p.err != nil {
+		return true
+	}
+	if c := s.Survey.Connection(place.Conn); c != nil {
+		s.Choose(c)
+		s.MoveTo(place.Time, frame)
+	}
+	return false
+}
+
+func (*goToPrompt) Hints() []keymap.Hint {
+	return []keymap.Hint{keymap.HintFor("go", keymap.Open), keymap.HintFor("cancel", keymap.Back)}
+}
+
+func (p *goToPrompt) Draw(_ *session.Session, area screen.Area) {
+	line, rest := promptBox(area, 3, "Go to").SplitY(1)
+	p.editor.Draw(line)
+	if p.err != nil {
+		rest.Paragraphs(screen.Error.Line(p.err.Error()))
+	} else {
+		rest.Paragraphs(screen.Dim.Line(goToForms))
+	}
+}

@@ -1,0 +1,182 @@
+package dialog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/widget"
+)
+
+const rawBytesWarning = "Raw bytes can hold passwords, tokens and chat. Check before you share the file."
+
+// saveDialog asks for a file's name and for one of two forms, then writes it.
+// It never replaces a file.
+type saveDialog struct {
+	title, subject string
+	forms          [2]saveForm
+	form           int
+
+	editor widget.LineEditor
+	// offered is the first name, until one that is not taken has replaced it.
+	offered string
+	unused  session.Job[string, string]
+
+	writing bool
+	// attempt numbers the tries, so that each one is a new job.
+	attempt int
+	write   session.Job[int, []string]
+	err     error
+}
+
+type saveForm struct {
+	name, about string
+	// sensitive says that the file holds raw bytes.
+	sensitive bool
+	write     writeFunc
+}
+
+// writeFunc writes a file. It runs on another goroutine.
+type writeFunc func(ctx context.Context, path string) (warnings []string, err error)
+
+func newSaveDialog(title, subject, name string, forms [2]saveForm) *saveDialog {
+	return &saveDialog{title: title, subject: subject, forms: forms, editor: widget.NewLineEditor(name), offered: name}
+}
+
+func (d *saveDialog) Prepare(s *session.Session) bool {
+	if offered := d.offered; offered != "" {
+		d.unused.Want(s, offered, func(context.Context) (string, error) { return unusedName(offered), nil })
+		if !d.unused.Done {
+			return true
+		}
+		if d.editor.Text() == offered {
+			d.editor = widget.NewLineEditor(d.unused.Value)
+			d.offered = ""
+		}
+	}
+	if !d.writing {
+		return true
+	}
+	path := strings.TrimSpace(d.editor.Text())
+	write := d.forms[d.form].write
+	d.write.Want(s, d.attempt, func(ctx context.Context) ([]string, error) {
+		s.Saving.Lock()
+		defer s.Saving.Unlock()
+		return writeNew(ctx, path, write)
+	})
+	if !d.write.Has(d.attempt) {
+		return true
+	}
+	d.writing = false
+	d.err = d.write.Err
+	if d.err != nil {
+		return true
+	}
+	s.Notice = screen.Line{screen.Good.Textf("✔ Saved %s  ", path), screen.Warning.Text(strings.Join(d.write.Value, "; "))}
+	return false
+}
+
+func unusedName(name string) string {
+	extension := filepath.Ext(name)
+	candidate := name
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(candidate); err != nil {
+			return candidate
+		}
+		candidate = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, extension), n, extension)
+	}
+}
+
+func writeNew(ctx context.Context, path string, write writeFunc) (warnings []string, err error) {
+	if path == "" {
+		return nil, errors.New("type a name for the file")
+	}
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, err
+		}
+		path = filepath.Join(home, rest)
+	}
+	switch _, err := os.Lstat(path); {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err == nil:
+		return nil, fmt.Errorf("%s exists already; choose another name", path)
+	case !errors.Is(err, fs.ErrNotExist):
+		return nil, err
+	}
+	return write(ctx, path)
+}
+
+func (d *saveDialog) Handle(_ *session.Session, msg tea.Msg) Dialog {
+	key := pressed(msg)
+	if key == "esc" {
+		d.write.Cancel()
+		return nil
+	}
+	if d.writing {
+		return d
+	}
+	switch key {
+	case "enter":
+		d.attempt++
+		d.writing = true
+		d.err = nil
+	case "tab", "shift+tab", "up", "down":
+		d.form = 1 - d.form
+	default:
+		d.editor.Edit(msg)
+		d.err = nil
+	}
+	return d
+}
+
+func (*saveDialog) Hints() []keymap.Hint {
+	return []keymap.Hint{
+		keymap.HintFor("save", keymap.Open),
+		keymap.HintFor("other form", keymap.NextPane),
+		keymap.HintFor("cancel", keymap.Back),
+	}
+}
+
+func (d *saveDialog) Draw(_ *session.Session, area screen.Area) {
+	const width = 88
+	lines := screen.WrapAll([]screen.Line{nil, d.formLine(0), d.formLine(1), nil}, min(width, area.W)-4)
+	box := popUp(area, width, len(lines)+4, screen.Bold.Text(d.title))
+	box.Print(0, 0, screen.Plain.Text(d.subject))
+	x := box.Print(0, 1, screen.Dim.Text("file  "))
+	d.editor.Draw(box.Sub(x, 1, box.W, 1))
+	forms, bottom := box.SplitY(max(2, box.H-2))
+	forms.Sub(0, 2, box.W, box.H).Lines(lines)
+	bottom.Paragraphs(d.status())
+}
+
+func (d *saveDialog) formLine(i int) screen.Line {
+	form := d.forms[i]
+	if i == d.form {
+		return screen.Line{(screen.Accent | screen.Bold).Textf("(•) %-15s  ", form.name), screen.Plain.Text(form.about)}
+	}
+	return screen.Line{screen.Dim.Textf("( ) %-15s  ", form.name), screen.Dim.Text(form.about)}
+}
+
+func (d *saveDialog) status() screen.Line {
+	switch {
+	case d.writing:
+		return screen.Accent.Line("Saving…")
+	case d.err != nil:
+		return screen.Error.Line("✖ " + d.err.Error())
+	case d.forms[d.form].sensitive:
+		return screen.Warning.Line("▲ " + rawBytesWarning)
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package dialog
+
+import (
+	"context"
+	"io"
+
+	"github.com/tickscope/tickscope/internal/atomicfile"
+	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/widget"
+)
+
+// SavePackets saves the datagrams of the range, or all so far, as a capture
+// file. If there are none, it says so and returns nil.
+func SavePackets(s *session.Session) Dialog {
+	if !s.HasBytes() {
+		s.Say(widget.NoBytes)
+		return nil
+	}
+	all := make([]int, len(s.Survey.Connections))
+	var lastFrame int64
+	for i, c := range s.Survey.Connections {
+		all[i] = c.Conn
+		lastFrame = max(lastFrame, c.LastFrame)
+	}
+	form := func(name, about string, conns ...int) saveForm {
+		loaded, times := s.Capture, s.Selection.Times()
+		write := func(ctx context.Context, path string) (warnings []string, err error) {
+			packets := export.PacketsDuring(loaded.Datagrams(conns, 0), times)
+			packets.LastFrame = lastFrame
+			return nil, atomicfile.Write(path, func(out io.Writer) error { return packets.Write(ctx, out, capture.FormatFor(path)) })
+		}
+		return saveForm{name: name, about: about, sensitive: true, write: write}
+	}
+	subject := "All UDP packets so far."
+	if s.Selection.Active() {
+		subject = "The UDP packets of the range " + s.Selection.String() + "."
+	}
+	return newSaveDialog("Save packets", subject, "tickscope.pcapng", [2]saveForm{
+		form("all connections", "and unrecognised flows", all...),
+		form("this connection", widget.ConnectionLabel(s.Conn.Connection), s.Conn.Conn),
+	})
+}

@@ -1,0 +1,182 @@
+package view
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/tui/internal/keymap"
+	"github.com/tickscope/tickscope/tui/internal/screen"
+	"github.com/tickscope/tickscope/tui/internal/session"
+	"github.com/tickscope/tickscope/tui/internal/widget"
+)
+
+// timelineView draws a connection as lanes over the axis.
+type timelineView struct {
+	// zoom is the number of columns in a cell.
+	zoom int
+	// first is the leftmost cell, counted from column 0, and width the number on show.
+	first, width int
+	// scroll is the number of lanes above the window.
+	scroll int
+	// dragStart is the time at which a drag began.
+	dragStart float64
+	// fitted is the unrecognised flow that the zoom was chosen for, or 0.
+	fitted int
+	cells  session.Memo[cellsKey, []timeline.Cell]
+}
+
+type cellsKey struct {
+	version            session.IndexVersion
+	first, zoom, width int
+}
+
+func (*timelineView) Tab() session.Tab         { return session.TimelineTab }
+func (*timelineView) Prepare(*session.Session) {}
+
+func (v *timelineView) Act(s *session.Session, a keymap.Action) bool {
+	switch a {
+	case keymap.Up:
+		v.scroll--
+	case keymap.Down:
+		v.scroll++
+	case keymap.ZoomIn:
+		v.setZoom(s, v.zoom/2)
+	case keymap.ZoomOut:
+		furthest := max(v.zoom, v.zoomThatFits(s.Conn.Index.Columns()))
+		v.setZoom(s, min(v.zoom*2, furthest))
+	case keymap.ZoomToFit:
+		v.toggleFit(s)
+	case keymap.Open:
+		s.Show(session.PacketsTab)
+	default:
+		return s.MoveAlong(a, v.zoom, v.zoom*v.width*3/4)
+	}
+	return true
+}
+
+// setZoom keeps the cursor where it is on the screen.
+func (v *timelineView) setZoom(s *session.Session, zoom int) {
+	x := v.cellOf(s.Column())
+	v.zoom = max(1, zoom)
+	v.first += v.cellOf(s.Column()) - x
+}
+
+func (v *timelineView) zoomThatFits(first, last int) int {
+	return max(1, (last-first)/max(1, v.width-1)+1)
+}
+
+// toggleFit shows all of the range or the connection, or zooms back in if that is on show.
+func (v *timelineView) toggleFit(s *session.Session) {
+	first, last := s.Conn.Index.Columns()
+	if from, to, ok := s.SelectedColumns(); ok {
+		first, last = max(first, from), min(last, to)
+	}
+	zoom := v.zoomThatFits(first, last)
+	if zoom == v.zoom {
+		v.setZoom(s, 1)
+		return
+	}
+	v.zoom = zoom
+	v.first += v.cellOf(first)
+}
+
+// fitFlow opens an unrecognised flow whole, as it has no ticks to look at closely.
+func (v *timelineView) fitFlow(c *session.Connection) {
+	switch {
+	case c.Recognised() && v.fitted != 0:
+		v.zoom = 1
+		v.fitted = 0
+	case !c.Recognised() && v.fitted != c.Conn && c.Ended():
+		v.zoom = v.zoomThatFits(c.Index.Columns())
+		v.fitted = c.Conn
+	}
+}
+
+// cellOf returns the place on the screen of a column.
+func (v *timelineView) cellOf(column int) int {
+	return int(math.Floor(float64(column)/float64(v.zoom))) - v.first
+}
+
+// columnOf returns the first column of a cell.
+func (v *timelineView) columnOf(cell int) int { return (v.first + cell) * v.zoom }
+
+// scrollToCursor moves the window as little as keeps the cursor in it, or on a
+// jump puts the cursor a third of the way in.
+func (v *timelineView) scrollToCursor(s *session.Session) {
+	x := v.cellOf(s.Column())
+	jumped := x < 0 || x >= v.width || s.Cursor.Finding != nil
+	switch {
+	case s.Following():
+		v.first += x - (v.width - 2)
+	case jumped:
+		v.first += x - v.width/3
+	case v.zoom == 1:
+		margin := v.width / 8
+		v.first += x - min(max(x, margin), v.width-1-margin)
+	}
+	// Leave no needless blank after the connection, and then none before it.
+	first, last := s.Conn.Index.Columns()
+	v.first += min(0, v.cellOf(max(last+1, s.Column()))-(v.width-1))
+	v.first += max(0, v.cellOf(min(first, s.Column())))
+}
+
+func (v *timelineView) point(s *session.Session, p screen.Pointer) {
+	switch p.Gesture {
+	case screen.WheelUp:
+		v.Act(s, keymap.ZoomIn)
+	case screen.WheelDown:
+		v.Act(s, keymap.ZoomOut)
+	case screen.Click:
+		s.MoveToColumn(v.columnOf(p.X))
+		v.dragStart = s.Cursor.Time
+	case screen.Drag:
+		s.MoveToColumn(v.columnOf(p.X))
+		s.Selection = session.Selection{}
+		if s.Cursor.Time != v.dragStart {
+			s.Selection = session.Between(v.dragStart, s.Cursor.Time)
+		}
+	}
+}
+
+func (*timelineView) Hints(s *session.Session) []keymap.Hint {
+	if !s.Conn.Recognised() {
+		return []keymap.Hint{
+			keymap.HintFor("move", keymap.Left, keymap.Right),
+			keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut),
+			keymap.HintFor("fit", keymap.ZoomToFit),
+			keymap.HintFor("packets", keymap.Open),
+			keymap.HintFor("go to", keymap.GoTo),
+			keymap.HintFor("range", keymap.SelectRange),
+			keymap.HintFor("flow", keymap.PreviousConnection, keymap.NextConnection),
+		}
+	}
+	hints := withShotHint(s, []keymap.Hint{
+		keymap.HintFor("tick", keymap.Left, keymap.Right),
+		keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut),
+		keymap.HintFor("finding", keymap.NextFinding, keymap.PreviousFinding),
+		keymap.HintFor("explain", keymap.ExplainHere),
+		keymap.HintFor("report", keymap.SaveReport),
+		keymap.HintFor("packets", keymap.Open),
+		keymap.HintFor("filter", keymap.EditFilter),
+	})
+	hints = append(hints,
+		keymap.HintFor("go to", keymap.GoTo),
+		keymap.HintFor("range", keymap.SelectRange),
+		keymap.HintFor("mark", keymap.SetMark),
+		keymap.HintFor("fit", keymap.ZoomToFit),
+		keymap.HintFor("connection", keymap.PreviousConnection, keymap.NextConnection),
+	)
+	if s.Conn.Filter != nil {
+		return slices.Insert(hints, 0, keymap.HintFor("match", keymap.NextMatch, keymap.PreviousMatch))
+	}
+	return hints
+}
+
+func (*timelineView) Selected(s *session.Session) string {
+	lines := append([]screen.Line{momentTitle(s)}, momentLines(s)...)
+	if hasPositions(s.Conn.Index) {
+		lines = append(lines, replayLines(s)...)
+	}
+	return widget.PlainText(lines)
+}
