@@ -66,10 +66,10 @@ var (
 	length = field{"length", 2, dataLength}
 
 	connectionFields = []field{
-		{"peer id", 2, 0}, {"incoming session", 1, 0}, {"outgoing session", 1, 0},
-		{"mtu", 4, mtu}, {"window size", 4, 0}, {"channel count", 4, channelCount},
-		{"incoming bandwidth", 4, 0}, {"outgoing bandwidth", 4, 0},
-		{"throttle interval", 4, 0}, {"throttle acceleration", 4, 0}, {"throttle deceleration", 4, 0},
+		{"peer id", 2, onlyShown}, {"incoming session", 1, onlyShown}, {"outgoing session", 1, onlyShown},
+		{"mtu", 4, mtu}, {"window size", 4, onlyShown}, {"channel count", 4, channelCount},
+		{"incoming bandwidth", 4, onlyShown}, {"outgoing bandwidth", 4, onlyShown},
+		{"throttle interval", 4, onlyShown}, {"throttle acceleration", 4, onlyShown}, {"throttle deceleration", 4, onlyShown},
 		{"connect id", 4, connectID},
 	}
 	fragmentFields = []field{
@@ -80,15 +80,15 @@ var (
 
 var layouts = [16]layout{
 	acknowledge:        {"ack", 0, 8, false, []field{{"acked sequence", 2, number}, {"echoed sent time", 2, echoedTime}}},
-	connect:            {"connect", flagWantsAck, 48, false, append(connectionFields, field{"data", 4, 0})},
+	connect:            {"connect", flagWantsAck, 48, false, append(connectionFields, field{"data", 4, onlyShown})},
 	verifyConnect:      {"verify connect", flagWantsAck, 44, false, connectionFields},
-	disconnect:         {"disconnect", flagWantsAck, 8, false, []field{{"data", 4, 0}}},
+	disconnect:         {"disconnect", flagWantsAck, 8, false, []field{{"data", 4, onlyShown}}},
 	ping:               {"ping", flagWantsAck, 4, false, nil},
 	reliable:           {"reliable", flagWantsAck, 6, true, []field{length}},
 	unreliable:         {"unreliable", 0, 8, true, []field{{"unreliable sequence", 2, number}, length}},
 	fragment:           {"fragment", flagWantsAck, 24, true, fragmentFields},
 	unsequenced:        {"unsequenced", flagUnsequenced, 8, true, []field{{"group", 2, number}, length}},
-	bandwidthLimit:     {"bandwidth limit", flagWantsAck, 12, false, []field{{"incoming bandwidth", 4, 0}, {"outgoing bandwidth", 4, 0}}},
-	throttleConfigure:  {"throttle configure", flagWantsAck, 16, false, []field{{"interval", 4, 0}, {"acceleration", 4, 0}, {"deceleration", 4, 0}}},
+	bandwidthLimit:     {"bandwidth limit", flagWantsAck, 12, false, []field{{"incoming bandwidth", 4, onlyShown}, {"outgoing bandwidth", 4, onlyShown}}},
+	throttleConfigure:  {"throttle configure", flagWantsAck, 16, false, []field{{"interval", 4, onlyShown}, {"acceleration", 4, onlyShown}, {"deceleration", 4, onlyShown}}},
 	unreliableFragment: {"unreliable fragment", 0, 24, true, fragmentFields},
 }
