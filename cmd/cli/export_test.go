@@ -29,6 +29,7 @@ func TestEveryRecordFitsThePublishedSchema(t *testing.T) {
 	for _, text := range []string{
 		succeed(t, "export", demoSample, "--type", every), succeed(t, "export", quakeSample, "--type", every),
 		succeed(t, "export", quakeSample, "--protocol", "reference"), string(contentOf(t, truth)),
+		succeed(t, "export", "../../examples/dungeon/dungeon.pcap", "--type", every),
 	} {
 		// Records with the same members fit alike, so a few of each shape will do.
 		shapes := map[string]int{}

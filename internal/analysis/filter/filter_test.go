@@ -139,10 +139,10 @@ func TestShotsAndTamperChecks(t *testing.T) {
 func TestTypes(t *testing.T) {
 	for expr, want := range map[string]string{
 		`type == "input" && tick > 3`:   "input",
-		`"Jump" in keys || size > 1`:    "packet input",
+		`"Jump" in keys || size > 1`:    "packet input message",
 		`fate == "lost"`:                "input",
 		`type in ["event", "replay"]`:   "event replay",
-		`type != "packet" && has(fate)`: "input",
+		`type != "packet" && has(fate)`: "input message",
 		`any(entities, .id == 1)`:       "snapshot",
 		`has(severity) || source != ""`: "capture finding",
 	} {
