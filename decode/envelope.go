@@ -42,6 +42,10 @@ type enclosed struct {
 	envelope Envelope
 }
 
+func (p enclosed) Layers() []string {
+	return append([]string{p.envelope.Name()}, Layers(p.Protocol)...)
+}
+
 // Detect tries each end as the server, since the keys may differ by direction.
 func (p enclosed) Detect(flow []Datagram) (netip.AddrPort, bool) {
 	if len(flow) == 0 {
@@ -158,6 +162,10 @@ func EnclosePayloads(e Envelope, inner Payloads) Payloads {
 type enclosedPayloads struct {
 	Payloads
 	envelope Envelope
+}
+
+func (p enclosedPayloads) Layers() []string {
+	return append([]string{p.envelope.Name()}, Layers(p.Payloads)...)
 }
 
 func (p enclosedPayloads) NewMessageDecoder() MessageDecoder {

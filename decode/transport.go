@@ -55,6 +55,9 @@ type Carried struct {
 	Name string
 	// Data is the message as the game wrote it: joined, decrypted and expanded.
 	Data []byte
+	// Content is nil unless the message decoder sets it. While that runs, its
+	// message is the last of [Packet.Messages], if there are any.
+	Content Content
 }
 
 // MessageDecoder decodes the messages of one session.

@@ -44,7 +44,7 @@ func (t *flowTable) holdEarly(f *flow, datagram *decode.Datagram) {
 
 // decide starts a flow's analysis if a protocol claims it, or in any case if final is set.
 func (t *flowTable) decide(f *flow, final bool) {
-	t.detect(f)
+	t.detect(f, final)
 	if f.game == nil && !final {
 		return
 	}
@@ -61,11 +61,15 @@ func (t *flowTable) decide(f *flow, final bool) {
 	f.earlyBytes = 0
 }
 
-// detect gives a flow to the first game that recognises it.
-func (t *flowTable) detect(f *flow) {
+// detect gives a flow to the first game that recognises it. Unless final is set,
+// a game may make those after it wait.
+func (t *flowTable) detect(f *flow, final bool) {
 	for i := range t.options.Games {
 		game := &t.options.Games[i]
 		server, ok := game.Protocol.Detect(f.early)
+		if waiter, canWait := game.Protocol.(decode.Waiter); canWait && !ok && !final && waiter.Waits(f.early) {
+			return
+		}
 		if !ok {
 			continue
 		}

@@ -33,6 +33,9 @@ type Description struct {
 // Text returns the description as UTF-8 with plain line ends, however it was saved.
 func (d *Description) Text() string { return d.text }
 
+// Layers implements [decode.Layered].
+func (d *Description) Layers() []string { return decode.Layers(d.Protocol) }
+
 // Parse compiles a description, which may name any of the transports. fileName
 // goes into errors, and names a protocol that states no name. An error is an [*Error].
 func Parse(fileName string, text []byte, transports ...decode.Transport) (*Description, error) {

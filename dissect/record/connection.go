@@ -15,6 +15,8 @@ type Connection struct {
 	Header
 	Server   netip.AddrPort `json:"server"`
 	Protocol string         `json:"protocol"`
+	// Layers lists the protocol's layers from the outermost in, such as "enet" and "godot4".
+	Layers []string `json:"layers,omitzero"`
 	// RolesGuessed says that client and server were told apart by ports alone.
 	RolesGuessed bool `json:"roles_guessed,omitzero"`
 	// LaterPorts lists the ports that the client moved to.

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"net/netip"
 
 	"github.com/tickscope/tickscope/decode"
@@ -28,6 +29,43 @@ type series struct {
 }
 
 func (p protocol) Detect(flow []decode.Datagram) (server netip.AddrPort, ok bool) {
+	server, ok = p.detectTransport(flow)
+	return server, ok && p.recognize(flow, server) == decode.Recognized
+}
+
+func (p protocol) Waits(flow []decode.Datagram) bool {
+	if _, ok := p.payloads.(decode.Recognizer); !ok {
+		return false
+	}
+	server, ok := p.detectTransport(flow)
+	return ok && p.recognize(flow, server) == decode.Undecided
+}
+
+// recognize shows a flow's messages to payloads that can tell their own. Any others take all.
+func (p protocol) recognize(flow []decode.Datagram, server netip.AddrPort) decode.Recognition {
+	recognizer, ok := p.payloads.(decode.Recognizer)
+	if !ok {
+		return decode.Recognized
+	}
+	d := Alone(p.format).NewDecoder()
+	var packet decode.Packet
+	var messages []decode.Message
+	for i := range flow {
+		dir := ends.Direction(&flow[i], server)
+		packet.Reset()
+		if flow[i].Truncated() || d.Decode(dir, flow[i].Payload, &packet, nil) != nil {
+			continue
+		}
+		for _, m := range packet.Messages {
+			if !m.Resend {
+				messages = append(messages, decode.Message{Dir: dir, Channel: m.Channel, Data: bytes.Clone(m.Data), First: true})
+			}
+		}
+	}
+	return recognizer.Recognize(messages)
+}
+
+func (p protocol) detectTransport(flow []decode.Datagram) (server netip.AddrPort, ok bool) {
 	if len(flow) == 0 {
 		return server, false
 	}

@@ -1,6 +1,10 @@
 package transport
 
-import "github.com/tickscope/tickscope/decode"
+import (
+	"cmp"
+
+	"github.com/tickscope/tickscope/decode"
+)
 
 // New returns a format as a layer beneath a game's own messages.
 func New(f Format) decode.Transport { return transport{f} }
@@ -28,11 +32,20 @@ func (p protocol) Traits() decode.Traits {
 	}
 	if p.payloads != nil {
 		traits = p.payloads.Traits()
+		traits.Name = cmp.Or(traits.Name, p.format.Name())
 	}
 	traits.SeqBits = 64
 	traits.ImplicitSeq = true
 	traits.EventsAckedByPacket = false
 	return traits
+}
+
+func (p protocol) Layers() []string {
+	layers := []string{p.format.Name()}
+	if p.payloads != nil {
+		layers = append(layers, decode.Layers(p.payloads)...)
+	}
+	return layers
 }
 
 func (p protocol) NewDecoder() decode.Decoder {

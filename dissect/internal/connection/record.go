@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -36,7 +37,10 @@ func (c *Connection) Record() *record.Connection {
 }
 
 func (c *Connection) addGame(rec *record.Connection) {
-	rec.Protocol, rec.RTT, rec.ReplayOff = c.traits.Name, c.roundTrip.Record(), c.whyNoReplay()
+	rec.Protocol = c.traits.Name
+	rec.Layers = decode.Layers(c.config.Protocol)
+	rec.RTT = c.roundTrip.Record()
+	rec.ReplayOff = c.whyNoReplay()
 	if s := c.lastSettings; s != nil {
 		rec.Player, rec.Map, rec.TickRate = s.Player, s.Map, s.TickRate
 	}
