@@ -21,8 +21,10 @@ type Connection struct {
 	RolesGuessed bool `json:"roles_guessed,omitzero"`
 	// LaterPorts lists the ports that the client moved to.
 	LaterPorts []uint16 `json:"later_ports,omitzero"`
-	Player     string   `json:"player,omitzero"`
-	Map        string   `json:"map,omitzero"`
+	// SameAs is an earlier connection that has the same datagrams, as on the other side of a NAT.
+	SameAs int    `json:"same_as,omitzero"`
+	Player string `json:"player,omitzero"`
+	Map    string `json:"map,omitzero"`
 	// TickRate is the number of input ticks in a second, as the game states it.
 	TickRate  float64 `json:"tick_rate,omitzero"`
 	LastFrame int64   `json:"last_frame"`
@@ -74,6 +76,15 @@ type Traffic struct {
 	Malformed  int64 `json:"malformed"`
 	Truncated  int64 `json:"truncated"`
 	Events     int64 `json:"events"`
+	// Other counts the datagrams between the same addresses that are not the
+	// game's, such as STUN. They are in no other figure.
+	Other int64 `json:"other,omitzero"`
+	// LossPercent is that of [Traffic.LossFigure], if loss can be told, and
+	// LossAtLeast says that it is a lower bound.
+	LossPercent *float64 `json:"loss_percent,omitzero"`
+	LossAtLeast bool     `json:"loss_at_least,omitzero"`
+	// KbitPerSecond is WireBytes over the time from the first packet to the last.
+	KbitPerSecond float64 `json:"kbit_per_s,omitzero"`
 	// Fates counts sequence numbers, where the protocol has them.
 	Fates *PacketCounts `json:"fates,omitzero"`
 	// Messages counts the messages that are numbered and never resent, where
@@ -89,22 +100,13 @@ type Traffic struct {
 	LongestGap float64 `json:"longest_gap,omitzero"`
 }
 
-// Loss returns the share of packets that are lost or missing, if the protocol
-// numbers them, or else the share of numbered messages that are missing.
-func (t *Traffic) Loss() (share float64, known bool) {
-	if m := t.Messages; t.Fates == nil && m.Captured > 0 {
-		return float64(m.Missing) / float64(m.Captured+m.Missing), true
-	}
-	if t.Fates == nil || t.Fates.Total() == 0 {
-		return 0, false
-	}
-	return float64(t.Fates.LostBefore+t.Fates.LostAfter+t.Fates.Missing) / float64(t.Fates.Total()), true
-}
-
-// MessageCounts counts messages. The network or the capture dropped the missing ones.
+// MessageCounts counts messages. The missing ones are gaps in their numbers.
 type MessageCounts struct {
 	Captured int64 `json:"captured"`
 	Missing  int64 `json:"missing"`
+	// SenderSkips says that the sender may drop a message after numbering it, as
+	// ENet's throttle does, so that a gap need not be loss.
+	SenderSkips bool `json:"sender_skips,omitzero"`
 }
 
 // Sizes gives payload sizes in bytes.
@@ -122,6 +124,9 @@ type PacketCounts struct {
 	Uncaptured int64 `json:"uncaptured"`
 	Missing    int64 `json:"missing"`
 	Unknown    int64 `json:"unknown"`
+	// CaptureFault counts those of Missing that the capture itself evidently
+	// missed, or cut short.
+	CaptureFault int64 `json:"capture_fault,omitzero"`
 }
 
 // Add counts one packet.
@@ -188,14 +193,18 @@ type SnapshotCounts struct {
 // difference between one sample and the next.
 type RoundTrip struct {
 	// Mean and Jitter leave out the latency spikes, which are findings.
-	Mean    float64 `json:"mean_ms"`
-	Min     float64 `json:"min_ms"`
-	Max     float64 `json:"max_ms"`
-	Jitter  float64 `json:"jitter_ms"`
+	Mean   float64 `json:"mean_ms"`
+	Min    float64 `json:"min_ms"`
+	Max    float64 `json:"max_ms"`
+	Jitter float64 `json:"jitter_ms"`
+	// P95 is what 95% of the samples stay within, spikes included.
+	P95     float64 `json:"p95_ms,omitzero"`
 	Samples int64   `json:"samples"`
 	// ClientSide is the part of Mean that lies between the capture point and the
 	// client: nearly all of it at the server's tap, and nearly none at the client's.
 	ClientSide float64 `json:"client_side_ms"`
+	// Resolution is set if the capture's timestamps are coarse. No figure is finer.
+	Resolution float64 `json:"resolution_ms,omitzero"`
 	// IncludesWait says that the protocol does not tell how long each end held
 	// its ack, so that the times exceed the network's by up to two send intervals.
 	IncludesWait bool `json:"includes_wait,omitzero"`

@@ -50,6 +50,7 @@ const (
 	KindEventStalled    Kind = "event_stalled"
 	KindLatencySpike    Kind = "latency_spike"
 	KindCaptureGap      Kind = "capture_gap"
+	KindCaptureClock    Kind = "capture_clock"
 	KindBaselineMissing Kind = "baseline_missing"
 	KindOversize        Kind = "oversize"
 )
@@ -74,6 +75,7 @@ var kinds = []struct {
 	{KindEventStalled, SeverityWarning},
 	{KindLatencySpike, SeverityWarning},
 	{KindCaptureGap, SeverityInfo},
+	{KindCaptureClock, SeverityInfo},
 	{KindBaselineMissing, SeverityInfo},
 	{KindOversize, SeverityInfo},
 }

@@ -40,6 +40,7 @@ type RoundTrip struct {
 
 	samples     int64
 	least, most time.Duration
+	spread      spread
 	// calm leaves the spikes out, or one stall would pass for a slow network.
 	// beforeHigh is calm as it was before the current row of high samples.
 	calm, beforeHigh totals
@@ -106,6 +107,7 @@ func (r *RoundTrip) addSample(sample time.Duration, at ledger.Moment) {
 		r.least, r.usual = sample, sample
 	}
 	r.samples++
+	r.spread.add(sample)
 	r.calm.add(sample, r.latest[decode.ServerToClient])
 	r.least, r.most = min(r.least, sample), max(r.most, sample)
 	r.Sample, r.SampleFrame = sample, at.Frame
@@ -159,6 +161,7 @@ func (r *RoundTrip) Record() *record.RoundTrip {
 		Min:     words.Milliseconds(r.least),
 		Max:     words.Milliseconds(r.most),
 		Jitter:  words.Milliseconds(r.calm.variations / time.Duration(max(r.calm.count-1, 1))),
+		P95:     words.Milliseconds(min(max(r.spread.percentile(95), r.least), r.most)),
 		Samples: r.samples,
 
 		ClientSide:   words.Milliseconds(r.calm.clientSide / time.Duration(r.calm.count)),

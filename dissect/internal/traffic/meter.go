@@ -99,6 +99,11 @@ func (m *Meter) Record() record.Traffic {
 	rec.Sizes = &record.Sizes{Min: m.minSize, Mean: tenths(float64(rec.Bytes) / float64(rec.Packets)), Max: m.maxSize}
 	if m.last > m.first {
 		rec.Rate = tenths(float64(rec.Packets-1) / (m.last - m.first).Seconds())
+		rec.KbitPerSecond = tenths(8 * float64(rec.WireBytes) / 1000 / (m.last - m.first).Seconds())
+	}
+	if loss := rec.LossFigure(); loss.Basis != record.LossUnknown {
+		rec.LossPercent = new(math.Round(1e5*loss.Share()) / 1e3)
+		rec.LossAtLeast = loss.Basis == record.LossAtLeast
 	}
 	rec.LikelyTickRate = m.likelyTickRate()
 	rec.LongestGap = record.Seconds(m.longestGap)
