@@ -4,13 +4,24 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"hash/crc64"
 	"math/bits"
+	"sync"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/internal/transport"
 )
 
-const foreignChecksum = "The checksums are not ENet's own CRC-32, so they are not verified."
+const (
+	crc32Size = 4
+	crc64Size = 8
+	// cSharpPolynomial is that of ENet-CSharp's CRC-64, reflected.
+	cSharpPolynomial = 0x95AC9329AC4BC9B5
+)
+
+var cSharpTable = sync.OnceValue(func() *crc64.Table { return crc64.MakeTable(cSharpPolynomial) })
+
+const foreignChecksum = "The checksums are not ENet's own CRC, so they are not verified."
 
 // checksumState is what the field tree says of a checksum.
 type checksumState string
@@ -19,7 +30,7 @@ const (
 	checksumUnverified checksumState = "not verified"
 	checksumCorrect    checksumState = "correct"
 	checksumWrong      checksumState = "wrong"
-	checksumForeign    checksumState = "not ENet's CRC-32"
+	checksumForeign    checksumState = "not ENet's CRC"
 )
 
 // checksumID returns the connect id that goes into a datagram's checksum.
@@ -67,15 +78,16 @@ func (p *parser) verify(dir decode.Direction, out *transport.Datagram) error {
 
 // mismatch takes a wrong checksum. In a handshake, which states its connect id,
 // that is damage. Elsewhere it may also be another session's.
-func (p *parser) mismatch(want uint32, out *transport.Datagram) error {
+func (p *parser) mismatch(want uint64, out *transport.Datagram) error {
+	digits := 2 * p.learnt.checksumSize
 	out.Damage = &decode.Error{
 		Field: "checksum", Bit: 8 * p.header.size,
-		Reason: fmt.Sprintf("is %#08x, but the bytes give %#08x", p.header.checksum, want),
+		Reason: fmt.Sprintf("is %#0*x, but the bytes give %#0*x", digits, p.header.checksum, digits, want),
 	}
 	if out.Token.Known {
 		return out.Damage
 	}
-	out.Key = uint64(p.impliedConnectID())
+	out.Key = p.impliedConnectID()
 	out.Checksum = transport.Wrong
 	if p.oneBitOff(want) {
 		out.Checksum = transport.OneBitOff
@@ -83,40 +95,53 @@ func (p *parser) mismatch(want uint32, out *transport.Datagram) error {
 	return nil
 }
 
-// stockChecksum returns what ENet's own CRC-32 gives. The connect id stands in
+// stockChecksum returns what the fork's own CRC gives. The connect id stands in
 // for the checksum while that is computed.
-func (p *parser) stockChecksum(connectID uint32) uint32 {
+func (p *parser) stockChecksum(connectID uint32) uint64 {
+	head := p.payload[:p.header.size]
 	p.salt = binary.BigEndian.AppendUint32(p.salt[:0], connectID)
-	sum := crc32.ChecksumIEEE(p.payload[:p.header.size])
-	sum = crc32.Update(sum, crc32.IEEETable, p.salt)
-	return crc32.Update(sum, crc32.IEEETable, p.body)
+	if p.learnt.checksumSize == crc32Size {
+		sum := crc32.ChecksumIEEE(head)
+		sum = crc32.Update(sum, crc32.IEEETable, p.salt)
+		return uint64(crc32.Update(sum, crc32.IEEETable, p.body))
+	}
+	// The id is widened on a little-endian machine, so the zeros follow it.
+	p.salt = append(p.salt, 0, 0, 0, 0)
+	table := cSharpTable()
+	sum := crc64.Checksum(head, table)
+	sum = crc64.Update(sum, table, p.salt)
+	return crc64.Update(sum, table, p.body)
 }
 
 // oneBitOff reports whether a single flipped bit explains a wrong checksum.
-func (p *parser) oneBitOff(want uint32) bool {
+func (p *parser) oneBitOff(want uint64) bool {
 	difference := p.header.checksum ^ want
-	for range 8 * (p.header.size + checksumSize + len(p.body) + 1) {
-		if bits.OnesCount32(difference) == 1 {
+	for range 8 * (p.header.size + p.learnt.checksumSize + len(p.body) + 1) {
+		if bits.OnesCount64(difference) == 1 {
 			return true
 		}
-		difference = unshift(difference)
+		difference = p.unshift(difference)
 	}
 	return false
 }
 
 // impliedConnectID returns the id, byte-swapped, with which the checksum would be right.
-func (p *parser) impliedConnectID() uint32 {
+func (p *parser) impliedConnectID() uint64 {
 	difference := p.header.checksum ^ p.stockChecksum(0)
-	for range 8 * (len(p.body) + checksumSize) {
-		difference = unshift(difference)
+	for range 8 * (len(p.body) + p.learnt.checksumSize) {
+		difference = p.unshift(difference)
 	}
 	return difference
 }
 
 // unshift runs the CRC backwards by one bit.
-func unshift(sum uint32) uint32 {
-	if sum>>31 == 0 {
+func (p *parser) unshift(sum uint64) uint64 {
+	polynomial := uint64(crc32.IEEE)
+	if p.learnt.checksumSize == crc64Size {
+		polynomial = cSharpPolynomial
+	}
+	if sum>>(8*p.learnt.checksumSize-1) == 0 {
 		return sum << 1
 	}
-	return (sum^crc32.IEEE)<<1 | 1
+	return (sum^polynomial)<<1 | 1
 }

@@ -1,6 +1,7 @@
 package enet
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/tickscope/tickscope/decode"
@@ -34,14 +35,18 @@ func (c *command) get(m meaning) uint32 { return c.values[m].Value }
 func (c *command) wantsAck() bool       { return c.flags&flagWantsAck != 0 }
 func (c *command) isFragment() bool     { return c.kind == fragment || c.kind == unreliableFragment }
 
-// readCommands reads to the end of the datagram.
-func readCommands(r *decode.Reader, h *header, out *transport.Datagram) {
+// readCommands reads to the end of the datagram. If padded is set, zeros may follow the commands.
+func readCommands(r *decode.Reader, h *header, out *transport.Datagram, padded bool) {
 	if r.Left() == 0 {
 		r.Fail("command", r.Pos(), "the datagram has none")
 	}
 	for count := 0; r.Left() > 0; count++ {
 		if count == maxCommands {
 			r.Fail("command", r.Pos(), "more than %d in one datagram", maxCommands)
+			return
+		}
+		if padded && count > 0 && len(bytes.TrimLeft(r.Rest(), "\x00")) == 0 {
+			r.Bytes("padding", r.Left()/8)
 			return
 		}
 		var c command
