@@ -14,6 +14,8 @@ type Message struct {
 	// Data is its Size bytes in hex: joined, decrypted and expanded, without any lower header.
 	Size int    `json:"size"`
 	Data string `json:"data"`
+	// Content is what the message says, where its format describes itself.
+	Content *decode.Value `json:"content,omitzero"`
 	// Sends counts its first send, and each captured resend of it or of a fragment.
 	Sends int `json:"sends"`
 	// Fate is delivered or unknown for a reliable message. Any other has the

@@ -82,6 +82,7 @@ func (m *member) in(parent reflect.Value) (value reflect.Value, present bool) {
 
 var (
 	fieldsType    = reflect.TypeFor[decode.Fields]()
+	valueType     = reflect.TypeFor[decode.Value]()
 	addressType   = reflect.TypeFor[netip.AddrPort]()
 	entitiesType  = reflect.TypeFor[[]record.Entity]()
 	directionType = reflect.TypeFor[decode.Direction]()
@@ -97,6 +98,8 @@ func encoderFor(t reflect.Type) encoder {
 	switch {
 	case t == fieldsType:
 		return func(out []byte, v reflect.Value) []byte { return pointerTo[decode.Fields](v).AppendJSON(out) }
+	case t == valueType:
+		return func(out []byte, v reflect.Value) []byte { return pointerTo[decode.Value](v).AppendJSON(out) }
 	case t == entitiesType:
 		return func(out []byte, v reflect.Value) []byte { return appendEntities(out, *pointerTo[[]record.Entity](v)) }
 	case t == addressType:

@@ -41,6 +41,8 @@ func schemaOf(t reflect.Type, definitions object) object {
 		return schemaOf(t.Elem(), definitions)
 	case enumerations[t] != nil:
 		return object{"enum": enumerations[t]}
+	case t == valueType:
+		return object{"description": "any JSON value"}
 	case t == fieldsType:
 		return object{"type": "object", "additionalProperties": object{"type": []string{"number", "string"}}}
 	case t.Kind() == reflect.String, t.Implements(textType):

@@ -46,6 +46,9 @@ func (m *Messages) Add(carried *decode.Carried, at ledger.Moment) *record.Messag
 		Size: len(carried.Data), Data: hex.EncodeToString(carried.Data),
 		Sends: 1 + carried.EarlierSends, Fate: record.PacketUnknown,
 	}
+	if carried.Content != nil {
+		rec.Content = new(carried.Content.Value())
+	}
 	if !carried.Reliable {
 		return rec
 	}
