@@ -61,11 +61,14 @@ type partial struct {
 	size   int     // zero until the last piece is seen
 	cost   int
 	queued *list.Element
+	// copies says that the pieces only repeat those of a packet that was joined.
+	copies bool
 }
 
 type reassembler struct {
 	partials map[fragmentKey]*partial
 	byAge    list.List
+	joined   joinedFragments
 	cost     int
 	stats    FragmentStats
 }
@@ -76,13 +79,15 @@ func (r *reassembler) add(key fragmentKey, p piece, now time.Time) (whole piece,
 		return piece{}, Broken
 	}
 	waiting := r.partials[key]
-	if waiting != nil && (waiting.expired(now) || waiting.contradicts(&p)) {
+	isCopy := r.joined.has(key, &p)
+	if waiting != nil && (waiting.expired(now) || waiting.contradicts(&p) || (waiting.copies && !isCopy)) {
 		// The sender has used the same ID for another packet.
 		r.abandon(waiting)
 		waiting = nil
 	}
 	if waiting == nil {
 		waiting = r.begin(key, now)
+		waiting.copies = isCopy
 	}
 	p.arrived = now
 	r.cost += waiting.insert(p)
@@ -90,6 +95,7 @@ func (r *reassembler) add(key fragmentKey, p piece, now time.Time) (whole piece,
 		whole = waiting.join()
 		if now.Sub(waiting.since) < idReuseTime || !failsChecksum(key.ends, whole.body) {
 			r.remove(waiting)
+			r.joined.add(waiting, now)
 			return whole, ""
 		}
 		// The pieces fit but belong to two packets; the recent ones may yet complete.
@@ -103,8 +109,7 @@ func (r *reassembler) add(key fragmentKey, p piece, now time.Time) (whole piece,
 		}
 	}
 	if len(waiting.pieces) == maxPieces {
-		r.abandon(waiting)
-		r.stats.Evicted++
+		r.evict(waiting)
 	}
 	r.trim(now)
 	return piece{}, Fragment
@@ -123,19 +128,29 @@ func (r *reassembler) begin(key fragmentKey, now time.Time) *partial {
 func (r *reassembler) trim(now time.Time) {
 	for r.byAge.Len() > 0 {
 		oldest := r.byAge.Front().Value.(*partial)
-		if !oldest.expired(now) {
-			if len(r.partials) <= MaxPartials && r.cost <= MaxFragmentBytes {
-				return
-			}
-			r.stats.Evicted++
+		switch {
+		case oldest.expired(now):
+			r.abandon(oldest)
+		case len(r.partials) > MaxPartials || r.cost > MaxFragmentBytes:
+			r.evict(oldest)
+		default:
+			return
 		}
-		r.abandon(oldest)
+	}
+}
+
+func (r *reassembler) evict(p *partial) {
+	r.abandon(p)
+	if !p.copies {
+		r.stats.Evicted++
 	}
 }
 
 func (r *reassembler) abandon(p *partial) {
 	r.remove(p)
-	r.stats.Incomplete++
+	if !p.copies {
+		r.stats.Incomplete++
+	}
 }
 
 func (r *reassembler) remove(p *partial) {

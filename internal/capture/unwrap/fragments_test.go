@@ -2,6 +2,7 @@ package unwrap
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -118,5 +119,39 @@ func TestTheChecksumSettlesAReusedID(t *testing.T) {
 	feed(&d, 10, old[1])
 	if got := feed(&d, 15, old[0]); len(got) != 1 {
 		t.Error("slow fragments of one packet were not joined")
+	}
+}
+
+func TestCopiesOfFragmentsAreNotIncompletePackets(t *testing.T) {
+	// The order of a packet's three fragments, and how many datagrams it gives.
+	// A whole second set is a duplicate datagram, for the analysis to count.
+	for order, want := range map[string]int{"001122": 1, "000111222": 1, "010212": 1, "221100": 1, "0121": 1, "012012": 2} {
+		for _, ipv6 := range []bool{false, true} {
+			var d Decoder
+			for i := range MaxPartials + 100 {
+				text := fmt.Appendf(nil, "%08d%016d%016d", i, i, i)
+				parts := fragmentsOf(ct.UDP(27500, text), i, 16, ipv6)
+				var got []decode.Datagram
+				for _, digit := range order {
+					got = append(got, feed(&d, 0, parts[digit-'0'])...)
+				}
+				if len(got) != want || !bytes.Equal(got[0].Payload, text) {
+					t.Fatalf("order %s, packet %d: got %+v", order, i, got)
+				}
+			}
+			if d.Fragments() != (FragmentStats{}) {
+				t.Errorf("order %s: %+v", order, d.Fragments())
+			}
+		}
+	}
+}
+
+func TestALeftoverCopyIsNotJoinedToTheNextPacket(t *testing.T) {
+	old := fragmentsOf(ct.UDP(27500, []byte("old old old")), 7, 16, false)
+	fresh := fragmentsOf(ct.UDP(27500, []byte("new new new")), 7, 16, false)
+	var d Decoder
+	feed(&d, 0, old[0], old[0], old[1], old[1])
+	if got := feed(&d, 0, fresh[0]); len(got) != 0 || d.Fragments().Incomplete != 1 {
+		t.Errorf("got %+v, %+v", got, d.Fragments())
 	}
 }

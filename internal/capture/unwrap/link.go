@@ -31,19 +31,17 @@ var (
 func (d *Decoder) link(link layers.LinkType, data []byte) Content {
 	switch link {
 	case layers.LinkTypeEthernet:
+		if isPlainWiFi(data) {
+			// Windows' pktmon labels the frames of a Wi-Fi adapter as Ethernet.
+			return d.decodeWiFi(data, false)
+		}
 		return d.decodeEthernet(data)
 	case layers.LinkTypeRaw, linkRawBSD, linkRawOpenBSD, layers.LinkTypeIPv4, layers.LinkTypeIPv6:
 		return d.decodeIP(data)
 	case layers.LinkTypeLinuxSLL:
-		if d.sll.DecodeFromBytes(data, noFeedback) != nil {
-			return Broken
-		}
-		return d.passTo(layerSLL, data, len(d.sll.Contents), d.sll.EthernetType)
+		return d.decodeSLL(layerSLL, data, 16, 14)
 	case layers.LinkTypeLinuxSLL2:
-		if d.sll2.DecodeFromBytes(data, noFeedback) != nil {
-			return Broken
-		}
-		return d.passTo(layerSLL2, data, len(d.sll2.Contents), d.sll2.ProtocolType)
+		return d.decodeSLL(layerSLL2, data, 20, 0)
 	case layers.LinkTypeNull, layers.LinkTypeLoop:
 		if d.loopback.DecodeFromBytes(data, noFeedback) != nil {
 			return Broken
@@ -94,6 +92,15 @@ func (d *Decoder) link(link layers.LinkType, data []byte) Content {
 // wrapped decodes a frame behind a header that gives its link type.
 func (d *Decoder) wrapped(l layer, data []byte, size int, link uint32) Content {
 	return d.pass(l, data, size, func(rest []byte) Content { return d.link(layers.LinkType(link), rest) })
+}
+
+// decodeSLL ignores the address. Its stated length can exceed the 8 bytes that
+// the header holds, as on an IPv6 tunnel or InfiniBand, and gopacket refuses that.
+func (d *Decoder) decodeSLL(l layer, data []byte, size, typeAt int) Content {
+	if len(data) < size {
+		return Broken
+	}
+	return d.passTo(l, data, size, layers.EthernetType(be.Uint16(data[typeAt:])))
 }
 
 func (d *Decoder) decodeHDLC(data []byte) Content {

@@ -7,6 +7,7 @@ const (
 	portVXLANLinux = 8472
 	portGeneve     = 6081
 	portGTP        = 2152
+	portTZSP       = 37008
 )
 
 func (d *Decoder) decodeGRE(data []byte) Content {
@@ -58,6 +59,8 @@ func (d *Decoder) udpTunnel(src, dst uint16, payload []byte, length int) Content
 		content = d.decodeGeneve(payload)
 	case dst == portGTP || src == portGTP:
 		content = d.decodeGTP(payload, length)
+	case dst == portTZSP:
+		content = d.decodeTZSP(payload)
 	default:
 		return ""
 	}
@@ -111,4 +114,33 @@ func (d *Decoder) decodeGTP(data []byte, length int) Content {
 		size += int(data[size]) * 4
 	}
 	return d.pass(layerGTP, data, size, d.decodeIP)
+}
+
+// tzspLinks maps TZSP's numbers for what it carries to link types.
+var tzspLinks = map[uint16]layers.LinkType{
+	1: layers.LinkTypeEthernet, 18: layers.LinkTypeIEEE802_11, 119: layers.LinkTypePrismHeader, 127: linkAVS,
+}
+
+// decodeTZSP reads the stream of a MikroTik router's packet sniffer.
+func (d *Decoder) decodeTZSP(data []byte) Content {
+	const (
+		version, typeReceived, typeSent = 1, 0, 1
+		tagPadding, tagEnd              = 0, 1
+	)
+	link, known := tzspLinks[be.Uint16(data[2:])]
+	holdsFrame := data[1] == typeReceived || data[1] == typeSent
+	if data[0] != version || !holdsFrame || !known {
+		return ""
+	}
+	for at := 4; at+1 < len(data); {
+		switch data[at] {
+		case tagEnd:
+			return d.wrapped(layerTZSP, data, at+1, uint32(link))
+		case tagPadding:
+			at++
+		default:
+			at += 2 + int(data[at+1])
+		}
+	}
+	return ""
 }

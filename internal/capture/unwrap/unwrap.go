@@ -44,8 +44,6 @@ const maxStacks = 1024
 type Decoder struct {
 	ethernet layers.Ethernet
 	vlan     layers.Dot1Q
-	sll      layers.LinuxSLL
-	sll2     layers.LinuxSLL2
 	loopback layers.Loopback
 	ip4      layers.IPv4
 	ip6      layers.IPv6
@@ -82,7 +80,11 @@ func (d *Decoder) Snapped() bool { return d.snapped }
 // Fragments reports on reassembly so far.
 func (d *Decoder) Fragments() FragmentStats {
 	stats := d.fragments.stats
-	stats.Incomplete += int64(len(d.fragments.partials))
+	for _, waiting := range d.fragments.partials {
+		if !waiting.copies {
+			stats.Incomplete++
+		}
+	}
 	return stats
 }
 
@@ -175,6 +177,7 @@ const (
 	layerVXLAN
 	layerGeneve
 	layerGTP
+	layerTZSP
 )
 
 var layerNames = [...]string{
@@ -183,5 +186,5 @@ var layerNames = [...]string{
 	layerMPLS: "MPLS", layerLLC: "LLC", layerWiFi: "802.11", layerRadio: "Radio", layerPPI: "PPI",
 	layerNFLOG: "NFLOG", layerPFLOG: "PFLOG", layerPKTAP: "PKTAP", layerIPv4: "IPv4", layerIPv6: "IPv6",
 	layerFragments: "fragments", layerGRE: "GRE", layerERSPAN: "ERSPAN", layerVXLAN: "VXLAN",
-	layerGeneve: "Geneve", layerGTP: "GTP-U",
+	layerGeneve: "Geneve", layerGTP: "GTP-U", layerTZSP: "TZSP",
 }

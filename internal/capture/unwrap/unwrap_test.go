@@ -62,6 +62,10 @@ var encapsulations = []struct {
 	{229, ct.IPv6(0, hx("3c00 010400000000 2c00 010400000000 3300 0000 00000001 1101 0000 00000001 00000001", datagram)), "IPv6"},
 	{113, hx("0000 0304 0006 0000000000000000 0800", v4), "Linux SLL, IPv4"},
 	{276, hx("86dd 0000 00000001 0304 00 06 0000000000000000", v6), "Linux SLL2, IPv6"},
+	{113, hx("0000 0301 0010 20010db800000000 0800", v4), "Linux SLL, IPv4"},
+	{276, hx("0800 0000 00000001 0020 00 14 0000000000000000", v4), "Linux SLL2, IPv4"},
+	{1, overUDP(37008, "01 00 0001 01", inner), "Ethernet, IPv4, TZSP, Ethernet, IPv4"},
+	{1, overUDP(37008, "01 00 0012 00 0a01c4 12010b 01", wifi("0801", "")), "Ethernet, IPv4, TZSP, 802.11, LLC, IPv4"},
 	{9, hx("0021", v4), "PPP, IPv4"},
 	{9, hx("21", v4), "PPP, IPv4"},
 	{50, hx("ff03 0057", v6), "PPP, IPv6"},
@@ -163,7 +167,7 @@ func TestNamesWhatIsNotADatagram(t *testing.T) {
 		{1, eth("0806", make([]byte, 28)), "ARP"},
 		{1, overUDP(4789, "08000000 00000100", eth("0800", tcp)), "TCP"},
 		{1, overUDP(6081, "0000 6558 00000100", eth("0806", make([]byte, 28))), "ARP"},
-		{105, wifi("0841", ""), EncryptedWiFi},
+		{105, hx("0841", make([]byte, 60)), EncryptedWiFi},
 		{105, wifi("8801", "8000"), PackedWiFi},
 		{127, hx("0000 0900 02000000 40", wifi("0801", "")), "garbled Wi-Fi"},
 		{101, ct.IPv4(17, hx("0001 0002 0007 0000")), Broken},
@@ -217,4 +221,26 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestWiFiLabelledAsEthernetIsRead(t *testing.T) {
+	for name, frame := range map[string][]byte{
+		"sent": wifi("0801", ""), "with QoS": wifi("8802", "0000"), "decrypted by the adapter": wifi("8842", "0000"),
+	} {
+		if d, content := unwrapped(layers.LinkTypeEthernet, frame); content != UDP || string(d.Payload) != payload {
+			t.Errorf("%s: got %s, %+v", name, content, d)
+		}
+	}
+	// VirtualBox's hardware addresses start as a Wi-Fi data frame does.
+	if d, _ := unwrapped(layers.LinkTypeEthernet, hx("080027000001 080027000002 0800", v4)); d.Layers != "Ethernet, IPv4" {
+		t.Errorf("got %+v", d)
+	}
+}
+
+func TestAGameMayUseThePortOfTZSP(t *testing.T) {
+	for _, start := range []string{"02 00 0001 01", "01 00 0001 01", "01 00 0001 77ff"} {
+		if d, _ := unwrapped(layers.LinkTypeEthernet, overUDP(37008, start, []byte(payload))); d.Dst.Port() != 37008 {
+			t.Errorf("%s: got %+v", start, d)
+		}
+	}
 }

@@ -1,5 +1,7 @@
 package unwrap
 
+import "bytes"
+
 func (d *Decoder) decodeRadiotap(data []byte) Content {
 	const (
 		hasTimer, hasFlags, hasMore = 1 << 0, 1 << 1, 1 << 31
@@ -39,40 +41,57 @@ func (d *Decoder) decodePrism(data []byte) Content {
 	return d.pass(layerRadio, data, int(size), func(rest []byte) Content { return d.decodeWiFi(rest, false) })
 }
 
+// The bits of an 802.11 header: of its first byte, its second, and its QoS field.
+const (
+	wifiTypeMask, wifiData, wifiEmpty, wifiQoS                       = 0x0c, 0x08, 0x40, 0x80
+	wifiFourAddresses, wifiMoreFragments, wifiProtected, wifiOrdered = 0x03, 0x04, 0x40, 0x80
+	wifiAggregate                                                    = 0x80
+)
+
+// wifiHeader returns where a data frame's QoS field would be, and where its header ends.
+func wifiHeader(kind, flags byte) (qosAt, size int) {
+	qosAt = 24
+	if flags&wifiFourAddresses == wifiFourAddresses {
+		qosAt += 6
+	}
+	switch {
+	case kind&wifiQoS == 0:
+		return qosAt, qosAt
+	case flags&wifiOrdered == 0:
+		return qosAt, qosAt + 2
+	}
+	return qosAt, qosAt + 6
+}
+
+// isPlainWiFi reports whether data is an 802.11 data frame with a readable SNAP header.
+func isPlainWiFi(data []byte) bool {
+	if len(data) < 2 || data[0]&^wifiQoS != wifiData {
+		return false
+	}
+	_, size := wifiHeader(data[0], data[1])
+	return len(data) > size && bytes.HasPrefix(data[size:], []byte("\xaa\xaa\x03\x00\x00\x00"))
+}
+
 func (d *Decoder) decodeWiFi(data []byte, aligned bool) Content {
-	const (
-		typeMask, typeData, subtypeEmpty, subtypeQoS     = 0x0c, 0x08, 0x40, 0x80
-		fourAddresses, moreFragments, protected, ordered = 0x03, 0x04, 0x40, 0x80
-		qosAggregate                                     = 0x80
-	)
 	if len(data) < 2 {
 		return Broken
 	}
 	kind, flags := data[0], data[1]
-	if kind&typeMask != typeData || kind&subtypeEmpty != 0 {
+	if kind&wifiTypeMask != wifiData || kind&wifiEmpty != 0 {
 		return "Wi-Fi management"
 	}
-	if flags&protected != 0 {
+	// An adapter that has decrypted a frame may leave it marked as protected.
+	if flags&wifiProtected != 0 && !isPlainWiFi(data) {
 		return EncryptedWiFi
 	}
-	size := 24
-	if flags&fourAddresses == fourAddresses {
-		size += 6
-	}
-	if len(data) < size+2 {
+	qosAt, size := wifiHeader(kind, flags)
+	if len(data) < qosAt+2 {
 		return Broken
 	}
-	if fragment := data[22] & 0x0f; fragment != 0 || flags&moreFragments != 0 {
+	fragmented := data[22]&0x0f != 0 || flags&wifiMoreFragments != 0
+	aggregated := kind&wifiQoS != 0 && data[qosAt]&wifiAggregate != 0
+	if fragmented || aggregated {
 		return PackedWiFi
-	}
-	if kind&subtypeQoS != 0 {
-		if data[size]&qosAggregate != 0 {
-			return PackedWiFi
-		}
-		size += 2
-		if flags&ordered != 0 {
-			size += 4
-		}
 	}
 	if aligned {
 		size = padded(size)
