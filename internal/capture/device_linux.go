@@ -31,7 +31,11 @@ const (
 // packetRing captures through an AF_PACKET ring.
 type packetRing struct {
 	name string
-	link layers.LinkType
+	// index is the interface's, or 0 for all of them.
+	index int
+	link  layers.LinkType
+	// lastSeen is when the interface was last known to exist. It is zero until it goes down.
+	lastSeen time.Time
 	// armed is when the filter was set, until the first frame after that.
 	armed   time.Time
 	buffer  []byte
@@ -55,7 +59,7 @@ func openDevice(options SniffOptions) (device, error) {
 		if err != nil {
 			return nil, err
 		}
-		bindTo = found.Name
+		bindTo, ring.index = found.Name, found.Index
 		if len(found.HardwareAddr) == 6 || found.Flags&net.FlagLoopback != 0 {
 			ring.link, kind = layers.LinkTypeEthernet, afpacket.SocketRaw
 		}
@@ -136,8 +140,14 @@ func (r *packetRing) linkType() layers.LinkType { return r.link }
 
 func (r *packetRing) read(frame *container.Frame) error {
 	stopped := r.stopped.Load()
+	// By then the kernel has handed over its last block.
+	drained := stopped != nil && time.Since(*stopped) > pollTimeout
 	data, info, err := r.socket.ZeroCopyReadPacketData()
 	switch {
+	case errors.Is(err, afpacket.ErrPoll) && drained:
+		return io.EOF
+	case errors.Is(err, afpacket.ErrPoll):
+		return r.waitAfterDown()
 	case errors.Is(err, afpacket.ErrTimeout) && stopped != nil:
 		return io.EOF
 	case errors.Is(err, afpacket.ErrTimeout):
@@ -155,6 +165,22 @@ func (r *packetRing) read(frame *container.Frame) error {
 	*frame = container.Frame{Data: r.buffer, Length: info.Length, Time: info.Timestamp.UTC(), Link: r.link}
 	return nil
 }
+
+// waitAfterDown stands in for poll once the interface has gone down. The kernel
+// fills the ring again when it comes back up, but poll keeps failing, since
+// afpacket has no way to clear the socket's error.
+func (r *packetRing) waitAfterDown() error {
+	if time.Since(r.lastSeen) > time.Second {
+		r.lastSeen = time.Now()
+		if _, err := net.InterfaceByIndex(r.index); err != nil {
+			return fmt.Errorf("the capture stopped, since the interface %s no longer exists; `-i any` outlasts interfaces that come and go", r.name)
+		}
+	}
+	time.Sleep(blockTimeout)
+	return errIdle
+}
+
+func (r *packetRing) wentDown() bool { return !r.lastSeen.IsZero() }
 
 func (r *packetRing) stop() {
 	r.mu.Lock()

@@ -6,6 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/term"
@@ -93,6 +95,8 @@ func openError(name string, err error) error {
 		return fmt.Errorf("%s cannot be read: %w; check the path and the disk", name, system.Err)
 	case errors.Is(err, container.ErrEmpty):
 		return fmt.Errorf("%s is %w; check that the capturing tool ran, and was stopped before the file was copied", name, err)
+	case errors.Is(err, ErrNotCapture) && strings.EqualFold(filepath.Ext(name), ".etl"):
+		return fmt.Errorf("%s: %w: it is a Windows event trace, so convert it with `pktmon etl2pcap %[1]s`, or with etl2pcapng if `netsh trace` wrote it", name, ErrNotCapture)
 	case errors.Is(err, ErrNotCapture), errors.As(err, &limit):
 		return fmt.Errorf("%s: %w", name, err)
 	case errors.Is(err, io.ErrUnexpectedEOF):

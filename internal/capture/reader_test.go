@@ -253,3 +253,30 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestEveryKindOfDropCountGivesTheWarning(t *testing.T) {
+	count := func(code uint16, n uint64) []byte { return le.Option(code, le.Order.AppendUint64(nil, n)...) }
+	packet := func(options ...[]byte) []byte { return le.Packet(0, 1e6, ct.Frame("x"), options...) }
+	statistics := func(options ...[]byte) []byte { return le.Block(5, append([][]byte{le.Words(0, 0, 0)}, options...)...) }
+	size := uint32(len(ct.Frame("x")))
+	for want, blocks := range map[string][][]byte{
+		"missed 7 packets":  {packet(count(4, 3)), packet(count(4, 4))},
+		"missed 9 packets":  {packet(), statistics(count(7, 2)), statistics(count(7, 9))},
+		"missed 11 packets": {packet(count(4, 6)), statistics(count(5, 5), count(7, 6))},
+		"missed 2 packets":  {le.Block(2, le.Pair(0, 2), le.Words(0, 1e6, size, size), ct.Frame("x"))},
+		"":                  {packet(count(4, 0)), statistics(count(5, 1<<64-1))},
+	} {
+		_, warnings := read(t, slices.Concat(le.Section(0), le.Interface(1), slices.Concat(blocks...)))
+		if !strings.Contains(warnings, want) || (want == "" && warnings != "") {
+			t.Errorf("got %q, want %q", warnings, want)
+		}
+	}
+}
+
+func TestAnEventTraceIsToldHowToConvert(t *testing.T) {
+	if _, err := Open(saved(t, "PktMon.ETL", ct.Hex("00000100 50020000", make([]byte, 200)))); !errors.Is(err, ErrNotCapture) {
+		t.Errorf("got %v", err)
+	} else {
+		mentions(t, err.Error(), "pktmon etl2pcap", "etl2pcapng")
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gopacket/gopacket/layers"
+	"github.com/gopacket/gopacket/pcapgo"
 )
 
 // A record reaches the file within recordDelay, or sooner once recordBatch
@@ -113,6 +114,19 @@ func (r *Recorder) record(at time.Time, data []byte, length int) error {
 	return r.err
 }
 
+// recordDrops notes how many packets the source has missed in all. Close returns any error.
+func (r *Recorder) recordDrops(drops int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.err != nil || r.closed || r.frames.statistics == nil {
+		return
+	}
+	r.err = r.frames.statistics(0, pcapgo.NgInterfaceStatistics{
+		LastUpdate: time.Now(), PacketsDropped: uint64(drops), PacketsReceived: pcapgo.NgNoValue64,
+	})
+	r.flush()
+}
+
 func (r *Recorder) flushOnTime() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -143,7 +157,8 @@ func (r *Recorder) writeError(err error) error {
 	if errors.Is(err, errDiskFull) {
 		return fmt.Errorf("cannot record to %s: the disk is full (%w); what was recorded so far is readable. Free some space or record elsewhere", r.name, withoutPath(err))
 	}
-	return fmt.Errorf("cannot record to %s: %w; what was recorded so far is readable", r.name, withoutPath(err))
+	// The cause is not wrapped: a broken pipe would pass for the quiet end of standard output.
+	return fmt.Errorf("cannot record to %s: %s; what was recorded so far is readable", r.name, withoutPath(err).Error())
 }
 
 // failure returns the error that stopped the recording, if any.

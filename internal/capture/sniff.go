@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"time"
 
 	"github.com/gopacket/gopacket/layers"
 
@@ -43,6 +44,8 @@ type device interface {
 	stop()
 	release()
 	drops() int64
+	// wentDown reports whether the interface has been down since the start.
+	wentDown() bool
 }
 
 // Sniffer yields the datagrams on a network interface. One goroutine calls
@@ -53,6 +56,9 @@ type Sniffer struct {
 	recorder *Recorder
 	frame    container.Frame
 	err      error
+	// recordedDrops is the count that the recording has, as of dropsChecked.
+	recordedDrops int64
+	dropsChecked  time.Time
 }
 
 // Sniff starts a capture, which needs Linux and the right to open raw sockets.
@@ -97,6 +103,7 @@ func (s *Sniffer) nextFrame() error {
 	switch {
 	case s.recorder == nil:
 	case err == nil:
+		s.recordNewDrops()
 		return s.recorder.record(s.frame.Time, s.frame.Data, s.frame.Length)
 	case s.recorder.failure() != nil:
 		return s.recorder.failure()
@@ -104,8 +111,26 @@ func (s *Sniffer) nextFrame() error {
 	return err
 }
 
+// recordNewDrops keeps the recording's count up to date, in case the process is killed.
+func (s *Sniffer) recordNewDrops() {
+	if s.frame.Time.Sub(s.dropsChecked).Abs() < time.Second {
+		return
+	}
+	s.dropsChecked = s.frame.Time
+	if drops := s.Drops(); drops > s.recordedDrops {
+		s.recordedDrops = drops
+		s.recorder.recordDrops(drops)
+	}
+}
+
 func (s *Sniffer) end(cause error) {
 	s.device.release()
+	if s.recorder != nil {
+		s.recorder.recordDrops(s.Drops())
+	}
+	if s.device.wentDown() {
+		s.warn("The interface went down during %s, which has no packets from that time.", s.name)
+	}
 	if drops := s.Drops(); drops > 0 {
 		s.warn("The kernel dropped %s that tickscope was too slow to take; the network did not lose them. Narrow the capture with --port, or record with tcpdump and open the file afterwards.", words.Count(drops, "packet"))
 	}

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	ct "github.com/tickscope/tickscope/internal/capture/capturetest"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 func sniff(t testing.TB, options SniffOptions) *Sniffer {
@@ -100,7 +103,9 @@ func TestCloseEndsAWaitingSniffer(t *testing.T) {
 
 func TestAFullRingCountsDrops(t *testing.T) {
 	socket := newLoopback(t, localhost)
-	sniffer := sniff(t, SniffOptions{Interface: "lo", Ports: []uint16{socket.port()}})
+	var file bytes.Buffer
+	recorder := NewRecorder("x", &file, Pcapng)
+	sniffer := sniff(t, SniffOptions{Interface: "lo", Ports: []uint16{socket.port()}, Recorder: recorder})
 	const sent = 4 * ringBlocks
 	for range sent {
 		socket.send(t, make([]byte, 60000))
@@ -112,6 +117,58 @@ func TestAFullRingCountsDrops(t *testing.T) {
 		t.Errorf("%d captured and %d dropped of %d", got, sniffer.Drops(), sent)
 	}
 	mentions(t, strings.Join(sniffer.Warnings(), "\n"), "The kernel dropped")
+	must(t, recorder.Close())
+	_, warnings := read(t, file.Bytes())
+	mentions(t, warnings, "missed "+words.Count(sniffer.Drops(), "packet"))
+}
+
+// inOwnNetwork moves the test, and the commands that it starts, to an empty
+// network namespace. It returns a way to run `ip link` there.
+func inOwnNetwork(t *testing.T) (link func(args ...string)) {
+	t.Helper()
+	// The thread stays locked, and so ends with the test.
+	runtime.LockOSThread()
+	_, missing := exec.LookPath("ip")
+	if missing != nil || syscall.Unshare(syscall.CLONE_NEWNET) != nil {
+		t.Skip("needs ip, and the right to make a network namespace")
+	}
+	return func(args ...string) {
+		t.Helper()
+		must(t, exec.Command("ip", append([]string{"link"}, args...)...).Run())
+	}
+}
+
+func TestSniffingGoesOnAfterTheInterfaceWasDown(t *testing.T) {
+	link := inOwnNetwork(t)
+	link("set", "lo", "up")
+	socket := newLoopback(t, localhost)
+	sniffer := sniff(t, SniffOptions{Interface: "lo"})
+	link("set", "lo", "down")
+	for !sniffer.device.wentDown() {
+		if err := sniffer.nextFrame(); err != nil && !errors.Is(err, errIdle) {
+			t.Fatal(err)
+		}
+	}
+	link("set", "lo", "up")
+	socket.send(t, []byte("after"))
+	socket.send(t, []byte("last"))
+	must(t, sniffer.Close())
+	if got := payloads(readAll(t, sniffer)); got != "after last" {
+		t.Errorf("got %q", got)
+	}
+	mentions(t, strings.Join(sniffer.Warnings(), "\n"), "went down")
+}
+
+func TestSniffingEndsWhenTheInterfaceIsRemoved(t *testing.T) {
+	link := inOwnNetwork(t)
+	link("add", "one", "up", "type", "veth", "peer", "name", "two")
+	sniffer := sniff(t, SniffOptions{Interface: "one"})
+	link("delete", "one")
+	if _, err := ct.Collect(sniffer); err == nil {
+		t.Error("no error")
+	} else {
+		mentions(t, err.Error(), "one no longer exists")
+	}
 }
 
 func TestAnUnknownInterfaceListsTheOthers(t *testing.T) {

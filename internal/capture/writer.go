@@ -72,6 +72,8 @@ func (w *Writer) Flush() error { return w.file.flush() }
 type frameWriter struct {
 	packet func(gopacket.CaptureInfo, []byte) error
 	flush  func() error
+	// statistics is nil for pcap, which has no place for them.
+	statistics func(int, pcapgo.NgInterfaceStatistics) error
 }
 
 func newFrameWriter(w io.Writer, format Format, link layers.LinkType) (*frameWriter, error) {
@@ -79,7 +81,7 @@ func newFrameWriter(w io.Writer, format Format, link layers.LinkType) (*frameWri
 	switch format {
 	case Pcap:
 		file := pcapgo.NewWriterNanos(buffered)
-		return &frameWriter{file.WritePacket, buffered.Flush}, file.WriteFileHeader(snapLength, link)
+		return &frameWriter{packet: file.WritePacket, flush: buffered.Flush}, file.WriteFileHeader(snapLength, link)
 	case Pcapng:
 		// pcapgo adopts a buffer that is large enough, so one flush does.
 		file, err := pcapgo.NewNgWriterInterface(buffered,
@@ -88,7 +90,7 @@ func newFrameWriter(w io.Writer, format Format, link layers.LinkType) (*frameWri
 		if err != nil {
 			return nil, err
 		}
-		return &frameWriter{file.WritePacket, file.Flush}, nil
+		return &frameWriter{packet: file.WritePacket, flush: file.Flush, statistics: file.WriteInterfaceStats}, nil
 	}
 	return nil, fmt.Errorf("capture format %d is unknown", format)
 }

@@ -28,7 +28,6 @@ const (
 
 	optionResolution = 9
 	optionOffset     = 14
-	optionDropped    = 5
 
 	maxInterfaces = 4096
 	// maxSkippedBlock bounds the blocks that are passed over, as Wireshark does.
@@ -99,7 +98,7 @@ type ngInterface struct {
 	// ticksPerSecond is set where pcapgo would misread the resolution: powers
 	// of two, and whole seconds. Timestamps are then rewritten as nanoseconds.
 	ticksPerSecond uint64
-	dropped        uint64
+	drops          drops
 }
 
 func (f *blockFilter) Read(p []byte) (int, error) {

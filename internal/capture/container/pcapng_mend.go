@@ -20,7 +20,7 @@ func (f *blockFilter) mend(kind uint32, block []byte) (keep int, err error) {
 	case blockInterface:
 		return f.mendInterface(block)
 	case blockStatistics:
-		f.countDrops(block)
+		f.countTotalDrops(block)
 		return 0, nil
 	}
 	return f.mendPacket(kind, block)
@@ -80,7 +80,9 @@ func (f *blockFilter) mendPacket(kind uint32, block []byte) (keep int, err error
 	if captured > uint32(len(block))-start {
 		return 0, fmt.Errorf("a packet claims %d bytes in a block of %d", captured, len(block)+blockTrailer)
 	}
-	return int(start + padded(captured)), nil
+	keep = int(start + padded(captured))
+	f.countPacketDrops(from, kind, block, block[keep:])
+	return keep, nil
 }
 
 func (f *blockFilter) toNanoseconds(stamp []byte, ticksPerSecond uint64) {
@@ -90,22 +92,6 @@ func (f *blockFilter) toNanoseconds(stamp []byte, ticksPerSecond uint64) {
 	nanoseconds := ticks/ticksPerSecond*1e9 + fraction
 	f.order.PutUint32(stamp, uint32(nanoseconds>>32))
 	f.order.PutUint32(stamp[4:], uint32(nanoseconds))
-}
-
-// countDrops reads an interface's running total of missed packets.
-func (f *blockFilter) countDrops(block []byte) {
-	id := f.order.Uint32(block[8:])
-	if id >= uint32(len(f.interfaces)) {
-		return
-	}
-	from := &f.interfaces[id]
-	for whole := range f.options(block[20:]) {
-		if f.order.Uint16(whole) == optionDropped && len(whole) == 4+8 {
-			total := max(f.order.Uint64(whole[4:]), from.dropped)
-			f.file.Dropped += total - from.dropped
-			from.dropped = total
-		}
-	}
 }
 
 // options yields each option with its code, length and padding.
