@@ -45,10 +45,14 @@ type Connection struct {
 	// server, and UnverifiedTicks the others that the server applied.
 	VerifiedTicks   int64 `json:"verified_ticks"`
 	UnverifiedTicks int64 `json:"unverified_ticks"`
+	// DesyncTicks counts those of VerifiedTicks at which the server's state differs.
+	DesyncTicks int64 `json:"desync_ticks,omitzero"`
 	// ReplayOff says why replay did not run, or stopped.
 	ReplayOff string `json:"replay_off,omitzero"`
 	// TamperScore is the highest that the score got, if any claim was checked.
 	TamperScore *float64 `json:"tamper_score,omitzero"`
+	// Analyses says which analyses ran on a game's connection; see [Connection.AnalysisOf].
+	Analyses []Analysis `json:"analyses,omitzero"`
 
 	Errors   int `json:"errors"`
 	Warnings int `json:"warnings"`

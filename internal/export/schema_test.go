@@ -30,6 +30,9 @@ var enumerations = map[reflect.Type]any{
 		record.InputDelivered, record.InputRecovered, record.InputArrived, record.InputLost, record.InputUnknown,
 	},
 	reflect.TypeFor[record.ReplayStatus](): []record.ReplayStatus{record.ReplayVerified, record.ReplayUnverified, record.ReplayDesync},
+	reflect.TypeFor[record.AnalysisStatus](): []record.AnalysisStatus{
+		record.AnalysisRan, record.AnalysisPartial, record.AnalysisInsufficient, record.AnalysisOff,
+	},
 	reflect.TypeFor[record.ShotOutcome](): []record.ShotOutcome{
 		record.ShotHit, record.ShotMiss, record.ShotDenied, record.ShotTargetGone, record.ShotRefused, record.ShotUnknown,
 	},

@@ -59,6 +59,7 @@ type Connection struct {
 	snapshots  record.SnapshotCounts
 	history    historyBits
 	outcome    replay.Outcome
+	evidence   evidence
 	notes      []string
 	laterPorts []uint16
 }
@@ -141,6 +142,7 @@ func (c *Connection) addDecoded(in *incoming, datagram *decode.Datagram, reading
 		c.health.malformed(in.dir, in.at, in.Rejected)
 	}
 	c.addHistory(in.Inputs.Keys)
+	c.evidence.add(in)
 	if in.Unreadable != "" {
 		c.note(in.Unreadable)
 	}

@@ -32,6 +32,7 @@ func (c *Connection) Record() *record.Connection {
 	}
 	if c.session != nil {
 		c.addGame(rec)
+		rec.Analyses = c.judgeAnalyses(rec)
 	}
 	return rec
 }
@@ -41,6 +42,7 @@ func (c *Connection) addGame(rec *record.Connection) {
 	rec.Layers = decode.Layers(c.config.Protocol)
 	rec.RTT = c.roundTrip.Record()
 	rec.ReplayOff = c.whyNoReplay()
+	rec.DesyncTicks = min(c.outcome.Differing, c.outcome.Verified)
 	if s := c.lastSettings; s != nil {
 		rec.Player, rec.Map, rec.TickRate = s.Player, s.Map, s.TickRate
 	}

@@ -56,7 +56,13 @@ func (r *Replayer) checkPrediction(s *stretch) {
 		return
 	}
 	server, ok := s.to.Player.Position()
-	if !ok || !record.Position(server).Finite() || r.Tolerance.samePlace(p.pos, s.to.Player) {
+	if !ok || !record.Position(server).Finite() {
+		return
+	}
+	if !r.mayHaveClientAuthority(s.to.Settings) {
+		r.Outcome.Predictions++
+	}
+	if r.Tolerance.samePlace(p.pos, s.to.Player) {
 		return
 	}
 	distance := p.pos.Distance(server)

@@ -33,6 +33,12 @@ type Outcome struct {
 	// Verified counts the ticks that got a verdict, even if that is a desync, and
 	// Unverified the rest.
 	Verified, Unverified int64
+	// Differing counts those of Verified whose verdict is a desync.
+	Differing int64
+	// Predictions counts those that were compared with the server's position.
+	Predictions int64
+	// Paced says that the rate of the inputs was checked.
+	Paced bool
 	// TamperScore is the highest that the score got, if it was Scored at all.
 	TamperScore float64
 	Scored      bool
@@ -110,6 +116,7 @@ func (r *Replayer) AddCheckpoint(c *Checkpoint) {
 	}
 	if r.referee != nil {
 		r.inputRate.addSnapshot(c)
+		r.Outcome.Paced = r.Outcome.Paced || r.inputRate.pace.Marked()
 	}
 	place := r.waiting.Search(func(other *Checkpoint) bool { return other.Seq > c.Seq })
 	r.waiting.Insert(place).copyFrom(c)

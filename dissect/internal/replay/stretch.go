@@ -127,6 +127,9 @@ func (r *Replayer) conclude(s *stretch) {
 	} else {
 		r.Outcome.Verified += s.ticks
 	}
+	if status == record.ReplayDesync {
+		r.Outcome.Differing += max(s.ticks, 1)
+	}
 
 	// The state can change between two snapshots that name the same input. Such
 	// a desync needs a record too.

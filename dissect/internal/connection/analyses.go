@@ -1,0 +1,268 @@
+package connection
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/text/words"
+)
+
+// analyses has one entry for each analysis: its name in records, the findings
+// that it raises, and how to tell what it covered.
+var analyses = []struct {
+	name  string
+	kinds []record.Kind
+	judge func(*Connection, *record.Connection) coverage
+}{
+	{"decoding", []record.Kind{record.KindMalformed, record.KindOversize, record.KindCaptureClock}, (*Connection).decodingCoverage},
+	{"packet_loss", []record.Kind{record.KindPacketLoss, record.KindCaptureGap}, (*Connection).lossCoverage},
+	{"acks", []record.Kind{record.KindAckInvalid}, (*Connection).ackCoverage},
+	{"round_trip", []record.Kind{record.KindLatencySpike}, (*Connection).roundTripCoverage},
+	{"silence", []record.Kind{record.KindSilence}, (*Connection).silenceCoverage},
+	{"input_delivery", []record.Kind{record.KindInputLost}, (*Connection).inputCoverage},
+	{"input_history", []record.Kind{record.KindHistoryConflict}, (*Connection).historyCoverage},
+	{"events", []record.Kind{record.KindEventStalled}, (*Connection).eventCoverage},
+	{"snapshots", []record.Kind{record.KindBaselineMissing}, (*Connection).snapshotCoverage},
+	{"baselines", []record.Kind{record.KindBaselineInvalid}, (*Connection).baselineCoverage},
+	{"replay", []record.Kind{record.KindDesync}, (*Connection).replayCoverage},
+	{"prediction", []record.Kind{record.KindMisprediction}, (*Connection).predictionCoverage},
+	{"tamper", []record.Kind{record.KindTamper}, (*Connection).tamperCoverage},
+	{"shots", []record.Kind{record.KindHitDenied}, (*Connection).shotCoverage},
+	{"cover", []record.Kind{record.KindHitBehindCover}, (*Connection).coverCoverage},
+}
+
+// evidence is what the analyses had to work with, where no other count shows it.
+type evidence struct {
+	// unreadable counts, by direction, the intact packets that could not be read in full.
+	unreadable [2]int64
+	// nacks says that the packets of a direction can deny having got one of the other's.
+	nacks [2]bool
+	// sequences says that some packet had a sequence, and acks that one had an ack too.
+	sequences, acks bool
+	// inputCopies counts every copy of every input.
+	inputCopies int64
+	predictions bool
+	shots       bool
+	verdicts    bool
+}
+
+func (e *evidence) add(in *incoming) {
+	if in.Unreadable != "" && in.Rejected == nil {
+		e.unreadable[in.dir]++
+	}
+	hasAckBits := in.HasAck && in.Ack.Width > 0
+	if hasAckBits || len(in.Nacks) > 0 {
+		e.nacks[in.dir] = true
+	}
+	e.sequences = e.sequences || in.HasSeq
+	e.acks = e.acks || (in.HasSeq && in.HasAck)
+	e.predictions = e.predictions || in.HasPrediction
+	e.inputCopies += int64(len(in.Inputs.IDs))
+	for i := range in.Events {
+		e.shots = e.shots || in.Events[i].Shot != nil
+		e.verdicts = e.verdicts || in.Events[i].Verdict != nil
+	}
+}
+
+// coverage is how much of a connection an analysis covered, and why not all.
+type coverage struct {
+	status record.AnalysisStatus
+	reason string
+}
+
+var (
+	complete   = coverage{status: record.AnalysisRan}
+	worstFirst = []record.AnalysisStatus{record.AnalysisOff, record.AnalysisInsufficient, record.AnalysisPartial, record.AnalysisRan}
+)
+
+func off(reason string) coverage { return coverage{record.AnalysisOff, reason} }
+
+// needs is the coverage of an analysis that either runs or does not.
+func needs(met bool, otherwise string) coverage {
+	if met {
+		return complete
+	}
+	return off(otherwise)
+}
+
+// share is the coverage of an analysis that could judge only some of its subjects.
+func share(judged, total int64, reason string) coverage {
+	// The last few packets or ticks of any capture stay open.
+	const fewOpen = 20
+	switch {
+	case judged <= 0:
+		return off(reason)
+	case 2*judged < total:
+		return coverage{record.AnalysisInsufficient, reason}
+	case (total-judged)*fewOpen > total:
+		return coverage{record.AnalysisPartial, reason}
+	}
+	return complete
+}
+
+// worst returns the first of those that cover the least.
+func worst(all ...coverage) coverage {
+	return slices.MinFunc(all, func(a, b coverage) int {
+		return cmp.Compare(slices.Index(worstFirst, a.status), slices.Index(worstFirst, b.status))
+	})
+}
+
+// judgeAnalyses takes a game connection's record that is complete but for its analyses.
+func (c *Connection) judgeAnalyses(rec *record.Connection) []record.Analysis {
+	decoded := c.decodingCoverage(rec)
+	judged := make([]record.Analysis, len(analyses))
+	for i, analysis := range analyses {
+		// No analysis sees more than was decoded.
+		covered := worst(decoded, analysis.judge(c, rec))
+		judged[i] = record.Analysis{Name: analysis.name, Kinds: slices.Clone(analysis.kinds), Status: covered.status, Reason: covered.reason}
+	}
+	return judged
+}
+
+// decodingCoverage goes by the worse direction: a snap length may spare every
+// input and cut every snapshot.
+func (c *Connection) decodingCoverage(rec *record.Connection) coverage {
+	covered := needs(rec.Packets > 0, "the capture has no packet of the game")
+	for _, dir := range []decode.Direction{decode.ClientToServer, decode.ServerToClient} {
+		traffic := rec.Traffic(dir)
+		unread := min(traffic.Truncated+traffic.Malformed+c.evidence.unreadable[dir], traffic.Packets)
+		if unread == 0 {
+			continue
+		}
+		fault := "could not be read"
+		if 2*traffic.Truncated > unread {
+			fault = "were cut short by the snap length"
+		}
+		reason := fmt.Sprintf("%d of the %s's %s %s", unread, words.Sender(dir), words.Count(traffic.Packets, "packet"), fault)
+		covered = worst(covered, share(traffic.Packets-unread, traffic.Packets, reason))
+	}
+	return covered
+}
+
+func (c *Connection) lossCoverage(rec *record.Connection) coverage {
+	return worst(c.lossCoverageOf(rec, decode.ClientToServer), c.lossCoverageOf(rec, decode.ServerToClient))
+}
+
+func (c *Connection) lossCoverageOf(rec *record.Connection, dir decode.Direction) coverage {
+	traffic := rec.Traffic(dir)
+	fates := traffic.Fates
+	switch {
+	case traffic.LossFigure().Basis == record.LossExact:
+		return complete
+	case traffic.Packets == 0:
+		return off("the capture has no packet from the " + words.Sender(dir))
+	case fates == nil && traffic.Messages.Captured == 0:
+		return off("the packets are not numbered")
+	case fates == nil:
+		return coverage{record.AnalysisInsufficient, "the packets are not numbered, and gaps between messages do not show every loss"}
+	case !c.evidence.nacks[dir.Reverse()]:
+		return coverage{record.AnalysisInsufficient, "there are no ack bits, so loss beyond the capture point does not show"}
+	}
+	reason := "the capture does not show the fate of all the " + words.Sender(dir) + "'s packets"
+	return share(fates.Total()-fates.Unknown-fates.CaptureFault, fates.Total(), reason)
+}
+
+func (c *Connection) ackCoverage(*record.Connection) coverage {
+	return needs(c.evidence.acks, "no packet has both a sequence and an ack")
+}
+
+func (c *Connection) roundTripCoverage(rec *record.Connection) coverage {
+	return needs(rec.RTT != nil, "the round trip could not be measured")
+}
+
+func (c *Connection) silenceCoverage(rec *record.Connection) coverage {
+	return worst(
+		needs(rec.C2S.Packets > 0 && rec.S2C.Packets > 0, "the capture has only one direction"),
+		needs(c.evidence.sequences, "the packets are not numbered"),
+	)
+}
+
+const noInputs = "no inputs were decoded"
+
+func (c *Connection) inputCoverage(rec *record.Connection) coverage {
+	if rec.Inputs == nil {
+		return off(noInputs)
+	}
+	total := rec.Inputs.Total()
+	unknown := rec.Inputs.Unknown
+	if unknown == total {
+		return off("nothing from the server says which inputs arrived")
+	}
+	return share(total-unknown, total, fmt.Sprintf("the fate of %d of %s is unknown", unknown, words.Count(total, "input")))
+}
+
+func (c *Connection) historyCoverage(rec *record.Connection) coverage {
+	if rec.Inputs == nil {
+		return off(noInputs)
+	}
+	return needs(c.evidence.inputCopies > rec.Inputs.Total(), "no input was sent twice")
+}
+
+func (c *Connection) eventCoverage(rec *record.Connection) coverage {
+	return needs(rec.C2S.Events+rec.S2C.Events > 0, "no reliable events were decoded")
+}
+
+func (c *Connection) snapshotCoverage(rec *record.Connection) coverage {
+	return needs(rec.Snapshots != nil, "no snapshots were decoded")
+}
+
+func (c *Connection) baselineCoverage(rec *record.Connection) coverage {
+	return worst(
+		c.snapshotCoverage(rec),
+		needs(c.evidence.nacks[decode.ClientToServer], "the client's acks never deny having a packet"),
+		c.lossCoverageOf(rec, decode.ServerToClient),
+	)
+}
+
+func (c *Connection) replayCoverage(rec *record.Connection) coverage {
+	total := rec.VerifiedTicks + rec.UnverifiedTicks
+	reason := fmt.Sprintf("replay could check %d of %s", rec.VerifiedTicks, words.Count(total, "tick"))
+	if rec.ReplayOff == "" {
+		return share(rec.VerifiedTicks, total, reason)
+	}
+	stopped := coverage{record.AnalysisPartial, rec.ReplayOff}
+	return worst(stopped, share(rec.VerifiedTicks, total, rec.ReplayOff))
+}
+
+func (c *Connection) clientAuthority() bool {
+	return c.lastSettings != nil && c.lastSettings.ClientAuthority
+}
+
+const noPredictions = "the client does not send its own state"
+
+func (c *Connection) predictionCoverage(*record.Connection) coverage {
+	return worst(
+		needs(c.evidence.predictions, noPredictions),
+		needs(!c.clientAuthority(), "the server takes the client's word for its position"),
+		needs(c.outcome.Predictions > 0, "no position of the client's could be compared with the server's"),
+	)
+}
+
+func (c *Connection) tamperCoverage(*record.Connection) coverage {
+	if c.clientAuthority() {
+		return needs(c.outcome.Scored, "no claim of the client's could be checked")
+	}
+	// A server that simulates the inputs itself leaves only their rate to tamper with.
+	return needs(c.outcome.Paced, "it needs the game's rules and settings")
+}
+
+func (c *Connection) shotCoverage(*record.Connection) coverage {
+	// A game with lines of sight reports its shots, so there were none to deny.
+	noneFired := c.session.victim != nil && !c.evidence.shots
+	return worst(
+		needs(c.evidence.shots || noneFired, "no shots were decoded"),
+		needs(c.evidence.verdicts || noneFired, "the capture has no verdict on a shot"),
+		needs(c.lastSettings != nil && c.lastSettings.HasPlayerEntity, "the capture does not say which entity is the player"),
+	)
+}
+
+func (c *Connection) coverCoverage(*record.Connection) coverage {
+	return worst(
+		needs(c.session.victim != nil, "it needs the game's lines of sight"),
+		needs(c.evidence.predictions, noPredictions),
+		needs(c.lastSettings != nil && c.lastSettings.TickRate > 0, "the capture lacks the game's settings"),
+	)
+}
