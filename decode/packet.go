@@ -127,6 +127,9 @@ type Event struct {
 	Text    string
 	HasText bool
 	Fields  Fields
+	// Replaces is set on the first copy of an event that takes the id of an
+	// earlier one, which its sender has given up.
+	Replaces bool
 	// EarlierSends counts resends of its parts before it was first complete.
 	EarlierSends int
 	// AffectsPlayer says that the event changed this client's player, after

@@ -24,6 +24,8 @@ type command struct {
 	// key and hash are what the command adds to the masks of messages that ack it.
 	key  string
 	hash uint32
+	// reusesID says that it took the place of another command.
+	reusesID bool
 }
 
 // noCommand is what a command ack of 0 names.
@@ -94,9 +96,33 @@ func (d *decoder) readCommand(dir decode.Direction) {
 	m.alsoHolds("command")
 }
 
-func (s *state) commitCommand(head header, c *command, packet *decode.Packet) {
-	packet.Events = append(packet.Events, decode.Event{ID: int64(c.id), Name: c.name, Text: c.shown, HasText: true})
-	if c.name == "disconnect" {
+func (c *command) disconnects() bool { return c.name == "disconnect" }
+
+// reuse gives a logged id a new text. The key stays, since a client that acks
+// this id, and none of those sent with the new text, has the old one.
+func (l *commandLog) reuse(old, c *command) {
+	replaced := *c
+	replaced.key = old.key
+	replaced.hash = old.hash
+	replaced.reusesID = true
+	*l.slot(c.id) = &replaced
+}
+
+// commitCommand takes one command of a message. drops says that the message drops
+// the client, for which the server may discard its unacked commands and use their ids again.
+func (s *state) commitCommand(head header, c *command, drops bool, packet *decode.Packet) {
+	event := decode.Event{ID: int64(c.id), Name: c.name, Text: c.shown, HasText: true}
+	if old := s.commands[head.dir].find(c.id); old != nil && old.text != c.text {
+		if old.reusesID {
+			return // a late copy of the discarded command
+		}
+		if drops {
+			s.commands[head.dir].reuse(old, c)
+			event.Replaces = true
+		}
+	}
+	packet.Events = append(packet.Events, event)
+	if c.disconnects() {
 		packet.Closes, s.closed = true, true
 	}
 	if !s.commands[head.dir].add(c) {

@@ -41,6 +41,8 @@ type state struct {
 	settings  decode.Settings
 	// settingsSeq is the message that the settings are up to date with.
 	settingsSeq uint32
+	// moveStep is the multiple to which the server rounds a usercmd's tick up, or 0.
+	moveStep int32
 	// downloadBlock is the latest block of a download, without wrapping.
 	downloadBlock int64
 }

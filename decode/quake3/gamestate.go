@@ -99,6 +99,7 @@ func (s *state) commitGamestate(seq uint32, state *gamestate, packet *decode.Pac
 		return
 	}
 	s.settingsSeq = seq
+	s.moveStep = moveStepOf(state.configstrings[configSystemInfo])
 	settings := s.settings
 	settings.PlayerEntity, settings.HasPlayerEntity = int64(state.slot), true
 	s.publish(settings, packet)
@@ -110,6 +111,9 @@ func (s *state) commitGamestate(seq uint32, state *gamestate, packet *decode.Pac
 // setConfigstring takes in a change made by the command id, in the message seq.
 func (s *state) setConfigstring(seq uint32, id, index int32, value string, packet *decode.Packet) {
 	if index == configSystemInfo {
+		if seq >= s.settingsSeq {
+			s.moveStep = moveStepOf(value)
+		}
 		if serverID, ok := serverIDOf(value); ok {
 			s.levels.restart(id, serverID)
 		}
@@ -120,6 +124,16 @@ func (s *state) setConfigstring(seq uint32, id, index int32, value string, packe
 
 func serverIDOf(systemInfo string) (int32, bool) {
 	return parseNumber(infoValue(systemInfo, "sv_serverid"))
+}
+
+// moveStepOf returns pmove_msec, within the server's own limits, if pmove_fixed is on.
+func moveStepOf(systemInfo string) int32 {
+	const shortest, longest = 8, 33
+	if fixed, _ := parseNumber(infoValue(systemInfo, "pmove_fixed")); fixed == 0 {
+		return 0
+	}
+	step, _ := parseNumber(infoValue(systemInfo, "pmove_msec"))
+	return min(max(step, shortest), longest)
 }
 
 // showConfigstring reports whether the configstring bears on the settings.

@@ -37,14 +37,19 @@ func (l *inputLog) identify(in seenInput) int32 {
 	return l.playing.identify(in)
 }
 
-// sent returns the server id under which the client last sent a tick.
-func (l *inputLog) sent(epoch int, tick int32) (serverID int32, ok bool) {
+// earliest returns the lowest tick from first to last that the client has sent, or nil.
+func (l *inputLog) earliest(epoch int, first, last int32) (found *seenInput) {
 	for age := range l.playing.seen {
-		if in := l.playing.at(age); in.tick == tick && int(in.epoch) == epoch {
-			return in.serverID, true
+		in := l.playing.at(age)
+		inRange := int(in.epoch) == epoch && in.tick >= first && in.tick <= last
+		if inRange && (found == nil || in.tick < found.tick) {
+			found = in
+		}
+		if found != nil && found.tick == first {
+			break
 		}
 	}
-	return 0, false
+	return found
 }
 
 // detach gives a copied value storage of its own.

@@ -25,7 +25,9 @@ type follower struct {
 	// proven is the newest commandTime shown to be a usercmd's tick. A long
 	// outage keeps it current after the input log has forgotten it.
 	proven provenTick
-	streak int
+	// provenInput is the tick of that usercmd.
+	provenInput int32
+	streak      int
 }
 
 type provenTick struct {
@@ -87,19 +89,35 @@ func (s *state) lastInput(seq uint32, snap *snapshot, level *level) (decode.Inpu
 
 	now := provenTick{level.epoch, serverID, state.commandTime.value}
 	repeated := f.streak > 0 && now == f.proven
+	tick := f.provenInput
 	if follows && !repeated {
-		sentUnder, sent := s.inputs.sent(now.epoch, now.tick)
-		follows = sent && sentUnder == serverID
+		in := s.inputs.earliest(now.epoch, s.firstRoundedTo(now.tick, slotKnown), now.tick)
+		follows = in != nil && in.serverID == serverID
+		if follows {
+			tick = in.tick
+		}
 	}
 	if seq > s.newest[decode.ServerToClient] {
 		if !follows {
 			f.streak = 0
 		} else if !repeated {
-			f.proven, f.streak = now, min(f.streak+1, proofOfOwnState)
+			f.proven = now
+			f.provenInput = tick
+			f.streak = min(f.streak+1, proofOfOwnState)
 		}
 	}
 	if !follows || !slotKnown && f.streak < proofOfOwnState {
 		return decode.InputID{}, false
 	}
-	return decode.InputID{Epoch: now.epoch, Tick: int64(now.tick)}, true
+	return decode.InputID{Epoch: now.epoch, Tick: int64(tick)}, true
+}
+
+// firstRoundedTo returns the lowest tick that gives a commandTime. With pmove_fixed
+// several do, and the server runs the first of them to arrive. A watched player's
+// time would nearly always match one, so the client's slot must be known.
+func (s *state) firstRoundedTo(commandTime int32, slotKnown bool) int32 {
+	if s.moveStep == 0 || !slotKnown || commandTime%s.moveStep != 0 {
+		return commandTime
+	}
+	return commandTime - s.moveStep + 1
 }

@@ -8,6 +8,7 @@ const downloadWindow = 256
 func (d *decoder) readDownload() {
 	r, m := &d.reader, &d.message
 	m.alsoHolds("download")
+	m.hasDownload = true
 	block := int64(r.unsigned("block", 16))
 	// Block numbers wrap in a large file, and only the true first has a size.
 	near := decode.Unwrap(uint64(block), 16, m.downloadBlock)
@@ -20,6 +21,16 @@ func (d *decoder) readDownload() {
 		return
 	}
 	r.opaque("file data", r.unsigned("length", 16))
+}
+
+// repeatedEnd reads the second end marker that ioquake3 puts after a download, if it is there.
+func (r *reader) repeatedEnd() {
+	next := huffman[r.Peek()&(1<<longestCode-1)]
+	// A whole last byte is padding whatever it holds.
+	if next.symbol == serverEnd && int(next.length) < r.Left() && r.Left() != 8 {
+		r.take("operation", 8)
+		r.note("operation", "end")
+	}
 }
 
 func (d *decoder) readClientVoice() {

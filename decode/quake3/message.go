@@ -2,6 +2,7 @@ package quake3
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -43,6 +44,7 @@ type message struct {
 	gamestate     *gamestate
 	snapshot      snapshot
 	hasSnapshot   bool
+	hasDownload   bool
 	downloadBlock int64
 }
 
@@ -71,6 +73,9 @@ func (d *decoder) readMessage(head header) {
 	}
 	for more := true; more && r.OK(); {
 		more = d.readOperation(operations)
+	}
+	if m.hasDownload {
+		r.repeatedEnd()
 	}
 	r.finish()
 }
@@ -157,15 +162,17 @@ var clientOperations = []operation{
 	7: {"voice", (*decoder).readClientVoice},
 }
 
+const serverEnd = 8
+
 var serverOperations = []operation{
-	1:  {"padding", func(*decoder) {}},
-	2:  {"gamestate", (*decoder).readGamestate},
-	5:  {"command", func(d *decoder) { d.readCommand(decode.ServerToClient) }},
-	6:  {"download", (*decoder).readDownload},
-	7:  {"snapshot", (*decoder).readSnapshot},
-	8:  {"end", nil},
-	9:  {"voice", (*decoder).readServerVoice},
-	10: {"voice", (*decoder).readServerVoice},
+	1:         {"padding", func(*decoder) {}},
+	2:         {"gamestate", (*decoder).readGamestate},
+	5:         {"command", func(d *decoder) { d.readCommand(decode.ServerToClient) }},
+	6:         {"download", (*decoder).readDownload},
+	7:         {"snapshot", (*decoder).readSnapshot},
+	serverEnd: {"end", nil},
+	9:         {"voice", (*decoder).readServerVoice},
+	10:        {"voice", (*decoder).readServerVoice},
 }
 
 // readOperation reports whether more operations follow.
@@ -204,8 +211,9 @@ func (d *decoder) commit(head header, packet *decode.Packet) {
 		packet.EventAcks = append(packet.EventAcks, decode.EventAck{ID: int64(m.commandAck), Cumulative: true})
 	}
 	d.downloadBlock = m.downloadBlock
+	drops := head.dir == decode.ServerToClient && slices.ContainsFunc(m.commands, (*command).disconnects)
 	for _, command := range m.commands {
-		d.commitCommand(head, command, packet)
+		d.commitCommand(head, command, drops, packet)
 	}
 	if len(m.usercmds) > 0 {
 		d.commitUsercmds(head, &packet.Inputs)

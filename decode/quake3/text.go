@@ -42,10 +42,15 @@ func parseNumber(text string) (int32, bool) {
 	return int32(number), err == nil
 }
 
+// isColour reports whether a character after a caret selects a colour.
+func isColour(c byte) bool {
+	return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')
+}
+
 func withoutColours(text string) string {
 	var plain strings.Builder
 	for i := 0; i < len(text); i++ {
-		if text[i] == '^' && i+1 < len(text) && text[i+1] >= '0' && text[i+1] <= '9' {
+		if text[i] == '^' && i+1 < len(text) && isColour(text[i+1]) {
 			i++
 			continue
 		}

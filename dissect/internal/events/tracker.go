@@ -88,6 +88,11 @@ type Copy struct {
 // Add takes a copy of an event, and reports whether it is the first.
 func (t *Tracker) Add(c Copy) (first bool) {
 	e := t.byKey[key{c.Channel, c.ID}]
+	if e != nil && c.Replaces {
+		// An ack of the id no longer shows that the earlier event arrived.
+		t.unacked = slices.DeleteFunc(t.unacked, func(other *event) bool { return other == e })
+		e = nil
+	}
 	if e == nil {
 		e = t.begin(c)
 		first = true
@@ -118,10 +123,14 @@ func (t *Tracker) begin(c Copy) *event {
 		seen = &idSet{}
 		t.seen[c.Channel] = seen
 	}
-	if seen == nil || seen.holds(c.ID, c.ID) {
+	if seen == nil {
 		return nil
 	}
-	seen.add(c.ID)
+	if !seen.holds(c.ID, c.ID) {
+		seen.add(c.ID)
+	} else if !c.Replaces {
+		return nil
+	}
 	e := t.blank()
 	*e = event{key: key{c.Channel, c.ID}, name: c.Name, first: c.At, sends: c.EarlierSends, waitingSince: c.At.Time}
 	if t.ledger.Wants.Event {
@@ -198,7 +207,9 @@ func (t *Tracker) Settle(force bool) {
 		if waiting && !force && !crowded {
 			return false
 		}
-		delete(t.byKey, e.key)
+		if t.byKey[e.key] == e {
+			delete(t.byKey, e.key)
+		}
 		t.emit(e)
 		e.rec = nil
 		e.settled = true

@@ -153,7 +153,7 @@ func (m *meter) addEvents(dir decode.Direction, parts *split) {
 			continue
 		}
 		bits, found := parts.groupAbout(event.Name, &next)
-		if !resent {
+		if !resent || event.Replaces {
 			continue
 		}
 		m.dirs[dir].unchanged.add(rowOldEvents, bits, 1)
