@@ -34,6 +34,16 @@ type Node struct {
 	// Entity is set on the group that holds one entity's changes.
 	Entity    int64
 	HasEntity bool
+	// Subject is nil unless [Tree.MarkSubject] has set it.
+	Subject *Subject
+}
+
+// Subject names what a node's bits are spent on, for bandwidth figures. A member
+// that is empty is that of the group around the node.
+type Subject struct {
+	// Call is a remote call or any other message, Node the object that it is
+	// about, and Property one of that object's synchronised values.
+	Call, Node, Property string
 }
 
 // NewTree returns an empty tree for the datagram with this payload.
@@ -83,6 +93,13 @@ func (t *Tree) Summarize(value string) {
 func (t *Tree) MarkEntity(id int64) {
 	if group := t.innermost(); group != nil {
 		group.Entity, group.HasEntity = id, true
+	}
+}
+
+// MarkSubject gives the newest node a subject.
+func (t *Tree) MarkSubject(subject Subject) {
+	if t != nil && len(t.Nodes) > 0 {
+		t.Nodes[len(t.Nodes)-1].Subject = new(subject)
 	}
 }
 
