@@ -128,6 +128,8 @@ type Datagram struct {
 	Length int `json:"length"`
 	// Truncated says that the snap length cut the payload.
 	Truncated bool `json:"truncated,omitzero"`
+	// Payload is the captured bytes, for filters to search. The JSON leaves it out.
+	Payload string `json:"-"`
 }
 
 // Span returns the first and the last time that a record is about, in seconds.

@@ -64,7 +64,7 @@ type member struct {
 func membersOf(t reflect.Type) []member {
 	var members []member
 	for _, field := range reflect.VisibleFields(t) {
-		if name, options, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		if name, options, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			members = append(members, member{name, field.Index, options == "omitzero", field.Type})
 		}
 	}

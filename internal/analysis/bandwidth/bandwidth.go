@@ -54,6 +54,11 @@ type Traffic struct {
 	Messages  []Row `json:"messages"`
 	Fields    []Row `json:"fields"`
 	Entities  []Row `json:"entities"`
+	// Calls, Nodes and Properties are nil unless the protocol has them. Each ends
+	// with a row for the rest of WireBytes.
+	Calls      []Row `json:"calls,omitzero"`
+	Nodes      []Row `json:"nodes,omitzero"`
+	Properties []Row `json:"properties,omitzero"`
 	// Unchanged is the part of Fields that told the receiver nothing new.
 	Unchanged []Row `json:"unchanged"`
 }

@@ -51,10 +51,11 @@ type split struct {
 	tree    *decode.Tree
 	message string
 	pieces  []piece
-	// paths, owners and parents are parallel to the tree's nodes.
-	paths   []pathID
-	owners  []owner
-	parents []int
+	// These are parallel to the tree's nodes.
+	subjects []decode.Subject
+	paths    []pathID
+	owners   []owner
+	parents  []int
 }
 
 // fieldTable adds up the fields of one direction of a connection.
@@ -106,21 +107,24 @@ func (t *fieldTable) split(tree *decode.Tree, message string) *split {
 	s := &t.scratch
 	*s = split{
 		table: t, tree: tree, message: cmp.Or(message, "packet"),
-		pieces: s.pieces[:0], paths: s.paths[:0], owners: s.owners[:0], parents: s.parents[:0],
+		pieces: s.pieces[:0], paths: s.paths[:0], owners: s.owners[:0], parents: s.parents[:0], subjects: s.subjects[:0],
 	}
 	var open []int
 	for i := range tree.Nodes {
 		node := &tree.Nodes[i]
 		open = open[:min(len(open), node.Depth)]
 		parent, within, own := -1, pathID(0), owner{}
+		var subject decode.Subject
 		if len(open) > 0 {
 			parent = open[len(open)-1]
+			subject = s.subjects[parent]
 			within, own = s.paths[parent], s.owners[parent]
 		}
 		if node.HasEntity {
 			own = owner{ownerEntity, node.Entity}
 		}
 		s.paths, s.owners, s.parents = append(s.paths, t.pathOf(within, rowName(node))), append(s.owners, own), append(s.parents, parent)
+		s.subjects = append(s.subjects, inherit(node.Subject, subject))
 		if node.Group {
 			open = append(open, i)
 		}

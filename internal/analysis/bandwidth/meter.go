@@ -115,6 +115,7 @@ func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
 	}
 	if counted {
 		m.sides[dir].fields.count(parts)
+		b.subjects.count(parts)
 	}
 }
 

@@ -20,7 +20,13 @@ func (u *Usage) Text(maxRows int) string {
 			fmt.Fprintf(&out, ", %s/s", words.Bytes(int64(float64(t.WireBytes)/seconds)))
 		}
 		out.WriteString("\n")
-		t.writeRows(&out, "by message", t.Messages, maxRows)
+		t.writeRows(&out, "by call", t.Calls, maxRows)
+		t.writeRows(&out, "by node", t.Nodes, maxRows)
+		t.writeRows(&out, "by property", t.Properties, maxRows)
+		// A datagram counts under one message, which misleads where it holds several calls.
+		if t.Calls == nil {
+			t.writeRows(&out, "by message", t.Messages, maxRows)
+		}
 		t.writeRows(&out, "by field", t.Fields, maxRows)
 		if t.HasEntities() {
 			t.writeRows(&out, "by entity", t.Entities, maxRows)

@@ -25,6 +25,9 @@ const (
 	rowTruncated  = "(truncated)"
 	rowUnnamed    = "(unnamed bits)"
 	rowNoEntity   = "(no entity)"
+	rowNoCall     = "(headers and transport)"
+	rowNoNode     = "(no node)"
+	rowNoProperty = "(no property)"
 	rowPlayer     = "(own player)"
 	rowOthers     = "(others)"
 	rowOldEvents  = "(resent events)"
@@ -71,6 +74,7 @@ func rows(t tally[string]) []Row {
 type breakdowns struct {
 	datagrams, wireBytes                  int64
 	messages, fields, entities, unchanged tally[string]
+	subjects                              subjectTallies
 }
 
 // addPlain counts bits that belong to no field of the protocol.
@@ -126,6 +130,7 @@ func newTotals() *totals {
 	t := &totals{first: math.MaxInt64, last: math.MinInt64, notes: map[string]bool{}}
 	for i := range t.dirs {
 		t.dirs[i] = breakdowns{messages: tally[string]{}, fields: tally[string]{}, entities: tally[string]{}, unchanged: tally[string]{}}
+		t.dirs[i].subjects = newSubjectTallies()
 	}
 	return t
 }
@@ -140,6 +145,7 @@ func (t *totals) merge(other *totals) {
 		mergeRows(into.fields, from.fields)
 		mergeRows(into.entities, from.entities)
 		mergeRows(into.unchanged, from.unchanged)
+		into.subjects.merge(&from.subjects)
 	}
 	t.history.add(other.history.SentBits, other.history.PlainBits)
 	t.deltas.add(other.deltas.SentBits, other.deltas.PlainBits)
@@ -169,6 +175,9 @@ func (t *totals) usage() *Usage {
 		*u.Traffic(decode.Direction(i)) = Traffic{
 			Datagrams: b.datagrams, WireBytes: b.wireBytes,
 			Messages: rows(b.messages), Fields: rows(b.fields), Entities: rows(b.entities), Unchanged: rows(b.unchanged),
+			Calls:      b.subjectRows(b.subjects.calls, rowNoCall),
+			Nodes:      b.subjectRows(b.subjects.nodes, rowNoNode),
+			Properties: b.subjectRows(b.subjects.properties, rowNoProperty),
 		}
 	}
 	if t.history.PlainBits > 0 {

@@ -139,6 +139,9 @@ func (c *compiler) firstProblem(meant []record.Type) (at int, message string, fo
 // condition compiles a node that must be true or false.
 func (c *compiler) condition(node ast.Node) term {
 	t := c.compile(node)
+	if content := t; t.shape.kind == kindContent {
+		t = term{shape: boolShape, eval: func(in scope) value { return boolean(equal(content.eval(in), boolean(true))) }}
+	}
 	hint := "compare it with something"
 	if !t.constant && t.shape.kind != kindBool {
 		hint += ", or test that it is there with has(...)"
@@ -227,6 +230,9 @@ func (c *compiler) access(node *ast.MemberNode) term {
 	}
 	index := key.eval(scope{})
 	switch s := parent.shape; {
+	case s.kind == kindContent:
+		c.check(node, true, "")
+		return contentPart(parent, index)
 	case s.kind == kindFields && index.kind == kindText:
 		return c.field(node, parent, index.text)
 	case parent.fields != nil:

@@ -29,7 +29,7 @@ var (
 	textFunctions   = map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper}
 	bitFunctions    = []string{"bitand", "bitor", "bitxor", "bitshl", "bitshr"}
 
-	functionNames = slices.Concat([]string{"has", "len"}, slices.Sorted(maps.Keys(quantifiers)),
+	functionNames = slices.Concat([]string{"has", "len", "hex"}, slices.Sorted(maps.Keys(quantifiers)),
 		slices.Sorted(maps.Keys(numberFunctions)), slices.Sorted(maps.Keys(textFunctions)), bitFunctions)
 )
 
@@ -59,10 +59,14 @@ func (c *compiler) call(node ast.Node, function string, arguments []ast.Node) te
 		return c.arithmetic(node, function, operand, c.compile(arguments[1]))
 	case operand.absent():
 		return nothing
+	case function == "hex":
+		return c.hexBytes(node, operand)
+	case function == "len" && operand.shape.kind == kindContent:
+		return contentLength(operand)
 	case function == "len" && operand.shape.kind == kindList:
 		return c.apply(node, function, operand, kindList, numberShape, func(v value) value { return integer(int64(v.ref.Len())) })
 	case function == "len":
-		return c.apply(node, function, operand, kindText, numberShape, func(v value) value { return integer(int64(utf8.RuneCountInString(v.text))) })
+		return c.apply(node, function, operand, kindText, numberShape, textLength)
 	case textFunctions[function] != nil:
 		change := textFunctions[function]
 		return c.apply(node, function, operand, kindText, textShape, func(v value) value { return text(change(v.text)) })
@@ -70,6 +74,8 @@ func (c *compiler) call(node ast.Node, function string, arguments []ast.Node) te
 	change := numberFunctions[function]
 	return c.apply(node, function, operand, kindNumber, numberShape, func(v value) value { return float(change(v.number)) })
 }
+
+func textLength(v value) value { return integer(int64(utf8.RuneCountInString(v.text))) }
 
 func (c *compiler) apply(node ast.Node, function string, operand term, takes kind, gives *shape, do func(value) value) term {
 	if !c.check(node, operand.canBe(takes), "%s does not take %s", function, operand.shape.kind) {
@@ -92,7 +98,7 @@ func (c *compiler) quantify(node ast.Node, function string, list term, predicate
 		return nothing
 	}
 	element := absentShape
-	if !list.absent() && c.check(node, list.shape.kind == kindList, "%s takes a list, not %s", function, list.shape.kind) {
+	if !list.absent() && c.check(node, list.canBe(kindList), "%s takes a list, not %s", function, list.shape.kind) {
 		element = list.shape.element
 	}
 	c.elements = append(c.elements, element)
@@ -108,7 +114,7 @@ func (c *compiler) quantify(node ast.Node, function string, list term, predicate
 	}
 	return term{shape: gives, eval: func(in scope) value {
 		all := list.eval(in)
-		if all.kind == kindAbsent {
+		if !all.hasItems() {
 			return value{}
 		}
 		passed := 0

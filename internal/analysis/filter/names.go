@@ -75,6 +75,9 @@ func (n *Names) walk(s *shape, v value) {
 }
 
 func (s *shape) holdsFields() bool {
+	if s.kind == kindContent {
+		return false
+	}
 	return s.kind == kindFields || s.element != nil && s.element.holdsFields() ||
 		slices.ContainsFunc(s.members, func(m member) bool { return m.shape.holdsFields() })
 }

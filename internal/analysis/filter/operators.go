@@ -64,7 +64,7 @@ func either(left, right term, decisive bool) term {
 }
 
 func (t term) canBe(k kind) bool {
-	return t.shape.kind == k || t.shape.kind == kindField && (k == kindNumber || k == kindText)
+	return t.shape.kind == k || t.shape.kind == kindContent || (t.shape.kind == kindField && (k == kindNumber || k == kindText))
 }
 
 func alike(a, b term) bool {
@@ -93,7 +93,11 @@ func (c *compiler) fallback(node *ast.BinaryNode) term {
 	case !c.check(node, alike(left, right), "%s cannot stand in for %s", right.shape.kind, left.shape.kind):
 		return nothing
 	}
-	return derived(&shape{kind: left.shape.kind}, func(in scope) value {
+	gives := &shape{kind: left.shape.kind}
+	if left.shape.kind == kindContent {
+		gives = contentShape
+	}
+	return derived(gives, func(in scope) value {
 		if v := left.eval(in); v.kind != kindAbsent {
 			return v
 		}
@@ -181,7 +185,7 @@ func (c *compiler) membership(node *ast.BinaryNode, negated bool) term {
 	if item.absent() || list.absent() {
 		return c.failed(false)
 	}
-	if list.shape.kind != kindList {
+	if !list.canBe(kindList) {
 		c.check(node, false, "%s is %s, not a list; search text with `contains`, and test for a member with has(...)", describe(node.Right), list.shape.kind)
 		return c.failed(false)
 	}
@@ -192,7 +196,7 @@ func (c *compiler) membership(node *ast.BinaryNode, negated bool) term {
 	}
 	return term{shape: boolShape, eval: func(in scope) value {
 		wanted, all := item.eval(in), list.eval(in)
-		if wanted.kind == kindAbsent || all.kind == kindAbsent {
+		if wanted.kind == kindAbsent || !all.hasItems() {
 			return boolean(false)
 		}
 		for i := range all.ref.Len() {
@@ -267,6 +271,9 @@ func (c *compiler) search(node *ast.BinaryNode, negated bool) term {
 	}
 	return derived(boolShape, func(in scope) value {
 		a, b := left.eval(in), right.eval(in)
-		return boolean(a.kind == kindText && b.kind == kindText && test(a.text, b.text) != negated)
+		if (a.kind != kindText && !a.hasItems()) || b.kind != kindText {
+			return boolean(false)
+		}
+		return boolean(a.anyText(func(text string) bool { return test(text, b.text) }) != negated)
 	}, left, right)
 }

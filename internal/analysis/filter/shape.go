@@ -26,10 +26,12 @@ const (
 	kindFields
 	// kindField is a protocol's own value, which may be a number or text.
 	kindField
+	// kindContent is a message's content or a part of it, which may be anything.
+	kindContent
 )
 
 func (k kind) String() string {
-	return [...]string{"nothing", "a condition", "a number", "text", "a list", "an object", "an object", "a number or text"}[k]
+	return [...]string{"nothing", "a condition", "a number", "text", "a list", "an object", "an object", "a number or text", "content"}[k]
 }
 
 // shape is what is known of a value before there is a record.
@@ -112,6 +114,9 @@ var recordShapes = sync.OnceValue(func() map[record.Type]*shape {
 	}
 	shapes[record.TypePacket].member("kind").shape.vocabulary = packetKinds
 	shapes[record.TypeInput].member("keys").shape.element.vocabulary = keyNames
+	message, datagram := shapes[record.TypeMessage], shapes[record.TypeDatagram]
+	message.members = append(message.members, payloadMember(reflect.TypeFor[record.Message](), "Data", fromHex))
+	datagram.members = append(datagram.members, payloadMember(reflect.TypeFor[record.Datagram](), "Payload", func(data string) string { return data }))
 	return shapes
 })
 
@@ -127,6 +132,8 @@ func shapeOf(t reflect.Type) *shape {
 			}
 			return target.read(v.Elem())
 		}
+	case t == reflect.TypeFor[decode.Value]():
+		return contentShape
 	case t == reflect.TypeFor[decode.Fields]():
 		s.kind, s.read = kindFields, func(v reflect.Value) value { return value{kind: kindFields, ref: v} }
 	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):

@@ -83,7 +83,7 @@ func (v value) field(name string) value {
 
 // compare orders two values, if they are present and of one sort.
 func compare(a, b value) (order int, ok bool) {
-	if a.kind != b.kind || a.kind == kindAbsent {
+	if a.kind != b.kind || a.kind == kindAbsent || a.hasItems() {
 		return 0, false
 	}
 	// Large integers can differ though their floats do not.

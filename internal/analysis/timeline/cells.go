@@ -40,6 +40,7 @@ type Cell struct {
 	EventWaits              bool
 	Matched                 bool
 
+	calls []CallMark
 	// released has the keys that were up in any input.
 	released                             uint64
 	inputFate, replayStatus, shotOutcome uint8
@@ -76,6 +77,7 @@ func (x *Index) Cells(first, width, count int) []Cell {
 		x.tickBlocks.addTo(c, x.Ticks, start, end)
 		x.packetBlocks.addTo(c, x.Packets, x.PacketFrom(c.From), x.PacketFrom(max(c.From, c.To)))
 		x.snapshotBlocks.addTo(c, x.Snapshots, x.SnapshotFrom(c.From), x.SnapshotFrom(max(c.From, c.To)))
+		x.sumCalls(c)
 		c.Held = c.Pressed &^ c.released
 		if c.Inputs > 0 {
 			c.Values = x.middleValues(x.Ticks[start:end])
@@ -227,6 +229,7 @@ func (x *Index) NextMatch(column int, forward bool) (time float64, ok bool) {
 	scan(x.PacketFrom(edge), len(x.Packets), func(i int) (float64, bool) { return x.Packets[i].Time, x.Packets[i].Matched })
 	scan(x.SnapshotFrom(edge), len(x.Snapshots), func(i int) (float64, bool) { return x.Snapshots[i].Time, x.Snapshots[i].Matched })
 	scan(x.EventFrom(edge), len(x.Events), func(i int) (float64, bool) { return x.Events[i].Time, x.Events[i].Matched })
+	scan(x.CallFrom(edge), len(x.Calls), func(i int) (float64, bool) { return x.Calls[i].Time, x.Calls[i].Matched })
 	if forward {
 		return found.Min, found.Known
 	}

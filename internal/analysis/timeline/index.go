@@ -20,6 +20,9 @@ type Index struct {
 	Packets   []Packet
 	Snapshots []Snapshot
 	Events    []Event
+	Calls     []Call
+	// Series is in order of first appearance.
+	Series []Series
 
 	// Layout is that of the inputs, Ranges the extent of each of its fields, and
 	// Pressed every key that was ever down.
@@ -44,6 +47,8 @@ type Index struct {
 	missing       []bool
 	matchedFrames map[int64]bool
 	longestEvent  float64
+	// seriesCalls counts the calls of each series.
+	seriesCalls []int
 
 	tickBlocks     blocks[Tick]
 	packetBlocks   blocks[Packet]
@@ -97,6 +102,7 @@ func (x *Index) Add(batch *Batch) {
 	x.Snapshots, changed = merge(x.Snapshots, batch.snapshots, func(a, b Snapshot) int { return cmp.Compare(a.Time, b.Time) })
 	x.snapshotBlocks.update(x.Snapshots, changed)
 	x.Events, _ = merge(x.Events, batch.events, func(a, b Event) int { return cmp.Compare(a.Time, b.Time) })
+	x.addCalls(batch.calls)
 
 	x.Unit = cmp.Or(x.Unit, batch.unit)
 	for i := range batch.stamps {
@@ -266,6 +272,7 @@ func (x *Index) DropBefore(time float64) {
 	x.Packets = slices.Clone(x.Packets[x.PacketFrom(time):])
 	x.Snapshots = slices.Clone(x.Snapshots[x.SnapshotFrom(time):])
 	x.Events = slices.Clone(x.Events[x.EventFrom(time):])
+	x.Calls = slices.Clone(x.Calls[x.CallFrom(time):])
 	for frame := range x.matchedFrames {
 		if len(x.Packets) == 0 || frame < x.Packets[0].Frame {
 			delete(x.matchedFrames, frame)

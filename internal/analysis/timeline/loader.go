@@ -23,13 +23,16 @@ type Batch struct {
 	packets       []Packet
 	snapshots     []Snapshot
 	events        []Event
+	calls         []namedCall
 	matchedFrames []int64
 	// stamps are the snapshots in capture order, without their state.
 	stamps []record.Snapshot
 	unit   string
 }
 
-func (b *Batch) size() int { return len(b.ticks) + len(b.packets) + len(b.snapshots) + len(b.events) }
+func (b *Batch) size() int {
+	return len(b.ticks) + len(b.packets) + len(b.snapshots) + len(b.events) + len(b.calls)
+}
 
 // Loader does the slow part of indexing, so that it can run on another goroutine
 // than the one that owns the index.
@@ -45,7 +48,7 @@ type Loader struct {
 // NewLoader returns a loader for a connection. match may be nil; otherwise the
 // records that it accepts are flagged as Matched.
 func NewLoader(capture *inspect.Capture, conn *record.Connection, match func(record.Record) bool) *Loader {
-	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay, record.TypeShot}
+	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay, record.TypeShot, record.TypeMessage}
 	if conn.Protocol == record.UnknownProtocol {
 		types = []record.Type{record.TypeDatagram}
 	}
@@ -91,6 +94,9 @@ func (b *Batch) add(rec record.Record, matched bool, server netip.AddrPort) {
 		frame = rec.Frame
 	case *record.Event:
 		b.events = append(b.events, Event{rec, matched})
+		frame = rec.Frame
+	case *record.Message:
+		b.addMessage(rec, matched)
 		frame = rec.Frame
 	case *record.Snapshot:
 		snapshot := newSnapshot(rec)

@@ -24,7 +24,7 @@ func (s *Session) FilterFor(types ...record.Type) *filter.Filter {
 // indexFilter returns the filter if it is about what a connection holds.
 func (s *Session) indexFilter() *filter.Filter {
 	return s.FilterFor(record.TypeDatagram, record.TypePacket, record.TypeInput, record.TypeEvent,
-		record.TypeSnapshot, record.TypeReplay, record.TypeShot)
+		record.TypeSnapshot, record.TypeReplay, record.TypeShot, record.TypeMessage)
 }
 
 // SetFilter takes an expression, or none if it is blank.

@@ -19,7 +19,7 @@ const remeasureSeconds = 5
 type bandwidthView struct {
 	usage  session.Job[measurement, *bandwidth.Usage]
 	wanted scope
-	// breakdown is a place in breakdowns.
+	// breakdown is a place in those of the usage.
 	breakdown int
 	pager     widget.Pager
 }
@@ -35,16 +35,38 @@ type measurement struct {
 	growth int
 }
 
-// breakdowns are the ways to divide the bytes.
-var breakdowns = []struct {
+// breakdown is a way to divide the bytes.
+type breakdown struct {
 	name  string
 	lines func(usage *bandwidth.Usage, width int) []screen.Line
-}{
-	{"by field", bothDirections(func(t *bandwidth.Traffic) []bandwidth.Row { return t.Fields })},
-	{"by message", bothDirections(func(t *bandwidth.Traffic) []bandwidth.Row { return t.Messages })},
-	{"by entity", bothDirections(func(t *bandwidth.Traffic) []bandwidth.Row { return t.Entities })},
-	{"sent unchanged", bothDirections(func(t *bandwidth.Traffic) []bandwidth.Row { return t.Unchanged })},
-	{"other depths", depthLines},
+}
+
+// breakdownsOf returns those that suit a protocol, the most telling first.
+func breakdownsOf(usage *bandwidth.Usage) (all []breakdown) {
+	add := func(name string, rows func(*bandwidth.Traffic) []bandwidth.Row) {
+		all = append(all, breakdown{name, bothDirections(rows)})
+	}
+	addIfAny := func(name string, rows func(*bandwidth.Traffic) []bandwidth.Row) {
+		if len(rows(&usage.C2S))+len(rows(&usage.S2C)) > 0 {
+			add(name, rows)
+		}
+	}
+	addIfAny("by call", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Calls })
+	hasCalls := len(all) > 0
+	addIfAny("by node", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Nodes })
+	addIfAny("by property", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Properties })
+	add("by field", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Fields })
+	if !hasCalls {
+		add("by message", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Messages })
+	}
+	if !hasCalls || usage.S2C.HasEntities() {
+		add("by entity", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Entities })
+	}
+	add("sent unchanged", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Unchanged })
+	if !hasCalls || len(usage.Depths) > 0 {
+		all = append(all, breakdown{"other depths", depthLines})
+	}
+	return all
 }
 
 func (*bandwidthView) Tab() session.Tab { return session.Tab{Title: "Bandwidth"} }
@@ -62,7 +84,10 @@ func (v *bandwidthView) Prepare(s *session.Session) {
 }
 
 func (v *bandwidthView) Act(_ *session.Session, a keymap.Action) bool {
-	count := len(breakdowns)
+	if !v.ready() || v.usage.Err != nil {
+		return false
+	}
+	count := len(breakdownsOf(v.usage.Value))
 	switch a {
 	case keymap.NextPane, keymap.Right:
 		v.show((v.breakdown + 1) % count)
@@ -116,11 +141,13 @@ func (v *bandwidthView) Draw(s *session.Session, area screen.Area) {
 	about, rest := area.SplitY(min(len(screen.WrapAll(lines, area.W)), area.H*2/5) + blankRows)
 	about.Paragraphs(lines...)
 	tabs, body := rest.SplitY(1 + blankRows)
-	v.drawTabs(tabs)
+	breakdowns := breakdownsOf(v.usage.Value)
+	v.breakdown = min(v.breakdown, len(breakdowns)-1)
+	v.drawTabs(tabs, breakdowns)
 	v.pager.Draw(body, breakdowns[v.breakdown].lines(v.usage.Value, body.W))
 }
 
-func (v *bandwidthView) drawTabs(area screen.Area) {
+func (v *bandwidthView) drawTabs(area screen.Area, breakdowns []breakdown) {
 	x := 0
 	for i, b := range breakdowns {
 		label := screen.Accent.Textf(" %s ", b.name)
@@ -174,8 +201,10 @@ func shareLines(rows []bandwidth.Row, totalBits int64, style screen.Style, width
 	}
 	const numbersWidth, longestName = 17, 36
 	nameWidth := 0
+	var largest int64
 	for _, row := range rows {
 		nameWidth = min(max(nameWidth, screen.Width(row.Name)), width-numbersWidth, longestName)
+		largest = max(largest, row.Bits)
 	}
 	var lines []screen.Line
 	for _, row := range rows {
@@ -183,7 +212,7 @@ func shareLines(rows []bandwidth.Row, totalBits int64, style screen.Style, width
 			screen.Plain.Text(screen.Fit(row.Name, nameWidth)),
 			screen.Plain.Textf("%10s", words.Bytes(row.Bytes())),
 			screen.Dim.Textf("%6s ", words.Percent(row.Bits, totalBits)),
-			style.Text(widget.Bar(row.Bits, rows[0].Bits, width-nameWidth-numbersWidth)),
+			style.Text(widget.Bar(row.Bits, largest, width-nameWidth-numbersWidth)),
 		})
 	}
 	return lines

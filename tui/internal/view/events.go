@@ -114,10 +114,12 @@ func (v *eventsView) Draw(s *session.Session, area screen.Area) {
 	header, body := top.SplitY(1)
 	// The bars are to the scale of the rows that can be on show.
 	var slowest float64
+	longestName := 0
 	for _, e := range rows[max(0, v.list.Selected-area.H):min(len(rows), v.list.Selected+area.H)] {
 		slowest = max(slowest, e.AckTime()-e.Time)
+		longestName = max(longestName, screen.Width(e.Name))
 	}
-	table := widget.FitTable(area.W-1, eventColumns(s.Conn.Connection, slowest, area.W)...)
+	table := widget.FitTable(area.W-1, eventColumns(s.Conn.Connection, slowest, longestName, area.W)...)
 	table.DrawHeader(header)
 	v.list.Draw(body, len(rows), true,
 		func(i int, line screen.Area) { table.DrawRow(line, rows[i]) },
@@ -129,9 +131,9 @@ func (v *eventsView) Draw(s *session.Session, area screen.Area) {
 
 const waitBarWidth = 16
 
-func eventColumns(c *record.Connection, slowest float64, width int) []widget.Column[timeline.Event] {
+func eventColumns(c *record.Connection, slowest float64, longestName, width int) []widget.Column[timeline.Event] {
 	type row = timeline.Event
-	nameWidth := 10
+	nameWidth := min(max(10, longestName), 16)
 	if width >= widget.ProseWidth {
 		nameWidth = 18
 	}

@@ -27,6 +27,7 @@ var laneKinds = []laneKind{
 	{"snapshots", networkGroup, (*laneMaker).snapshots, "◆ full   • delta   ? baseline missing"},
 	{"events", networkGroup, (*laneMaker).events, "● first sent   ─ waiting   ┤ acked"},
 	{"round trip", networkGroup, (*laneMaker).roundTrip, ""},
+	{"calls", callGroup, (*laneMaker).calls, "■ sent reliably   □ sent unreliably   x lost"},
 	{"traffic", trafficGroup, (*laneMaker).traffic, ""},
 }
 
@@ -49,6 +50,7 @@ const (
 	valueGroup
 	verdictGroup
 	networkGroup
+	callGroup
 	trafficGroup
 )
 
@@ -66,14 +68,14 @@ type lane struct {
 	height int
 }
 
-func (l lane) drawNamed(rows screen.Area) {
+func (l lane) drawNamed(rows screen.Area, g gutter) {
 	if l.note == "" {
-		drawLaneName(rows.Row(rows.H-1), l.name)
+		g.drawName(rows.Row(rows.H-1), l.name)
 	} else {
-		drawLaneName(rows.Row(0), l.name)
-		drawLaneName(rows.Row(1), screen.Dim.Text(l.note))
+		g.drawName(rows.Row(0), l.name)
+		g.drawName(rows.Row(1), screen.Dim.Text(l.note))
 	}
-	l.draw(laneBody(rows))
+	l.draw(g.body(rows))
 }
 
 // laneMaker makes the lanes for the cells on show.
@@ -101,6 +103,7 @@ func (m *laneMaker) arrange(rows int) []lane {
 	lanes := m.group(topGroup)
 	if m.session.Conn.Recognised() {
 		lanes = append(lanes, m.gameLanes(rows-len(lanes))...)
+		lanes = append(lanes, m.group(callGroup)...)
 	}
 	if len(lanes)+2 <= rows || len(m.index.Ticks) == 0 {
 		lanes = append(lanes, m.group(trafficGroup)...)

@@ -45,9 +45,7 @@ func momentLines(s *session.Session) []screen.Line {
 	} else if len(index.Ticks) > 0 {
 		lines = append(lines, screen.Dim.Line("The capture has no input at this time."))
 	}
-	for _, event := range events[:min(len(events), most)] {
-		lines = append(lines, append(screen.Replay.Linef("● %s ", event.Name), eventContent(event.Event)...))
-	}
+	lines = append(lines, messageLines(index, index.RarestCalls(from, to, most), events[:min(len(events), most)])...)
 	for i := range packets[:min(len(packets), most)] {
 		lines = append(lines, packetLine(&packets[i]))
 	}

@@ -80,11 +80,14 @@ func contentsCell(index *timeline.Index, p *timeline.Packet) screen.Line {
 			line = append(line, screen.Dim.Textf("after input %d ", snapshot.LastInput))
 		}
 	}
+	var events []string
 	for i := index.EventFrom(p.Time); i < len(index.Events) && index.Events[i].Time == p.Time; i++ {
 		if event := index.Events[i]; event.Frame == p.Frame {
 			line = append(line, screen.Replay.Textf("● %s ", event.Name))
+			events = append(events, event.Name)
 		}
 	}
+	line = append(line, carriedCalls(index, p, events)...)
 	if p.Reordered {
 		line = append(line, screen.Warning.Text("reordered "))
 	}

@@ -17,6 +17,7 @@ type timelineView struct {
 	zoom int
 	// first is the leftmost cell, counted from column 0, and width the number on show.
 	first, width int
+	gutter       gutter
 	// scroll is the number of lanes above the window.
 	scroll int
 	// dragStart is the time at which a drag began.

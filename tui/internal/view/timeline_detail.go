@@ -106,6 +106,8 @@ func laneLegend(index *timeline.Index, width int) screen.Line {
 		{replaySymbol(record.ReplayDesync), "desync", index.HasReplay},
 		{screen.Warning.Symbol('▅'), "correction", index.HasPrediction},
 		{screen.Replay.Symbol('●'), "event", len(index.Events) > 0},
+		{callSymbol(timeline.ReliableCall, screen.Plain), "reliable", len(index.Calls) > 0},
+		{callSymbol(timeline.UnreliableCall, screen.Plain), "unreliable", len(index.Calls) > 0},
 		{shotSymbol(record.ShotHit), "hit", index.HasShots},
 		{shotSymbol(record.ShotDenied), "denied", index.HasShots},
 		{screen.Server.Symbol('◆'), "full snapshot", len(index.Snapshots) > 0},

@@ -12,7 +12,17 @@ import (
 )
 
 // gutter is the width of the lanes' names.
-const gutter = 13
+type gutter int
+
+// gutterFor makes room for the names of calls, up to a quarter of the window.
+func gutterFor(index *timeline.Index, width int) gutter {
+	const narrowest, widest = 13, 28
+	needed := 0
+	for _, series := range index.Series {
+		needed = max(needed, screen.Width(seriesName(series).Text)+2)
+	}
+	return gutter(max(narrowest, min(needed, widest, width/4)))
+}
 
 func (v *timelineView) Draw(s *session.Session, area screen.Area) {
 	index := s.Conn.Index
@@ -20,7 +30,8 @@ func (v *timelineView) Draw(s *session.Session, area screen.Area) {
 		drawAbsence(s, area, "packets yet", "Nothing of this connection has settled so far.")
 		return
 	}
-	v.width = max(1, area.W-gutter-1)
+	v.gutter = gutterFor(index, area.W)
+	v.width = max(1, area.W-int(v.gutter)-1)
 	v.fitFlow(s.Conn)
 	v.scrollToCursor(s)
 	cells := v.cells.Get(cellsKey{s.Conn.Version(), v.first, v.zoom, v.width}, func() []timeline.Cell {
@@ -31,17 +42,21 @@ func (v *timelineView) Draw(s *session.Session, area screen.Area) {
 	if area.H >= 18 {
 		var strip screen.Area
 		strip, top = top.SplitY(1)
-		drawLaneName(strip, screen.Dim.Text("overview"))
-		v.drawOverview(s, laneBody(strip))
+		v.gutter.drawName(strip, screen.Dim.Text("overview"))
+		v.drawOverview(s, v.gutter.body(strip))
 	}
 	v.drawLanes(s, top, cells)
 	v.drawDetail(s, bottom)
 }
 
-func drawLaneName(row screen.Area, name screen.Span) { row.Sub(1, 0, gutter-2, 1).Print(0, 0, name) }
+func (g gutter) drawName(row screen.Area, name screen.Span) {
+	row.Sub(1, 0, int(g)-2, 1).Print(0, 0, name)
+}
 
-// laneBody returns the area of a lane's cells.
-func laneBody(area screen.Area) screen.Area { return area.Sub(gutter, 0, area.W-gutter-1, area.H) }
+// body returns the area of a lane's cells.
+func (g gutter) body(area screen.Area) screen.Area {
+	return area.Sub(int(g), 0, area.W-int(g)-1, area.H)
+}
 
 func (v *timelineView) drawLanes(s *session.Session, area screen.Area, cells []timeline.Cell) {
 	rulerRows := 1
@@ -61,7 +76,7 @@ func (v *timelineView) drawLanes(s *session.Session, area screen.Area, cells []t
 	y := 0
 	for _, l := range lanes[v.scroll:] {
 		if y < room.H {
-			l.drawNamed(room.Sub(0, y, room.W, l.height))
+			l.drawNamed(room.Sub(0, y, room.W, l.height), v.gutter)
 			y += l.height
 		}
 	}
@@ -72,12 +87,12 @@ func (v *timelineView) drawLanes(s *session.Session, area screen.Area, cells []t
 		room.Put(0, room.H-1, '↓', screen.Accent)
 	}
 
-	body := area.Sub(gutter, rulers.H, v.width, y)
+	body := area.Sub(int(v.gutter), rulers.H, v.width, y)
 	if first, last, ok := s.SelectedColumns(); ok {
 		body.Sub(v.cellOf(first), 0, v.cellOf(last)-v.cellOf(first)+1, body.H).Apply(screen.Shaded)
 	}
 	body.Sub(v.cellOf(s.Column()), 0, 1, body.H).Apply(screen.Selected)
-	area.Sub(gutter, 0, v.width, area.H).OnPointer(func(p screen.Pointer) { v.point(s, p) })
+	area.Sub(int(v.gutter), 0, v.width, area.H).OnPointer(func(p screen.Pointer) { v.point(s, p) })
 }
 
 // noCursor stands for the cursor's cell on a ruler that does not show it.
@@ -111,7 +126,7 @@ func (v *timelineView) drawRulers(s *session.Session, area screen.Area) {
 		v.drawRuler(last, name, tickLabel, cursor, phase)
 	}
 
-	body := last.Sub(gutter, 0, v.width, 1)
+	body := last.Sub(int(v.gutter), 0, v.width, 1)
 	for _, time := range s.Marks {
 		body.Put(v.cellOf(index.ColumnAt(time)), 0, '◇', screen.Accent|screen.Bold)
 	}
@@ -131,8 +146,8 @@ func (v *timelineView) rulerPhase(c *session.Connection) int {
 // drawRuler leaves out a label that the cursor's arrow would cut into.
 func (v *timelineView) drawRuler(row screen.Area, name string, label func(column int) string, cursor, phase int) {
 	const spacing = 10
-	drawLaneName(row, screen.Dim.Text(name))
-	area := laneBody(row)
+	v.gutter.drawName(row, screen.Dim.Text(name))
+	area := v.gutter.body(row)
 	free := 0
 	for x := range area.W {
 		if (v.first+x+phase)%spacing != 0 || x < free {
