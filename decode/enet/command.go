@@ -163,11 +163,12 @@ func (c *command) addTo(out *transport.Datagram, h *header) {
 	part := transport.Part{
 		Name: c.name, Own: !c.hasData, KeepAlive: c.kind == ping, Channel: c.channel,
 		Counter: c.channel, Number: uint64(c.sequence), Bits: numberBits, Stamp: session.LabelOf(h.sentTime),
-		Data: c.data, Place: c.place, IsFragment: c.isFragment(),
+		Data: c.data, Place: c.place,
 	}
-	if part.IsFragment {
+	if c.isFragment() {
 		part.Fragment = transport.Fragment{
-			Index: c.get(fragmentIndex), Count: c.values[fragmentCount], Length: c.values[messageLength], Offset: c.values[fragmentOffset],
+			Joining: transport.ByOffset, Index: c.get(fragmentIndex),
+			Count: c.values[fragmentCount], Length: c.values[messageLength], Offset: c.values[fragmentOffset],
 		}
 	}
 	if c.wantsAck() {

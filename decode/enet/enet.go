@@ -9,15 +9,11 @@ import (
 
 // New returns ENet with opaque messages, as the protocol named "enet". Each
 // command that wants an ack is an event.
-func New() decode.Protocol { return transport.Alone(format{}) }
+func New() decode.Protocol { return transport.Alone(format()) }
 
 // Transport returns ENet as a layer beneath a game's own messages.
-func Transport() decode.Transport { return transport.New(format{}) }
+func Transport() decode.Transport { return transport.New(format()) }
 
-type format struct{}
-
-func (format) Name() string { return "enet" }
-
-func (format) Title() string { return "ENet" }
-
-func (format) NewParser() transport.Parser { return &parser{} }
+func format() transport.Format {
+	return transport.Format{Name: "enet", Title: "ENet", NewParser: func() transport.Parser { return &parser{} }}
+}

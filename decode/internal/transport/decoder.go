@@ -12,6 +12,7 @@ type decoder struct {
 
 	// senders and messages belong to the session. messages is nil where they are opaque.
 	senders  [2]sender
+	opening  opening
 	messages decode.MessageDecoder
 
 	// The rest serves one datagram. joined holds the messages that it completes.
@@ -22,13 +23,14 @@ type decoder struct {
 
 func (d *decoder) beginSession() {
 	d.senders = [2]sender{}
+	d.opening = opening{}
 	if d.payloads != nil {
 		d.messages = d.payloads.NewMessageDecoder()
 	}
 }
 
 func (d *decoder) Clone() decode.Decoder {
-	clone := &decoder{protocol: d.protocol, parser: d.parser.Clone(), arbiter: d.arbiter}
+	clone := &decoder{protocol: d.protocol, parser: d.parser.Clone(), arbiter: d.arbiter, opening: d.opening}
 	for dir := range d.senders {
 		clone.senders[dir] = d.senders[dir].clone()
 	}
@@ -40,13 +42,17 @@ func (d *decoder) Clone() decode.Decoder {
 
 func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Packet, tree *decode.Tree) error {
 	in := &d.in
-	in.reset()
+	in.Reset()
 	if err := d.parser.Parse(dir, payload, in, tree); err != nil {
 		return err
 	}
 	verdict := d.arbiter.Judge(dir, session.Evidence{Token: in.Token, ID: in.ID, Hint: d.hint(dir, payload), Key: in.Key})
 	if verdict == session.Damaged {
 		return in.Damage
+	}
+	if verdict == session.Duplicate {
+		packet.Repeats = true
+		return nil
 	}
 	if verdict == session.Restart {
 		d.beginSession()
@@ -59,13 +65,26 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 	if verdict == session.Stray {
 		packet.Stray = true
 		packet.Kind = "other session"
-		packet.Unreadable = "Some datagrams belong to another " + d.format.Title() + " session or peer, and are left out."
+		packet.Unreadable = "Some datagrams belong to another " + d.format.Title + " session or peer, and are left out."
 	} else {
 		d.parser.Commit(dir, packet.Restarts)
-		from.history.Remember(uint32(seq), payload)
+		d.opening.note(dir, in)
+		if in.Seq.Known {
+			from.latestSeq = d.placeDatagram(from)
+			from.numbered = true
+			seq = uint64(from.latestSeq)
+		}
+		if in.Seq.Known || !d.numbersDatagrams() {
+			from.history.Remember(uint32(seq), payload)
+		}
 		v := visit{decoder: d, dir: dir, from: from, seq: seq, packet: packet, tree: tree}
 		v.run()
 	}
-	packet.Seq, packet.HasSeq = seq, true
+	if d.numbersDatagrams() {
+		packet.Seq = in.Seq.Value
+		packet.HasSeq = in.Seq.Known && !packet.Stray
+	} else {
+		packet.Seq, packet.HasSeq = seq, true
+	}
 	return nil
 }

@@ -3,15 +3,41 @@ package transport
 import (
 	"bytes"
 	"net/netip"
+	"slices"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/stream/ends"
 	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
-// leastLinks parts must carry on from earlier ones for a flow without a
-// handshake to be claimed, since most transports have no magic number.
-const leastLinks = 4
+const (
+	// leastLinks parts must carry on from earlier ones for a flow without a
+	// handshake to be claimed, since most transports have no magic number.
+	leastLinks = 4
+	// leastSharedID vague datagrams under an id that both ends use will do instead.
+	leastSharedID = 32
+	// One conclusive datagram proves the transport, but the server is guessed from leastForServer.
+	leastForServer = 8
+)
+
+// tally is what the datagrams of a flow show.
+type tally struct {
+	usual, vague, odd int
+	links, sharedID   int
+	conclusive        bool
+}
+
+func (t *tally) proves(connecting bool) bool {
+	switch {
+	case 3*t.odd > t.usual:
+		return false
+	case t.conclusive && (connecting || t.usual >= leastForServer):
+		return true
+	case t.vague == t.usual:
+		return t.sharedID >= leastSharedID && t.odd == 0
+	}
+	return t.links >= leastLinks
+}
 
 // end is what the datagrams from one address show.
 type end struct {
@@ -24,8 +50,8 @@ type end struct {
 }
 
 type series struct {
-	name    string
-	channel int
+	name             string
+	channel, counter int
 }
 
 func (p protocol) Detect(flow []decode.Datagram) (server netip.AddrPort, ok bool) {
@@ -65,48 +91,79 @@ func (p protocol) recognize(flow []decode.Datagram, server netip.AddrPort) decod
 	return recognizer.Recognize(messages)
 }
 
+// detectTransport judges a flow by its whole datagrams and, failing that, by what a
+// snap length has left of the others too. Those alone may mislead a parser.
 func (p protocol) detectTransport(flow []decode.Datagram) (server netip.AddrPort, ok bool) {
 	if len(flow) == 0 {
 		return server, false
 	}
+	server, ok = p.weigh(flow, false)
+	if !ok && slices.ContainsFunc(flow, func(d decode.Datagram) bool { return d.Truncated() }) {
+		return p.weigh(flow, true)
+	}
+	return server, ok
+}
+
+func (p protocol) weigh(flow []decode.Datagram, useCut bool) (server netip.AddrPort, ok bool) {
 	both := map[netip.AddrPort]*end{flow[0].Src: {}, flow[0].Dst: {}}
 	// Nothing is committed, so each datagram is judged on its own.
 	parser := p.format.NewParser()
 	var in Datagram
-	var usual, odd, links int
+	var t tally
 	for i := range flow {
 		datagram := &flow[i]
-		from := both[flow[0].Dst]
+		from, to := both[flow[0].Dst], both[flow[0].Src]
 		if datagram.Src == flow[0].Src {
-			from = both[flow[0].Src]
+			from, to = to, from
 		}
-		in.reset()
+		in.Reset()
 		err := parser.Parse(ends.Direction(datagram, flow[0].Dst), datagram.Payload, &in, nil)
 		from.connecting = from.connecting || in.Connecting
+		usableCut := useCut && datagram.Truncated() && (in.Unusual || len(in.Parts) > 0 || in.Seq.Known)
 		switch {
-		case datagram.Truncated() || in.Opaque != "":
+		case in.Opaque != "" || (datagram.Truncated() && !usableCut):
 			// Only the header shows.
-			if from.heard && from.id != in.ID {
-				odd++
+			if from.heard && in.ID.Known && from.id != in.ID {
+				t.odd++
 			}
-		case err != nil || in.Unusual:
-			odd++
+		case (err != nil && !usableCut) || in.Unusual:
+			t.odd++
 		case in.Handshake == Request:
 			return datagram.Dst, true
 		case in.Handshake == Accept:
 			return datagram.Src, true
 		default:
-			usual++
-			links += from.follow(&in)
+			t.add(&in, from, to)
 		}
 	}
-	if links < leastLinks || 3*odd > usual {
+	if !t.proves(both[flow[0].Src].connecting || both[flow[0].Dst].connecting) {
 		return server, false
 	}
 	return p.pickServer(flow, both), true
 }
 
-// follow takes a usual datagram, and counts the parts that carry on from earlier ones.
+// add takes a usual datagram.
+func (t *tally) add(in *Datagram, from, to *end) {
+	t.usual++
+	switch in.Likeness {
+	case Vague:
+		t.vague++
+		if in.ID.Known && in.ID.Value != 0 && in.ID == to.id {
+			t.sharedID++
+		}
+	case Telling:
+		if from.heard && from.id == in.ID {
+			t.links++
+		}
+	case Conclusive:
+		t.conclusive = true
+		t.links++
+	case Ordinary:
+	}
+	t.links += from.follow(in)
+}
+
+// follow takes a usual datagram, and counts the numbers that carry on from earlier ones.
 func (e *end) follow(in *Datagram) (links int) {
 	if !e.heard || e.id != in.ID {
 		e.latest = map[series]uint64{}
@@ -114,19 +171,24 @@ func (e *end) follow(in *Datagram) (links int) {
 	e.heard = true
 	e.id = in.ID
 	e.likeServer = in.LikeServer
+	if in.Seq.Known && e.carriesOn(series{counter: -1}, in.Seq.Value, 64) {
+		links++
+	}
 	for i := range in.Parts {
 		p := &in.Parts[i]
 		// Either the number or its round moves on, so their sum mostly does.
-		number := p.Number + p.Round
-		key := series{p.Name, p.Channel}
-		before, seen := e.latest[key]
-		step := (number - before) & (1<<p.Bits - 1)
-		if seen && step > 0 && step <= session.Reach {
+		if e.carriesOn(series{p.Name, p.Channel, p.Counter}, p.Number+p.Round, p.Bits) {
 			links++
 		}
-		e.latest[key] = number
 	}
 	return links
+}
+
+func (e *end) carriesOn(key series, number uint64, bits int) bool {
+	before, seen := e.latest[key]
+	e.latest[key] = number
+	step := (number - before) & (1<<bits - 1)
+	return seen && step > 0 && step <= session.Reach
 }
 
 // pickServer tells the ends apart where the capture lacks the handshake.

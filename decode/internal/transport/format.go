@@ -9,14 +9,15 @@ import (
 	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
-// Format is all that a transport writes. Its methods may be called concurrently.
-type Format interface {
-	// Name identifies the transport in flags, records and descriptions.
-	Name() string
-	// Title is its name in a sentence, such as "ENet".
-	Title() string
-	// NewParser returns a parser for one connection.
-	NewParser() Parser
+// Format is all that a transport writes.
+type Format struct {
+	// Name identifies the transport in flags, records and descriptions. Title is its
+	// name in a sentence, such as "ENet".
+	Name, Title string
+	// SeqBits is the width of [Datagram.Seq], or 0 if the wire does not number datagrams.
+	SeqBits int
+	// NewParser returns a parser for one connection. It may be called concurrently.
+	NewParser func() Parser
 }
 
 // Parser reads the datagrams of one connection.
@@ -24,6 +25,9 @@ type Parser interface {
 	// Parse fills d, which the caller has reset, and records every field in tree.
 	// It learns nothing from the datagram. d may point into the payload, and into
 	// the parser's storage until the next call.
+	//
+	// To detect a flow, the kit parses its datagrams and commits none. It then also
+	// uses what Parse filled in before failing on one that a snap length has cut.
 	Parse(dir decode.Direction, payload []byte, d *Datagram, tree *decode.Tree) error
 	// Commit says that the datagram parsed last belongs to the session, so that the
 	// parser may learn from it. restarts says that it is the first of a new one.
@@ -44,6 +48,13 @@ type Datagram struct {
 	// Unusual says that the library itself would not have made the datagram. Bytes
 	// that merely happen to parse seldom fail to be unusual.
 	Unusual bool
+	// Likeness is how much a datagram that is not unusual proves.
+	Likeness Likeness
+
+	// Seq is the datagram's own number, if it has one. AckRanges and Nacks name
+	// datagrams of the other end by theirs, and an ack covers their Reliable parts.
+	Seq              session.Label
+	AckRanges, Nacks []decode.SeqRange
 
 	Checksum Checksum
 	// Damage and Key go with a wrong checksum. Key is the token with which it would be right.
@@ -58,7 +69,38 @@ type Datagram struct {
 	Parts  []Part
 }
 
-func (d *Datagram) reset() { *d = Datagram{Parts: d.Parts[:0]} }
+// Reset empties the datagram and keeps its storage, as for another way of reading it.
+func (d *Datagram) Reset() {
+	parts, ackRanges, nacks := d.Parts, d.AckRanges, d.Nacks
+	*d = Datagram{}
+	d.Parts = parts[:0]
+	d.AckRanges, d.Nacks = ackRanges[:0], nacks[:0]
+}
+
+// Add appends a part for the caller to fill in. It is valid until the next is added.
+func (d *Datagram) Add(kind Kind, name string) *Part {
+	d.Parts = append(d.Parts, Part{})
+	part := &d.Parts[len(d.Parts)-1]
+	part.Kind, part.Name = kind, name
+	return part
+}
+
+// Likeness is how strongly a datagram speaks for the transport. A flow without a
+// handshake is claimed on four signs, such as numbers that carry on from earlier ones.
+type Likeness uint8
+
+// The degrees of likeness.
+const (
+	// Ordinary gives only the signs in its numbers.
+	Ordinary Likeness = iota
+	// Vague could be of many protocols. A flow of nothing else is claimed only if
+	// it is long, and both ends keep to one and the same ID.
+	Vague
+	// Telling is a sign in itself, as lengths that add up exactly are.
+	Telling
+	// Conclusive is enough alone, as a magic number is.
+	Conclusive
+)
 
 // Handshake is a datagram's place in the opening of a session.
 type Handshake uint8
@@ -93,8 +135,10 @@ const (
 	Counted
 	// Reliable is resent under its number until it is acked.
 	Reliable
-	// Ack says that the other end's Reliable part with this number arrived.
+	// Ack says that the other end's Reliable or Ping part with this number arrived.
 	Ack
+	// Ping has a number and is answered by an Ack, but is never resent and holds no message.
+	Ping
 )
 
 // Part is one item of a datagram: a message, a fragment, an ack or a command.
@@ -118,16 +162,53 @@ type Part struct {
 	// Stamp is the time at which a Reliable part was sent, which its Ack echoes.
 	Stamp session.Label
 
-	Data       []byte
-	Place      Place
-	Fragment   Fragment
-	IsFragment bool
+	// Earlier extends an Ack to so many numbers before its own. The greatest value makes it cumulative.
+	Earlier uint64
+	// SharesNumber marks a further whole message under the number of the Reliable part before it.
+	SharesNumber bool
+
+	Data     []byte
+	Place    Place
+	Fragment Fragment
+	// ReadHeader, if set, is given the message once it is whole. It serves a transport
+	// that marks its own messages within their bytes. An error's bit counts from their start.
+	ReadHeader func(message []byte) (Header, error)
 }
 
-// Fragment says which piece of a message a part holds. Reliable fragments have
-// consecutive numbers; Counted ones all have the number of their message.
+// Header is what the start of a whole message says.
+type Header struct {
+	// Size is the number of bytes before the game's own. The message must have as many.
+	Size int
+	// Name, Own and KeepAlive replace those of the part.
+	Name           string
+	Own, KeepAlive bool
+	// Closes says that the sender is ending the session.
+	Closes bool
+}
+
+// Joining is the way in which fragments make up a message.
+type Joining uint8
+
+// The ways of joining.
+const (
+	// Whole is no fragment.
+	Whole Joining = iota
+	// ByOffset uses Index, Count, Length and Offset. Reliable fragments have
+	// consecutive numbers; Counted ones all have the number of their message.
+	ByOffset
+	// ByIndex uses ID, Index and Count.
+	ByIndex
+	// ByCountdown is for a counter that starts at 0, and whose parts all say in Index
+	// how many fragments follow. A message waits until the part before it is seen,
+	// since nothing else shows where it starts.
+	ByCountdown
+)
+
+// Fragment says which piece of a message a part holds.
 type Fragment struct {
-	Index uint32
+	Joining Joining
+	// ID names the message within its counter. Index counts from 0, and is below any Count.
+	ID, Index uint32
 	// Count is the number of fragments, Length the size of the message, and Offset
 	// where in it this one starts.
 	Count, Length, Offset Stated
@@ -141,17 +222,18 @@ type Stated struct {
 
 // Place is where a part's data lies, in the bytes and in the field tree.
 type Place struct {
-	buffer string
-	bit    int
-	node   int
+	buffer      string
+	bit         int
+	node, depth int
 }
 
 // PlaceOf returns the place of the data that a reader has just read and shown as one
 // field. For a part that has none, it is the place of its last field.
 func PlaceOf(r *decode.Reader, data []byte) Place {
 	place := Place{buffer: r.Buffer, bit: r.Pos() - 8*len(data)}
-	if r.Tree != nil {
+	if r.Tree != nil && len(r.Tree.Nodes) > 0 {
 		place.node = len(r.Tree.Nodes) - 1
+		place.depth = r.Tree.Nodes[place.node].Depth
 	}
 	return place
 }

@@ -10,64 +10,116 @@ import (
 
 var sizeLayout = &decode.Layout{Fields: []decode.Field{{Name: "size", Unit: "B"}}}
 
+// whole is a message with all its bytes.
+type whole struct {
+	data []byte
+	// joined says that data is reassembled, and does not lie in the part at hand.
+	joined bool
+	// header is the number of bytes that the transport's own header takes of data.
+	header int
+	// A reliable one has the number of its first part, and counts the resends of its parts so far.
+	number       int64
+	earlierSends int
+}
+
+func (m *whole) payload() []byte { return m.data[m.header:] }
+
+// locate moves an error from a byte of the message to where that lies.
+func (m *whole) locate(err error, p *Part, offset int) error {
+	if m.joined {
+		return decode.Relocate(err, reassembledBuffer, 8*offset)
+	}
+	return decode.Relocate(err, p.Place.buffer, p.Place.bit+8*offset)
+}
+
+// readHeader lets the transport look into a whole message, and reports whether that went well.
+func (v *visit) readHeader(p *Part, m *whole) bool {
+	if p.ReadHeader == nil {
+		return true
+	}
+	header, err := p.ReadHeader(m.data)
+	if err != nil {
+		v.reject(m.locate(err, p, 0))
+		return false
+	}
+	m.header = header.Size
+	p.Name = header.Name
+	p.Own, p.KeepAlive = header.Own, header.KeepAlive
+	v.packet.Closes = v.packet.Closes || header.Closes
+	if p.Own && v.tree != nil {
+		v.showMessage(p, m, func() { v.tree.Add(p.Name, 0, 8*len(m.payload()), words.Count(len(m.payload()), "byte")) })
+	}
+	return true
+}
+
 // deliverReliable handles the first send of a reliable part, or a reliable message
 // once it is whole, and notes in kept what its resends and its ack will be about.
-func (v *visit) deliverReliable(p *Part, number int64, data []byte, earlierSends int, kept *contents) {
+func (v *visit) deliverReliable(p *Part, m whole, kept *contents) {
+	if !v.readHeader(p, &m) {
+		return
+	}
 	first := len(v.packet.Events)
 	if !p.Own {
-		kept.message = v.deliver(p, data, earlierSends)
+		kept.addMessage(v.deliver(p, &m))
 	}
 	if v.messages == nil {
-		v.packet.Events = append(v.packet.Events, v.opaqueEvent(p, number, data))
+		v.addOpaqueEvent(p, &m)
 	}
 	events := v.packet.Events[first:]
 	for i := range events {
-		events[i].EarlierSends += earlierSends
+		events[i].EarlierSends += m.earlierSends
 	}
 	kept.addEvents(events)
 }
 
-func (v *visit) opaqueEvent(p *Part, number int64, data []byte) decode.Event {
-	if p.Own {
-		return decode.Event{Channel: p.Counter, ID: number, Name: p.Name}
+// addOpaqueEvent makes one event of all that travels under a number.
+func (v *visit) addOpaqueEvent(p *Part, m *whole) {
+	size := int64(len(m.payload()))
+	events := v.packet.Events
+	event := decode.Event{Channel: p.Counter, ID: m.number, Name: p.Name}
+	if p.SharesNumber {
+		if last := len(events) - 1; last >= 0 && len(events[last].Fields.Raw) > 0 {
+			events[last].Fields.Raw[0] += size
+		}
+		return
 	}
-	v.sizes = append(v.sizes, int64(len(data)))
-	size := decode.Fields{Layout: sizeLayout, Raw: v.sizes[len(v.sizes)-1:]}
-	return decode.Event{Channel: p.Counter, ID: number, Name: "message", Fields: size}
+	if !p.Own {
+		v.sizes = append(v.sizes, size)
+		event.Name = "message"
+		event.Fields = decode.Fields{Layout: sizeLayout, Raw: v.sizes[len(v.sizes)-1:]}
+	}
+	v.packet.Events = append(events, event)
 }
 
 // deliver lists a whole message in the packet, has it decoded, and returns its id.
 // p is the part that completes it.
-func (v *visit) deliver(p *Part, data []byte, earlierSends int) (id int64) {
+func (v *visit) deliver(p *Part, m *whole) (id int64) {
 	v.from.messages++
 	id = v.from.messages
+	data := m.payload()
 	v.packet.Messages = append(v.packet.Messages, decode.Carried{
 		ID: id, Channel: p.Channel, Reliable: p.Kind == Reliable, Data: data,
-		Fragmented: p.IsFragment, EarlierSends: earlierSends,
+		Fragmented: m.joined, EarlierSends: m.earlierSends,
 	})
 	if v.messages != nil {
-		v.decodeMessage(p, data)
+		v.decodeMessage(p, m)
 	} else if v.tree != nil {
-		v.showMessage(p, data, func() { v.tree.Add("message", 0, 8*len(data), words.Count(len(data), "byte")) })
+		v.showMessage(p, m, func() { v.tree.Add("message", 0, 8*len(data), words.Count(len(data), "byte")) })
 	}
 	return id
 }
 
-func (v *visit) decodeMessage(p *Part, data []byte) {
+func (v *visit) decodeMessage(p *Part, m *whole) {
 	packet := v.packet
 	before := *packet
-	message := decode.Message{Dir: v.dir, Channel: p.Channel, Data: data, First: !v.decoded}
+	message := decode.Message{Dir: v.dir, Channel: p.Channel, Data: m.payload(), First: !v.decoded}
 	v.decoded = true
 	packet.Kind = ""
 	var err error
-	v.showMessage(p, data, func() { err = v.messages.DecodeMessage(message, packet, v.tree) })
+	v.showMessage(p, m, func() { err = v.messages.DecodeMessage(message, packet, v.tree) })
 	if err != nil {
 		*packet = before
-		if p.IsFragment {
-			v.reject(decode.Relocate(err, reassembledBuffer, 0))
-		} else {
-			v.reject(decode.Relocate(err, p.Place.buffer, p.Place.bit))
-		}
+		v.reject(m.locate(err, p, m.header))
 		return
 	}
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/deque"
 	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
@@ -16,28 +17,44 @@ type sender struct {
 
 	counters []counter
 	// events counts, by channel, the events that the game does not number.
-	events  map[int]int64
-	sent    sentLog
+	events map[int]int64
+	// logged counts the parts in the logs of all counters.
+	logged  int
 	partial assemblies
+	owed    owedAcks
 	history session.History
+
+	// The rest serves a wire that numbers its datagrams. carriers is in order of number.
+	numbered  bool
+	latestSeq int64
+	carriers  deque.Deque[carrier]
 }
 
 // counter follows one of a sender's counters.
 type counter struct {
 	id       int
-	reliable session.Window
+	reliable seenParts
+	sent     sentLog
 	// counted holds the numbers that follow the reliable number round.
 	counted session.Window
 	round   int64
 	// inRound counts the parts since round rose.
 	inRound int
+	// newestMark stands for the part with the newest counted number.
+	newestMark mark
 }
 
 func (s *sender) clone() sender {
 	clone := *s
 	clone.counters = slices.Clone(s.counters)
 	clone.events = maps.Clone(s.events)
-	clone.sent = s.sent.clone()
+	for i := range clone.counters {
+		c := &clone.counters[i]
+		c.reliable.marks = slices.Clone(c.reliable.marks)
+		c.sent = c.sent.clone()
+	}
+	clone.owed = slices.Clone(s.owed)
+	clone.carriers = cloneCarriers(&s.carriers)
 	clone.partial = s.partial.clone()
 	return clone
 }
@@ -70,8 +87,8 @@ func (s *sender) nextEvent(channel int) int64 {
 
 // place unwraps the two numbers of a Counted part.
 func (c *counter) place(p *Part) decode.MessageCount {
-	count := decode.MessageCount{Series: c.id, Round: c.reliable.Unwrap(p.Round, p.Bits), Number: int64(p.Number)}
-	c.reliable.Advance(count.Round)
+	count := decode.MessageCount{Series: c.id, Round: c.reliable.unwrap(p.Round, p.Bits), Number: int64(p.Number)}
+	c.reliable.include(count.Round)
 	if count.Round > c.round {
 		c.round = count.Round
 		c.counted = session.Window{}
@@ -85,9 +102,13 @@ func (c *counter) place(p *Part) decode.MessageCount {
 }
 
 // addCounted reports whether a message is new, as far as can be told.
-func (c *counter) addCounted(count decode.MessageCount) bool {
+func (c *counter) addCounted(count decode.MessageCount, p *Part) bool {
 	if count.Round != c.round {
 		return true
 	}
-	return c.counted.Add(count.Number)
+	isNew := c.counted.Add(count.Number)
+	if isNew && count.Number == c.counted.Newest() {
+		c.newestMark = markOf(p)
+	}
+	return isNew
 }

@@ -13,10 +13,12 @@ func New(f Format) decode.Transport { return transport{f} }
 // part is an event.
 func Alone(f Format) decode.Protocol { return protocol{format: f} }
 
-type transport struct{ Format }
+type transport struct{ format Format }
+
+func (t transport) Name() string { return t.format.Name }
 
 func (t transport) Carry(payloads decode.Payloads) decode.Protocol {
-	return protocol{format: t.Format, payloads: payloads}
+	return protocol{format: t.format, payloads: payloads}
 }
 
 type protocol struct {
@@ -27,21 +29,21 @@ type protocol struct {
 
 func (p protocol) Traits() decode.Traits {
 	traits := decode.Traits{
-		Name:     p.format.Name(),
-		NoReplay: p.format.Title() + "'s messages are the game's own; describe them with --protocol FILE.yaml",
+		Name:     p.format.Name,
+		NoReplay: p.format.Title + "'s messages are the game's own; describe them with --protocol FILE.yaml",
 	}
 	if p.payloads != nil {
 		traits = p.payloads.Traits()
-		traits.Name = cmp.Or(traits.Name, p.format.Name())
+		traits.Name = cmp.Or(traits.Name, p.format.Name)
 	}
-	traits.SeqBits = 64
-	traits.ImplicitSeq = true
+	traits.SeqBits = cmp.Or(p.format.SeqBits, 64)
+	traits.ImplicitSeq = p.format.SeqBits == 0
 	traits.EventsAckedByPacket = false
 	return traits
 }
 
 func (p protocol) Layers() []string {
-	layers := []string{p.format.Name()}
+	layers := []string{p.format.Name}
 	if p.payloads != nil {
 		layers = append(layers, decode.Layers(p.payloads)...)
 	}

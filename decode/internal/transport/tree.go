@@ -9,29 +9,31 @@ import (
 // showMessage calls read, which records a message's fields from bit 0, and moves
 // them to the part in the tree. They replace the leaf for its data, or follow
 // that of a last fragment.
-func (v *visit) showMessage(p *Part, data []byte, read func()) {
+func (v *visit) showMessage(p *Part, m *whole, read func()) {
 	tree := v.tree
 	if tree == nil {
 		read()
 		return
 	}
 	place := p.Place.node + v.nodesAdded
-	leaf := tree.Nodes[place]
 	end := len(tree.Nodes)
 	defer tree.Resume(tree.Current())
 
-	from := place
-	if p.IsFragment {
+	from, start := place, 0
+	if m.joined {
 		from++
-		tree.Derive(reassembledBuffer, data)
-		tree.Embed(0, read)
+		tree.Derive(reassembledBuffer, m.data)
 	} else {
-		tree.Resume(leaf.Buffer)
-		tree.Embed(leaf.Start, read)
+		tree.Resume(tree.Nodes[place].Buffer)
+		start = tree.Nodes[place].Start
 	}
+	if m.header > 0 {
+		tree.Add("message kind", start, start+8*m.header, p.Name)
+	}
+	tree.Embed(start+8*m.header, read)
 	added := slices.Clone(tree.Nodes[end:])
 	if len(added) > 0 {
-		deeper := leaf.Depth - added[0].Depth
+		deeper := p.Place.depth - added[0].Depth
 		for i := range added {
 			added[i].Depth += deeper
 		}
@@ -52,11 +54,22 @@ func (v *visit) showRepeat(p *Part, what string) {
 			break
 		}
 	}
-	if v.messages == nil || p.Own || p.IsFragment {
+	if v.messages == nil || p.Own || p.Fragment.Joining != Whole {
 		return
 	}
-	v.showMessage(p, p.Data, func() {
-		message := decode.Message{Dir: v.dir, Channel: p.Channel, Data: p.Data, First: true}
+	// The copy keeps the packet's name from depending on the tree.
+	shown := *p
+	m := whole{data: p.Data}
+	if p.ReadHeader != nil {
+		header, err := p.ReadHeader(p.Data)
+		if err != nil || header.Own {
+			return
+		}
+		m.header = header.Size
+		shown.Name = header.Name
+	}
+	v.showMessage(&shown, &m, func() {
+		message := decode.Message{Dir: v.dir, Channel: p.Channel, Data: m.payload(), First: true}
 		// The first send has reported any error.
 		_ = v.messages.Clone().DecodeMessage(message, &decode.Packet{}, v.tree)
 	})

@@ -1,8 +1,6 @@
 package transport
 
 import (
-	"hash/crc32"
-
 	"github.com/tickscope/tickscope/decode"
 )
 
@@ -11,13 +9,15 @@ type visit struct {
 	*decoder
 	dir  decode.Direction
 	from *sender
-	// seq numbers the datagram among those captured from its sender.
+	// seq is the datagram's number on the wire, or else among those captured from its sender.
 	seq    uint64
 	packet *decode.Packet
 	tree   *decode.Tree
 
 	// decoded says that the message decoder has been called for this packet.
 	decoded bool
+	// resent says that the last reliable part was seen before.
+	resent bool
 	// kind names the weightiest part so far.
 	kind   string
 	weight weight
@@ -60,115 +60,65 @@ func (v *visit) run() {
 	v.kind = v.in.Opaque
 	v.packet.Unreadable = v.in.Note
 	v.packet.Closes = v.in.Closes
+	if v.in.Seq.Known {
+		v.arbiter.Advanced(v.dir)
+	}
+	if len(v.in.AckRanges)+len(v.in.Nacks) > 0 {
+		v.ackDatagrams()
+	}
+	if owed := &v.senders[v.dir.Reverse()].owed; len(*owed) > 0 {
+		owed.report(v.packet)
+	}
 	for i := range v.in.Parts {
 		p := &v.in.Parts[i]
 		v.apply(p)
 		v.name(p.Name, weightOf(p))
 	}
 	v.packet.Kind = v.kind
+	v.opening.closed = v.opening.closed || v.packet.Closes
 	sortInputs(&v.packet.Inputs)
 }
 
 func (v *visit) apply(p *Part) {
 	switch p.Kind {
 	case Plain:
-		if !p.Own {
-			v.deliver(p, p.Data, 0)
-		}
+		v.unreliable(p, decode.MessageCount{Series: p.Counter, Number: int64(p.Fragment.ID)}, nil)
 	case Counted:
-		v.counted(p)
-	case Reliable:
+		c := v.from.counter(p.Counter)
+		v.unreliable(p, c.place(p), c)
+	case Reliable, Ping:
 		v.reliable(p)
 	case Ack:
 		v.ack(p)
 	}
 }
 
-func (v *visit) counted(p *Part) {
-	counter := v.from.counter(p.Counter)
-	count := counter.place(p)
-	data := p.Data
-	if p.IsFragment {
-		var message *assembly
-		message, data = v.collect(p, messageKey{MessageCount: count})
-		if message == nil {
+// unreliable takes a part that is never resent. c is nil unless it is counted.
+func (v *visit) unreliable(p *Part, count decode.MessageCount, c *counter) {
+	message := whole{data: p.Data}
+	if p.Fragment.Joining != Whole {
+		a := v.collect(p, messageKey{MessageCount: count, joining: p.Fragment.Joining}, 0)
+		if a == nil || !a.hasAll() {
+			return
+		}
+		message.data, message.joined = v.join(p, a)
+		// It stays in the list, so that copies of its fragments are known.
+		a.close()
+		if !message.joined {
 			return
 		}
 	}
-	if !counter.addCounted(count) {
-		v.showRepeat(p, "duplicate")
-		return
-	}
-	v.arbiter.Advanced(v.dir)
-	v.packet.Counts = append(v.packet.Counts, count)
-	v.deliver(p, data, 0)
-}
-
-func (v *visit) reliable(p *Part) {
-	window := &v.from.counter(p.Counter).reliable
-	number := window.Unwrap(p.Number, p.Bits)
-	if !window.Add(number) {
-		v.resend(p)
-		return
-	}
-	v.arbiter.Advanced(v.dir)
-	sent := v.from.sent.add(p.Counter, number, v.seq)
-	sent.digest = crc32.ChecksumIEEE(p.Data)
-	sent.addSend(v.seq, p)
-	if !p.IsFragment {
-		v.deliverReliable(p, number, p.Data, 0, &sent.contents)
-		return
-	}
-	sent.isFragment = true
-	sent.start = number - int64(p.Fragment.Index)
-	if message, data := v.collect(p, sent.messageKey()); message != nil {
-		v.deliverReliable(p, sent.start, data, message.resends, &message.contents)
-	}
-}
-
-func (v *visit) resend(p *Part) {
-	v.showRepeat(p, "resend")
-	sent := v.from.sent.find(p)
-	if sent == nil {
-		return
-	}
-	sent.addSend(v.seq, p)
-	sent.reportResend(v.packet)
-	if message := v.from.messageOf(sent); message != nil {
-		message.resends++
-		message.reportResend(v.packet)
-	}
-	v.name("resend", weightCommand)
-}
-
-func (v *visit) ack(p *Part) {
-	other := &v.senders[v.dir.Reverse()]
-	sent := other.sent.find(p)
-	if sent == nil {
-		return
-	}
-	if datagram, ok := sent.sendAckedBy(p); ok {
-		v.packet.Confirms = append(v.packet.Confirms, datagram)
-	}
-	if sent.acked {
-		return
-	}
-	sent.acked = true
-	sent.reportAck(v.packet)
-	if message := other.messageOf(sent); message != nil {
-		message.acked++
-		if message.acked == int(message.count) {
-			message.reportAck(v.packet)
+	if c != nil {
+		if !c.addCounted(count, p) {
+			v.showRepeat(p, "duplicate")
+			return
 		}
+		v.arbiter.Advanced(v.dir)
+		v.packet.Counts = append(v.packet.Counts, count)
 	}
-}
-
-// messageOf returns the message that a part is a fragment of, or nil.
-func (s *sender) messageOf(sent *sentPart) *assembly {
-	if !sent.isFragment {
-		return nil
+	if v.readHeader(p, &message) && !p.Own {
+		v.deliver(p, &message)
 	}
-	return s.partial.find(sent.messageKey())
 }
 
 // reject keeps the first error about a message. err may be nil.
