@@ -6,7 +6,11 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/enet"
+	"github.com/tickscope/tickscope/decode/kcp"
+	"github.com/tickscope/tickscope/decode/kcp2k"
+	"github.com/tickscope/tickscope/decode/litenetlib"
 	"github.com/tickscope/tickscope/decode/quake3"
+	"github.com/tickscope/tickscope/decode/raknet"
 	"github.com/tickscope/tickscope/decode/reference"
 	"github.com/tickscope/tickscope/decode/reference/simulation"
 	"github.com/tickscope/tickscope/dissect"
@@ -30,6 +34,10 @@ func builtInGames() []dissect.Game {
 		{Protocol: reference.New(), NewSimulation: simulation.New},
 		{Protocol: quake3.New()},
 		{Protocol: enet.New()},
+		{Protocol: raknet.New()},
+		{Protocol: kcp2k.New()},
+		{Protocol: kcp.New()},
+		{Protocol: litenetlib.New()},
 	}
 }
 
@@ -55,7 +63,7 @@ func (c *Config) protocolNames() (names []string) {
 }
 
 func (c *Config) transports() []decode.Transport {
-	return append(slices.Clone(c.Transports), enet.Transport())
+	return append(slices.Clone(c.Transports), enet.Transport(), kcp.Transport(), kcp2k.Transport(), litenetlib.Transport(), raknet.Transport())
 }
 
 func (c *Config) version() string {

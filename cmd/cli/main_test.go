@@ -198,7 +198,7 @@ func TestTheSamplesAreWhatTheirCommandsMake(t *testing.T) {
 func TestCompletionOffersFilesOnlyWhereOneFits(t *testing.T) {
 	const files, noFiles = ":0\n", ":4\n"
 	for line, want := range map[string]string{
-		"mat": files, "summary mat": files, "export -o x": files, "summary --protocol q": "quake3\nenet\n" + files,
+		"mat": files, "summary mat": files, "export -o x": files, "summary --protocol q": "kcp\nlitenetlib\n" + files,
 		"explain --finding 1": noFiles, "generate --seed 1": noFiles, "export --format c": "obj\n" + noFiles,
 	} {
 		if got := invoke(t, append([]string{"__complete"}, strings.Fields(line)...)...); !strings.HasSuffix(got.stdout, want) {

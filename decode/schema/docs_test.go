@@ -12,6 +12,10 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/tickscope/tickscope/decode/enet"
+	"github.com/tickscope/tickscope/decode/kcp"
+	"github.com/tickscope/tickscope/decode/kcp2k"
+	"github.com/tickscope/tickscope/decode/litenetlib"
+	"github.com/tickscope/tickscope/decode/raknet"
 	"github.com/tickscope/tickscope/decode/schema"
 )
 
@@ -111,7 +115,8 @@ func TestTheDocsHaveEveryChoice(t *testing.T) {
 			}
 			var choices string
 			for _, form := range forms {
-				_, err := schema.Parse("game.yaml", []byte(described(strings.Replace(form, "?", key+": qqqq", 1))), enet.Transport())
+				_, err := schema.Parse("game.yaml", []byte(described(strings.Replace(form, "?", key+": qqqq", 1))),
+					enet.Transport(), kcp.Transport(), kcp2k.Transport(), litenetlib.Transport(), raknet.Transport())
 				if _, listed, found := strings.Cut(fmt.Sprint(err), `"qqqq"; choose from `); found {
 					choices = listed
 				}
