@@ -51,7 +51,7 @@ func TestTheEmbeddingExampleWorksInAModuleOfItsOwn(t *testing.T) {
 		"demo":                                  "desync, conn 2",
 		"summary slider.pcap":                   "At server tick 50 the player's x is",
 		"summary slider.pcap --protocol slider": "1 error, 0 warnings",
-		"summary --help":                        "slider, reference, quake3, enet",
+		"summary --help":                        "slider, reference, quake3, ",
 	} {
 		if got := run(program, strings.Fields(line)...); !strings.Contains(got, want) {
 			t.Errorf("%s: no %q in\n%s", line, want, got)

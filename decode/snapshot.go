@@ -29,6 +29,9 @@ type Snapshot struct {
 	// Filler marks a snapshot sent while the client is not in play. It serves
 	// as a baseline, but stays out of statistics and replay.
 	Filler bool
+	// Partial says that the server may hold more, or newer, state than it has sent so
+	// far. Such a snapshot is never complete, though no baseline is missing.
+	Partial bool
 }
 
 // BaselineNaming is the way in which a snapshot names its baseline.

@@ -37,6 +37,9 @@ type Message struct {
 	// First is set on the first message that is decoded into a packet. From
 	// then on, no earlier packet needs the decoder's storage.
 	First bool
+	// ConnectData is the number that the client's game gave when it connected, as
+	// ENet lets it. It is 0 if there is none, or the capture lacks the handshake.
+	ConnectData uint32
 }
 
 // Carried is one send of a whole message that a [Transport] carried.

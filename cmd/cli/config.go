@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/enet"
+	"github.com/tickscope/tickscope/decode/godot"
 	"github.com/tickscope/tickscope/decode/kcp"
 	"github.com/tickscope/tickscope/decode/kcp2k"
 	"github.com/tickscope/tickscope/decode/litenetlib"
@@ -29,10 +30,12 @@ type Config struct {
 }
 
 // builtInGames lists the protocols that are detected, the surest first.
-func builtInGames() []dissect.Game {
+func builtInGames(project *godot.Project) []dissect.Game {
 	return []dissect.Game{
 		{Protocol: reference.New(), NewSimulation: simulation.New},
 		{Protocol: quake3.New()},
+		{Protocol: enet.Transport().Carry(godot.Version4(project))},
+		{Protocol: enet.Transport().Carry(godot.Version3())},
 		{Protocol: enet.New()},
 		{Protocol: raknet.New()},
 		{Protocol: kcp2k.New()},
@@ -41,10 +44,10 @@ func builtInGames() []dissect.Game {
 	}
 }
 
-// games returns a list that the caller may change.
-func (c *Config) games() []dissect.Game {
+// games returns a list that the caller may change. project may be nil.
+func (c *Config) games(project *godot.Project) []dissect.Game {
 	games := slices.Clone(c.Games)
-	for _, builtIn := range builtInGames() {
+	for _, builtIn := range builtInGames(project) {
 		replaces := func(own dissect.Game) bool { return nameOf(own) == nameOf(builtIn) }
 		if !slices.ContainsFunc(c.Games, replaces) {
 			games = append(games, builtIn)
@@ -56,10 +59,20 @@ func (c *Config) games() []dissect.Game {
 func nameOf(game dissect.Game) string { return game.Protocol.Traits().Name }
 
 func (c *Config) protocolNames() (names []string) {
-	for _, game := range c.games() {
-		names = append(names, nameOf(game))
+	for _, game := range c.games(nil) {
+		names = append(names, flagNameOf(game))
 	}
 	return names
+}
+
+// flagNameOf returns the name by which --protocol picks a game. One that has the
+// name of its transport goes by its innermost layer instead.
+func flagNameOf(game dissect.Game) string {
+	layers := decode.Layers(game.Protocol)
+	if len(layers) > 1 && layers[0] == nameOf(game) {
+		return layers[len(layers)-1]
+	}
+	return nameOf(game)
 }
 
 func (c *Config) transports() []decode.Transport {

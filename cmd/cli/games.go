@@ -10,6 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/enet"
+	"github.com/tickscope/tickscope/decode/godot"
 	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -19,6 +22,7 @@ import (
 type gameFlags struct {
 	config   *Config
 	protocol string
+	project  string
 	sim      simFlags
 }
 
@@ -27,6 +31,8 @@ func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
 	cmd.Flags().StringVar(&f.protocol, "protocol", "",
 		"decode only this `PROTOCOL`: "+words.Join(f.config.protocolNames())+", or the path of a YAML description (default: detect)")
 	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(f.config.protocolNames(), cobra.ShellCompDirectiveDefault))
+	cmd.Flags().StringVar(&f.project, "project", "", "name a Godot 4 game's calls and properties from the project in `DIR`, which is only read")
+	_ = cmd.MarkFlagDirname("project")
 	f.sim.register(cmd)
 }
 
@@ -39,7 +45,17 @@ func (f *gameFlags) apply(in *input) error {
 }
 
 func (f *gameFlags) chooseGames(in *input) error {
-	in.Games = f.config.games()
+	project, err := f.loadProject()
+	if err != nil {
+		return err
+	}
+	in.Games = f.config.games(project)
+	for _, payloads := range []decode.Payloads{godot.Version4(project), godot.Version3()} {
+		if decode.Layers(payloads)[0] == f.protocol {
+			in.Games = []dissect.Game{{Protocol: enet.Transport().Carry(trusted{payloads})}}
+			return nil
+		}
+	}
 	names := f.config.protocolNames()
 	if i := slices.Index(names, f.protocol); i >= 0 {
 		in.Games = in.Games[i : i+1]
@@ -48,11 +64,28 @@ func (f *gameFlags) chooseGames(in *input) error {
 	if f.protocol == "" {
 		return nil
 	}
-	_, err := in.readDescription(f.protocol)
+	_, err = in.readDescription(f.protocol)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("--protocol %s is neither a file nor one of %s", f.protocol, words.Join(names))
 	}
 	return err
+}
+
+// trusted hides that payloads are a [decode.Recognizer]. The user's word then does
+// for a connection whose first messages show too little, as in an idle lobby.
+type trusted struct{ decode.Payloads }
+
+func (t trusted) Layers() []string { return decode.Layers(t.Payloads) }
+
+// loadProject returns nil without --project.
+func (f *gameFlags) loadProject() (project *godot.Project, err error) {
+	if f.project != "" {
+		project, err = godot.LoadProject(f.project)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--project: %w", err)
+	}
+	return project, nil
 }
 
 // readDescription makes the protocol that a file describes the input's only game.

@@ -135,6 +135,9 @@ func write(text *strings.Builder, value reflect.Value) {
 	case reflect.Pointer, reflect.Interface:
 		if layout, ok := value.Interface().(*decode.Layout); ok {
 			fmt.Fprint(text, len(layout.Fields), " fields")
+		} else if content, ok := value.Interface().(decode.Content); ok {
+			built := content.Value()
+			text.Write(built.AppendJSON(nil))
 		} else if err, ok := value.Interface().(error); ok {
 			text.WriteString(err.Error())
 		} else {

@@ -201,6 +201,7 @@ func (c *command) addTo(out *transport.Datagram, h *header) {
 func (c *command) addHandshake(out *transport.Datagram) {
 	out.Token = session.LabelOf(uint64(c.get(connectID)))
 	out.Handshake = transport.Request
+	out.ConnectData = c.get(connectData)
 	if c.kind == verifyConnect {
 		out.Handshake = transport.Accept
 		// It stands in for the ack of the connect, but does not say of which send.

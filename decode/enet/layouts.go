@@ -36,6 +36,7 @@ const (
 	mtu
 	channelCount
 	connectID
+	connectData
 	dataLength
 	fragmentCount
 	fragmentIndex
@@ -80,7 +81,7 @@ var (
 
 var layouts = [16]layout{
 	acknowledge:        {"ack", 0, 8, false, []field{{"acked sequence", 2, number}, {"echoed sent time", 2, echoedTime}}},
-	connect:            {"connect", flagWantsAck, 48, false, append(connectionFields, field{"data", 4, onlyShown})},
+	connect:            {"connect", flagWantsAck, 48, false, append(connectionFields, field{"data", 4, connectData})},
 	verifyConnect:      {"verify connect", flagWantsAck, 44, false, connectionFields},
 	disconnect:         {"disconnect", flagWantsAck, 8, false, []field{{"data", 4, onlyShown}}},
 	ping:               {"ping", flagWantsAck, 4, false, nil},

@@ -11,9 +11,10 @@ type decoder struct {
 	arbiter session.Arbiter
 
 	// senders and messages belong to the session. messages is nil where they are opaque.
-	senders  [2]sender
-	opening  opening
-	messages decode.MessageDecoder
+	senders     [2]sender
+	opening     opening
+	messages    decode.MessageDecoder
+	connectData uint32
 
 	// The rest serves one datagram. joined holds the messages that it completes.
 	in     Datagram
@@ -24,13 +25,14 @@ type decoder struct {
 func (d *decoder) beginSession() {
 	d.senders = [2]sender{}
 	d.opening = opening{}
+	d.connectData = 0
 	if d.payloads != nil {
 		d.messages = d.payloads.NewMessageDecoder()
 	}
 }
 
 func (d *decoder) Clone() decode.Decoder {
-	clone := &decoder{protocol: d.protocol, parser: d.parser.Clone(), arbiter: d.arbiter, opening: d.opening}
+	clone := &decoder{protocol: d.protocol, parser: d.parser.Clone(), arbiter: d.arbiter, opening: d.opening, connectData: d.connectData}
 	for dir := range d.senders {
 		clone.senders[dir] = d.senders[dir].clone()
 	}
@@ -68,6 +70,9 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 		packet.Unreadable = "Some datagrams belong to another " + d.format.Title + " session or peer, and are left out."
 	} else {
 		d.parser.Commit(dir, packet.Restarts)
+		if in.Handshake == Request {
+			d.connectData = in.ConnectData
+		}
 		d.opening.note(dir, in)
 		if in.Seq.Known {
 			from.latestSeq = d.placeDatagram(from)

@@ -73,9 +73,12 @@ func (p protocol) recognize(flow []decode.Datagram, server netip.AddrPort) decod
 	if !ok {
 		return decode.Recognized
 	}
+	return recognizer.Recognize(p.messagesOf(flow, server))
+}
+
+func (p protocol) messagesOf(flow []decode.Datagram, server netip.AddrPort) (messages []decode.Message) {
 	d := Alone(p.format).NewDecoder()
 	var packet decode.Packet
-	var messages []decode.Message
 	for i := range flow {
 		dir := ends.Direction(&flow[i], server)
 		packet.Reset()
@@ -88,7 +91,7 @@ func (p protocol) recognize(flow []decode.Datagram, server netip.AddrPort) decod
 			}
 		}
 	}
-	return recognizer.Recognize(messages)
+	return messages
 }
 
 // detectTransport judges a flow by its whole datagrams and, failing that, by what a
@@ -199,8 +202,24 @@ func (p protocol) pickServer(flow []decode.Datagram, both map[netip.AddrPort]*en
 		func(end netip.AddrPort) int { return -p.rejections(flow, end) },
 		ends.If(func(end netip.AddrPort) bool { return bothHeard && both[end].likeServer }),
 		ends.ByPort,
+		func(end netip.AddrPort) int { return p.serverSigns(flow, end) },
 		ends.ByBytes(flow),
 	)
+}
+
+// serverSigns asks the payloads, if they can tell, how many messages from an
+// address are of a kind that is usually the server's.
+func (p protocol) serverSigns(flow []decode.Datagram, server netip.AddrPort) (count int) {
+	payloads, ok := p.payloads.(interface{ LikeServer(decode.Message) bool })
+	if !ok {
+		return 0
+	}
+	for _, message := range p.messagesOf(flow, server) {
+		if message.Dir == decode.ServerToClient && payloads.LikeServer(message) {
+			count++
+		}
+	}
+	return count
 }
 
 // rejections counts the datagrams with a message that the game's decoder

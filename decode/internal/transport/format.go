@@ -41,6 +41,8 @@ type Datagram struct {
 	// Token and ID are as in [session.Evidence].
 	Token, ID session.Label
 	Handshake Handshake
+	// ConnectData goes with a Request, and becomes [decode.Message.ConnectData].
+	ConnectData uint32
 	// Connecting says that the sender has not been given an ID yet.
 	Connecting bool
 	// LikeServer is a weak sign that the sender is the server.

@@ -112,7 +112,7 @@ func (v *visit) deliver(p *Part, m *whole) (id int64) {
 func (v *visit) decodeMessage(p *Part, m *whole) {
 	packet := v.packet
 	before := *packet
-	message := decode.Message{Dir: v.dir, Channel: p.Channel, Data: m.payload(), First: !v.decoded}
+	message := decode.Message{Dir: v.dir, Channel: p.Channel, Data: m.payload(), First: !v.decoded, ConnectData: v.connectData}
 	v.decoded = true
 	packet.Kind = ""
 	var err error

@@ -207,6 +207,8 @@ func (s *session) addSnapshot(in *incoming, snapshot *decode.Snapshot) {
 		s.heard = [2]heard{}
 	case state.Complete:
 		s.snapshots.Complete++
+	case snapshot.Partial:
+		s.snapshots.Incomplete++
 	default:
 		s.snapshots.Incomplete++
 		s.health.incomplete(in.at, s.snapshots.Complete == 0)

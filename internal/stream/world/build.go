@@ -26,7 +26,7 @@ func (s *State) build(base *State, snapshot *decode.Snapshot, deltas []*decode.E
 		s.listKnown = false
 		s.unused = len(s.raw) // makes the next state leave out the values that were cut off
 	}
-	s.Complete = s.listKnown && !slices.Contains(s.missing, true)
+	s.Complete = s.listKnown && !snapshot.Partial && !slices.Contains(s.missing, true)
 }
 
 // prepareStorage makes room for the state. Usually it copies all of the

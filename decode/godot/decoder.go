@@ -1,0 +1,337 @@
+package godot
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/godot/internal/project"
+)
+
+type decoder struct {
+	version version
+	names   names
+	world   world
+	notes   notes
+	// client is the client's peer id, or 0 while that is not known. settings are those given last.
+	client   int32
+	settings *decode.Settings
+
+	// messages is storage for the content of one packet, which has the first used of them.
+	messages []*message
+	used     int
+}
+
+func (d *decoder) Clone() decode.MessageDecoder {
+	return &decoder{
+		version: d.version, names: d.names.clone(), world: d.world.clone(), notes: d.notes.clone(),
+		client: d.client, settings: d.settings,
+	}
+}
+
+// visit applies one message that has been read to the connection.
+type visit struct {
+	*decoder
+	*message
+	dir decode.Direction
+	// sender is the peer whose ids the message uses, as in [ref].
+	sender   int32
+	reliable bool
+	packet   *decode.Packet
+	tree     *decode.Tree
+}
+
+func (d *decoder) DecodeMessage(in decode.Message, packet *decode.Packet, tree *decode.Tree) error {
+	m := d.nextMessage(in.First)
+	group, err := d.version.read(m, in, tree)
+	if err != nil {
+		return err
+	}
+	v := visit{decoder: d, message: m, dir: in.Dir, sender: m.from, packet: packet, tree: tree}
+	if last := len(packet.Messages) - 1; last >= 0 {
+		packet.Messages[last].Content = m
+		v.reliable = packet.Messages[last].Reliable
+	}
+	if id := int32(in.ConnectData); d.client == 0 && id > serverPeer {
+		d.client = id
+	}
+	if in.Dir == decode.ClientToServer {
+		v.sender = 0
+		d.client = cmp.Or(m.from, d.client)
+		m.from = d.client
+	}
+
+	packet.Kind = string(m.command)
+	v.apply()
+	v.rename(group, packet.Kind)
+	if in.Dir == decode.ServerToClient {
+		d.world.flush(packet)
+	}
+	if d.names.full() || d.world.full() {
+		d.notes.add(noteFull, "")
+	}
+	d.notes.flush(packet)
+	d.updateSettings(packet)
+	return nil
+}
+
+func (d *decoder) nextMessage(first bool) *message {
+	if first {
+		// Storage that is not used again would keep the messages that it points into.
+		for _, m := range d.messages[:d.used] {
+			m.reset()
+		}
+		d.used = 0
+		d.world.beginPacket()
+	}
+	if d.used == len(d.messages) {
+		d.messages = append(d.messages, &message{})
+	}
+	d.used++
+	return d.messages[d.used-1]
+}
+
+func (d *decoder) updateSettings(packet *decode.Packet) {
+	if d.client == 0 || (d.settings != nil && d.settings.PlayerEntity == d.world.player) {
+		return
+	}
+	d.settings = &decode.Settings{
+		Player: "peer " + strconv.Itoa(int(d.client)), PlayerEntity: d.world.player, HasPlayerEntity: d.world.player != 0,
+	}
+	packet.Settings = d.settings
+}
+
+func (v *visit) apply() {
+	if v.command == commandLeft {
+		v.world.removeIf(func(e *entity) bool { return e.peer == v.peer })
+	}
+	if v.command == commandSync && v.sender == serverPeer {
+		v.world.setCounter(v.counter)
+	}
+	for i := range v.entries {
+		e := &v.entries[i]
+		switch v.command {
+		case commandCall:
+			v.call(e)
+		case commandAnnounce:
+			v.announce(e)
+		case commandConfirm:
+			v.confirm(e)
+		case commandSpawn:
+			v.spawnNode(e)
+		case commandDespawn:
+			v.despawnNode(e)
+		case commandSet:
+			v.set(e)
+		default:
+			v.sync(e)
+		}
+	}
+}
+
+// rename gives a group of the tree the name that was not known while it was read.
+func (v *visit) rename(group int, name string) {
+	if v.tree != nil {
+		v.tree.Nodes[group].Name = name
+	}
+}
+
+func (v *visit) announce(e *entry) {
+	if v.names.announce(ref{v.sender, e.id}, e.path, v.checksum) {
+		v.notes.add(noteMismatch, labelOf(e.path))
+	}
+	v.rename(e.group, labelOf(e.path))
+}
+
+func (v *visit) confirm(e *entry) {
+	// It answers the peer that it goes to.
+	var announcer int32
+	switch {
+	case v.hasTo:
+		announcer = v.to
+	case v.dir == decode.ClientToServer:
+		announcer = serverPeer
+	}
+	label := v.names.target(announcer, e).label
+	if v.disputed {
+		v.notes.add(noteDisputed, label)
+	}
+	v.rename(e.group, label)
+}
+
+func (v *visit) call(e *entry) {
+	node := v.names.target(v.sender, e)
+	e.path = node.path
+	var parameters []string
+	if method := node.methods.ByNumber(v.method); method != nil {
+		v.name, parameters = method.Name, method.Parameters
+	}
+	if v.name == "" {
+		v.packet.Kind = node.family + ".rpc" + strconv.Itoa(v.method)
+	} else {
+		v.packet.Kind = labelOf(v.name)
+	}
+	switch {
+	case e.path == "":
+		v.notes.add(noteMidGame, "")
+	case v.name == "" && v.names.project == nil:
+		v.notes.add(noteNoProject, "")
+	}
+	if v.tree == nil && !v.reliable {
+		return
+	}
+
+	v.rename(e.group, node.label)
+	args := v.valuesOf(e)
+	for i := range args {
+		if i < len(parameters) {
+			args[i].key = parameters[i]
+		} else {
+			args[i].key = "arg" + args[i].key
+		}
+		v.rename(args[i].group, args[i].key)
+	}
+	if v.reliable {
+		v.packet.Events = append(v.packet.Events, decode.Event{
+			ID: decode.Unnumbered, Name: v.packet.Kind, Text: node.label + v.route(), HasText: true, Fields: argumentFields(args),
+		})
+	}
+}
+
+// route tells where a relayed message comes from or goes to.
+func (v *visit) route() string {
+	switch {
+	case !v.relayed:
+		return ""
+	case !v.hasTo:
+		return " from peer " + strconv.Itoa(int(v.from))
+	case v.to > 0:
+		return " to peer " + strconv.Itoa(int(v.to))
+	case v.to < 0:
+		return " to all but peer " + strconv.Itoa(-int(v.to))
+	}
+	return " to all"
+}
+
+func (v *visit) spawnNode(e *entry) {
+	id := ref{v.sender, e.id}
+	values := v.valuesOf(e)
+	node := v.names.spawn(id, &v.spawn, len(values))
+	e.path = node.path
+	v.spawn.spawnerPath = v.names.paths[ref{v.sender, v.spawn.spawner}].path
+
+	var lists [][]string
+	for _, fit := range node.fits {
+		lists = append(lists, fit.SpawnProperties())
+	}
+	nameValues(values, lists, 0)
+	label := node.label()
+	v.update(e, &source{path: e.path, label: label, entity: entityKey{spawned: id}, entityLabel: label}, v.spawn.spawnerPath != "")
+}
+
+func (v *visit) despawnNode(e *entry) {
+	id := ref{v.sender, e.id}
+	node, known := v.names.despawn(id)
+	e.path = node.path
+	if known {
+		v.rename(e.group, node.label())
+	}
+	// Its children go with it, though they may have been spawned apart.
+	v.world.removeIf(func(other *entity) bool {
+		return other.key.spawned == id || (e.path != "" && isBeneath(other.label, e.path))
+	})
+}
+
+func isBeneath(path, parent string) bool {
+	return len(path) > len(parent) && path[len(parent)] == '/' && path[:len(parent)] == parent
+}
+
+func (v *visit) set(e *entry) {
+	node := v.names.target(v.sender, e)
+	e.path = node.path
+	v.values[0].key, v.values[0].named = v.name, true
+	v.packet.Kind = "set " + labelOf(v.name)
+	s := source{path: e.path, label: node.label, entity: entityKey{path: e.path}, entityLabel: node.label}
+	if e.path == "" {
+		s = unannounced(ref{v.sender, e.id})
+		v.notes.add(noteMidGame, "")
+	}
+	v.update(e, &s, true)
+}
+
+// sync takes one entry of a sync or a delta.
+func (v *visit) sync(e *entry) {
+	s := v.names.synchronizer(ref{v.sender, e.id})
+	e.path = s.path
+	values := v.valuesOf(e)
+	lists := make([][]string, 0, 4)
+	for _, candidate := range s.candidates {
+		switch config := candidate.Config; {
+		case v.command == commandSync && len(config.Always) == len(values):
+			lists = append(lists, config.Always)
+		case v.command == commandDelta && len(config.OnChange) >= bits.Len64(e.mask):
+			lists = append(lists, config.OnChange)
+		}
+	}
+	nameValues(values, lists, e.mask)
+	_, wasSpawned := v.names.nodes[s.entity.spawned]
+	v.update(e, &s, wasSpawned || e.path != "")
+}
+
+// nameValues gives each value the property path on which all the lists agree. If
+// there is a mask, its bits are the values' places in the lists.
+func nameValues(values []value, lists [][]string, mask uint64) {
+	for i := range values {
+		place := i
+		if mask != 0 {
+			place = bits.TrailingZeros64(mask)
+			mask &= mask - 1
+		}
+		values[i].key, values[i].named = agreed(lists, func(list []string) string { return list[place] })
+		if !values[i].named {
+			values[i].key = strconv.Itoa(place)
+		}
+	}
+}
+
+// update takes the properties of a node. introduced says that the capture has
+// the announcement or the spawn that the entry refers to.
+func (v *visit) update(e *entry, s *source, introduced bool) {
+	values := v.valuesOf(e)
+	if slices.ContainsFunc(values, func(v value) bool { return !v.named }) {
+		v.notes.add(whyUnnamed(v.names.project, introduced), s.label)
+	}
+	if v.tree != nil {
+		v.rename(e.group, s.label)
+		for _, value := range values {
+			v.rename(value.group, labelOf(value.key))
+		}
+	}
+
+	// A Godot 4 client sends the same to each of the others, under another counter.
+	repeated := v.version == version4 && v.hasTo
+	if repeated || v.names.nodes[s.entity.spawned].gone {
+		return
+	}
+	entity := v.world.entity(s, v.sender, v.client)
+	if entity == nil {
+		return
+	}
+	v.world.update(entity, values, list{v.command, s.index}, v.counter)
+	if v.tree != nil {
+		group := &v.tree.Nodes[e.group]
+		group.Entity, group.HasEntity = entity.id, true
+	}
+}
+
+func whyUnnamed(p *project.Project, introduced bool) note {
+	switch {
+	case !introduced:
+		return noteMidGame
+	case p == nil:
+		return noteNoProject
+	}
+	return noteProperties
+}
