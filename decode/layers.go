@@ -37,7 +37,7 @@ type Recognizer interface {
 // Waiter is a [Protocol] that needs more datagrams than a plainer one for the
 // same traffic, as a game's messages come after its transport's handshake.
 type Waiter interface {
-	// Waits reports whether the protocols after this one should leave a flow alone
-	// for now, though Detect does not claim it.
+	// Waits reports whether a flow should stay undecided for now, whatever Detect says.
+	// More datagrams may show the protocol, or which end is the server.
 	Waits(flow []Datagram) bool
 }

@@ -67,7 +67,7 @@ func (t *flowTable) detect(f *flow, final bool) {
 	for i := range t.options.Games {
 		game := &t.options.Games[i]
 		server, ok := game.Protocol.Detect(f.early)
-		if waiter, canWait := game.Protocol.(decode.Waiter); canWait && !ok && !final && waiter.Waits(f.early) {
+		if waiter, canWait := game.Protocol.(decode.Waiter); canWait && !final && waiter.Waits(f.early) {
 			return
 		}
 		if !ok {

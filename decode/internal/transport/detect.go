@@ -54,17 +54,22 @@ type series struct {
 	channel, counter int
 }
 
+// claim is what detection makes of a flow.
+type claim struct {
+	server netip.AddrPort
+	ok     bool
+	// guessed says that only the traffic's size or the order of the ports tells the server.
+	guessed bool
+}
+
 func (p protocol) Detect(flow []decode.Datagram) (server netip.AddrPort, ok bool) {
-	server, ok = p.detectTransport(flow)
-	return server, ok && p.recognize(flow, server) == decode.Recognized
+	c := p.detectTransport(flow)
+	return c.server, c.ok && p.recognize(flow, c.server) == decode.Recognized
 }
 
 func (p protocol) Waits(flow []decode.Datagram) bool {
-	if _, ok := p.payloads.(decode.Recognizer); !ok {
-		return false
-	}
-	server, ok := p.detectTransport(flow)
-	return ok && p.recognize(flow, server) == decode.Undecided
+	c := p.detectTransport(flow)
+	return c.ok && (c.guessed || p.recognize(flow, c.server) == decode.Undecided)
 }
 
 // recognize shows a flow's messages to payloads that can tell their own. Any others take all.
@@ -96,18 +101,18 @@ func (p protocol) messagesOf(flow []decode.Datagram, server netip.AddrPort) (mes
 
 // detectTransport judges a flow by its whole datagrams and, failing that, by what a
 // snap length has left of the others too. Those alone may mislead a parser.
-func (p protocol) detectTransport(flow []decode.Datagram) (server netip.AddrPort, ok bool) {
+func (p protocol) detectTransport(flow []decode.Datagram) claim {
 	if len(flow) == 0 {
-		return server, false
+		return claim{}
 	}
-	server, ok = p.weigh(flow, false)
-	if !ok && slices.ContainsFunc(flow, func(d decode.Datagram) bool { return d.Truncated() }) {
+	c := p.weigh(flow, false)
+	if !c.ok && slices.ContainsFunc(flow, func(d decode.Datagram) bool { return d.Truncated() }) {
 		return p.weigh(flow, true)
 	}
-	return server, ok
+	return c
 }
 
-func (p protocol) weigh(flow []decode.Datagram, useCut bool) (server netip.AddrPort, ok bool) {
+func (p protocol) weigh(flow []decode.Datagram, useCut bool) claim {
 	both := map[netip.AddrPort]*end{flow[0].Src: {}, flow[0].Dst: {}}
 	// Nothing is committed, so each datagram is judged on its own.
 	parser := p.format.NewParser()
@@ -132,17 +137,17 @@ func (p protocol) weigh(flow []decode.Datagram, useCut bool) (server netip.AddrP
 		case (err != nil && !usableCut) || in.Unusual:
 			t.odd++
 		case in.Handshake == Request:
-			return datagram.Dst, true
+			return claim{server: datagram.Dst, ok: true}
 		case in.Handshake == Accept:
-			return datagram.Src, true
+			return claim{server: datagram.Src, ok: true}
 		default:
 			t.add(&in, from, to)
 		}
 	}
 	if !t.proves(both[flow[0].Src].connecting || both[flow[0].Dst].connecting) {
-		return server, false
+		return claim{}
 	}
-	return p.pickServer(flow, both), true
+	return p.pickServer(flow, both)
 }
 
 // add takes a usual datagram.
@@ -195,16 +200,19 @@ func (e *end) carriesOn(key series, number uint64, bits int) bool {
 }
 
 // pickServer tells the ends apart where the capture lacks the handshake.
-func (p protocol) pickServer(flow []decode.Datagram, both map[netip.AddrPort]*end) netip.AddrPort {
+func (p protocol) pickServer(flow []decode.Datagram, both map[netip.AddrPort]*end) claim {
 	bothHeard := both[flow[0].Src].heard && both[flow[0].Dst].heard
-	return ends.Server(flow,
+	server, decided := ends.ServerBy(flow,
 		ends.If(func(end netip.AddrPort) bool { return !both[end].connecting }),
 		func(end netip.AddrPort) int { return -p.rejections(flow, end) },
 		ends.If(func(end netip.AddrPort) bool { return bothHeard && both[end].likeServer }),
 		ends.ByPort,
 		func(end netip.AddrPort) int { return p.serverSigns(flow, end) },
-		ends.ByBytes(flow),
 	)
+	if !decided {
+		server = ends.Server(flow, ends.If(func(end netip.AddrPort) bool { return sendsFarMore(flow, end) }), byLowerPort)
+	}
+	return claim{server: server, ok: true, guessed: !decided}
 }
 
 // serverSigns asks the payloads, if they can tell, how many messages from an
@@ -221,6 +229,31 @@ func (p protocol) serverSigns(flow []decode.Datagram, server netip.AddrPort) (co
 	}
 	return count
 }
+
+// sendsFarMore reports whether an end sends half as much again as the other. Each
+// end's largest quarter is left out, since one large message outweighs many ticks.
+func sendsFarMore(flow []decode.Datagram, end netip.AddrPort) bool {
+	var own, others []int
+	for i := range flow {
+		if flow[i].Src == end {
+			own = append(own, flow[i].Length)
+		} else {
+			others = append(others, flow[i].Length)
+		}
+	}
+	return 2*usualBytes(own) > 3*usualBytes(others)
+}
+
+func usualBytes(sizes []int) (sum int) {
+	slices.Sort(sizes)
+	for _, size := range sizes[:len(sizes)-len(sizes)/4] {
+		sum += size
+	}
+	return sum
+}
+
+// byLowerPort is a weak sign: most systems give their clients the highest ports.
+func byLowerPort(end netip.AddrPort) int { return -int(end.Port()) }
 
 // rejections counts the datagrams with a message that the game's decoder
 // rejects, supposing that the server is at an address.
