@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -63,6 +64,13 @@ func (f *gameFlags) chooseGames(in *input) error {
 	}
 	if f.protocol == "" {
 		return nil
+	}
+	if games := gamesWithStack(in.Games, f.protocol); len(games) > 0 {
+		in.Games = games
+		return nil
+	}
+	if strings.Contains(f.protocol, "+") {
+		names = append(names, stackNames(in.Games)...)
 	}
 	_, err = in.readDescription(f.protocol)
 	if errors.Is(err, fs.ErrNotExist) {
