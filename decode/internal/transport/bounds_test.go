@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/decodetest"
@@ -74,6 +75,53 @@ func BenchmarkInFlight(b *testing.B) {
 				_ = d.Decode(c2s, data, &packet, nil)
 				_ = d.Decode(s2c, ack, &packet, nil)
 			}
+		})
+	}
+}
+
+// BenchmarkSameTraffic gives each library the same work: one reliable message in a
+// datagram, and its ack in another.
+func BenchmarkSameTraffic(b *testing.B) {
+	const count, text = 8000, "\x86a message of 24 bytes.."
+	for library, pair := range map[string]func(i int) [2][]byte{
+		"enet": func(i int) [2][]byte {
+			return [2][]byte{pack(b16(0x8000), b16(i), 0x86, 0, b16(i), b16(len(text)), text), pack(b16(0), 1, 0, b16(i), b16(i), b16(i))}
+		},
+		"kcp": func(i int) [2][]byte { return [2][]byte{kcpData(i, 0, i, text), kcpAck(i, i, i+1)} },
+		"kcp2k": func(i int) [2][]byte {
+			return [2][]byte{pack(1, u32(7), kcpData(i, 0, i, "\x03"+text)), pack(1, u32(7), kcpAck(i, i, i+1))}
+		},
+		"litenetlib": func(i int) [2][]byte {
+			return [2][]byte{pack(1, u16(i), 2, text), pack(3, u16(max(i-63, 0)), 2, u64(1<<min(i+1, 64)-1), 0)}
+		},
+		"raknet": func(i int) [2][]byte { return [2][]byte{pack(0x84, u24(i), rakReliable(i, text)), rakAck(i, i)} },
+	} {
+		b.Run(library, func(b *testing.B) {
+			var pairs [][2][]byte
+			for i := range count {
+				pairs = append(pairs, pair(i))
+			}
+			var packet decode.Packet
+			// The quickest run is the one that other programs disturbed least.
+			const run = 250
+			best := time.Hour
+			for b.Loop() {
+				d := protocols[library].NewDecoder()
+				for some := range slices.Chunk(pairs, run) {
+					start := time.Now()
+					for i := range 2 * run {
+						packet.Reset()
+						if err := d.Decode(decode.Direction(i%2), some[i/2][i%2], &packet, nil); err != nil {
+							b.Fatal(err)
+						}
+					}
+					best = min(best, time.Since(start))
+				}
+			}
+			if len(packet.MessageAcks) != 1 {
+				b.Fatalf("the last ack gives %+v", packet)
+			}
+			b.ReportMetric(float64(best.Nanoseconds())/(2*run), "ns/packet")
 		})
 	}
 }
