@@ -202,6 +202,7 @@ func (b *batch) join(from *ledger.Ledger, entry ledger.Entry, write func(ledger.
 	}
 	if summary, ok := entry.Record.(*record.Connection); ok {
 		summary.Warnings += from.JointWarnings
+		connection.JudgeCover(summary, b.cover.TakeHits(summary.Conn))
 	}
 	write(entry)
 }

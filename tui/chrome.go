@@ -160,11 +160,11 @@ func headlineFacts(c *record.Connection) []string {
 		facts = append(facts, "rtt "+figures.RoundTrip(c.RTT))
 	}
 	if c.Inputs != nil {
-		facts = append(facts, figures.InputsLostInWords(c.Inputs))
+		facts = append(facts, "inputs lost: "+figures.InputsLost(c))
 	}
 	if figures.ReplayUnavailable(c) {
-		facts = append(facts, "replay unavailable")
-	} else if share := figures.ReplayCoverage(c).Percent(); share != "" {
+		facts = append(facts, "no replay")
+	} else if share := figures.ReplayCoverage(c).Verified(); share != "" {
 		facts = append(facts, "replay verified "+share)
 	}
 	if c.Map != "" {

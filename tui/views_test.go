@@ -178,7 +178,7 @@ func TestFindingsExplainTheSelectedOne(t *testing.T) {
 	})
 	d := drive(t, inspecttest.Play(t, quietMatch()), small)
 	d.keys("7")
-	d.shows("No findings in 1 game connection", "Replay checked")
+	d.shows("No findings in 1 game connection", "Replay verified")
 }
 
 func TestFilterCompletesPointsAtFaultsAndNarrows(t *testing.T) {
@@ -210,14 +210,14 @@ func TestQuakeHasLanesNameAndMapButNoReplay(t *testing.T) {
 	atBothSizes(t, capture, func(d *driver) {
 		d.shows(c.Player, c.Map)
 		d.enter("2 :", "10s")
-		d.shows(c.Player, "replay unavailable")
+		d.shows(c.Player, "no replay")
 		d.lane("Attack")
 		d.keys(strings.Repeat("down ", 10))
 		for _, name := range []string{"yaw", "pitch", "forward", "right", "weapon"} {
 			d.lane(name)
 		}
 	})
-	drive(t, capture, large).shows("replay unavailable: " + c.ReplayOff)
+	drive(t, capture, large).shows("is unavailable: " + c.ReplayOff)
 }
 
 func TestUnknownGameGetsRatesGapsAndBytes(t *testing.T) {

@@ -2,10 +2,12 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/game"
@@ -16,13 +18,13 @@ import (
 func TestBoundsAreShownAsBounds(t *testing.T) {
 	capture := sample(t, "quake3.pcap")
 	c := capture.Overview().Connections[0]
-	loss := figures.ConnectionLoss(c)
 	atBothSizes(t, capture, func(d *driver) {
-		d.shows(fmt.Sprintf("≤%.0f ms", c.RTT.Mean), fmt.Sprintf("≥0/%d", c.Inputs.Total()))
-		d.shows("≥" + words.Percent(loss.Lost, loss.Sent))
+		d.shows(fmt.Sprintf("≤%.0f ±", c.RTT.Mean), figures.LossUpAndDown(c))
+		d.lacks("≥0%")
 		d.keys("2")
-		d.shows("rtt ≤", fmt.Sprintf("0 lost, %d unknown", c.Inputs.Unknown))
+		d.shows("rtt ≤", "inputs lost: cannot tell")
 	})
+	drive(t, capture, large).shows(fmt.Sprintf("≤%.0f ±%.0f ms, p95", c.RTT.Mean, c.RTT.Jitter), fmt.Sprintf("p95 ≤%.0f ms", c.RTT.P95))
 	d := drive(t, scenario(t, "clean"), small)
 	d.lacks("≥")
 	d.lacks("≤5")
@@ -63,4 +65,24 @@ func TestAnAnonymizedReportHasKeyLanesAndUnits(t *testing.T) {
 	}
 	d.keys("5")
 	d.shows(" m/s", "°")
+}
+
+func TestNoViewClearsWhatWasNotChecked(t *testing.T) {
+	datagrams := inspecttest.Generate(t, game.Config{Clients: 1, Duration: 4 * time.Second})
+	client := datagrams[0].Src
+	oneWay := slices.DeleteFunc(datagrams, func(d decode.Datagram) bool { return d.Src != client })
+	d := drive(t, inspecttest.Load(t, inspecttest.Input(oneWay)), large)
+	d.shows("partly checked", "cannot tell", "the capture has only one direction")
+	d.lacks("✔")
+	d.keys("7")
+	d.shows("not everything was checked", "packet_loss")
+	d.lacks("✔")
+
+	drive(t, scenario(t, "clean"), small).shows("✔ none")
+}
+
+func TestAConnectionHasTheFiguresOfItsRecord(t *testing.T) {
+	capture := sample(t, "demo.pcapng")
+	c := capture.Overview().Connections[0]
+	drive(t, capture, large).shows(fmt.Sprintf("%.1f%% / 0%%", *c.C2S.LossPercent), words.Bytes(c.C2S.WireBytes+c.S2C.WireBytes))
 }

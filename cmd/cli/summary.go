@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"io"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/bandwidth"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/analysis/incident"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/inspect"
@@ -53,18 +55,22 @@ func newSummaryCommand(config *Config) *cobra.Command {
 func summarize(cmd *cobra.Command, in *input, selected *selection, flags summaryFlags) error {
 	var collected *inspect.Summary
 	var usage *bandwidth.Usage
+	var window *figures.Window
+	if !flags.json {
+		window = newWindow(selected)
+	}
 	var err error
 	if flags.bandwidth {
-		collected, usage, err = collectWithBandwidth(cmd, in, selected)
+		collected, usage, err = collectWithBandwidth(cmd, in, selected, window)
 	} else {
-		collected, err = collect(cmd, in, selected)
+		collected, err = collect(cmd, in, selected, window)
 	}
 	if err != nil {
 		return err
 	}
 	summary := export.Summary{
 		Capture: in.Record(), Connections: collected.Connections, Findings: collected.Findings, LeftOut: collected.LeftOut,
-		Incidents: incident.Find(collected.Connections, collected.Findings), Bandwidth: usage,
+		Incidents: incident.Find(collected.Connections, collected.Findings), Bandwidth: usage, Window: window,
 	}
 	return writeOutput(cmd, "", func(out io.Writer) error {
 		if flags.json {
@@ -81,15 +87,30 @@ func summarize(cmd *cobra.Command, in *input, selected *selection, flags summary
 	})
 }
 
-// collect gathers the selected connections and findings in one pass.
-func collect(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summary, error) {
+// newWindow returns nil if neither --from nor --to is given.
+func newWindow(selected *selection) *figures.Window {
+	if selected.Times == nil {
+		return nil
+	}
+	return figures.NewWindow(*selected.Times)
+}
+
+// collect gathers the selected connections and findings in one pass, and fills the window unless it is nil.
+func collect(cmd *cobra.Command, in *input, selected *selection, window *figures.Window) (*inspect.Summary, error) {
 	if err := selected.forSummary(); err != nil {
 		return nil, err
 	}
 	var summary inspect.Summary
-	err := in.stream(cmd, dissect.Options{Types: inspect.SummaryTypes()}, func(rec record.Record) error {
+	types := inspect.SummaryTypes()
+	if window != nil {
+		types = figures.WindowTypes()
+	}
+	err := in.stream(cmd, dissect.Options{Types: types}, func(rec record.Record) error {
 		selected.see(rec)
-		if !selected.MatchesInSummary(rec) {
+		if window != nil {
+			window.Add(rec)
+		}
+		if !slices.Contains(inspect.SummaryTypes(), rec.RecordType()) || !selected.MatchesInSummary(rec) {
 			return nil
 		}
 		return summary.Add(rec)
@@ -103,7 +124,7 @@ func collect(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summa
 }
 
 // collectWithBandwidth keeps the datagrams, to decode them again field by field.
-func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summary, *bandwidth.Usage, error) {
+func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection, window *figures.Window) (*inspect.Summary, *bandwidth.Usage, error) {
 	if _, err := selected.oneConn("--bandwidth"); err != nil {
 		return nil, nil, err
 	}
@@ -120,8 +141,31 @@ func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection) (*
 	if err := selected.checkAgainst(overview); err != nil {
 		return nil, nil, err
 	}
+	if window != nil {
+		if err := fillWindow(in.context(cmd), window, loaded, overview, summary.Connections); err != nil {
+			return nil, nil, err
+		}
+	}
 	// As in the terminal interface, a limit of 0 is no limit here.
 	times := inspect.OptionalRange(selected.flags.from.Duration, selected.flags.to.Duration)
 	usage, err := bandwidth.Measure(in.context(cmd), loaded, inspect.Selection{Conns: selected.Conns, Times: times})
 	return &summary, usage, err
+}
+
+// fillWindow analyses the connections of a loaded capture again, for their records.
+func fillWindow(ctx context.Context, window *figures.Window, loaded *inspect.Capture, overview *inspect.Overview, connections []*record.Connection) error {
+	for _, f := range overview.Findings {
+		window.Add(f)
+	}
+	types := slices.DeleteFunc(figures.WindowTypes(), func(t record.Type) bool { return t == record.TypeFinding })
+	for _, c := range connections {
+		err := loaded.Analyse(ctx, c.Conn, types, func(rec record.Record) error {
+			window.Add(rec)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

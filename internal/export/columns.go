@@ -1,7 +1,6 @@
 package export
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 
@@ -28,11 +27,13 @@ var gameColumns = []column{
 	connColumn, clientColumn, serverColumn,
 	{"protocol", func(c *record.Connection) string { return c.Protocol }},
 	packetsColumn,
-	{"loss up / down", bothWays(func(t *record.Traffic) string { return figures.DirectionLoss(t).PercentRounded() })},
-	{"round trip", func(c *record.Connection) string { return figures.RoundTripWithJitter(c.RTT) }},
-	{"inputs", func(c *record.Connection) string { return figures.InputsLostAndUnknown(c.Inputs) }},
-	{"verified", func(c *record.Connection) string { return figures.ReplayCoverage(c).PercentRoundedDown() }},
-	{"tamper score", figures.TamperScoreRoundedUp},
+	{"kbit/s up / down", bothWays(figures.Kbit)},
+	{"loss up / down", figures.LossUpAndDown},
+	{"round trip", func(c *record.Connection) string { return figures.RoundTrip(c.RTT) }},
+	{"p95", func(c *record.Connection) string { return figures.RoundTripP95(c.RTT) }},
+	{"inputs lost", figures.InputsLost},
+	{"verified", func(c *record.Connection) string { return figures.ReplayCoverage(c).Verified() }},
+	{"tamper score", figures.TamperScore},
 	{"map", func(c *record.Connection) string { return c.Map }},
 	// A name may have wide characters, which only the last column can take.
 	{"player", func(c *record.Connection) string { return c.Player }},
@@ -42,7 +43,7 @@ var flowColumns = []column{
 	connColumn, clientColumn, serverColumn, packetsColumn,
 	{"packets/s", bothWays(func(t *record.Traffic) string { return nonZero(t.Rate, "%.1f") })},
 	{"likely tick rate", bothWays(func(t *record.Traffic) string { return nonZero(t.LikelyTickRate, "%.0f Hz") })},
-	{"bytes", bothWays(func(t *record.Traffic) string {
+	{"payload bytes", bothWays(func(t *record.Traffic) string {
 		if t.Sizes == nil {
 			return ""
 		}
@@ -57,13 +58,7 @@ var flowColumns = []column{
 }
 
 func bothWays(value func(*record.Traffic) string) func(*record.Connection) string {
-	return func(c *record.Connection) string {
-		up, down := value(&c.C2S), value(&c.S2C)
-		if up == "" && down == "" {
-			return ""
-		}
-		return cmp.Or(up, "-") + " / " + cmp.Or(down, "-")
-	}
+	return func(c *record.Connection) string { return figures.UpAndDown(value(&c.C2S), value(&c.S2C)) }
 }
 
 func nonZero(value float64, format string) string {

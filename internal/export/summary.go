@@ -27,6 +27,8 @@ type Summary struct {
 	LeftOut inspect.Totals
 	// Bandwidth may be nil.
 	Bandwidth *bandwidth.Usage
+	// Window gives the text the figures of a range of time, unless it is nil.
+	Window *figures.Window
 	// MaxRows shortens each list of the text, unless it is 0.
 	MaxRows int
 }
@@ -61,6 +63,9 @@ func appendList[R record.Record](out []byte, name string, records []R) []byte {
 func (s *Summary) WriteText(w io.Writer) error {
 	var games, flows []*record.Connection
 	for _, c := range s.Connections {
+		if s.Window != nil {
+			c = s.Window.Narrow(c)
+		}
 		if c.Protocol == record.UnknownProtocol {
 			flows = append(flows, c)
 		} else {
@@ -71,10 +76,11 @@ func (s *Summary) WriteText(w io.Writer) error {
 	s.writeHeadline(&out, games, flows)
 	if len(games) > 0 {
 		writeTable(&out, "\n", gameColumns, games, s.MaxRows, "connection")
-		writeNotes(&out, games)
+		writeNotes(&out, games, s.MaxRows == 0)
 	}
 	if len(flows) > 0 {
 		writeTable(&out, "\nUnrecognised UDP flows (client to server / server to client)\n", flowColumns, flows, s.MaxRows, "flow")
+		writeNotes(&out, flows, s.MaxRows == 0)
 		out.WriteString("To see a game's ticks, describe its protocol in a page of YAML and pass --protocol game.yaml;\n" +
 			"docs/describe-a-protocol.md shows how.\n")
 	}
@@ -97,7 +103,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 
 func (s *Summary) writeHeadline(out *strings.Builder, games, flows []*record.Connection) {
 	all := s.LeftOut
-	for _, c := range s.Connections {
+	for _, c := range slices.Concat(games, flows) {
 		all.Add(c)
 	}
 	held := []string{words.Count(len(games), "connection")}
@@ -107,7 +113,12 @@ func (s *Summary) writeHeadline(out *strings.Builder, games, flows []*record.Con
 	if s.LeftOut.Flows > 0 {
 		held = append(held, words.Count(s.LeftOut.Flows, "smaller flow"))
 	}
-	fmt.Fprintf(out, "%s: %s, %s in %s\n", words.Printable(s.Capture.Source), words.List(held), words.Count(all.Packets, "packet"), words.Clock(all.EndTime))
+	when := "in " + words.Clock(all.EndTime)
+	if s.Window != nil {
+		from := max(s.Window.Times.From, 0)
+		when = fmt.Sprintf("from %s to %s", words.Clock(from), words.Clock(max(from, min(all.EndTime, s.Window.Times.To))))
+	}
+	fmt.Fprintf(out, "%s: %s, %s %s\n", words.Printable(s.Capture.Source), words.List(held), words.Count(all.Packets, "packet"), when)
 	if len(games) > 0 {
 		fmt.Fprintf(out, "%s; %s\n", CountFindings(s.Findings), Verification(games))
 	}
@@ -121,31 +132,60 @@ func CountFindings(findings []*record.Finding) string {
 
 // Verification says how much replay checked, without which "no desync" means nothing.
 func Verification(connections []*record.Connection) string {
-	coverage := figures.ReplayCoverage(connections...)
-	if coverage.Verified == 0 {
-		return "replay verified no ticks, so desyncs are unknown"
+	return "replay " + figures.ReplayCoverage(connections...).String()
+}
+
+// notesOn returns the remarks on one connection.
+func notesOn(c *record.Connection, everyReason bool) []string {
+	notes := slices.Clone(c.Notes)
+	if c.SameAs != 0 {
+		notes = append(notes, fmt.Sprintf("This is the same traffic as conn %d, seen again as on the other side of a NAT.", c.SameAs))
 	}
-	return fmt.Sprintf("replay verified %d of %s", coverage.Verified, words.Count(coverage.Total, "tick"))
+	if other := c.C2S.Other + c.S2C.Other; other > 0 {
+		notes = append(notes, fmt.Sprintf("The figures leave out %s of other traffic on the game's socket.", words.Count(other, "datagram")))
+	}
+	if c.Protocol == record.UnknownProtocol {
+		return notes
+	}
+	if off := figures.ReplayOff(c); off != "" {
+		notes = append(notes, "Replay "+off+".")
+	}
+	var unexplained []record.Kind
+	for _, shortfall := range figures.Shortfalls(c) {
+		// The reason is worth a line if it explains a figure in the table.
+		explainsFigure := shortfall.Status != record.AnalysisOff || slices.ContainsFunc(shortfall.Kinds, func(kind record.Kind) bool {
+			return kind == record.KindPacketLoss || kind == record.KindDesync || (kind == record.KindInputLost && c.Inputs != nil)
+		})
+		if everyReason || explainsFigure || c.Analyses == nil {
+			notes = append(notes, shortfall.String())
+		} else {
+			unexplained = append(unexplained, shortfall.Kinds...)
+		}
+	}
+	if len(unexplained) > 0 {
+		notes = append(notes, "Not checked for "+words.Join(unexplained)+"; --all says why.")
+	}
+	return notes
 }
 
 // writeNotes gives each remark once, with the connections that it is about.
-func writeNotes(out *strings.Builder, games []*record.Connection) {
+func writeNotes(out *strings.Builder, connections []*record.Connection, all bool) {
 	const maxNotes, maxNamed = 12, 6
 	var notes []string
 	about := map[string][]int{}
-	for _, c := range games {
-		own := slices.Clone(c.Notes)
-		if note := figures.ReplayOffNote(c); note != "" {
-			own = append(own, note)
-		}
-		for _, note := range own {
+	for _, c := range connections {
+		for _, note := range notesOn(c, all) {
 			if about[note] == nil {
 				notes = append(notes, note)
 			}
 			about[note] = append(about[note], c.Conn)
 		}
 	}
-	for _, note := range notes[:min(len(notes), maxNotes)] {
+	shown := notes
+	if !all {
+		shown = notes[:min(len(notes), maxNotes)]
+	}
+	for _, note := range shown {
 		conns := about[note]
 		which := words.Count(len(conns), "connection")
 		slices.Sort(conns)
@@ -154,6 +194,7 @@ func writeNotes(out *strings.Builder, games []*record.Connection) {
 		}
 		fmt.Fprintf(out, "%s: %s\n", which, words.Printable(note))
 	}
+	writeLeftOut(out, len(notes)-len(shown), "note")
 }
 
 // WriteFindings lists findings for a person, at most maxRows unless that is 0.

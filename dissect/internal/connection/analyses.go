@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/shots"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -115,8 +116,11 @@ func (c *Connection) judgeAnalyses(rec *record.Connection) []record.Analysis {
 	decoded := c.decodingCoverage(rec)
 	judged := make([]record.Analysis, len(analyses))
 	for i, analysis := range analyses {
-		// No analysis sees more than was decoded.
-		covered := worst(decoded, analysis.judge(c, rec))
+		// No analysis sees more than was decoded. If that is little, it is also the cause of whatever else is lacking.
+		covered := decoded
+		if (record.Analysis{Status: decoded.status}).Conclusive() {
+			covered = worst(decoded, analysis.judge(c, rec))
+		}
 		judged[i] = record.Analysis{Name: analysis.name, Kinds: slices.Clone(analysis.kinds), Status: covered.status, Reason: covered.reason}
 	}
 	return judged
@@ -265,4 +269,18 @@ func (c *Connection) coverCoverage(*record.Connection) coverage {
 		needs(c.evidence.predictions, noPredictions),
 		needs(c.lastSettings != nil && c.lastSettings.TickRate > 0, "the capture lacks the game's settings"),
 	)
+}
+
+// JudgeCover completes a connection's analyses with what only the stage that
+// sees all connections knows: whether the capture has the shots that hit its player.
+func JudgeCover(rec *record.Connection, hits shots.Hits) {
+	i := slices.IndexFunc(rec.Analyses, func(a record.Analysis) bool { return slices.Contains(a.Kinds, record.KindHitBehindCover) })
+	if i < 0 || hits.Total == 0 {
+		return
+	}
+	analysis := &rec.Analyses[i]
+	reason := fmt.Sprintf("the capture lacks the shooter's side of %d of %s", hits.Total-hits.Checked, words.Count(hits.Total, "hit"))
+	covered := worst(coverage{analysis.Status, analysis.Reason}, share(hits.Checked, hits.Total, reason))
+	analysis.Status = covered.status
+	analysis.Reason = covered.reason
 }

@@ -37,6 +37,30 @@ type Cover struct {
 	fired map[shotKey]firedShot
 	// order has the keys of fired, oldest first.
 	order deque.Deque[shotKey]
+	// hits counts those on each open connection's player.
+	hits map[int]Hits
+}
+
+// Hits counts the hits on a player. Only those whose shot is in the capture are Checked.
+type Hits struct{ Checked, Total int64 }
+
+// TakeHits returns the hits of a connection that has ended, and forgets them.
+func (c *Cover) TakeHits(conn int) Hits {
+	hits := c.hits[conn]
+	delete(c.hits, conn)
+	return hits
+}
+
+func (c *Cover) countHit(conn int, checked bool) {
+	if c.hits == nil {
+		c.hits = map[int]Hits{}
+	}
+	hits := c.hits[conn]
+	hits.Total++
+	if checked {
+		hits.Checked++
+	}
+	c.hits[conn] = hits
 }
 
 // Add takes the next fact, and returns the finding that it completes, or nil.
@@ -49,6 +73,7 @@ func (c *Cover) Add(fact *ledger.Fact) *ledger.Finding {
 	}
 	shot, found := c.fired[key]
 	sameShot := found && (fact.At.Time-shot.at.Time).Abs() <= verdictWait
+	c.countHit(fact.From.Conn, sameShot)
 	if !sameShot || !fact.Hit.Hidden(shot.eye) {
 		return nil
 	}

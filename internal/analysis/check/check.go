@@ -2,9 +2,11 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/inspect"
 )
 
@@ -32,6 +34,18 @@ func (r Rule) failsOn(kind record.Kind) bool {
 	return kind == record.Kind(r)
 }
 
+// Gate is what a capture must pass.
+type Gate struct {
+	Rules []Rule
+	// Simulated says that the user gave a simulation, and SimulationBroke that it stopped working.
+	Simulated, SimulationBroke bool
+}
+
+// FailsOn reports whether a finding of this kind fails a capture.
+func (g Gate) FailsOn(kind record.Kind) bool {
+	return slices.ContainsFunc(g.Rules, func(r Rule) bool { return r.failsOn(kind) })
+}
+
 // Verdict is the outcome of a check. All but Passed and Failed say why the
 // capture could not be checked.
 type Verdict uint8
@@ -40,12 +54,14 @@ type Verdict uint8
 const (
 	Passed Verdict = iota
 	Failed
-	// NoGameTraffic means that no packet of a game was decoded.
+	// NoGameTraffic means that no packet is of a known game.
 	NoGameTraffic
 	// SimulationBroke means that the simulation stopped working on the way.
 	SimulationBroke
-	// NothingVerified means that a rule names desyncs, but replay verified no tick.
-	NothingVerified
+	// Unreadable means that most of the game's packets were cut short or not decoded.
+	Unreadable
+	// NotAnalysed means that an analysis which the gate asks for did not run.
+	NotAnalysed
 )
 
 // Result is a verdict, and what it rests on.
@@ -53,35 +69,97 @@ type Result struct {
 	Verdict Verdict
 	// Failing are the findings that a rule names.
 	Failing []*record.Finding
-	// Games are the connections of which some packet was decoded.
+	// Games are the connections of a known protocol.
 	Games []*record.Connection
+	// Lacks says what stood in the way, for Unreadable and NotAnalysed.
+	Lacks []Lack
 }
 
-// Judge checks a capture's summary. A failing finding always counts, but a
-// capture passes only if it could have shown one.
-func Judge(summary *inspect.Summary, rules []Rule, simulationBroke bool) Result {
-	result := Result{Games: slices.DeleteFunc(inspect.Recognised(summary.Connections), nothingDecoded)}
+// Lack is a kind of finding that some connections were not checked for.
+type Lack struct {
+	Kind  record.Kind
+	Conns []int
+	// Reason is that of the first connection.
+	Reason string
+}
+
+// Judge checks a capture's summary. A failing finding counts however little was
+// checked, unless the simulation broke, but a capture passes only if it could
+// have shown one. A severity asks for whichever analyses the game allows, and a
+// kind asks for its analysis on every connection.
+func Judge(summary *inspect.Summary, gate Gate) Result {
+	result := Result{Games: slices.DeleteFunc(inspect.Recognised(summary.Connections), func(c *record.Connection) bool { return c.Packets == 0 })}
 	for _, f := range summary.Findings {
-		if slices.ContainsFunc(rules, func(r Rule) bool { return r.failsOn(f.Kind) }) {
+		if gate.FailsOn(f.Kind) {
 			result.Failing = append(result.Failing, f)
 		}
 	}
-	needsReplay := slices.Contains(rules, Rule(record.KindDesync))
-	verified := slices.ContainsFunc(result.Games, func(c *record.Connection) bool { return c.VerifiedTicks > 0 })
 	switch {
+	case gate.SimulationBroke:
+		result.Verdict = SimulationBroke
 	case len(result.Failing) > 0:
 		result.Verdict = Failed
 	case len(result.Games) == 0:
 		result.Verdict = NoGameTraffic
-	case simulationBroke:
-		result.Verdict = SimulationBroke
-	case needsReplay && !verified:
-		result.Verdict = NothingVerified
+	case mostlyUnreadable(result.Games):
+		result.Verdict = Unreadable
+		result.Lacks = []Lack{lackOf(record.KindMalformed, result.Games)}
+	default:
+		result.Lacks = gate.lacks(result.Games)
+		if len(result.Lacks) > 0 {
+			result.Verdict = NotAnalysed
+		}
 	}
 	return result
 }
 
-func nothingDecoded(c *record.Connection) bool {
-	unread := c.C2S.Truncated + c.S2C.Truncated + c.C2S.Malformed + c.S2C.Malformed
-	return unread == c.Packets
+func mostlyUnreadable(games []*record.Connection) bool {
+	var unreadable, all int64
+	for _, c := range games {
+		all += c.Packets
+		if !figures.Readable(c) {
+			unreadable += c.Packets
+		}
+	}
+	return 2*unreadable > all
+}
+
+func (g Gate) lacks(games []*record.Connection) (lacks []Lack) {
+	lasting := slices.DeleteFunc(slices.Clone(games), brief)
+	for _, kind := range record.Kinds() {
+		named := slices.Contains(g.Rules, Rule(kind))
+		simulated := g.Simulated && kind == record.KindDesync && g.FailsOn(kind)
+		if !named && !simulated {
+			continue
+		}
+		lack := lackOf(kind, games)
+		if len(lack.Conns) < len(games) {
+			if !named {
+				continue
+			}
+			lack = lackOf(kind, lasting)
+		}
+		if len(lack.Conns) > 0 {
+			lacks = append(lacks, lack)
+		}
+	}
+	return lacks
+}
+
+// brief reports whether a connection is too short to analyse, as a status query
+// is, or a player who joins as the capture ends.
+func brief(c *record.Connection) bool {
+	const seconds, packets = 2, 30
+	return c.EndTime-c.Time < seconds || c.Packets < packets
+}
+
+func lackOf(kind record.Kind, games []*record.Connection) Lack {
+	lack := Lack{Kind: kind}
+	for _, c := range games {
+		if analysis := c.AnalysisOf(kind); !analysis.Conclusive() {
+			lack.Conns = append(lack.Conns, c.Conn)
+			lack.Reason = cmp.Or(lack.Reason, analysis.Reason)
+		}
+	}
+	return lack
 }

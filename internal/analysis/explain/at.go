@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/fates"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -167,16 +168,31 @@ func (t *telling) play(within inspect.TimeRange) {
 		t.add(Observed, worst.Time, []int64{worst.Frame}, "The client was corrected by up to %s, at input %d, because of an event that it had not yet seen.",
 			t.length(*worst.Correction), worst.Tick)
 	}
-	verified, unverified := withStatus(replays, record.ReplayVerified), withStatus(replays, record.ReplayUnverified)
+	unverified := withStatus(replays, record.ReplayUnverified)
+	coverage := figures.Coverage{
+		Checked: int64(len(replays) - len(unverified)), Differing: int64(len(withStatus(replays, record.ReplayDesync))), Total: int64(len(replays)),
+	}
 	switch {
-	case len(verified) == 0 && t.connection != nil && t.connection.ReplayOff != "":
+	case coverage.Checked == 0 && t.connection != nil && t.connection.ReplayOff != "":
 		t.remark(Observed, nil, "Replay verified none of this, so a desync would go unnoticed: %s.", t.connection.ReplayOff)
 	case len(replays) == 0:
 		t.remark(Observed, nil, "Replay verified none of this, so a desync would go unnoticed.")
 	case len(unverified) > 0:
-		t.remark(Observed, ends(replays), "Replay verified %d of %s against the server. From tick %d it could not: %s.",
-			len(verified), words.Count(len(replays), "tick"), unverified[0].Tick, unverified[0].Reason)
+		t.remark(Observed, ends(replays), "Replay %s. From tick %d it could not check: %s.", coverage, unverified[0].Tick, unverified[0].Reason)
 	default:
-		t.remark(Observed, ends(replays), "Replay verified %d of %s against the server.", len(verified), words.Count(len(replays), "tick"))
+		t.remark(Observed, ends(replays), "Replay %s.", coverage)
+	}
+	t.unchecked()
+}
+
+// unchecked names the kinds of finding whose absence means nothing.
+func (t *telling) unchecked() {
+	if t.connection == nil {
+		return
+	}
+	// The remark on replay has covered desyncs.
+	kinds := slices.DeleteFunc(figures.Unchecked(t.connection), func(kind record.Kind) bool { return kind == record.KindDesync })
+	if len(kinds) > 0 {
+		t.remark(Observed, nil, "The capture cannot rule out %s on this connection.", words.List(words.Strings(kinds...)))
 	}
 }

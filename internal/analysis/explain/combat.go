@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -60,7 +61,8 @@ func (t *telling) hitBehindCover() {
 		t.shot(fmt.Sprintf("Connection %d", shot.Conn), shot)
 	}
 	if shooter, victim := t.other.connection, t.connection; shooter != nil && victim != nil && shooter.RTT != nil && victim.RTT != nil {
-		t.remark(Observed, nil, "The mean round trip is %.0f ms for the shooter and %.0f ms for the victim.", shooter.RTT.Mean, victim.RTT.Mean)
+		t.remark(Observed, nil, "The mean round trip is %s for the shooter and %s for the victim.",
+			figures.RoundTrip(shooter.RTT), figures.RoundTrip(victim.RTT))
 	}
 }
 

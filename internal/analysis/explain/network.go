@@ -6,6 +6,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/fates"
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -179,8 +180,8 @@ func (t *telling) network(within inspect.TimeRange) {
 		return
 	}
 	roundTrip := ""
-	if len(roundTrips) > 0 {
-		roundTrip = " The round trip was " + words.Range(int64(slices.Min(roundTrips)+0.5), int64(slices.Max(roundTrips)+0.5)) + " ms."
+	if len(roundTrips) > 0 && t.connection != nil && t.connection.RTT != nil {
+		roundTrip = " The round trip was " + figures.RoundTripRange(t.connection.RTT, slices.Min(roundTrips), slices.Max(roundTrips)) + "."
 	}
 	t.remark(Observed, []int64{slices.Min(frames), slices.Max(frames)}, "From %s to %s %s.%s", from, to, words.List(texts), roundTrip)
 }

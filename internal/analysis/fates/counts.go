@@ -40,13 +40,17 @@ func InputsInProse(inputs []*record.Input) string {
 // PacketTrouble counts what went wrong in one direction, or is "" if nothing
 // did. Like the loss figure, it counts a missing packet as lost.
 func PacketTrouble(t *record.Traffic) string {
-	return strings.Join(words.NonZero(
-		words.Tally{N: figures.DirectionLoss(t).Lost, What: "lost"},
+	var lost []string
+	if count := figures.LossCount(t); count != "" {
+		lost = append(lost, count)
+	}
+	return strings.Join(append(lost, words.NonZero(
 		words.Tally{N: t.Reordered, What: "reordered"},
 		words.Tally{N: t.Duplicates, What: "seen twice"},
 		words.Tally{N: t.Malformed, What: "malformed"},
 		words.Tally{N: t.Truncated, What: "truncated"},
-	), ", ")
+		words.Tally{N: t.Other, What: "more not the game's"},
+	)...), ", ")
 }
 
 // PacketsInProse counts packets for an explanation. Unlike [PacketTrouble], it

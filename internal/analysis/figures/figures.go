@@ -1,22 +1,39 @@
 // Package figures works out a connection's headline figures and puts them into
 // words: loss, round trip, the share that replay verified, and their bounds.
-//
-// The terminal interface and the text summary both take them from here. Where
-// the two show a figure differently, both forms stand side by side.
+// Each figure has one form, which every view takes from here.
 package figures
 
-import "github.com/tickscope/tickscope/dissect/record"
+import (
+	"cmp"
+	"fmt"
 
-// manyUnknown reports whether more fates are unknown than the few at the end of
-// any capture, so that a count of losses is only a lower bound.
-func manyUnknown(unknown, total int64) bool { return unknown*20 > total }
+	"github.com/tickscope/tickscope/dissect/record"
+)
 
-// atLeast marks a figure that is a lower bound.
-func atLeast(figure string, lowerBound bool) string {
-	if figure != "" && lowerBound {
-		return "≥" + figure
+// CannotTell stands for a figure that the capture does not give.
+const CannotTell = "cannot tell"
+
+// These go before a figure that is a bound or an estimate.
+const (
+	atLeast = "≥"
+	atMost  = "≤"
+	about   = "~"
+)
+
+// UpAndDown joins a figure's two directions, or is "" if both are.
+func UpAndDown(up, down string) string {
+	if up == "" && down == "" {
+		return ""
 	}
-	return figure
+	return cmp.Or(up, "-") + " / " + cmp.Or(down, "-")
+}
+
+// Kbit returns a direction's kilobits a second on the wire, or "" if it has no rate.
+func Kbit(t *record.Traffic) string {
+	if t.KbitPerSecond == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.1f", t.KbitPerSecond)
 }
 
 // CountSeverities counts the errors and the warnings among findings.

@@ -1,8 +1,6 @@
 package figures
 
 import (
-	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
@@ -13,124 +11,80 @@ func packets(counts record.PacketCounts) record.Traffic {
 	return record.Traffic{Packets: counts.Delivered + counts.LostAfter + counts.Unknown, Fates: &counts}
 }
 
-func expect(t *testing.T, name string, got, want []string) {
-	t.Helper()
-	if !slices.Equal(got, want) {
-		t.Errorf("%s: got %q, want %q", name, got, want)
-	}
-}
-
-func TestDirectionLoss(t *testing.T) {
-	for _, test := range []struct {
-		name             string
-		traffic          record.Traffic
-		percent, rounded string
+func TestLoss(t *testing.T) {
+	for name, test := range map[string]struct {
+		traffic record.Traffic
+		want    string
 	}{
-		{"nothing numbered", record.Traffic{Packets: 9}, "", ""},
-		{"no loss", packets(record.PacketCounts{Delivered: 100}), "0%", "0.0%"},
-		{"one in very many", packets(record.PacketCounts{Delivered: 9999, LostAfter: 1}), "<0.1%", "0.0%"},
-		{"every kind of loss", packets(record.PacketCounts{Delivered: 90, Uncaptured: 4, LostAfter: 1, LostBefore: 2, Missing: 3}), "6.0%", "6.0%"},
-		{"5% unknown", packets(record.PacketCounts{Delivered: 94, LostAfter: 1, Unknown: 5}), "1.0%", "1.0%"},
-		{"6% unknown", packets(record.PacketCounts{Delivered: 93, LostAfter: 1, Unknown: 6}), "≥1.0%", "≥1.0%"},
-		{"numbered messages", record.Traffic{Packets: 3, Messages: record.MessageCounts{Captured: 3, Missing: 1}}, "≥25.0%", "≥25.0%"},
+		"nothing sent":       {record.Traffic{}, ""},
+		"nothing numbered":   {record.Traffic{Packets: 9}, CannotTell},
+		"no loss":            {packets(record.PacketCounts{Delivered: 100}), "0%"},
+		"one in very many":   {packets(record.PacketCounts{Delivered: 9999, LostAfter: 1}), "<0.1%"},
+		"every kind of loss": {packets(record.PacketCounts{Delivered: 90, Uncaptured: 4, LostAfter: 1, LostBefore: 2, Missing: 3}), "6.0%"},
+		"many unknown":       {packets(record.PacketCounts{Delivered: 93, LostAfter: 1, Unknown: 6}), "≥1.0%"},
+		"a bound of nothing": {packets(record.PacketCounts{Delivered: 50, Unknown: 50}), CannotTell},
 	} {
-		loss := DirectionLoss(&test.traffic)
-		expect(t, test.name, []string{loss.Percent(), loss.PercentRounded()}, []string{test.percent, test.rounded})
-		if share, known := test.traffic.Loss(); share != loss.Share() || known != (loss.Sent > 0) {
-			t.Errorf("%s: the record's own share is %v, not %v", test.name, share, loss.Share())
+		if got := Loss(&test.traffic); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
-}
-
-func TestConnectionLoss(t *testing.T) {
-	lossy := packets(record.PacketCounts{Delivered: 90, LostAfter: 10})
-	for _, test := range []struct {
-		name string
-		s2c  record.Traffic
-		want Loss
-	}{
-		{"both directions are pooled", packets(record.PacketCounts{Delivered: 300}), Loss{10, 400, false}},
-		{"one bound makes the sum a bound", packets(record.PacketCounts{Unknown: 100}), Loss{10, 200, true}},
-		{"so do packets without numbers", record.Traffic{Packets: 1}, Loss{10, 100, true}},
-		{"a silent direction hides nothing", record.Traffic{}, Loss{10, 100, false}},
-	} {
-		if got := ConnectionLoss(&record.Connection{C2S: lossy, S2C: test.s2c}); got != test.want {
-			t.Errorf("%s: got %+v, want %+v", test.name, got, test.want)
-		}
+	c := &record.Connection{C2S: packets(record.PacketCounts{Delivered: 95, LostAfter: 5}), S2C: packets(record.PacketCounts{Delivered: 50})}
+	if got := LossUpAndDown(c); got != "5.0% / 0%" || WorstLoss(c) != 0.05 {
+		t.Errorf("the directions are not kept apart: %q, %v", got, WorstLoss(c))
 	}
 }
 
 func TestInputsLost(t *testing.T) {
-	for _, test := range []struct {
-		name   string
-		inputs *record.InputCounts
-		want   []string
-	}{
-		{"no inputs", nil, []string{"", "", ""}},
-		{"all known", &record.InputCounts{Delivered: 97, Lost: 3}, []string{"3/100", "lost 3 of 100 inputs", "100, 3 lost"}},
-		{"a few unknown", &record.InputCounts{Delivered: 95, Lost: 3, Unknown: 2}, []string{"3/100", "lost 3 of 100 inputs", "100, 3 lost, 2 unknown"}},
-		{"many unknown", &record.InputCounts{Arrived: 60, Unknown: 40}, []string{"≥0/100", "inputs 0 lost, 40 unknown", "100, 0 lost, 40 unknown"}},
+	for want, inputs := range map[string]*record.InputCounts{
+		"":         nil,
+		"3/100":    {Delivered: 95, Lost: 3, Unknown: 2},
+		"≥3/100":   {Arrived: 60, Lost: 3, Unknown: 37},
+		CannotTell: {Arrived: 60, Unknown: 40},
 	} {
-		expect(t, test.name, []string{InputsLost(test.inputs), InputsLostInWords(test.inputs), InputsLostAndUnknown(test.inputs)}, test.want)
+		if got := InputsLost(&record.Connection{Inputs: inputs}); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
 func TestRoundTrip(t *testing.T) {
-	exact := record.RoundTrip{Mean: 48.6, Min: 40, Max: 70, Jitter: 3.2}
-	withWait := exact
-	withWait.IncludesWait = true
-	const ranged = "48.6 ms, from 40.0 to 70.0, jitter 3.2"
-	for _, test := range []struct {
-		name string
-		rtt  *record.RoundTrip
-		want []string
-	}{
-		{"not measured", nil, []string{"", "", ""}},
-		{"exact", &exact, []string{"49 ms", "49 ±3 ms", ranged}},
-		{"with the wait to ack", &withWait, []string{"≤49 ms", "≤49 ±3 ms", ranged}},
+	for want, rtt := range map[string]*record.RoundTrip{
+		"":          nil,
+		"49 ±3 ms":  {Mean: 48.6, Jitter: 3.2},
+		"≤49 ±3 ms": {Mean: 48.6, Jitter: 3.2, IncludesWait: true},
+		"~47 ms":    {Mean: 51, Jitter: 3.2, Resolution: 15.6},
 	} {
-		expect(t, test.name, []string{RoundTrip(test.rtt), RoundTripWithJitter(test.rtt), RoundTripWithRange(test.rtt)}, test.want)
+		if got := RoundTrip(rtt); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
 func TestReplayCoverage(t *testing.T) {
 	for _, test := range []struct {
-		name        string
-		connections []*record.Connection
-		want        []string
+		c               record.Connection
+		share, sentence string
 	}{
-		{"no ticks", []*record.Connection{{}}, []string{"", ""}},
-		{"all", []*record.Connection{{VerifiedTicks: 10}}, []string{"100%", "100%"}},
-		{"all but one", []*record.Connection{{VerifiedTicks: 9999, UnverifiedTicks: 1}}, []string{"99.9%", "99%"}},
-		{"only one", []*record.Connection{{VerifiedTicks: 1, UnverifiedTicks: 9999}}, []string{"<0.1%", "0%"}},
-		{"two connections", []*record.Connection{{VerifiedTicks: 2}, {UnverifiedTicks: 1}}, []string{"66.7%", "66%"}},
+		{record.Connection{}, "", "verified no ticks, so desyncs are unknown"},
+		{record.Connection{VerifiedTicks: 9999, UnverifiedTicks: 1}, "99.9%", "verified 9999 of 10000 ticks"},
+		{record.Connection{VerifiedTicks: 100, DesyncTicks: 10}, "90.0%", "checked 100 of 100 ticks: 90 agree, 10 differ"},
+		// A record of the first release does not say how many differ.
+		{record.Connection{VerifiedTicks: 100, Errors: 1}, "≤100%", "checked 100 of 100 ticks"},
 	} {
-		coverage := ReplayCoverage(test.connections...)
-		expect(t, test.name, []string{coverage.Percent(), coverage.PercentRoundedDown()}, test.want)
+		if got := ReplayCoverage(&test.c); got.Verified() != test.share || got.String() != test.sentence {
+			t.Errorf("got %q and %q, want %q and %q", got.Verified(), got, test.share, test.sentence)
+		}
 	}
 }
 
-func TestReplayOff(t *testing.T) {
-	for _, test := range []struct {
-		name string
-		c    record.Connection
-		want []string
-	}{
-		{"on", record.Connection{}, []string{"", ""}},
-		{"never ran", record.Connection{ReplayOff: "no rules"}, []string{"unavailable: no rules", "Replay is unavailable: no rules."}},
-		{"stopped", record.Connection{ReplayOff: "it ended.", VerifiedTicks: 5}, []string{"stopped: it ended.", "Replay is unavailable: it ended."}},
-	} {
-		expect(t, test.name, []string{ReplayOff(&test.c), ReplayOffNote(&test.c)}, test.want)
+func TestALongWindowKeepsBoundedRoundTrips(t *testing.T) {
+	var all samples
+	for i := range 10 * maxSamples {
+		all.add(float64(i), float64(50+i%7))
 	}
-}
-
-func TestTamperScore(t *testing.T) {
-	c := &record.Connection{}
-	expect(t, "unchecked", []string{TamperScore(c), TamperScoreRoundedUp(c)}, []string{"", ""})
-	c.TamperScore = new(2.14)
-	expect(t, "checked", []string{TamperScore(c), TamperScoreRoundedUp(c)}, []string{
-		fmt.Sprint("the score reached 2.1; the threshold is ", record.TamperThreshold), fmt.Sprint("3 of ", record.TamperThreshold),
-	})
+	if rtt := all.record(&record.RoundTrip{}, nil); len(all.kept) >= maxSamples || RoundTrip(rtt) != "53 ±2 ms" {
+		t.Errorf("%d samples give %s", len(all.kept), RoundTrip(rtt))
+	}
 }
 
 func TestCountSeverities(t *testing.T) {

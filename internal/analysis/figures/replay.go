@@ -9,68 +9,73 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
-// Coverage is how many of the ticks that the server applied replay has verified.
+// Coverage counts the ticks that the server applied. Replay has checked some,
+// and those of them that do not differ from the server's state are verified.
 type Coverage struct {
-	Verified, Total int64
+	Checked, Differing, Total int64
+	// mayDiffer says that a stored record has errors, but does not count the ticks that differ.
+	mayDiffer bool
 }
 
 // ReplayCoverage adds up the ticks of some connections.
 func ReplayCoverage(connections ...*record.Connection) Coverage {
 	var sum Coverage
 	for _, c := range connections {
-		sum.Verified += c.VerifiedTicks
+		sum.Checked += c.VerifiedTicks
+		sum.Differing += c.DesyncTicks
 		sum.Total += c.VerifiedTicks + c.UnverifiedTicks
+		if c.Analyses == nil && c.Errors > 0 && c.DesyncTicks == 0 {
+			sum.mayDiffer = true
+		}
 	}
 	return sum
 }
 
-// Percent returns the like of "99.7%", or "" if there are no ticks.
-func (c Coverage) Percent() string { return words.Percent(c.Verified, c.Total) }
-
-// PercentRoundedDown is the summary's form of [Coverage.Percent]: "99%".
-// Rounding down keeps 100% for every tick.
-func (c Coverage) PercentRoundedDown() string {
-	if c.Total == 0 {
-		return ""
+// Verified returns the share of ticks that agree with the server, such as
+// "99.7%", or "" if there are no ticks.
+func (c Coverage) Verified() string {
+	share := words.Percent(c.Checked-c.Differing, c.Total)
+	if c.mayDiffer && c.Checked > 0 {
+		return atMost + share
 	}
-	return fmt.Sprintf("%d%%", 100*c.Verified/c.Total)
+	return share
 }
 
-// ReplayUnavailable reports whether replay was off before it verified any tick.
+// String continues a sentence that starts with "replay".
+func (c Coverage) String() string {
+	ticks := fmt.Sprintf("%d of %s", c.Checked, words.Count(c.Total, "tick"))
+	switch {
+	case c.Checked == 0:
+		return "verified no ticks, so desyncs are unknown"
+	case c.Differing > 0:
+		agreeing := c.Checked - c.Differing
+		return fmt.Sprintf("checked %s: %d %s, %d %s", ticks,
+			agreeing, words.Plural(agreeing, "agrees", "agree"), c.Differing, words.Plural(c.Differing, "differs", "differ"))
+	case c.mayDiffer:
+		return "checked " + ticks
+	}
+	return "verified " + ticks
+}
+
+// ReplayUnavailable reports whether replay was off before it checked any tick.
 func ReplayUnavailable(c *record.Connection) bool { return c.ReplayOff != "" && c.VerifiedTicks == 0 }
 
-// ReplayOff says why replay is "unavailable", or has "stopped" after verifying
-// some ticks. It is "" if replay is on.
+// ReplayOff continues a sentence that starts with "replay", with why it never
+// ran or has stopped. It is "" if replay is on.
 func ReplayOff(c *record.Connection) string {
+	reason := strings.TrimSuffix(c.ReplayOff, ".")
 	switch {
-	case c.ReplayOff == "":
+	case reason == "":
 		return ""
 	case ReplayUnavailable(c):
-		return "unavailable: " + c.ReplayOff
+		return "is unavailable: " + reason
 	}
-	return "stopped: " + c.ReplayOff
+	return "stopped: " + reason
 }
 
-// ReplayOffNote is the summary's form of [ReplayOff]. It calls a replay that
-// has stopped unavailable too.
-func ReplayOffNote(c *record.Connection) string {
-	if c.ReplayOff == "" {
-		return ""
-	}
-	return "Replay is unavailable: " + strings.TrimSuffix(c.ReplayOff, ".") + "."
-}
-
-// TamperScore gives a connection's highest score to one decimal, or "" if no
-// claim was checked.
+// TamperScore returns a connection's highest score and the threshold, or "" if
+// no claim was checked. Rounding up keeps 0 for a client that failed no check.
 func TamperScore(c *record.Connection) string {
-	if c.TamperScore == nil {
-		return ""
-	}
-	return fmt.Sprintf("the score reached %.1f; the threshold is %d", *c.TamperScore, record.TamperThreshold)
-}
-
-// TamperScoreRoundedUp is the summary's form of [TamperScore].
-func TamperScoreRoundedUp(c *record.Connection) string {
 	if c.TamperScore == nil {
 		return ""
 	}

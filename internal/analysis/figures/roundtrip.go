@@ -2,38 +2,55 @@ package figures
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/tickscope/tickscope/dissect/record"
 )
 
-// RoundTrip returns the mean as "149 ms", or "" if there is none. A mean that
-// includes each end's wait to ack is an upper bound, and starts with "≤".
+// RoundTrip returns the mean and the jitter as "149 ±12 ms", or "" if there are
+// none. It leaves out a jitter that the capture's timestamps are too coarse to show.
 func RoundTrip(rtt *record.RoundTrip) string {
-	if rtt == nil {
+	switch {
+	case rtt == nil:
 		return ""
+	case rtt.Resolution > 0:
+		return RoundTripTime(rtt, rtt.Mean)
 	}
-	return fmt.Sprintf("%s%.0f ms", upperBoundMark(rtt), rtt.Mean)
+	return fmt.Sprintf("%s%.0f ±%.0f ms", roundTripMark(rtt), rtt.Mean, rtt.Jitter)
 }
 
-// RoundTripWithJitter is the summary's form of [RoundTrip]: "149 ±12 ms".
-func RoundTripWithJitter(rtt *record.RoundTrip) string {
-	if rtt == nil {
-		return ""
+// RoundTripTime returns one of a connection's round trips as "149 ms", no finer
+// than the capture's timestamps. rtt may be nil.
+func RoundTripTime(rtt *record.RoundTrip, milliseconds float64) string {
+	if rtt != nil && rtt.Resolution > 0 {
+		milliseconds = max(math.Round(milliseconds/rtt.Resolution), 1) * rtt.Resolution
 	}
-	return fmt.Sprintf("%s%.0f ±%.0f ms", upperBoundMark(rtt), rtt.Mean, rtt.Jitter)
+	return fmt.Sprintf("%s%.0f ms", roundTripMark(rtt), milliseconds)
 }
 
-// RoundTripWithRange adds the least and the greatest. It marks no upper bound.
-func RoundTripWithRange(rtt *record.RoundTrip) string {
-	if rtt == nil {
-		return ""
+// RoundTripRange returns the like of "40 ms to 70 ms", or one time if the two look the same.
+func RoundTripRange(rtt *record.RoundTrip, least, most float64) string {
+	from, to := RoundTripTime(rtt, least), RoundTripTime(rtt, most)
+	if from == to {
+		return from
 	}
-	return fmt.Sprintf("%.1f ms, from %.1f to %.1f, jitter %.1f", rtt.Mean, rtt.Min, rtt.Max, rtt.Jitter)
+	return from + " to " + to
 }
 
-func upperBoundMark(rtt *record.RoundTrip) string {
-	if rtt.IncludesWait {
-		return "≤"
+// RoundTripP95 returns what 95% of the round trips stay within, or "" if that is not known.
+func RoundTripP95(rtt *record.RoundTrip) string {
+	if rtt == nil || rtt.P95 == 0 {
+		return ""
 	}
-	return ""
+	return RoundTripTime(rtt, rtt.P95)
+}
+
+func roundTripMark(rtt *record.RoundTrip) (marks string) {
+	if rtt != nil && rtt.IncludesWait {
+		marks = atMost
+	}
+	if rtt != nil && rtt.Resolution > 0 {
+		marks += about
+	}
+	return marks
 }

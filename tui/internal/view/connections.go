@@ -36,7 +36,7 @@ var connectionOrders = []struct {
 	measure func(*record.Connection) float64
 }{
 	{"worst first", func(*record.Connection) float64 { return 0 }},
-	{"by loss", func(c *record.Connection) float64 { return figures.ConnectionLoss(c).Share() }},
+	{"by loss", figures.WorstLoss},
 	{"by round trip", func(c *record.Connection) float64 { return cmp.Or(c.RTT, &record.RoundTrip{}).Mean }},
 	{"by bytes", func(c *record.Connection) float64 { return float64(c.Bytes) }},
 	{"by number", func(c *record.Connection) float64 { return -float64(c.Conn) }},

@@ -17,6 +17,7 @@ type connectionColumn = widget.Column[*record.Connection]
 // connectionWidths is the longest text of each column, among the first rows.
 type connectionWidths struct {
 	number, address, player, protocol, level int
+	roundTrip, loss, inputs                  int
 	hasGames                                 bool
 }
 
@@ -29,6 +30,9 @@ func measureConnections(rows []*record.Connection) connectionWidths {
 		w.player = max(w.player, screen.Width(c.Player))
 		w.protocol = max(w.protocol, screen.Width(c.Protocol))
 		w.level = max(w.level, screen.Width(c.Map))
+		w.roundTrip = max(w.roundTrip, roundTripCell(c).Width())
+		w.loss = max(w.loss, lossCell(c).Width())
+		w.inputs = max(w.inputs, inputsCell(c).Width())
 		w.hasGames = w.hasGames || c.Protocol != record.UnknownProtocol
 	}
 	return w
@@ -51,8 +55,8 @@ func connectionColumns(survey *session.Survey, rows []*record.Connection) []conn
 		Cell: func(c row) screen.Line { return screen.Plain.Line(c.Protocol) }}
 	packets := connectionColumn{Title: "packets", Width: 7, Flush: true,
 		Cell: func(c row) screen.Line { return screen.Plain.Linef("%d", c.Packets) }}
-	bytes := connectionColumn{Title: "bytes", Width: 8, Flush: true, Optional: 6,
-		Cell: func(c row) screen.Line { return screen.Plain.Line(words.Bytes(c.Bytes)) }}
+	bytes := connectionColumn{Title: "wire bytes", Width: 10, Flush: true, Optional: 6,
+		Cell: func(c row) screen.Line { return screen.Plain.Line(words.Bytes(c.C2S.WireBytes + c.S2C.WireBytes)) }}
 	verdict := connectionColumn{Title: "pace", Width: 21, Grows: true,
 		Cell: func(c row) screen.Line { return verdictCell(c, survey.ByConn[c.Conn]) }}
 
@@ -71,10 +75,11 @@ func connectionColumns(survey *session.Survey, rows []*record.Connection) []conn
 	server.Optional = 8
 	packets.Optional = 7
 	verdict.Title = "findings"
+	verdict.Width = 18
 	return append(columns, client, server, protocol, packets, bytes,
-		connectionColumn{Title: "rtt", Width: 7, Flush: true, Optional: 1, Cell: roundTripCell},
-		connectionColumn{Title: "loss", Width: 6, Flush: true, Optional: 1, Cell: lossCell},
-		connectionColumn{Title: "inputs lost", Width: 11, Flush: true, Optional: 2, Cell: inputsCell},
+		connectionColumn{Title: "rtt", Width: max(w.roundTrip, 3), Flush: true, Optional: 1, Cell: roundTripCell},
+		connectionColumn{Title: "loss ↑/↓", Width: max(w.loss, 8), Flush: true, Optional: 1, Cell: lossCell},
+		connectionColumn{Title: "inputs lost", Width: max(w.inputs, 11), Flush: true, Optional: 2, Cell: inputsCell},
 		connectionColumn{Title: "verified", Width: 8, Flush: true, Optional: 2, Cell: verifiedCell},
 		verdict,
 	)
@@ -85,25 +90,24 @@ func roundTripCell(c *record.Connection) screen.Line {
 }
 
 func lossCell(c *record.Connection) screen.Line {
-	loss := figures.ConnectionLoss(c)
-	if loss.Lost > 0 {
-		return screen.Warning.Line(loss.Percent())
+	if figures.WorstLoss(c) > 0 {
+		return screen.Warning.Line(figures.LossUpAndDown(c))
 	}
-	return screen.Plain.Line(loss.Percent())
+	return screen.Plain.Line(figures.LossUpAndDown(c))
 }
 
 func inputsCell(c *record.Connection) screen.Line {
 	if c.Inputs != nil && c.Inputs.Lost > 0 {
-		return screen.Error.Line(figures.InputsLost(c.Inputs))
+		return screen.Error.Line(figures.InputsLost(c))
 	}
-	return screen.Plain.Line(figures.InputsLost(c.Inputs))
+	return screen.Plain.Line(figures.InputsLost(c))
 }
 
 func verifiedCell(c *record.Connection) screen.Line {
 	if figures.ReplayUnavailable(c) {
 		return screen.Dim.Line("n/a")
 	}
-	return screen.Plain.Line(figures.ReplayCoverage(c).Percent())
+	return screen.Plain.Line(figures.ReplayCoverage(c).Verified())
 }
 
 // verdictCell lists the kinds of a connection's findings, or the pace of an unrecognised flow.
@@ -115,7 +119,7 @@ func verdictCell(c *record.Connection, findings []*record.Finding) screen.Line {
 		return screen.Plain.Linef("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
 	}
 	if len(findings) == 0 {
-		return screen.Good.Line("✔ none")
+		return noFindingsCell(c)
 	}
 	var line screen.Line
 	for len(findings) > 0 {
@@ -131,4 +135,16 @@ func verdictCell(c *record.Connection, findings []*record.Finding) screen.Line {
 		findings = findings[count:]
 	}
 	return line
+}
+
+func noFindingsCell(c *record.Connection) screen.Line {
+	switch {
+	case c.SameAs != 0:
+		return screen.Dim.Linef("same as c%d", c.SameAs)
+	case !figures.Readable(c):
+		return screen.Warning.Line("not checked")
+	case len(figures.Unchecked(c)) > 0:
+		return screen.Dim.Line("partly checked")
+	}
+	return screen.Good.Line("✔ none")
 }

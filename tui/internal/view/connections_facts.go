@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -24,8 +25,11 @@ func connectionFacts(c *record.Connection) []screen.Line {
 	for _, dir := range directions {
 		add(words.Sender(dir)+" sent", trafficFacts(c.Traffic(dir)))
 	}
+	if c.Protocol != record.UnknownProtocol {
+		add("loss", fmt.Sprintf("up: %s, down: %s", cmp.Or(figures.Loss(&c.C2S), "-"), cmp.Or(figures.Loss(&c.S2C), "-")))
+	}
 	if c.RTT != nil {
-		add("round trip", figures.RoundTripWithRange(c.RTT))
+		add("round trip", roundTripFacts(c.RTT))
 	}
 	if c.Inputs != nil {
 		add("inputs", fates.InputsByName(c.Inputs))
@@ -33,15 +37,36 @@ func connectionFacts(c *record.Connection) []screen.Line {
 	if c.ReplayOff != "" {
 		add("replay", figures.ReplayOff(c))
 	} else if coverage := figures.ReplayCoverage(c); coverage.Total > 0 {
-		add("replay", fmt.Sprintf("checked %d of %d ticks against the server", coverage.Verified, coverage.Total))
+		add("replay", coverage.String())
 	}
 	if c.TamperScore != nil {
-		add("tamper", figures.TamperScore(c))
+		add("tamper", "the score reached "+figures.TamperScore(c))
+	}
+	if c.SameAs != 0 {
+		add("same as", fmt.Sprintf("c%d: the same traffic, seen again as on the other side of a NAT", c.SameAs))
 	}
 	for _, note := range c.Notes {
 		lines = append(lines, widget.Labelled("note", labelWidth, screen.Warning.Text(note)))
 	}
+	if c.Protocol == record.UnknownProtocol {
+		return lines
+	}
+	for _, shortfall := range figures.Shortfalls(c) {
+		add("coverage", shortfall.String())
+	}
 	return lines
+}
+
+func roundTripFacts(rtt *record.RoundTrip) string {
+	facts := []string{figures.RoundTrip(rtt)}
+	if p95 := figures.RoundTripP95(rtt); p95 != "" {
+		facts = append(facts, "p95 "+p95)
+	}
+	facts = append(facts, "range "+figures.RoundTripRange(rtt, rtt.Min, rtt.Max))
+	if rtt.Resolution > 0 {
+		facts = append(facts, fmt.Sprintf("timestamps in steps of %.0f ms", rtt.Resolution))
+	}
+	return strings.Join(facts, ", ")
 }
 
 func identityFacts(c *record.Connection) string {
@@ -62,7 +87,10 @@ func trafficFacts(t *record.Traffic) string {
 	if t.Sizes == nil {
 		return "nothing"
 	}
-	text := fmt.Sprintf("%s, %g/s, %s B", words.Count(t.Packets, "packet"), t.Rate, words.Range(int64(t.Sizes.Min), int64(t.Sizes.Max)))
+	text := fmt.Sprintf("%s, %g/s, %s B of payload", words.Count(t.Packets, "packet"), t.Rate, words.Range(int64(t.Sizes.Min), int64(t.Sizes.Max)))
+	if rate := figures.Kbit(t); rate != "" {
+		text += ", " + rate + " kbit/s"
+	}
 	if t.LikelyTickRate > 0 {
 		text += fmt.Sprintf(", likely %g ticks/s", t.LikelyTickRate)
 	}

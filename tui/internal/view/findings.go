@@ -2,7 +2,6 @@ package view
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -204,15 +203,19 @@ func whyNoFindings(survey *session.Survey) []screen.Line {
 	if len(games) == 0 {
 		return []screen.Line{screen.Bold.Line("Nothing was checked."), nil, screen.Plain.Line(describeAdvice)}
 	}
-	title := "✔ No findings in " + words.Count(len(games), "game connection")
+	title := "No findings in " + words.Count(len(games), "game connection")
 	if !survey.Done {
 		title += " so far"
 	}
-	checked := "Replay checked no ticks, so a desync would not have been seen."
-	if coverage := figures.ReplayCoverage(games...); coverage.Verified > 0 {
-		checked = fmt.Sprintf("Replay checked %d of %d ticks against the server.", coverage.Verified, coverage.Total)
+	replay := screen.Plain.Line("Replay " + figures.ReplayCoverage(games...).String() + ".")
+	unchecked := figures.Unchecked(games...)
+	if len(unchecked) == 0 {
+		return []screen.Line{screen.Good.Line("✔ " + title + "."), nil, replay}
 	}
-	return []screen.Line{screen.Good.Line(title + "."), nil, screen.Plain.Line(checked)}
+	return []screen.Line{
+		screen.Bold.Line(title + ", but not everything was checked."), nil, replay,
+		screen.Plain.Line("Not ruled out: " + words.Join(unchecked) + ". The Connections view says why."),
+	}
 }
 
 func findingColumns(survey *session.Survey) []widget.Column[*record.Finding] {

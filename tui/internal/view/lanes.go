@@ -172,7 +172,7 @@ func (m *laneMaker) chartLane(name screen.Span, style screen.Style, scale timeli
 			headroom = 1.2
 		}
 		scale = timeline.Range{Max: shown.Max * headroom}
-		l.note = "≤ " + words.Quantity(math.Ceil(shown.Max), unit)
+		l.note = "max " + words.Quantity(math.Ceil(shown.Max), unit)
 	}
 	l.draw = func(area screen.Area) {
 		for x, v := range values {

@@ -59,7 +59,7 @@ func (m *laneMaker) prediction() []lane {
 	}
 	l := lane{name: screen.Bold.Text("prediction"), tallest: 2}
 	if largest > 0 {
-		l.note = "≤ " + words.Quantity(largest, m.index.Unit)
+		l.note = "max " + words.Quantity(largest, m.index.Unit)
 	}
 	l.draw = func(area screen.Area) {
 		for x := range m.cells {
