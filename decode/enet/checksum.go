@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/decode/internal/transport"
+	"github.com/tickscope/tickscope/decode/transport"
 )
 
 const (

@@ -4,7 +4,7 @@ package enet
 
 import (
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/decode/internal/transport"
+	"github.com/tickscope/tickscope/decode/transport"
 )
 
 // New returns ENet with opaque messages, as the protocol named "enet". Each

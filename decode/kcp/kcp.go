@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/internal/segment"
-	"github.com/tickscope/tickscope/decode/internal/transport"
+	"github.com/tickscope/tickscope/decode/transport"
 	"github.com/tickscope/tickscope/internal/stream/session"
 )
 

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"time"
 
-	"github.com/tickscope/tickscope/decode/internal/transport"
+	"github.com/tickscope/tickscope/decode/transport"
 	"github.com/tickscope/tickscope/internal/stream/session"
 )
 

@@ -8,7 +8,7 @@ import (
 	"hash/crc32"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/decode/internal/transport"
+	"github.com/tickscope/tickscope/decode/transport"
 )
 
 // New returns LiteNetLib with opaque messages, as the protocol named "litenetlib".

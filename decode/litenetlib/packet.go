@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/decode/internal/transport"
+	"github.com/tickscope/tickscope/decode/transport"
 	"github.com/tickscope/tickscope/internal/stream/session"
 )
 

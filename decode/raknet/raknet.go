@@ -5,7 +5,7 @@ package raknet
 
 import (
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/decode/internal/transport"
+	"github.com/tickscope/tickscope/decode/transport"
 )
 
 // New returns RakNet with opaque messages, as the protocol named "raknet". Each

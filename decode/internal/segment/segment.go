@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/decode/internal/transport"
+	"github.com/tickscope/tickscope/decode/transport"
 	"github.com/tickscope/tickscope/internal/stream/session"
 )
 

@@ -228,7 +228,7 @@ func TestAGamesOwnDatagramsBesideKCP(t *testing.T) {
 }
 
 func TestOtherTrafficIsNotClaimed(t *testing.T) {
-	t.Run("repository", func(t *testing.T) { checkNotClaimed(t, "../../../captures", "../../../examples", "testdata") })
+	t.Run("repository", func(t *testing.T) { checkNotClaimed(t, "../../captures", "../../examples", "testdata") })
 	t.Run("corpus", func(t *testing.T) { checkNotClaimed(t, corpustest.Path(t, ".")) })
 }
 
