@@ -6,7 +6,6 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/transport"
-	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 const (
@@ -162,7 +161,7 @@ func (c *command) addTo(out *transport.Datagram, h *header) {
 	out.Unusual = out.Unusual || !c.usual(h)
 	part := transport.Part{
 		Name: c.name, Own: !c.hasData, KeepAlive: c.kind == ping, Channel: c.channel,
-		Counter: c.channel, Number: uint64(c.sequence), Bits: numberBits, Stamp: session.LabelOf(h.sentTime),
+		Counter: c.channel, Number: uint64(c.sequence), Bits: numberBits, Stamp: transport.LabelOf(h.sentTime),
 		Data: c.data, Place: c.place,
 	}
 	if c.isFragment() {
@@ -178,7 +177,7 @@ func (c *command) addTo(out *transport.Datagram, h *header) {
 	case acknowledge:
 		part.Kind = transport.Ack
 		part.Number = uint64(c.get(number))
-		part.Stamp = session.LabelOf(uint64(c.get(echoedTime)))
+		part.Stamp = transport.LabelOf(uint64(c.get(echoedTime)))
 	case reliable, fragment:
 		part.Kind = transport.Reliable
 	case unreliable, unreliableFragment:
@@ -199,7 +198,7 @@ func (c *command) addTo(out *transport.Datagram, h *header) {
 }
 
 func (c *command) addHandshake(out *transport.Datagram) {
-	out.Token = session.LabelOf(uint64(c.get(connectID)))
+	out.Token = transport.LabelOf(uint64(c.get(connectID)))
 	out.Handshake = transport.Request
 	out.ConnectData = c.get(connectData)
 	if c.kind == verifyConnect {

@@ -9,7 +9,7 @@ import (
 
 // New returns ENet with opaque messages, as the protocol named "enet". Each
 // command that wants an ack is an event.
-func New() decode.Protocol { return transport.Alone(format()) }
+func New() decode.Protocol { return Transport().Carry(nil) }
 
 // Transport returns ENet as a layer beneath a game's own messages.
 func Transport() decode.Transport { return transport.New(format()) }

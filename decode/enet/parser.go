@@ -6,7 +6,6 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/transport"
-	"github.com/tickscope/tickscope/internal/stream/session"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -22,12 +21,12 @@ const (
 
 type parser struct {
 	options   options
-	connectID session.Label
-	ids       [2]session.Label
+	connectID transport.Label
+	ids       [2]transport.Label
 
 	// The rest is of the datagram parsed last. body is its commands, after any expansion.
 	learnt         options
-	token, id      session.Label
+	token, id      transport.Label
 	payload, body  []byte
 	compressed     []byte
 	header         header
@@ -64,8 +63,8 @@ func (p *parser) Clone() transport.Parser {
 func (p *parser) Commit(dir decode.Direction, restarts bool) {
 	p.options = p.learnt
 	if restarts {
-		p.connectID = session.Label{}
-		p.ids = [2]session.Label{}
+		p.connectID = transport.Label{}
+		p.ids = [2]transport.Label{}
 	}
 	if p.token.Known {
 		p.connectID = p.token
@@ -205,7 +204,7 @@ func (p *parser) read(s setup, out *transport.Datagram, tree *decode.Tree) error
 	// A client has one slot, number 0, where a server has one for each client.
 	out.LikeServer = h.peer == 0
 	if !out.Connecting {
-		out.ID = session.LabelOf(h.identity)
+		out.ID = transport.LabelOf(h.identity)
 	}
 	p.body = r.Rest()
 	p.compressed = nil

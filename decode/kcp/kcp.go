@@ -8,11 +8,10 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/internal/segment"
 	"github.com/tickscope/tickscope/decode/transport"
-	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 // New returns KCP with opaque messages, as the protocol named "kcp". Each message is an event.
-func New() decode.Protocol { return transport.Alone(format()) }
+func New() decode.Protocol { return Transport().Carry(nil) }
 
 // Transport returns KCP as a layer beneath a game's own messages.
 func Transport() decode.Transport { return transport.New(format()) }
@@ -41,7 +40,7 @@ const notKCP = "Some datagrams between these ports are not KCP's, and are counte
 
 type parser struct {
 	// conversation is the session's, and latest that of the datagram parsed last.
-	conversation, latest session.Label
+	conversation, latest transport.Label
 }
 
 func (p *parser) Clone() transport.Parser { return &parser{conversation: p.conversation} }
@@ -63,7 +62,7 @@ func (p *parser) Parse(_ decode.Direction, payload []byte, out *transport.Datagr
 	}
 	style := segment.Style{HasToken: hasToken(payload, out)}
 	sum := style.Read(&r, out)
-	out.ID = session.LabelOf(sum.Conversation)
+	out.ID = transport.LabelOf(sum.Conversation)
 	p.latest = out.ID
 	if r.OK() {
 		out.Likeness = transport.Telling
@@ -134,6 +133,6 @@ func (c *control) read(r *decode.Reader, out *transport.Datagram) {
 	out.Handshake = c.handshake
 	out.Closes = c.handshake == transport.NoHandshake
 	if c.handshake == transport.Accept {
-		out.Token = session.LabelOf(token<<32 | conversation)
+		out.Token = transport.LabelOf(token<<32 | conversation)
 	}
 }

@@ -10,12 +10,11 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/internal/segment"
 	"github.com/tickscope/tickscope/decode/transport"
-	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 // New returns kcp2k with opaque messages, as the protocol named "kcp2k". Each
 // reliable message, hello and ping is an event.
-func New() decode.Protocol { return transport.Alone(format()) }
+func New() decode.Protocol { return Transport().Carry(nil) }
 
 // Transport returns kcp2k as a layer beneath a game's own messages.
 func Transport() decode.Transport { return transport.New(format()) }
@@ -107,7 +106,7 @@ func (p *parser) readCookie(r *decode.Reader, out *transport.Datagram) {
 	// A client sends 0 until it has heard the server.
 	out.Connecting = cookie == 0
 	if cookie != 0 {
-		out.ID = session.LabelOf(cookie)
+		out.ID = transport.LabelOf(cookie)
 	}
 }
 

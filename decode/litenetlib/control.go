@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode/transport"
-	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 const (
@@ -102,7 +101,7 @@ func (r *reader) readRequest(end int) {
 	const ipv4Size, ipv6Size = 16, 28
 	id := r.Little("protocol id", 32)
 	r.out.Unusual = r.out.Unusual || id < oldestProtocol || id > newestProtocol
-	r.out.Token = session.LabelOf(r.readTime("connect time"))
+	r.out.Token = transport.LabelOf(r.readTime("connect time"))
 	r.out.Handshake = transport.Request
 	if id >= firstWithPeerID {
 		r.Little("peer id", 32)
@@ -116,7 +115,7 @@ func (r *reader) readRequest(end int) {
 }
 
 func (r *reader) readAccept() {
-	r.out.Token = session.LabelOf(r.readTime("connect time"))
+	r.out.Token = transport.LabelOf(r.readTime("connect time"))
 	r.out.Handshake = transport.Accept
 	if number := r.Little("connection number", 8); number > connectionMask {
 		r.refuse("is %d, and the highest is %d", number, connectionMask)

@@ -13,7 +13,7 @@ import (
 
 // New returns LiteNetLib with opaque messages, as the protocol named "litenetlib".
 // Each reliable packet is an event.
-func New() decode.Protocol { return transport.Alone(format()) }
+func New() decode.Protocol { return Transport().Carry(nil) }
 
 // Transport returns LiteNetLib as a layer beneath a game's own messages.
 func Transport() decode.Transport { return transport.New(format()) }

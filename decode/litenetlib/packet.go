@@ -6,7 +6,6 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/transport"
-	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 const (
@@ -65,7 +64,7 @@ func (r *reader) readPacket(end int, isInner bool) {
 	}
 	// The library leaves the connection number out of some of its own packets.
 	if !isInner && (kind <= ack || kind == merged) {
-		r.out.ID = session.LabelOf(uint64(first >> connectionShift & connectionMask))
+		r.out.ID = transport.LabelOf(uint64(first >> connectionShift & connectionMask))
 	}
 
 	switch kind {

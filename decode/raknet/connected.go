@@ -5,7 +5,6 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/transport"
-	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 // The flags in a datagram's first byte. In an ack, flagNack says that a rate follows.
@@ -108,7 +107,7 @@ func (r *reader) readFrames() {
 	if !r.OK() {
 		return
 	}
-	r.out.Seq = session.LabelOf(seq)
+	r.out.Seq = transport.LabelOf(seq)
 	for r.Left() > 0 {
 		r.readFrame()
 	}

@@ -10,7 +10,7 @@ import (
 
 // New returns RakNet with opaque messages, as the protocol named "raknet". Each
 // reliable message is an event.
-func New() decode.Protocol { return transport.Alone(format()) }
+func New() decode.Protocol { return Transport().Carry(nil) }
 
 // Transport returns RakNet as a layer beneath a game's own messages.
 func Transport() decode.Transport { return transport.New(format()) }

@@ -48,7 +48,8 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 	if err := d.parser.Parse(dir, payload, in, tree); err != nil {
 		return err
 	}
-	verdict := d.arbiter.Judge(dir, session.Evidence{Token: in.Token, ID: in.ID, Hint: d.hint(dir, payload), Key: in.Key})
+	evidence := session.Evidence{Token: session.Label(in.Token), ID: session.Label(in.ID), Hint: d.hint(dir, payload), Key: in.Key}
+	verdict := d.arbiter.Judge(dir, evidence)
 	if verdict == session.Damaged {
 		return in.Damage
 	}

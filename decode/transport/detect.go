@@ -43,7 +43,7 @@ func (t *tally) proves(connecting bool) bool {
 type end struct {
 	// id and likeServer are those of its last usual datagram, if it is heard.
 	heard, likeServer bool
-	id                session.Label
+	id                Label
 	connecting        bool
 	// latest holds the last number in each of its series of parts.
 	latest map[series]uint64
@@ -82,7 +82,7 @@ func (p protocol) recognize(flow []decode.Datagram, server netip.AddrPort) decod
 }
 
 func (p protocol) messagesOf(flow []decode.Datagram, server netip.AddrPort) (messages []decode.Message) {
-	d := Alone(p.format).NewDecoder()
+	d := protocol{format: p.format}.NewDecoder()
 	var packet decode.Packet
 	for i := range flow {
 		dir := ends.Direction(&flow[i], server)

@@ -2,11 +2,12 @@
 // datagrams. The kit does the rest: it unwraps numbers, tells resends from
 // duplicates, joins fragments, follows acks, tells sessions apart, detects the
 // traffic, and hands each whole message to the game's decoder.
+//
+// The structs here may gain fields, so name those that you set.
 package transport
 
 import (
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 // Format is all that a transport writes.
@@ -38,8 +39,12 @@ type Parser interface {
 
 // Datagram is what one datagram says, with its numbers as on the wire.
 type Datagram struct {
-	// Token and ID are as in [session.Evidence].
-	Token, ID session.Label
+	// Token names the session for both ends, as a handshake's random number does.
+	// A new one starts a new session at once.
+	Token Label
+	// ID is what this end puts in all its datagrams. Damage can change it, so it
+	// takes four in a row with another to start a new session.
+	ID        Label
 	Handshake Handshake
 	// ConnectData goes with a Request, and becomes [decode.Message.ConnectData].
 	ConnectData uint32
@@ -55,7 +60,7 @@ type Datagram struct {
 
 	// Seq is the datagram's own number, if it has one. AckRanges and Nacks name
 	// datagrams of the other end by theirs, and an ack covers their Reliable parts.
-	Seq              session.Label
+	Seq              Label
 	AckRanges, Nacks []decode.SeqRange
 
 	Checksum Checksum
@@ -103,6 +108,15 @@ const (
 	// Conclusive is enough alone, as a magic number is.
 	Conclusive
 )
+
+// Label is a number that a datagram may or may not have.
+type Label struct {
+	Value uint64
+	Known bool
+}
+
+// LabelOf returns a label that is known.
+func LabelOf(value uint64) Label { return Label{Value: value, Known: true} }
 
 // Handshake is a datagram's place in the opening of a session.
 type Handshake uint8
@@ -154,7 +168,8 @@ type Part struct {
 	// Channel is the game's.
 	Channel int
 
-	// Counter tells apart the counters of one direction. Number is its value, which wraps at Bits.
+	// Counter tells apart the counters of one direction, of which a parser may use a few
+	// hundred. Number is its value, which wraps at Bits. All but a Plain part need Bits.
 	Counter int
 	Number  uint64
 	Bits    int
@@ -162,13 +177,14 @@ type Part struct {
 	// part of its counter. It is the number of the last such part.
 	Round uint64
 	// Stamp is the time at which a Reliable part was sent, which its Ack echoes.
-	Stamp session.Label
+	Stamp Label
 
 	// Earlier extends an Ack to so many numbers before its own. The greatest value makes it cumulative.
 	Earlier uint64
 	// SharesNumber marks a further whole message under the number of the Reliable part before it.
 	SharesNumber bool
 
+	// Data is the message or the fragment. All but an Ack or an Own Plain part need a Place.
 	Data     []byte
 	Place    Place
 	Fragment Fragment

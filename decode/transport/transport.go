@@ -6,12 +6,9 @@ import (
 	"github.com/tickscope/tickscope/decode"
 )
 
-// New returns a format as a layer beneath a game's own messages.
+// New returns a format as a layer beneath a game's own messages. Its Carry also
+// takes nil, for a protocol whose messages are opaque; each reliable one is then an event.
 func New(f Format) decode.Transport { return transport{f} }
-
-// Alone returns a format as a protocol whose messages are opaque. Each reliable
-// part is an event.
-func Alone(f Format) decode.Protocol { return protocol{format: f} }
 
 type transport struct{ format Format }
 

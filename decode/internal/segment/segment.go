@@ -9,7 +9,6 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/transport"
-	"github.com/tickscope/tickscope/internal/stream/session"
 )
 
 const (
@@ -150,7 +149,7 @@ func (s *Style) addSegment(out *transport.Datagram, header []byte) *transport.Pa
 	command := header[atCommand]
 	part := s.add(out, transport.Plain, binary.LittleEndian.Uint32(header[atNumber:]))
 	part.Name = commandNames[command-commandData]
-	part.Stamp = session.LabelOf(uint64(binary.LittleEndian.Uint32(header[atTime:])))
+	part.Stamp = transport.LabelOf(uint64(binary.LittleEndian.Uint32(header[atTime:])))
 	switch command {
 	case commandData:
 		part.Kind = transport.Reliable
