@@ -10,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/decode/kcp"
 	"github.com/tickscope/tickscope/decode/kcp2k"
 	"github.com/tickscope/tickscope/decode/litenetlib"
+	"github.com/tickscope/tickscope/decode/mirror"
 	"github.com/tickscope/tickscope/decode/quake3"
 	"github.com/tickscope/tickscope/decode/raknet"
 	"github.com/tickscope/tickscope/decode/reference"
@@ -30,24 +31,27 @@ type Config struct {
 }
 
 // builtInGames lists the protocols that are detected, the surest first.
-func builtInGames(project *godot.Project) []dissect.Game {
+func builtInGames(project *godot.Project, signatures *mirror.Signatures) []dissect.Game {
 	return []dissect.Game{
 		{Protocol: reference.New(), NewSimulation: simulation.New},
 		{Protocol: quake3.New()},
 		{Protocol: enet.Transport().Carry(godot.Version4(project))},
 		{Protocol: enet.Transport().Carry(godot.Version3())},
+		{Protocol: enet.Transport().Carry(mirror.New(signatures))},
 		{Protocol: enet.New()},
 		{Protocol: raknet.New()},
+		{Protocol: kcp2k.Transport().Carry(mirror.New(signatures))},
 		{Protocol: kcp2k.New()},
 		{Protocol: kcp.New()},
+		{Protocol: litenetlib.Transport().Carry(mirror.New(signatures))},
 		{Protocol: litenetlib.New()},
 	}
 }
 
-// games returns a list that the caller may change. project may be nil.
-func (c *Config) games(project *godot.Project) []dissect.Game {
+// games returns a list that the caller may change. project and signatures may be nil.
+func (c *Config) games(project *godot.Project, signatures *mirror.Signatures) []dissect.Game {
 	games := slices.Clone(c.Games)
-	for _, builtIn := range builtInGames(project) {
+	for _, builtIn := range builtInGames(project, signatures) {
 		replaces := func(own dissect.Game) bool { return nameOf(own) == nameOf(builtIn) }
 		if !slices.ContainsFunc(c.Games, replaces) {
 			games = append(games, builtIn)
@@ -59,8 +63,10 @@ func (c *Config) games(project *godot.Project) []dissect.Game {
 func nameOf(game dissect.Game) string { return game.Protocol.Traits().Name }
 
 func (c *Config) protocolNames() (names []string) {
-	for _, game := range c.games(nil) {
-		names = append(names, flagNameOf(game))
+	for _, game := range c.games(nil, nil) {
+		if name := flagNameOf(game); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
 	return names
 }

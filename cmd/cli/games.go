@@ -14,6 +14,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/enet"
 	"github.com/tickscope/tickscope/decode/godot"
+	"github.com/tickscope/tickscope/decode/mirror"
 	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -21,10 +22,11 @@ import (
 
 // gameFlags choose the protocols and the simulation.
 type gameFlags struct {
-	config   *Config
-	protocol string
-	project  string
-	sim      simFlags
+	config     *Config
+	protocol   string
+	project    string
+	signatures string
+	sim        simFlags
 }
 
 func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
@@ -34,6 +36,7 @@ func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
 	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(f.config.protocolNames(), cobra.ShellCompDirectiveDefault))
 	cmd.Flags().StringVar(&f.project, "project", "", "name a Godot 4 game's calls and properties from the project in `DIR`, which is only read")
 	_ = cmd.MarkFlagDirname("project")
+	cmd.Flags().StringVar(&f.signatures, "signatures", "", "name a Mirror game's commands, RPCs and messages from the list in `FILE`")
 	f.sim.register(cmd)
 }
 
@@ -50,7 +53,11 @@ func (f *gameFlags) chooseGames(in *input) error {
 	if err != nil {
 		return err
 	}
-	in.Games = f.config.games(project)
+	signatures, err := f.loadSignatures(in)
+	if err != nil {
+		return fmt.Errorf("--signatures: %w", err)
+	}
+	in.Games = f.config.games(project, signatures)
 	for _, payloads := range []decode.Payloads{godot.Version4(project), godot.Version3()} {
 		if decode.Layers(payloads)[0] == f.protocol {
 			in.Games = []dissect.Game{{Protocol: enet.Transport().Carry(trusted{payloads})}}
@@ -58,8 +65,8 @@ func (f *gameFlags) chooseGames(in *input) error {
 		}
 	}
 	names := f.config.protocolNames()
-	if i := slices.Index(names, f.protocol); i >= 0 {
-		in.Games = in.Games[i : i+1]
+	if slices.Contains(names, f.protocol) {
+		in.Games = slices.DeleteFunc(in.Games, func(game dissect.Game) bool { return flagNameOf(game) != f.protocol })
 		return nil
 	}
 	if f.protocol == "" {
@@ -94,6 +101,20 @@ func (f *gameFlags) loadProject() (project *godot.Project, err error) {
 		return nil, fmt.Errorf("--project: %w", err)
 	}
 	return project, nil
+}
+
+// loadSignatures returns nil without --signatures.
+func (f *gameFlags) loadSignatures(in *input) (signatures *mirror.Signatures, err error) {
+	if f.signatures == "" {
+		return signatures, nil
+	}
+	file, err := os.Open(f.signatures)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	in.paths = append(in.paths, f.signatures)
+	return mirror.ReadSignatures(f.signatures, file)
 }
 
 // readDescription makes the protocol that a file describes the input's only game.

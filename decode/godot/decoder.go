@@ -138,11 +138,19 @@ func (v *visit) rename(group int, name string) {
 	}
 }
 
+// renameNode is rename for an entry's group, which bandwidth figures count by node.
+func (v *visit) renameNode(e *entry, label string) {
+	v.rename(e.group, label)
+	if v.tree != nil {
+		v.tree.Nodes[e.group].Subject = &decode.Subject{Node: label}
+	}
+}
+
 func (v *visit) announce(e *entry) {
 	if v.names.announce(ref{v.sender, e.id}, e.path, v.checksum) {
 		v.notes.add(noteMismatch, labelOf(e.path))
 	}
-	v.rename(e.group, labelOf(e.path))
+	v.renameNode(e, labelOf(e.path))
 }
 
 func (v *visit) confirm(e *entry) {
@@ -158,7 +166,7 @@ func (v *visit) confirm(e *entry) {
 	if v.disputed {
 		v.notes.add(noteDisputed, label)
 	}
-	v.rename(e.group, label)
+	v.renameNode(e, label)
 }
 
 func (v *visit) call(e *entry) {
@@ -183,7 +191,7 @@ func (v *visit) call(e *entry) {
 		return
 	}
 
-	v.rename(e.group, node.label)
+	v.renameNode(e, node.label)
 	args := v.valuesOf(e)
 	for i := range args {
 		if i < len(parameters) {
@@ -236,7 +244,7 @@ func (v *visit) despawnNode(e *entry) {
 	node, known := v.names.despawn(id)
 	e.path = node.path
 	if known {
-		v.rename(e.group, node.label())
+		v.renameNode(e, node.label())
 	}
 	// Its children go with it, though they may have been spawned apart.
 	v.world.removeIf(func(other *entity) bool {
@@ -304,9 +312,15 @@ func (v *visit) update(e *entry, s *source, introduced bool) {
 		v.notes.add(whyUnnamed(v.names.project, introduced), s.label)
 	}
 	if v.tree != nil {
-		v.rename(e.group, s.label)
+		v.renameNode(e, s.label)
 		for _, value := range values {
-			v.rename(value.group, labelOf(value.key))
+			property := labelOf(value.key)
+			v.rename(value.group, property)
+			if !value.named {
+				// The same number is another property on another node.
+				property = s.label + ":" + property
+			}
+			v.tree.Nodes[value.group].Subject = &decode.Subject{Property: property}
 		}
 	}
 

@@ -116,7 +116,7 @@ func (v *visit) decodeMessage(p *Part, m *whole) {
 	v.decoded = true
 	packet.Kind = ""
 	var err error
-	v.showMessage(p, m, func() { err = v.messages.DecodeMessage(message, packet, v.tree) })
+	v.showMessage(p, m, func() { err = decodeAsCall(v.messages, message, packet, v.tree) })
 	if err != nil {
 		*packet = before
 		v.reject(m.locate(err, p, m.header))

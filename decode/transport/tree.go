@@ -71,6 +71,29 @@ func (v *visit) showRepeat(p *Part, what string) {
 	v.showMessage(&shown, &m, func() {
 		message := decode.Message{Dir: v.dir, Channel: p.Channel, Data: m.payload(), First: true}
 		// The first send has reported any error.
-		_ = v.messages.Clone().DecodeMessage(message, &decode.Packet{}, v.tree)
+		_ = decodeAsCall(v.messages.Clone(), message, &decode.Packet{Messages: make([]decode.Carried, 1)}, v.tree)
 	})
+}
+
+// decodeAsCall decodes a message. If it has a name and content, its fields count
+// as one call of that name, unless the decoder has divided them into calls itself.
+func decodeAsCall(d decode.MessageDecoder, message decode.Message, packet *decode.Packet, tree *decode.Tree) error {
+	if tree == nil {
+		return d.DecodeMessage(message, packet, nil)
+	}
+	first := len(tree.Nodes)
+	err := d.DecodeMessage(message, packet, tree)
+	nodes := tree.Nodes[first:]
+	isCall := func(node decode.Node) bool { return node.Subject != nil && node.Subject.Call != "" }
+	if err != nil || packet.Messages[len(packet.Messages)-1].Content == nil || slices.ContainsFunc(nodes, isCall) {
+		return err
+	}
+	// The fields share one subject, so that the call is counted once.
+	call := &decode.Subject{Call: packet.Kind}
+	for i := range nodes {
+		if nodes[i].Depth == nodes[0].Depth && nodes[i].Subject == nil {
+			nodes[i].Subject = call
+		}
+	}
+	return nil
 }

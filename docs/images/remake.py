@@ -1,12 +1,15 @@
 #!/usr/bin/python3
 """Remakes the screenshots in this folder from tickscope running in tmux.
 
+Names on the command line choose among them.
+
 Needs Go and the Debian packages tmux, python3-pil, python3-pyte and
 fonts-dejavu-core.
 """
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -19,8 +22,8 @@ FONTS = Path("/usr/share/fonts/truetype/dejavu")
 FONT_SIZE, CELL_WIDTH, CELL_HEIGHT, MARGIN = 15, 9, 19, 12
 FOREGROUND, BACKGROUND = "#e4e4e4", "#16181d"
 
-# Each picture: its name, the scenario to open or None for the demo, the window's
-# size, and the keys pressed after the start.
+# Each picture: its name, what to open (a scenario, a file in examples/ with its flags,
+# or None for the demo), the window's size, and the keys pressed after the start.
 SHOTS = [
     ("connections", None, (116, 24), ""),
     ("timeline", None, (120, 35), "Enter"),
@@ -32,6 +35,7 @@ SHOTS = [
     ("tamper", "teleport", (110, 35), "Enter - -"),
     ("shot", "firefight", (110, 30), "5 t"),
     ("smoothing", "wifi", (110, 30), "5 : 8 s Enter i"),
+    ("unity", "examples/unity/mirror.pcap --signatures examples/unity/signatures.txt", (110, 38), "2 : 3 . 7 3 s Enter"),
 ]
 
 # The arms of each line-drawing character: left, right, up, down.
@@ -105,9 +109,13 @@ def render(text, size, path):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["go", "build", "-o", f"{folder}/tickscope", "./cmd/tickscope"], cwd=HERE.parent.parent, check=True)
+        os.symlink(HERE.parent.parent / "examples", f"{folder}/examples")
         for name, scenario, size, keys in SHOTS:
-            capture = f"{scenario}.pcapng" if scenario else "demo"
-            if scenario:
+            if sys.argv[1:] and name not in sys.argv[1:]:
+                continue
+            capture = scenario or "demo"
+            if scenario and not scenario.startswith("examples/"):
+                capture = f"{scenario}.pcapng"
                 subprocess.run(["./tickscope", "generate", "--scenario", scenario, "-o", capture], cwd=folder, check=True)
             terminal = Terminal(folder, size, capture)
             try:

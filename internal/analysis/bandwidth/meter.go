@@ -147,10 +147,11 @@ func (m *meter) restart() {
 // addEvents counts the events that an earlier packet had. parts is nil outside the span.
 func (m *meter) addEvents(dir decode.Direction, parts *split) {
 	next := 0
+	byTransport := parts != nil && m.addResends(dir, parts)
 	for i := range m.packet.Events {
 		event := &m.packet.Events[i]
 		resent := m.sides[dir].events.repeats([2]int64{int64(event.Channel), event.ID})
-		if parts == nil {
+		if parts == nil || byTransport {
 			continue
 		}
 		bits, found := parts.groupAbout(event.Name, &next)
@@ -161,5 +162,19 @@ func (m *meter) addEvents(dir decode.Direction, parts *split) {
 		if !found {
 			m.notes["Some resent events are counted without their size, which the protocol's fields do not show."] = true
 		}
+	}
+}
+
+// addResends counts the parts that a transport marks as resends, with any events
+// in them, and reports whether there are some.
+func (m *meter) addResends(dir decode.Direction, parts *split) (found bool) {
+	next := 0
+	for {
+		bits, ok := parts.groupAbout("resend", &next)
+		if !ok {
+			return found
+		}
+		m.dirs[dir].unchanged.add(rowOldMessages, bits, 1)
+		found = true
 	}
 }

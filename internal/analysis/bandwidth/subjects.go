@@ -26,9 +26,12 @@ func (t *subjectTallies) add(subject decode.Subject, bits, count int64) {
 }
 
 func (t *subjectTallies) count(s *split) {
+	// Nodes that follow each other with the very same subject are one send of it.
+	var previous *decode.Subject
 	for i := range s.tree.Nodes {
-		if own := s.tree.Nodes[i].Subject; own != nil {
+		if own := s.tree.Nodes[i].Subject; own != nil && own != previous {
 			t.add(*own, 0, 1)
+			previous = own
 		}
 	}
 	for i := range s.pieces {

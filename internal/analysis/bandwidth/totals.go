@@ -15,24 +15,25 @@ import (
 
 // The rows that are not a protocol's own.
 const (
-	rowHeaders    = "(headers)"
-	rowUDP        = "(UDP header)"
-	rowIP         = "(IP header)"
-	rowLink       = "(link layer)"
-	rowPayload    = "(payload)"
-	rowDuplicate  = "(duplicates)"
-	rowMalformed  = "(malformed)"
-	rowTruncated  = "(truncated)"
-	rowUnnamed    = "(unnamed bits)"
-	rowNoEntity   = "(no entity)"
-	rowNoCall     = "(headers and transport)"
-	rowNoNode     = "(no node)"
-	rowNoProperty = "(no property)"
-	rowPlayer     = "(own player)"
-	rowOthers     = "(others)"
-	rowOldEvents  = "(resent events)"
-	rowOldInputs  = "(resent inputs)"
-	maxRowsByName = 1 << 16
+	rowHeaders     = "(headers)"
+	rowUDP         = "(UDP header)"
+	rowIP          = "(IP header)"
+	rowLink        = "(link layer)"
+	rowPayload     = "(payload)"
+	rowDuplicate   = "(duplicates)"
+	rowMalformed   = "(malformed)"
+	rowTruncated   = "(truncated)"
+	rowUnnamed     = "(unnamed bits)"
+	rowNoEntity    = "(no entity)"
+	rowNoCall      = "(lower layers)"
+	rowNoNode      = "(no node)"
+	rowNoProperty  = "(no property)"
+	rowPlayer      = "(own player)"
+	rowOthers      = "(others)"
+	rowOldEvents   = "(resent events)"
+	rowOldMessages = "(resent messages)"
+	rowOldInputs   = "(resent inputs)"
+	maxRowsByName  = 1 << 16
 )
 
 // amount is the bits of something, and how often it was sent.
@@ -183,7 +184,7 @@ func (t *totals) usage() *Usage {
 	if t.history.PlainBits > 0 {
 		u.History = &t.history
 	}
-	if t.deltas.PlainBits > 0 {
+	if t.deltas.PlainBits > 0 && t.deltas.SavedBits != 0 {
 		u.Deltas, t.deltas.Estimated = &t.deltas, true
 	}
 	if n := t.depths.unjudged; n > 0 && len(u.Depths) > 0 {

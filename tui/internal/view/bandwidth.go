@@ -59,7 +59,7 @@ func breakdownsOf(usage *bandwidth.Usage) (all []breakdown) {
 	if !hasCalls {
 		add("by message", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Messages })
 	}
-	if !hasCalls || usage.S2C.HasEntities() {
+	if usage.C2S.HasEntities() || usage.S2C.HasEntities() {
 		add("by entity", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Entities })
 	}
 	add("sent unchanged", func(t *bandwidth.Traffic) []bandwidth.Row { return t.Unchanged })

@@ -69,6 +69,10 @@ func messageLines(index *timeline.Index, calls []timeline.Call, events []timelin
 // carriedCalls names a packet's calls, each name once, apart from those that its row shows as events.
 func carriedCalls(index *timeline.Index, p *timeline.Packet, events []string) (line screen.Line) {
 	calls := index.CallsOf(p)
+	if len(calls) == 1 && len(events) == 0 && calls[0].HasContent && index.Series[calls[0].Series].Name == p.Kind() {
+		// The row has its name already.
+		return screen.Dim.Line(calls[0].Arguments + " ")
+	}
 	for len(calls) > 0 {
 		first := calls[0]
 		count := 1

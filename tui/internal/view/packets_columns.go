@@ -1,6 +1,8 @@
 package view
 
 import (
+	"slices"
+
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/screen"
@@ -21,7 +23,7 @@ func packetColumns(c *session.Connection, width int) []widget.Column[*timeline.P
 		return columns
 	}
 	kindWidth := 10
-	if width >= 130 {
+	if width >= 130 || (width >= 100 && len(c.Index.Series) > 0) {
 		kindWidth = 18
 	}
 	return append(columns, []widget.Column[row]{
@@ -82,7 +84,7 @@ func contentsCell(index *timeline.Index, p *timeline.Packet) screen.Line {
 	}
 	var events []string
 	for i := index.EventFrom(p.Time); i < len(index.Events) && index.Events[i].Time == p.Time; i++ {
-		if event := index.Events[i]; event.Frame == p.Frame {
+		if event := index.Events[i]; event.Frame == p.Frame && !slices.Contains(events, event.Name) {
 			line = append(line, screen.Replay.Textf("● %s ", event.Name))
 			events = append(events, event.Name)
 		}

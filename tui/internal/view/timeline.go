@@ -152,8 +152,12 @@ func (*timelineView) Hints(s *session.Session) []keymap.Hint {
 			keymap.HintFor("flow", keymap.PreviousConnection, keymap.NextConnection),
 		}
 	}
+	step := "tick"
+	if len(s.Conn.Index.Ticks) == 0 {
+		step = "move"
+	}
 	hints := withShotHint(s, []keymap.Hint{
-		keymap.HintFor("tick", keymap.Left, keymap.Right),
+		keymap.HintFor(step, keymap.Left, keymap.Right),
 		keymap.HintFor("zoom", keymap.ZoomIn, keymap.ZoomOut),
 		keymap.HintFor("finding", keymap.NextFinding, keymap.PreviousFinding),
 		keymap.HintFor("explain", keymap.ExplainHere),
