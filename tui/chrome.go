@@ -155,7 +155,7 @@ func (m *model) connectionStatus() screen.Line {
 
 // headlineFacts come in the order in which they get room.
 func headlineFacts(c *record.Connection) []string {
-	facts := []string{c.Protocol}
+	facts := []string{figures.Stack(c)}
 	if c.RTT != nil {
 		facts = append(facts, "rtt "+figures.RoundTrip(c.RTT))
 	}

@@ -46,7 +46,7 @@ func newSummaryCommand(config *Config) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&flags.json, "json", false, "write one JSON object")
 	cmd.Flags().BoolVar(&flags.all, "all", false, "list every connection and finding, not only the worst")
-	cmd.Flags().BoolVar(&flags.bandwidth, "bandwidth", false, "also break the bytes down by message, field and entity")
+	cmd.Flags().BoolVar(&flags.bandwidth, "bandwidth", false, "also break the bytes down by call, message, field and entity")
 	games.register(cmd, config)
 	selection.register(cmd)
 	return cmd

@@ -25,7 +25,7 @@ var (
 
 var gameColumns = []column{
 	connColumn, clientColumn, serverColumn,
-	{"protocol", func(c *record.Connection) string { return c.Protocol }},
+	{"protocol", figures.Stack},
 	packetsColumn,
 	{"kbit/s up / down", bothWays(figures.Kbit)},
 	{"loss up / down", figures.LossUpAndDown},

@@ -28,7 +28,7 @@ func measureConnections(rows []*record.Connection) connectionWidths {
 		w.number = max(w.number, len(strconv.Itoa(c.Conn)))
 		w.address = max(w.address, len(c.Client.String()))
 		w.player = max(w.player, screen.Width(c.Player))
-		w.protocol = max(w.protocol, screen.Width(c.Protocol))
+		w.protocol = max(w.protocol, screen.Width(figures.Stack(c)))
 		w.level = max(w.level, screen.Width(c.Map))
 		w.roundTrip = max(w.roundTrip, roundTripCell(c).Width())
 		w.loss = max(w.loss, lossCell(c).Width())
@@ -52,7 +52,7 @@ func connectionColumns(survey *session.Survey, rows []*record.Connection) []conn
 	server := connectionColumn{Title: "server", Width: max(w.address, 21), Optional: 1,
 		Cell: func(c row) screen.Line { return screen.Plain.Line(c.Server.String()) }}
 	protocol := connectionColumn{Title: "protocol", Width: min(max(w.protocol, 8), 14), Optional: 4,
-		Cell: func(c row) screen.Line { return screen.Plain.Line(c.Protocol) }}
+		Cell: func(c row) screen.Line { return screen.Plain.Line(figures.Stack(c)) }}
 	packets := connectionColumn{Title: "packets", Width: 7, Flush: true,
 		Cell: func(c row) screen.Line { return screen.Plain.Linef("%d", c.Packets) }}
 	bytes := connectionColumn{Title: "wire bytes", Width: 10, Flush: true, Optional: 6,

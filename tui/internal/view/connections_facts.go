@@ -70,7 +70,7 @@ func roundTripFacts(rtt *record.RoundTrip) string {
 }
 
 func identityFacts(c *record.Connection) string {
-	facts := []string{fmt.Sprintf("%s ⇄ %s", c.Client, c.Server), c.Protocol, words.Clock(c.Time) + "-" + words.Clock(c.EndTime)}
+	facts := []string{fmt.Sprintf("%s ⇄ %s", c.Client, c.Server), figures.Stack(c), words.Clock(c.Time) + "-" + words.Clock(c.EndTime)}
 	if c.Map != "" {
 		facts = append(facts, "map "+c.Map)
 	}
