@@ -32,6 +32,17 @@ type Snapshot struct {
 	// Partial says that the server may hold more, or newer, state than it has sent so
 	// far. Such a snapshot is never complete, though no baseline is missing.
 	Partial bool
+	// Secondary marks an engine's own account of the world, where the game sends
+	// snapshots too. Each series has its own ticks, baselines and entity ids. The
+	// world shows both, and replay uses only the game's.
+	Secondary bool
+
+	// Split says that this is one part of the snapshot for its tick. The parts may
+	// come in any order, and any of them may give the baseline and the last input.
+	Split bool
+	// Part tells the parts apart, and orders them. Parts is their number, or 0 if
+	// this part does not say.
+	Part, Parts int
 }
 
 // BaselineNaming is the way in which a snapshot names its baseline.
@@ -66,7 +77,7 @@ type Change struct {
 	Sum Sum
 }
 
-// Sum is the way in which an integer is sent as a difference from the value in
+// Sum is the way in which a number is sent as a difference from the value in
 // the baseline, or for a new entity from its initial value. A difference from
 // an unknown value leaves it unknown. The zero Sum is for no difference.
 type Sum struct {
@@ -74,4 +85,9 @@ type Sum struct {
 	Bits uint8
 	// Signed says that the result is in two's complement.
 	Signed bool
+	// Float says that the field is a [KindFloat] that the game holds in 32 or 64
+	// bits. A sum is rounded to that width.
+	Float bool
+	// XOR says that Raw holds the bits to flip, instead of a number to add.
+	XOR bool
 }

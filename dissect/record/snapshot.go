@@ -45,8 +45,11 @@ type Snapshot struct {
 	// LastInput is the tick of the newest input applied, in epoch Epoch.
 	LastInput *int64 `json:"last_input,omitzero"`
 	Epoch     int    `json:"epoch,omitzero"`
-	// Complete is false if entities or values are left out for lack of a baseline.
+	// Complete is false if entities or values are left out for lack of a baseline or of a part.
 	Complete bool `json:"complete"`
+	// PartsMissing marks a snapshot of which only some parts have come so far.
+	// The record has only the entities that those list.
+	PartsMissing bool `json:"parts_missing,omitzero"`
 	// Filler marks a snapshot sent while the client was not in play.
 	Filler bool    `json:"filler,omitzero"`
 	Player *Player `json:"player,omitzero"`

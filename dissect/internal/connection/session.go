@@ -34,6 +34,8 @@ type session struct {
 	heard           [2]heard
 
 	checkpoint replay.Checkpoint
+	// splitAcks has an entry for each split snapshot that may still lack parts.
+	splitAcks []splitAck
 }
 
 // incoming is a decoded packet on its way through the analyses.
@@ -187,59 +189,6 @@ func (s *session) addMessages(in *incoming) {
 	for _, id := range in.MessageAcks {
 		s.messages[in.dir.Reverse()].Ack(id, in.at)
 	}
-}
-
-func (s *session) addSnapshot(in *incoming, snapshot *decode.Snapshot) {
-	state := s.reader.Rebuild(snapshot)
-	if contents := in.contents(); contents != nil && state.HasBaselineSeq {
-		contents.Baseline, contents.HasBaseline = state.BaselineSeq, true
-	}
-	if s.Ledger.Wants.Snapshot {
-		rec := state.Record(snapshot, s.settings)
-		rec.Header = s.Ledger.Header(record.TypeSnapshot, in.at)
-		rec.Seq = s.wireSeq(in)
-		s.Ledger.Emit(rec)
-	}
-
-	s.loading = snapshot.Filler
-	switch {
-	case snapshot.Filler:
-		s.heard = [2]heard{}
-	case state.Complete:
-		s.snapshots.Complete++
-	case snapshot.Partial:
-		s.snapshots.Incomplete++
-	default:
-		s.snapshots.Incomplete++
-		s.health.incomplete(in.at, s.snapshots.Complete == 0)
-	}
-	if snapshot.Filler || !snapshot.HasLastInput {
-		s.inputs.NotApplied()
-		return
-	}
-	s.addCheckpoint(in, snapshot, state.Player(s.settings))
-}
-
-// addCheckpoint takes a snapshot that names the last input applied.
-func (s *session) addCheckpoint(in *incoming, snapshot *decode.Snapshot, player decode.Fields) {
-	s.checkpoint = replay.Checkpoint{
-		At: in.at, Seq: in.seq, Tick: snapshot.Tick,
-		LastInput: decode.InputID{Epoch: snapshot.LastInput.Epoch, Tick: snapshot.LastInput.Tick},
-		Player:    player, Applied: snapshot.Applied,
-		NewestEvent: snapshot.NewestEvent, Settings: s.settings,
-	}
-	if in.HasAck {
-		s.checkpoint.Ack, s.checkpoint.HasAck = s.link.Unwrap(decode.ClientToServer, in.Ack.Seq)
-	}
-	ack := int64(inputs.NoAck)
-	if s.checkpoint.HasAck {
-		ack = s.checkpoint.Ack
-	}
-	delay, timed := s.inputs.Applied(snapshot.LastInput, ack, in.at)
-	if timed && !s.serverAcks {
-		s.roundTrip.AddHalf(decode.ClientToServer, delay, in.at)
-	}
-	s.replayer.AddCheckpoint(&s.checkpoint)
 }
 
 func (s *session) packetSettled(dir decode.Direction, slot *delivery.Slot) {

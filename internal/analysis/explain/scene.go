@@ -92,6 +92,9 @@ func (s *scene) add(rec record.Record) {
 	case *record.Event:
 		s.events = append(s.events, rec)
 	case *record.Snapshot:
+		if rec.PartsMissing {
+			break
+		}
 		// Only the player matters here, and the entities are most of the memory.
 		own := *rec
 		own.Entities = nil

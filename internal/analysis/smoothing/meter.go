@@ -86,6 +86,9 @@ func (m *Meter) Add(rec record.Record) {
 }
 
 func (m *Meter) addSnapshot(snapshot *record.Snapshot) {
+	if snapshot.PartsMissing {
+		return
+	}
 	if snapshot.Filler {
 		// The stretch is measured only later, since its last fates are still to come.
 		m.stretch = stretch{}

@@ -69,7 +69,7 @@ type stamp struct{ tick, time float64 }
 
 // Add takes the next snapshot in capture order. It needs no entities.
 func (s *Survey) Add(snapshot *record.Snapshot) {
-	if snapshot.Filler {
+	if snapshot.Filler || snapshot.PartsMissing {
 		return
 	}
 	now := stamp{float64(snapshot.Tick), snapshot.Time}

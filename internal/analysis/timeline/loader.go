@@ -99,10 +99,13 @@ func (b *Batch) add(rec record.Record, matched bool, server netip.AddrPort) {
 		b.addMessage(rec, matched)
 		frame = rec.Frame
 	case *record.Snapshot:
+		frame = rec.Frame
+		if rec.PartsMissing {
+			break
+		}
 		snapshot := newSnapshot(rec)
 		snapshot.Matched = matched
 		b.snapshots = append(b.snapshots, snapshot)
-		frame = rec.Frame
 		b.stamps = append(b.stamps, record.Snapshot{Header: rec.Header, Tick: rec.Tick, Seq: rec.Seq, Filler: rec.Filler})
 		if b.unit == "" {
 			b.unit = lengthUnit(rec)

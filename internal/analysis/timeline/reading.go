@@ -31,7 +31,7 @@ func (r *reading) pass(dir decode.Direction, datagram *decode.Datagram, packet *
 	for i := range packet.Snapshots {
 		snapshot := &packet.Snapshots[i]
 		state := r.reader.Rebuild(snapshot)
-		if keep != nil {
+		if keep != nil && !state.Progress.Waits() {
 			rec := state.Record(snapshot, r.reader.Settings())
 			rec.Frame = datagram.Frame
 			rec.Time = record.Seconds(datagram.Elapsed)

@@ -79,7 +79,7 @@ func (s *Seeker) Detail(ctx context.Context, frame int64) (*Detail, error) {
 func (s *Seeker) Snapshots(ctx context.Context, first, last int64) (snapshots []*record.Snapshot, err error) {
 	if !s.capture.HasBytes() {
 		err = s.capture.Analyse(ctx, s.conn, []record.Type{record.TypeSnapshot}, func(rec record.Record) error {
-			if snapshot := rec.(*record.Snapshot); snapshot.Frame >= first && snapshot.Frame <= last {
+			if snapshot := rec.(*record.Snapshot); snapshot.Frame >= first && snapshot.Frame <= last && !snapshot.PartsMissing {
 				snapshots = append(snapshots, snapshot)
 			}
 			return nil

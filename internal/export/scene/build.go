@@ -105,7 +105,7 @@ func (b *builder) addRecords(ctx context.Context, player *Player) (first, last i
 		if !b.selected.InScope(rec) {
 			return nil
 		}
-		if snapshot, ok := rec.(*record.Snapshot); ok && !snapshot.Filler {
+		if snapshot, ok := rec.(*record.Snapshot); ok && !snapshot.Filler && !snapshot.PartsMissing {
 			first = cmp.Or(first, snapshot.Frame)
 			last = snapshot.Frame
 		}

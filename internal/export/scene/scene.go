@@ -117,7 +117,9 @@ func (p *Player) SetEntity(id int64) { p.scene.own[entityKey{p.conn.Server, id}]
 func (p *Player) Add(rec record.Record) {
 	switch rec := rec.(type) {
 	case *record.Snapshot:
-		p.addSnapshot(rec)
+		if !rec.PartsMissing {
+			p.addSnapshot(rec)
+		}
 	case *record.Replay:
 		p.client.add(rec.ClientPos, rec.Tick, rec.Time)
 		p.replay.add(rec.ReplayPos, rec.Tick, rec.Time)

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
@@ -161,13 +162,34 @@ func Changed(old int64, change *decode.Change) int64 {
 	if !isDifference(change) {
 		return change.Raw
 	}
+	if change.Sum.Float {
+		return decode.RawFloat(changedFloat(math.Float64frombits(uint64(old)), change))
+	}
+	sum := old + change.Raw
+	if change.Sum.XOR {
+		sum = old ^ change.Raw
+	}
 	// Shifting up and back down wraps the sum at its width, and extends its sign.
 	spareBits := 64 - min(change.Sum.Bits, 64)
-	sum := (old + change.Raw) << spareBits
+	sum <<= spareBits
 	if change.Sum.Signed {
 		return sum >> spareBits
 	}
 	return int64(uint64(sum) >> spareBits)
+}
+
+func changedFloat(old float64, change *decode.Change) float64 {
+	raw := uint64(change.Raw)
+	single := change.Sum.Bits <= 32
+	switch {
+	case change.Sum.XOR && single:
+		return float64(math.Float32frombits(math.Float32bits(float32(old)) ^ uint32(raw)))
+	case change.Sum.XOR:
+		return math.Float64frombits(math.Float64bits(old) ^ raw)
+	case single:
+		return float64(float32(old) + float32(math.Float64frombits(raw)))
+	}
+	return old + math.Float64frombits(raw)
 }
 
 // create appends an entity that the baseline does not list. Unless it is surely

@@ -17,8 +17,17 @@ type State struct {
 	// BaselineSeq is the unwrapped sequence of the baseline's packet.
 	BaselineSeq    int64
 	HasBaselineSeq bool
+	// Progress tells how far a split snapshot has come, and FirstSeq is the
+	// lowest sequence among the packets of the snapshot.
+	Progress Progress
+	FirstSeq int64
 
-	seq             int64
+	seq int64
+	// partSeqs are the sequences of a split snapshot's packets. Each names it as a baseline.
+	partSeqs []int64
+	// own is set where this state shows two series together: the one that the snapshot changed.
+	own             *State
+	secondary       bool
 	baselineTick    int64
 	hasBaselineTick bool
 	// listKnown is false if the world may hold entities that were never listed.
@@ -39,6 +48,14 @@ type State struct {
 	missing []bool
 	text    []string
 }
+
+// reset empties the state and keeps its storage.
+func (s *State) reset() {
+	*s = State{entities: s.entities[:0], raw: s.raw[:0], missing: s.missing[:0], text: s.text[:0]}
+}
+
+// cameIn reports whether the packet with this sequence held the snapshot, or a part of it.
+func (s *State) cameIn(seq int64) bool { return s.seq == seq || slices.Contains(s.partSeqs, seq) }
 
 // entity has its values in the raw of its state, from offset on.
 type entity struct {

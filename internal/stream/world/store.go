@@ -45,6 +45,12 @@ type Store struct {
 	hasInUse bool
 	spare    []*State
 	sorted   []*decode.EntityDelta // scratch space
+
+	splits []split // oldest first
+	// secondary holds the series of that name, once it has a snapshot.
+	secondary *Store
+	// passing holds the last two results that are no baselines.
+	passing [2]*State
 }
 
 // NewStore returns an empty store for a protocol with sequences of this width.
@@ -58,26 +64,63 @@ func (s *Store) Clone() *Store {
 			state.shared = true
 		}
 	}
-	return &Store{PlayerOnly: s.PlayerOnly, seqBits: s.seqBits, states: slices.Clone(s.states), inUse: s.inUse, hasInUse: s.hasInUse}
+	clone := &Store{
+		PlayerOnly: s.PlayerOnly, seqBits: s.seqBits, states: slices.Clone(s.states), inUse: s.inUse, hasInUse: s.hasInUse,
+		splits: slices.Clone(s.splits),
+	}
+	if s.secondary != nil {
+		clone.secondary = s.secondary.Clone()
+	}
+	return clone
 }
 
 // Apply rebuilds the state that a snapshot describes. seq is the unwrapped
-// sequence of its packet. The result is valid until the next call.
+// sequence of its packet. The result is valid until the next call. A part of a
+// split snapshot is given the baseline and the last input that the others named.
 func (s *Store) Apply(snapshot *decode.Snapshot, seq int64) *State {
-	state := s.blank()
-	state.playerOnly = s.PlayerOnly
-	state.Tick = snapshot.Tick
-	state.seq = seq
+	if snapshot.Secondary {
+		return s.applySecondary(snapshot, seq)
+	}
+	state := s.applyOwn(snapshot, seq)
+	if s.secondary == nil {
+		return state
+	}
+	return s.combine(state, s.secondary.newest())
+}
 
-	base := emptyWorld
-	if snapshot.BaselineBy != decode.NoBaseline {
+func (s *Store) applyOwn(snapshot *decode.Snapshot, seq int64) *State {
+	if snapshot.Split {
+		return s.applyPart(snapshot, seq)
+	}
+	state := s.blank()
+	s.rebuild(state, snapshot, seq)
+	s.add(state)
+	return state
+}
+
+// rebuild makes an empty state the result of a snapshot.
+func (s *Store) rebuild(state *State, snapshot *decode.Snapshot, seq int64) {
+	state.playerOnly = s.PlayerOnly
+	state.secondary = snapshot.Secondary
+	state.Tick = snapshot.Tick
+	state.seq, state.FirstSeq = seq, seq
+
+	var base *State
+	switch snapshot.BaselineBy {
+	case decode.NoBaseline:
+		base = emptyWorld
+	case noUsableBaseline:
+		base = unknownWorld
+	default:
 		base = s.resolveBaseline(snapshot, state)
 	}
 	state.build(base, snapshot, s.sortDeltas(snapshot.Entities))
+}
 
+// add keeps a state as a possible baseline.
+func (s *Store) add(state *State) {
 	s.states = append(s.states, state)
 	s.evict()
-	return state
 }
 
 // sortDeltas returns the deltas in order of id. The result is valid until the next call.
@@ -101,7 +144,16 @@ func (s *Store) Baseline(state *State) *State {
 	if !state.hasBaselineTick {
 		return nil
 	}
-	return s.find(func(other *State) bool { return other.seq == state.BaselineSeq && other.Tick == state.baselineTick })
+	series, other := s, s.secondary
+	if state.secondary {
+		series, other = other, series
+	}
+	base := series.find(func(base *State) bool { return base.cameIn(state.BaselineSeq) && base.Tick == state.baselineTick })
+	if base == nil || state.own == nil {
+		return base
+	}
+	// The other series has not changed, so its entities must not look new.
+	return combined(&State{}, base, other.newest())
 }
 
 // resolveBaseline finds a snapshot's baseline, and notes on its state what is known of it.
@@ -114,12 +166,14 @@ func (s *Store) resolveBaseline(snapshot *decode.Snapshot, state *State) *State 
 		seqMask := uint64(math.MaxUint64) >> (64 - s.seqBits)
 		distance := (uint64(state.seq) - uint64(snapshot.Baseline)) & seqMask
 		state.BaselineSeq, state.HasBaselineSeq = state.seq-int64(distance), true
-		base = s.find(func(other *State) bool { return other.seq == state.BaselineSeq })
+		base = s.find(func(other *State) bool { return other.cameIn(state.BaselineSeq) })
 	}
 	if base == nil {
 		return unknownWorld
 	}
-	state.BaselineSeq, state.HasBaselineSeq = base.seq, true
+	if !state.HasBaselineSeq {
+		state.BaselineSeq, state.HasBaselineSeq = base.seq, true
+	}
 	state.baselineTick, state.hasBaselineTick = base.Tick, true
 	if !s.hasInUse || base.seq > s.inUse {
 		s.inUse, s.hasInUse = base.seq, true
@@ -182,6 +236,17 @@ func (s *Store) blank() *State {
 	} else {
 		state, _ = spareStates.Get().(*State)
 	}
-	*state = State{entities: state.entities[:0], raw: state.raw[:0], missing: state.missing[:0], text: state.text[:0]}
+	state.reset()
+	return state
+}
+
+// blankInPassing returns an empty state for a result that is no baseline.
+func (s *Store) blankInPassing() *State {
+	state := s.passing[0]
+	if state == nil {
+		state = &State{}
+	}
+	s.passing = [2]*State{s.passing[1], state}
+	state.reset()
 	return state
 }
