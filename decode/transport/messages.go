@@ -88,7 +88,7 @@ func (v *visit) addOpaqueEvent(p *Part, m *whole) {
 		event.Name = "message"
 		event.Fields = decode.Fields{Layout: sizeLayout, Raw: v.sizes[len(v.sizes)-1:]}
 	}
-	v.packet.Events = append(events, event)
+	v.packet.Events = append(v.packet.Events, event)
 }
 
 // deliver lists a whole message in the packet, has it decoded, and returns its id.
