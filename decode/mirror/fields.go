@@ -12,7 +12,8 @@ import (
 type layout uint8
 
 const (
-	layoutFlags layout = iota
+	// The zero layout is today's.
+	_ layout = iota
 	// layoutBools, until January 2025, has two bools in place of the flags.
 	layoutBools
 	// layoutFixed, until August 2024, also has fixed widths in place of varints.
@@ -84,7 +85,7 @@ func (c *cursor) counted(stated uint64) (length uint64) {
 const flagOwner, flagLocalPlayer = 1, 2
 
 func (c *cursor) flags(l layout, firstBool, secondBool uint64) uint64 {
-	if l == layoutFlags {
+	if l < layoutBools {
 		return c.little(1)
 	}
 	first := c.little(1)
