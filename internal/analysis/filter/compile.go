@@ -170,6 +170,9 @@ func (c *compiler) compile(node ast.Node) term {
 		return truth(node.Value)
 	case *ast.IntegerNode:
 		return constant(numberShape, integer(int64(node.Value)))
+	case *ast.ConstantNode:
+		large, _ := node.Value.(uint64)
+		return constant(numberShape, unsigned(large))
 	case *ast.FloatNode:
 		return constant(numberShape, float(node.Value))
 	case *ast.StringNode:

@@ -103,7 +103,13 @@ func parse(expr string) (root ast.Node, bitwise map[int]string, err error) {
 	characters := []rune(expr)
 	tokens, _ := lexer.Lex(file.NewSource(string(characters))) // The parser reports the same error.
 	bitwise = map[int]string{}
+	large := largeLiterals{}
 	for _, token := range tokens {
+		if token.Kind == lexer.Number {
+			if err := large.hide(token, characters); err != nil {
+				return nil, nil, errorAt(expr, token.From, err.Error())
+			}
+		}
 		if token.Kind != lexer.Operator {
 			continue
 		}
@@ -125,6 +131,7 @@ func parse(expr string) (root ast.Node, bitwise map[int]string, err error) {
 	} else if err != nil {
 		return nil, nil, errorAt(expr, 0, err.Error())
 	}
+	ast.Walk(&tree.Node, large)
 	return tree.Node, bitwise, nil
 }
 

@@ -3,7 +3,9 @@ package filter
 import (
 	"cmp"
 	"math"
+	"math/big"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/tickscope/tickscope/decode"
@@ -30,9 +32,11 @@ func unsigned(n uint64) value {
 	return value{kind: kindNumber, whole: true, bits: int64(n), number: float64(n)}
 }
 
+// exactUpTo is the largest number below which a float64 holds every integer.
+const exactUpTo = 1 << 53
+
 // float treats what is not a number as absent, so that no comparison holds for it.
 func float(f float64) value {
-	const exactUpTo = 1 << 53
 	switch {
 	case math.IsNaN(f):
 		return value{}
@@ -86,12 +90,26 @@ func compare(a, b value) (order int, ok bool) {
 	if a.kind != b.kind || a.kind == kindAbsent || a.hasItems() {
 		return 0, false
 	}
-	// Large integers can differ though their floats do not.
-	order = cmp.Compare(a.number, b.number)
-	if order == 0 && a.whole == b.whole {
-		order = cmp.Compare(a.bits, b.bits)
+	switch {
+	case a.kind == kindNumber && a.number == b.number && a.whole && b.whole:
+		// Large integers can differ though their floats do not. Both have the same sign.
+		return cmp.Compare(uint64(a.bits), uint64(b.bits)), true
+	case a.kind == kindNumber && (a.isSingleOf(b) || b.isSingleOf(a)):
+		return 0, true
+	case a.kind == kindNumber:
+		return cmp.Compare(a.number, b.number), true
 	}
-	return cmp.Or(order, strings.Compare(a.text, b.text)), true
+	return cmp.Or(cmp.Compare(a.bits, b.bits), strings.Compare(a.text, b.text)), true
+}
+
+// isSingleOf reports whether v is what a 32-bit float makes of other, as
+// 0.10000000149011612 is of 0.1. Records do not say how wide a float was on the
+// wire, but only a widened one has such a tail of digits.
+func (v value) isSingleOf(other value) bool {
+	if v.whole || float64(float32(other.number)) != v.number {
+		return false
+	}
+	return strconv.FormatFloat(v.number, 'e', -1, 32) != strconv.FormatFloat(v.number, 'e', -1, 64)
 }
 
 func equal(a, b value) bool {
@@ -103,6 +121,9 @@ func equal(a, b value) bool {
 func calculate(operator string, a, b value) value {
 	if a.kind != kindNumber || b.kind != kindNumber {
 		return value{}
+	}
+	if exact, ok := calculateLarge(operator, a, b); ok {
+		return exact
 	}
 	switch operator {
 	case "+":
@@ -137,4 +158,35 @@ func calculate(operator string, a, b value) value {
 	default:
 		return unsigned(x >> y)
 	}
+}
+
+// calculateLarge is exact for integers that are too large for floats, if the result fits 64 bits.
+func calculateLarge(operator string, a, b value) (result value, ok bool) {
+	if !a.whole || !b.whole || max(math.Abs(a.number), math.Abs(b.number)) < exactUpTo {
+		return value{}, false
+	}
+	x, y := a.big(), b.big()
+	switch {
+	case operator == "+":
+		x.Add(x, y)
+	case operator == "-":
+		x.Sub(x, y)
+	case operator == "*":
+		x.Mul(x, y)
+	case operator == "%" && y.Sign() != 0:
+		x.Rem(x, y)
+	default:
+		return value{}, false
+	}
+	if x.IsInt64() {
+		return integer(x.Int64()), true
+	}
+	return unsigned(x.Uint64()), x.IsUint64()
+}
+
+func (v value) big() *big.Int {
+	if v.number < 0 {
+		return big.NewInt(v.bits)
+	}
+	return new(big.Int).SetUint64(uint64(v.bits))
 }
