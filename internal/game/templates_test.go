@@ -113,3 +113,15 @@ func FuzzTemplates(f *testing.F) {
 		}
 	})
 }
+
+func TestTemplatesThatWouldExhaustTheParserAreRefusedFirst(t *testing.T) {
+	for body, want := range map[string]string{
+		strings.Repeat("- ", 30000): "line 3: the YAML is nested more than",
+		strings.Repeat("? ", 30000): "line 3: the YAML is nested more than",
+		"  " + strings.Repeat("k", 30000) + ":\n" + strings.Repeat("  - 1\n", 5000): "line 3: a key is longer than",
+	} {
+		if _, err := parseTemplates([]byte("version: 1\ntemplates:\n" + body)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.10q: got %v", body, err)
+		}
+	}
+}

@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 
 	"github.com/tickscope/tickscope/internal/text/textfile"
+	"github.com/tickscope/tickscope/internal/text/yamltext"
 )
 
 // These leave room for the most templates, and bound the YAML parser's work.
@@ -25,7 +28,11 @@ func parseYAML(data []byte) (ast.Node, error) {
 	if len(data) > maxTemplatesFile || brackets > maxBrackets {
 		return nil, fmt.Errorf("this is too large for a templates file, which has at most %d KiB and %d brackets", maxTemplatesFile>>10, maxBrackets)
 	}
-	file, err := parser.ParseBytes(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), 0)
+	tokens := lexer.Tokenize(strings.ReplaceAll(string(text), "\r\n", "\n"))
+	if at, err := yamltext.Check(tokens); err != nil {
+		return nil, fmt.Errorf("line %d: %w", at.Position.Line, err)
+	}
+	file, err := parser.Parse(tokens, 0)
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 		return nil, fmt.Errorf("line %d: not valid YAML or JSON: %q", located.GetToken().Position.Line, located.GetMessage())
 	}

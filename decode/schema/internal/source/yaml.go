@@ -9,15 +9,12 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/tickscope/tickscope/internal/text/yamltext"
 )
 
-// The parser keeps the path to every node, so its memory grows with the product
-// of these three.
-const (
-	maxTokens = 60000
-	maxDepth  = 64
-	maxKey    = 100
-)
+// maxTokens bounds the parser's memory, together with the limits of [yamltext.Check].
+const maxTokens = 60000
 
 const syntaxHint = `check the indentation and brackets; put quotes around a value that holds ": " or a comma, or starts with a symbol`
 
@@ -71,28 +68,15 @@ func checkSize(tokens token.Tokens) {
 	if len(tokens) > maxTokens {
 		start.Fail("name repeated parts under types", "the description has more than %d YAML tokens", maxTokens)
 	}
-	var indents []int
-	brackets := 0
-	for i, t := range tokens {
-		isKey := i+1 < len(tokens) && tokens[i+1].Type == token.MappingValueType
-		switch {
-		case t.Type == token.SequenceStartType || t.Type == token.MappingStartType:
-			brackets++
-		case t.Type == token.SequenceEndType || t.Type == token.MappingEndType:
-			brackets = max(brackets-1, 0)
-		case t.Type == token.TagType:
+	for _, t := range tokens {
+		if t.Type == token.TagType {
 			placeOf(t, start).Fail(`to negate a condition, write "not"`, "YAML takes ! for the start of a tag")
-		case isKey && len(t.Value) > maxKey:
-			placeOf(t, start).Fail("shorten it", "a key is longer than %d bytes", maxKey)
-		case brackets == 0 && (isKey || t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType):
-			for len(indents) > 0 && indents[len(indents)-1] >= t.Position.Column {
-				indents = indents[:len(indents)-1]
-			}
-			indents = append(indents, t.Position.Column)
 		}
-		if brackets+len(indents) > maxDepth {
-			placeOf(t, start).Fail("name inner parts under types", "the YAML is nested more than %d deep", maxDepth)
-		}
+	}
+	if at, err := yamltext.Check(tokens); errors.Is(err, yamltext.ErrTooDeep) {
+		placeOf(at, start).Fail("name inner parts under types", "%v", err)
+	} else if err != nil {
+		placeOf(at, start).Fail("shorten it", "%v", err)
 	}
 }
 
