@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,10 +108,19 @@ func comparedFields(games []dissect.Game) (names []string) {
 	return names
 }
 
+// decimalComma finds a whole number, a comma and more digits, as in 0,001 or x=1,5.
+// It lets x=1,0 be: either reading gives x the same amount.
+var decimalComma = regexp.MustCompile(`(?:^|[,=])\s*(\+?\d*,(?:[1-9]|\d\d+))\s*(?:,|$)`)
+
 func parseTolerance(list string) (dissect.Tolerance, error) {
 	tolerance := dissect.Tolerance{Fields: map[string]float64{}}
-	// The default comes first, so that a number in the list replaces it.
-	for item := range strings.SplitSeq(defaultTolerance+","+list, ",") {
+	tolerance.Floats, _ = strconv.ParseFloat(defaultTolerance, 64)
+	if found := decimalComma.FindStringSubmatch(list); found != nil {
+		return tolerance, fmt.Errorf("--sim-tolerance: the comma in %s separates two items of the list; for a fraction write %s",
+			found[1], strings.Replace(found[1], ",", ".", 1))
+	}
+	hasFloats := false
+	for item := range strings.SplitSeq(list, ",") {
 		if item == "" {
 			continue
 		}
@@ -124,10 +134,13 @@ func parseTolerance(list string) (dissect.Tolerance, error) {
 		if !usable || name == "" {
 			return tolerance, fmt.Errorf("--sim-tolerance: %q is neither a number from 0 up nor FIELD=AMOUNT; try 0.001 or 1e-4,x=1", item)
 		}
-		if named {
+		switch {
+		case named:
 			tolerance.Fields[name] = amount
-		} else {
-			tolerance.Floats = amount
+		case hasFloats:
+			return tolerance, fmt.Errorf("--sim-tolerance: the commas in %q make a list with two numbers for all floats; give one, and FIELD=AMOUNT for single fields", list)
+		default:
+			tolerance.Floats, hasFloats = amount, true
 		}
 	}
 	return tolerance, nil

@@ -7,7 +7,10 @@ import (
 )
 
 func TestParseTolerance(t *testing.T) {
-	for list, want := range map[string]string{"0": "{0 map[]}", "x=1": "{1e-05 map[x:1]}", "x=1, 0.01, z = 2": "{0.01 map[x:1 z:2]}"} {
+	for list, want := range map[string]string{
+		"0": "{0 map[]}", "x=1": "{1e-05 map[x:1]}", "x=1, 0.01, z = 2": "{0.01 map[x:1 z:2]}",
+		"x=1,0": "{0 map[x:1]}", "x=1,1e-4": "{0.0001 map[x:1]}", "x=1,0.5": "{0.5 map[x:1]}",
+	} {
 		if got, err := parseTolerance(list); err != nil || fmt.Sprint(got) != want {
 			t.Errorf("%s: %v, %v", list, got, err)
 		}
@@ -33,6 +36,17 @@ func TestAToleranceForNoFieldIsWarnedOf(t *testing.T) {
 		got := invoke(t, append([]string{"summary", "--sim-tolerance"}, test.args...)...)
 		if got.status != statusDone || !strings.Contains(got.stderr, test.want) || strings.Count(got.stderr, "--sim-tolerance") != min(1, len(test.want)) {
 			t.Errorf("%q: status %d and %q, want %q", test.args, got.status, got.stderr, test.want)
+		}
+	}
+}
+
+func TestADecimalCommaInAToleranceIsRefused(t *testing.T) {
+	for list, want := range map[string]string{
+		"0,001": "write 0.001", ",5": "write .5", "x=0,5": "write 0.5", "x=1,z=0,25,y=1": "write 0.25", "1,5e-3": "commas", "0, 001": "commas",
+	} {
+		got := invoke(t, "check", outageSample, "--sim-tolerance", list)
+		if got.status != statusFailure || !strings.Contains(got.stderr, want) || !strings.Contains(got.stderr, "comma") {
+			t.Errorf("%s: status %d and %q", list, got.status, got.stderr)
 		}
 	}
 }
