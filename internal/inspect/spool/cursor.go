@@ -51,8 +51,15 @@ func (c *Cursor) load() error {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	t := s.tracks[c.conn]
-	if t == nil || t.lastFrame < c.from {
+	if t == nil {
 		return io.EOF
+	}
+	end := io.EOF
+	if t.cutShort {
+		end = s.err
+	}
+	if t.lastFrame < c.from {
+		return end
 	}
 	i := sort.Search(len(t.chunks), func(i int) bool {
 		return t.chunks[i].lastFrame >= c.from && t.chunks[i].offset >= s.oldestKept()
@@ -66,7 +73,7 @@ func (c *Cursor) load() error {
 	case len(t.tail) > 0:
 		c.buffer = append(c.buffer[:0], t.tail...)
 	default:
-		return io.EOF
+		return end
 	}
 	c.rest = c.buffer
 	c.routes = t.routes

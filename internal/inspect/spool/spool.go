@@ -39,6 +39,8 @@ type track struct {
 	// tail is the chunk being filled.
 	tail      []byte
 	lastFrame int64
+	// cutShort says that later datagrams came after the file had failed.
+	cutShort bool
 }
 
 type chunk struct {
@@ -68,17 +70,19 @@ func (s *Spool) Close() error {
 	return err
 }
 
-// Add appends a connection's next datagram. After a failure it does nothing; see Err.
+// Add appends a connection's next datagram. After a failure it keeps none, and
+// a cursor that reaches the first of those returns the failure.
 func (s *Spool) Add(conn int, dir decode.Direction, datagram *decode.Datagram) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.err != nil {
-		return
-	}
 	t := s.tracks[conn]
 	if t == nil {
 		t = &track{}
 		s.tracks[conn] = t
+	}
+	if s.err != nil {
+		t.cutShort = true
+		return
 	}
 	before := len(t.tail)
 	t.tail = appendDatagram(t.tail, t.routeOf(dir, datagram), datagram)

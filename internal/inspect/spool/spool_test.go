@@ -92,3 +92,26 @@ func TestNoFileIsLeftBehind(t *testing.T) {
 		t.Errorf("left %v", left)
 	}
 }
+
+func TestAFailedWriteIsNotTheEndOfAConnection(t *testing.T) {
+	s, err := New(0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Add(1, decode.ClientToServer, &decode.Datagram{Frame: 1})
+	_ = s.Close() // every write fails from here on
+	for frame := int64(2); frame < 100; frame++ {
+		s.Add(2, decode.ClientToServer, &decode.Datagram{Frame: frame, Payload: make([]byte, 1000)})
+	}
+	s.Add(3, decode.ClientToServer, &decode.Datagram{Frame: 100})
+	for conn, want := range map[int]error{1: io.EOF, 2: s.Err(), 3: s.Err()} {
+		merged := s.Merge([]int{conn}, 0)
+		var got error
+		for got == nil {
+			got = merged.Next(&decode.Datagram{})
+		}
+		if !errors.Is(got, want) {
+			t.Errorf("connection %d ends with %v, want %v", conn, got, want)
+		}
+	}
+}
