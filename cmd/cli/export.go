@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/outfile"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -24,12 +24,13 @@ const (
 	formatJSONLines format = "jsonl"
 	formatJSON      format = "json"
 	formatCSV       format = "csv"
+	formatTSV       format = "tsv"
 	formatPcapng    format = "pcapng"
 	formatPcap      format = "pcap"
 	formatOBJ       format = "obj"
 )
 
-var formats = []format{formatJSONLines, formatJSON, formatCSV, formatPcapng, formatPcap, formatOBJ}
+var formats = []format{formatJSONLines, formatJSON, formatCSV, formatTSV, formatPcapng, formatPcap, formatOBJ}
 
 func newExportCommand(config *Config) *cobra.Command {
 	var games gameFlags
@@ -38,7 +39,7 @@ func newExportCommand(config *Config) *cobra.Command {
 	var formatName, output string
 	cmd := &cobra.Command{
 		Use:   "export FILE...",
-		Short: "Write records as JSON Lines, JSON or CSV, packets as pcapng, or the scene as OBJ",
+		Short: "Write records as JSON Lines, JSON, CSV or TSV, packets as pcapng, or the scene as OBJ",
 		Example: "  tickscope export match.pcapng --type input,event\n" +
 			"  tickscope export match.pcapng -Y 'type == \"input\" && fate == \"recovered\"' -o inputs.csv\n" +
 			"  tickscope export match.pcapng --conn 3 --to 1:00 -o player3.pcapng",
@@ -83,11 +84,10 @@ func newExportCommand(config *Config) *cobra.Command {
 }
 
 func chooseFormat(name, output string) (format, error) {
-	byExtension := format(strings.ToLower(strings.TrimPrefix(filepath.Ext(output), ".")))
-	if !slices.Contains(formats, byExtension) {
-		byExtension = formatJSONLines
+	if name == "" {
+		return cmp.Or(format(outfile.Format(output)), formatJSONLines), outfile.Check(output, formats...)
 	}
-	chosen := cmp.Or(format(name), byExtension)
+	chosen := format(name)
 	if !slices.Contains(formats, chosen) {
 		return "", fmt.Errorf("--format %q is not one of %s", name, words.Join(formats))
 	}
@@ -160,10 +160,13 @@ func newRecordWriter(out io.Writer, chosen format, types []record.Type) export.W
 	switch chosen {
 	case formatJSON:
 		return export.NewJSON(out)
-	case formatCSV:
+	case formatCSV, formatTSV:
 		// A table has no place for a heading of another shape.
 		if len(types) > 1 {
 			types = slices.DeleteFunc(slices.Clone(types), func(t record.Type) bool { return t == record.TypeCapture })
+		}
+		if chosen == formatTSV {
+			return export.NewTSV(out, types)
 		}
 		return export.NewCSV(out, types)
 	default:

@@ -15,6 +15,7 @@ import (
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/game"
+	"github.com/tickscope/tickscope/internal/outfile"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -53,6 +54,7 @@ func newGenerateCommand() *cobra.Command {
 				refuseZero(cmd, "clients", "duration", "depth", "tick-rate", "snapshot-rate", "watch"),
 				refuseToReplace(output, rules.templatesPath, truth),
 				refuseToReplace(truth, rules.templatesPath),
+				outfile.Check(truth, "jsonl", "json"),
 			)
 			if err != nil {
 				return err
@@ -111,8 +113,12 @@ func (v *outagesValue) Set(text string) error {
 }
 
 func generate(cmd *cobra.Command, config game.Config, output, truthPath string) error {
+	format, err := capture.FormatFor(output)
+	if err != nil {
+		return err
+	}
 	return writeOutput(cmd, output, func(out io.Writer) error {
-		writer, err := capture.NewWriter(out, capture.FormatFor(output))
+		writer, err := capture.NewWriter(out, format)
 		if err != nil {
 			return err
 		}

@@ -37,8 +37,9 @@ type closingSource interface {
 
 // openInput opens the files of a command line. The caller closes the result.
 func openInput(cmd *cobra.Command, paths []string, games *gameFlags) (*input, error) {
+	paths = expandPatterns(paths)
 	in := newInput(games.config, sourceName(paths))
-	in.paths = slices.Clone(paths)
+	in.paths = paths
 	if err := in.open(cmd.Context(), games); err != nil {
 		in.close()
 		return nil, err

@@ -4,13 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/internal/capture/container"
 	"github.com/tickscope/tickscope/internal/export/bugreport"
 )
+
+// maxSniffed is more than the first block of any compression.
+const maxSniffed = 16 << 20
 
 // sniff looks at the start of the input. It returns the content of a bug report,
 // or of a pipe, which cannot be opened again. Whatever it cannot read is left for
@@ -55,13 +60,22 @@ func startsAsReport(path string) bool {
 		defer opened.Close()
 		file = opened
 	}
-	start := make([]byte, bugreport.SniffBytes)
-	n, _ := file.ReadAt(start, 0) // A short file gives what it has.
+	isReport := holdsReport(io.NewSectionReader(file, 0, maxSniffed))
 	if path == "-" {
 		// Windows moves the offset even so.
 		_, _ = file.Seek(0, io.SeekStart)
 	}
-	return bugreport.IsReport(start[:n])
+	return isReport
+}
+
+// holdsReport reads no more than it must, so that a live pipe is not held up.
+func holdsReport(r io.Reader) bool {
+	content, err := container.Decompress(r)
+	if err != nil {
+		return false
+	}
+	start, _ := content.Peek(bugreport.SniffBytes) // A short file gives what it has.
+	return bugreport.IsReport(start)
 }
 
 func (in *input) sniffPipe(ctx context.Context, path string) (stream io.Reader, isReport bool, err error) {
@@ -69,12 +83,23 @@ func (in *input) sniffPipe(ctx context.Context, path string) (stream io.Reader, 
 	if err != nil {
 		return nil, false, err
 	}
-	start, err := readAtMost(ctx, pipe, bugreport.SniffBytes)
-	return io.MultiReader(bytes.NewReader(start), pipe), bugreport.IsReport(start), err
+	var start bytes.Buffer
+	isReport, err = unlessCancelled(ctx, func() (bool, error) {
+		return holdsReport(io.TeeReader(io.LimitReader(pipe, maxSniffed), &start)), nil
+	})
+	return io.MultiReader(&start, pipe), isReport, err
 }
 
-func readAtMost(ctx context.Context, r io.Reader, limit int64) ([]byte, error) {
-	return unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(r, limit)) })
+func readReport(stream io.Reader) ([]byte, error) {
+	content, err := container.Decompress(stream)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := io.ReadAll(io.LimitReader(content, bugreport.MaxBytes+1))
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, errors.New("it is cut short; copy it again")
+	}
+	return whole, err
 }
 
 // openFile returns a file that is closed with the input.
@@ -93,7 +118,7 @@ func (in *input) openFile(ctx context.Context, path string) (*os.File, error) {
 // openReport decodes by the report's own description and tolerance, unless flags
 // say otherwise. Only --sim starts a program.
 func (in *input) openReport(ctx context.Context, stream io.Reader, games *gameFlags) error {
-	content, err := readAtMost(ctx, stream, bugreport.MaxBytes+1)
+	content, err := unlessCancelled(ctx, func() ([]byte, error) { return readReport(stream) })
 	if err != nil {
 		return fmt.Errorf("%s cannot be read: %w", in.Name, err)
 	}

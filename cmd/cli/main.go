@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -30,12 +32,21 @@ var errFound = errors.New("check found something")
 // Main runs the command that the process's arguments name, and exits with its status.
 func Main(config Config) {
 	paceCollector()
+	allowDroppedFiles(os.Args[1:])
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second signal ends a shutdown that hangs.
 	context.AfterFunc(ctx, stop)
 	// Asking for SIGPIPE turns it into a write error, so that files still get closed.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(run(ctx, config, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// allowDroppedFiles lets Explorer start the program with a capture. Cobra would show
+// only its notice to use a terminal, which is right for a plain double click.
+func allowDroppedFiles(args []string) {
+	if len(args) > 0 {
+		cobra.MousetrapHelpText = ""
+	}
 }
 
 func run(ctx context.Context, config Config, args []string, stdout, stderr io.Writer) int {

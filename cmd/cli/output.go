@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tickscope/tickscope/internal/atomicfile"
+	"github.com/tickscope/tickscope/internal/outfile"
 )
 
 const (
@@ -28,12 +28,16 @@ func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) e
 		out := &promptWriter{buffer: bufio.NewWriterSize(w, outputBuffer)}
 		writeErr := write(out)
 		flushErr := out.flush()
+		if isClosedPipe(writeErr) && flushErr == nil {
+			// Another output's reader has had enough, but this one is left unfinished.
+			return fmt.Errorf("stopped before the end, since another output was closed: %s", writeErr.Error())
+		}
 		return cmp.Or(writeErr, flushErr)
 	}
 	if isStdout(path) {
 		return buffered(cmd.OutOrStdout())
 	}
-	return atomicfile.Write(path, buffered)
+	return outfile.Write(path, buffered)
 }
 
 func isStdout(path string) bool { return path == "" || path == "-" }

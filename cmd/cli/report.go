@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tickscope/tickscope/internal/analysis/explain"
 	"github.com/tickscope/tickscope/internal/export/bugreport"
+	"github.com/tickscope/tickscope/internal/outfile"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -38,7 +40,7 @@ func newReportCommand(config *Config) *cobra.Command {
 				return err
 			}
 			defer in.close()
-			if err := refuseToReplace(output, in.paths...); err != nil {
+			if err := cmp.Or(refuseToReplace(output, in.paths...), outfile.Check(output, "json")); err != nil {
 				return err
 			}
 			return saveReport(cmd, in, &which, output, options)

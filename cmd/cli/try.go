@@ -27,7 +27,7 @@ func newTryCommand(config *Config) *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return tryDescription(cmd, config, args[0], args[1:], frame)
+			return tryDescription(cmd, config, args[0], expandPatterns(args[1:]), frame)
 		},
 	}
 	cmd.Flags().Int64Var(&frame, "frame", 0, "show every field of the datagram in frame `N`")

@@ -12,6 +12,8 @@ import (
 
 	"github.com/gopacket/gopacket/layers"
 	"github.com/gopacket/gopacket/pcapgo"
+
+	"github.com/tickscope/tickscope/internal/outfile"
 )
 
 // A record reaches the file within recordDelay, or sooner once recordBatch
@@ -45,12 +47,19 @@ type Recorder struct {
 // CreateRecorder records to a file, in the format that its name suggests. An
 // existing file is kept as it is until the recording begins.
 func CreateRecorder(path string) (*Recorder, error) {
+	format, err := FormatFor(path)
+	if err != nil {
+		return nil, err
+	}
+	if outfile.IsCompressed(path) {
+		return nil, fmt.Errorf("cannot record to %s: a recording is not compressed, so that it stays readable if it is interrupted; compress it afterwards", path)
+	}
 	_, statErr := os.Lstat(path)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, fmt.Errorf("cannot record to %s: %w; choose a file in a folder that you can write to", path, withoutPath(err))
 	}
-	r := NewRecorder(path, file, FormatFor(path))
+	r := NewRecorder(path, file, format)
 	r.file, r.isNew = file, errors.Is(statErr, fs.ErrNotExist)
 	return r, nil
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gopacket/gopacket"
@@ -14,6 +12,7 @@ import (
 	"github.com/gopacket/gopacket/pcapgo"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/outfile"
 )
 
 // Format is a file format that can be written. Both keep nanoseconds.
@@ -30,13 +29,13 @@ const snapLength = 262144
 
 var epoch = time.Unix(0, 0).UTC()
 
-// FormatFor returns [Pcap] for a name ending in .pcap or .cap, else [Pcapng].
-func FormatFor(path string) Format {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".pcap", ".cap":
-		return Pcap
+// FormatFor returns [Pcap] for a name ending in .pcap or .cap, compressed or not,
+// and else [Pcapng]. It fails for a name that promises neither.
+func FormatFor(path string) (Format, error) {
+	if outfile.Format(path) == "pcap" {
+		return Pcap, nil
 	}
-	return Pcapng
+	return Pcapng, outfile.Check(path, "pcapng", "pcap")
 }
 
 // Writer writes datagrams as Ethernet frames. The same datagrams always give

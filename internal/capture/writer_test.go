@@ -101,8 +101,8 @@ func TestWriterRefusesWhatAFileCannotHold(t *testing.T) {
 }
 
 func TestFormatFor(t *testing.T) {
-	for path, want := range map[string]Format{"a.pcap": Pcap, "A.CAP": Pcap, "a.pcapng": Pcapng, "a.pcap/b": Pcapng, "-": Pcapng} {
-		if got := FormatFor(path); got != want {
+	for path, want := range map[string]Format{"a.pcap": Pcap, "A.CAP": Pcap, "a.pcap.gz": Pcap, "a.pcapng": Pcapng, "a.pcap/b": Pcapng, "-": Pcapng} {
+		if got, err := FormatFor(path); err != nil || got != want {
 			t.Errorf("%s: got %d", path, got)
 		}
 	}

@@ -33,7 +33,16 @@ type csvWriter struct {
 // NewCSV returns a writer of one table, whose columns are the members of the
 // given types. Nested members become columns such as rtt.mean_ms and
 // player.pos.x; lists and fields are JSON within their cell.
-func NewCSV(out io.Writer, types []record.Type) Writer {
+func NewCSV(out io.Writer, types []record.Type) Writer { return newTable(out, types) }
+
+// NewTSV is like [NewCSV], with tabs between the cells.
+func NewTSV(out io.Writer, types []record.Type) Writer {
+	w := newTable(out, types)
+	w.out.Comma = '\t'
+	return w
+}
+
+func newTable(out io.Writer, types []record.Type) *csvWriter {
 	w := &csvWriter{out: csv.NewWriter(out), cells: map[record.Type][]cell{}}
 	for _, t := range types {
 		w.addColumns(t, reflect.TypeOf(record.New(t)).Elem(), "", nil)

@@ -30,8 +30,8 @@ func (e LimitError) Error() string {
 	return string(e) + "; if you trust the file, decompress it first"
 }
 
-// decompress strips any compression from r.
-func decompress(r io.Reader) (*bufio.Reader, error) {
+// Decompress strips any compression from r, and bounds how far it may expand.
+func Decompress(r io.Reader) (*bufio.Reader, error) {
 	packed := &countingReader{r: r}
 	in := bufio.NewReaderSize(packed, maxRecord)
 	for depth := 0; ; depth++ {

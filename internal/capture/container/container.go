@@ -47,7 +47,7 @@ type File struct {
 
 // Open tells the compression and the format by content and reads the header.
 func Open(r io.Reader) (*File, error) {
-	in, err := decompress(r)
+	in, err := Decompress(r)
 	if err != nil {
 		return nil, err
 	}

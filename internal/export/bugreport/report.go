@@ -11,8 +11,8 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/explain"
-	"github.com/tickscope/tickscope/internal/atomicfile"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/outfile"
 )
 
 const (
@@ -83,7 +83,10 @@ func (c *contents) chain() []*record.Finding {
 
 // Save writes a report to a file, which appears only once it is whole.
 func Save(ctx context.Context, capture *inspect.Capture, path string, options Options) (saved *Saved, err error) {
-	err = atomicfile.Write(path, func(w io.Writer) error {
+	if err := outfile.Check(path, "json"); err != nil {
+		return nil, err
+	}
+	err = outfile.Write(path, func(w io.Writer) error {
 		saved, err = Write(ctx, capture, w, options)
 		return err
 	})

@@ -4,9 +4,9 @@ import (
 	"context"
 	"io"
 
-	"github.com/tickscope/tickscope/internal/atomicfile"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/outfile"
 	"github.com/tickscope/tickscope/tui/internal/session"
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
@@ -27,9 +27,13 @@ func SavePackets(s *session.Session) Dialog {
 	form := func(name, about string, conns ...int) saveForm {
 		loaded, times := s.Capture, s.Selection.Times()
 		write := func(ctx context.Context, path string) (warnings []string, err error) {
+			format, err := capture.FormatFor(path)
+			if err != nil {
+				return nil, err
+			}
 			packets := export.PacketsDuring(loaded.Datagrams(conns, 0), times)
 			packets.LastFrame = lastFrame
-			return nil, atomicfile.Write(path, func(out io.Writer) error { return packets.Write(ctx, out, capture.FormatFor(path)) })
+			return nil, outfile.Write(path, func(out io.Writer) error { return packets.Write(ctx, out, format) })
 		}
 		return saveForm{name: name, about: about, sensitive: true, write: write}
 	}
