@@ -58,6 +58,13 @@ type Traits struct {
 	// EventsAckedByPacket says that an event counts as acked once any packet
 	// that carried it is.
 	EventsAckedByPacket bool
+	// OwnKinds says that the kinds of packets are names that the protocol chose, and
+	// never text from the wire. OwnEventNames says so of the names of events. An
+	// anonymized bug report replaces any others.
+	OwnKinds, OwnEventNames bool
+	// WireFieldNames says that the names of fields are text from the wire, which
+	// such a report replaces too.
+	WireFieldNames bool
 	// Up is the role of the vertical axis, [RoleY] or [RoleZ].
 	Up Role
 	// NoReplay says why this protocol cannot be replayed from a capture alone.

@@ -52,8 +52,9 @@ type payloads struct {
 
 func (payloads) Traits() decode.Traits {
 	return decode.Traits{
-		Up:       decode.RoleY,
-		NoReplay: "Godot does not say which calls are inputs; name them in a description, with --protocol FILE.yaml",
+		Up:             decode.RoleY,
+		NoReplay:       "Godot does not say which calls are inputs; name them in a description, with --protocol FILE.yaml",
+		WireFieldNames: true,
 	}
 }
 

@@ -25,6 +25,7 @@ func (payloads) Traits() decode.Traits {
 	return decode.Traits{
 		Up:       decode.RoleY,
 		NoReplay: "only the game's own code can read Mirror's arguments and state; describe them with --protocol FILE.yaml",
+		OwnKinds: true, OwnEventNames: true,
 	}
 }
 

@@ -21,6 +21,7 @@ func (protocol) Traits() decode.Traits {
 		SeqBits:      31,
 		SparseTicks:  true,
 		MissingInput: decode.MissingSkip,
+		OwnKinds:     true,
 		Up:           decode.RoleZ,
 		NoReplay:     "Quake III movement needs the map's geometry, which is never sent",
 	}

@@ -28,6 +28,7 @@ func (p protocol) Traits() decode.Traits {
 	traits := decode.Traits{
 		Name:     p.format.Name,
 		NoReplay: p.format.Title + "'s messages are the game's own; describe them with --protocol FILE.yaml",
+		OwnKinds: true, OwnEventNames: true,
 	}
 	if p.payloads != nil {
 		traits = p.payloads.Traits()

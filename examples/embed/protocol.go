@@ -23,7 +23,7 @@ var (
 type protocol struct{}
 
 func (protocol) Traits() decode.Traits {
-	return decode.Traits{Name: "slider", SeqBits: 16, MissingInput: decode.MissingSkip}
+	return decode.Traits{Name: "slider", SeqBits: 16, MissingInput: decode.MissingSkip, OwnKinds: true}
 }
 
 func (protocol) Detect(flow []decode.Datagram) (server netip.AddrPort, ok bool) {

@@ -259,6 +259,6 @@ func (t *Tracker) reportStall(e *event) {
 	} else if e != first {
 		return
 	}
-	f.Message = fmt.Sprintf("The %s sent event %d (%s) %d times over %s without getting an ack%s.",
+	f.Message = fmt.Sprintf("The %s sent event %d (%q) %d times over %s without getting an ack%s.",
 		words.Sender(t.dir), first.id, first.name, first.sends, words.Duration(first.last.Time-first.first.Time), words.More(max(f.Count-1, 0)))
 }

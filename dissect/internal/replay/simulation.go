@@ -2,6 +2,7 @@ package replay
 
 import (
 	"bytes"
+	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -56,8 +57,14 @@ func (r *Replayer) configure(settings *decode.Settings) bool {
 // hasSimulation reports whether there is one that has not broken down.
 func (r *Replayer) hasSimulation() bool { return r.Simulation != nil && !r.Outcome.brokenDown }
 
-// whyOff says why the simulation is not running.
-func (r *Replayer) whyOff() reason { return reason(r.Outcome.Off) }
+// whyOff says why the simulation is not running. Its own words are in quotes, since
+// they may cite the capture.
+func (r *Replayer) whyOff() reason {
+	if r.Outcome.Off == "" {
+		return noReason
+	}
+	return reason("the simulation is off: " + strconv.Quote(r.Outcome.Off))
+}
 
 // simulatedState returns the simulation's state. An error ends replay for the connection.
 func (r *Replayer) simulatedState() (state decode.Fields, ok bool) {

@@ -100,9 +100,9 @@ func TestWhatKeepsAStretchFromBeingReplayed(t *testing.T) {
 		{"the input to repeat is from before the capture",
 			given{input(11, lost), forMissing(decode.MissingRepeat)}, unverified(inputAbsent)},
 		{"the simulation refuses the settings",
-			given{simulationRefuses}, unverified("no such map")},
+			given{simulationRefuses}, unverified(`the simulation is off: "no such map"`)},
 		{"the simulation fails",
-			given{simulationCrashes}, unverified("it crashed")},
+			given{simulationCrashes}, unverified(`the simulation is off: "it crashed"`)},
 	})
 }
 

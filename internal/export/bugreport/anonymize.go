@@ -3,41 +3,34 @@ package bugreport
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/netip"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/text/words"
 )
 
-// Text is replaced unless its member is named here, so that a member added to
-// the records later gives nothing away.
+// A record's text is replaced unless its member is named here, so that a member
+// added later gives nothing away.
 var (
-	// keptMembers hold names that the protocol or tickscope chose.
-	keptMembers = []string{"name", "kind", "protocol", "field", "keys", "version", "view", "measure", "unit"}
-	// sentenceMembers hold tickscope's own words, with text from the capture among them.
-	sentenceMembers = []string{"message", "reason"}
+	// ownMembers hold names that the protocol or tickscope chose.
+	ownMembers = []string{
+		"Connection.Protocol", "Connection.Layers", "Analysis.Name", "Finding.Field", "Input.Keys",
+		"CompressionKey.Name", "Shot.View", "FailedCheck.Measure", "FailedCheck.Unit",
+	}
+	// sentenceMembers hold tickscope's own words, with any text from the capture in quotes.
+	sentenceMembers = []string{"Finding.Message", "Replay.Reason", "Analysis.Reason", "Connection.ReplayOff"}
 )
+
+// ownReplayOff are the reasons for no replay that do not come from a simulation.
+var ownReplayOff = []string{"", "there is no simulation for this protocol", "the capture has no two snapshots that name the inputs applied"}
 
 // malformedMessage stands in for one that cites what did not decode, which can be any bytes.
 const malformedMessage = "Some bytes of this connection do not decode; what they hold is left out."
-
-var (
-	// A quote that is never closed runs to the end, to be safe.
-	quotedText  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?`)
-	addressText = regexp.MustCompile(`\[[0-9A-Fa-f:.]+(?:%[^\]]*)?\]:\d+|\d+\.\d+\.\d+\.\d+(?::\d+)?`)
-)
 
 // anonymizer gives each text and address one stand-in.
 type anonymizer struct {
@@ -49,36 +42,54 @@ type anonymizer struct {
 	// taken holds the real addresses, which no stand-in may equal.
 	taken    map[netip.Addr]bool
 	lastHost netip.Addr
-	// public holds quoted text that stays: the names of events.
-	public map[string]bool
-	// bare holds the sort of each text that a sentence may have without quotes.
-	bare map[string]string
+	// sorts holds the texts that are known to be a player, a map or a reason.
+	sorts map[string]string
+	// failures are what simulations have said, which can cite any file or name.
+	failures []string
+	// traits are those of each connection's protocol.
+	traits map[int]decode.Traits
+	// ownEvents holds the names of events that their protocol chose.
+	ownEvents map[string]bool
 	// layouts are those of the originals.
 	layouts layouts
 }
 
-// anonymize replaces the report's records by copies that identify nobody.
-// everyone holds all the capture's connections, whose players a message may name.
-func (c *contents) anonymize(everyone []*record.Connection, in *inspect.Input) error {
+// newAnonymizer takes all the capture's connections, which a message may cite.
+func newAnonymizer(window []record.Record, everyone []*record.Connection, in *inspect.Input) *anonymizer {
 	a := &anonymizer{
 		aliases: map[string]string{}, counts: map[string]int{}, hosts: map[netip.Addr]netip.Addr{}, ports: map[uint16]uint16{},
-		taken: map[netip.Addr]bool{}, public: map[string]bool{}, bare: map[string]string{in.Name: "file"},
-		lastHost: netip.MustParseAddr("198.18.0.0"), layouts: layoutsOf(c.window),
+		taken: map[netip.Addr]bool{}, sorts: map[string]string{}, traits: map[int]decode.Traits{}, ownEvents: map[string]bool{},
+		lastHost: netip.MustParseAddr("198.18.0.0"), layouts: layoutsOf(window),
 	}
 	for _, connection := range everyone {
-		a.taken[connection.Client.Addr()], a.taken[connection.Server.Addr()] = true, true
-		a.bare[connection.Map], a.bare[connection.Player] = "map", "player"
+		traits := in.Traits(connection.Protocol)
+		a.traits[connection.Conn] = traits
+		a.taken[connection.Client.Addr()] = true
+		a.taken[connection.Server.Addr()] = true
+		a.sorts[connection.Map] = "map"
+		a.sorts[connection.Player] = "player"
+		off := connection.ReplayOff
+		if off != traits.NoReplay && !slices.Contains(ownReplayOff, off) && !slices.Contains(a.failures, off) {
+			a.failures = append(a.failures, off)
+			a.sorts[off] = "reason"
+		}
 	}
-	for _, connection := range c.connections {
-		// An external simulation's failure can name any file.
-		a.bare[connection.ReplayOff] = "reason"
+	// The longest first, since one can start with another.
+	slices.SortStableFunc(a.failures, func(x, y string) int { return cmp.Compare(len(y), len(x)) })
+	for _, rec := range window {
+		if event, ok := rec.(*record.Event); ok && a.traits[event.Conn].OwnEventNames {
+			a.ownEvents[event.Name] = true
+		}
 	}
-	delete(a.bare, "")
-	a.sortEvents(c)
+	return a
+}
 
-	c.anonymized, c.description = true, ""
-	c.capture = new(*c.capture)
-	c.capture.Source, c.capture.Start = a.alias("file", c.capture.Source), time.Time{}
+// anonymize replaces the report's records by copies that identify nobody.
+func (c *contents) anonymize(everyone []*record.Connection, in *inspect.Input) error {
+	a := newAnonymizer(c.window, everyone, in)
+	c.anonymized = true
+	c.description = ""
+	c.capture = &record.Capture{Type: c.capture.Type, Schema: c.capture.Schema, Version: c.capture.Version, Source: "file-1"}
 	main := []*record.Finding{c.finding}
 	err := cmp.Or(replaceAll(a, &c.connections), replaceAll(a, &main), replaceAll(a, &c.causes), replaceAll(a, &c.effects),
 		replaceAll(a, &c.others), replaceAll(a, &c.window))
@@ -86,32 +97,15 @@ func (c *contents) anonymize(everyone []*record.Connection, in *inspect.Input) e
 		return fmt.Errorf("cannot anonymize: %w", err)
 	}
 	c.finding = main[0]
+	c.explanation.Title = a.sentence(c.explanation.Title)
 	for i := range c.explanation.Steps {
 		step := &c.explanation.Steps[i]
-		if step.Text = a.sentence(step.Text); step.Kind == record.KindMalformed {
+		if step.Kind == record.KindMalformed {
 			step.Text = malformedMessage
 		}
+		step.Text = a.sentence(step.Text)
 	}
 	return nil
-}
-
-// typed reports whether an event's name may be what a player typed, as where
-// the name is the first word of a command.
-func typed(event *record.Event) bool {
-	return event.Text != nil && (*event.Text == event.Name || event.Dir == decode.ClientToServer && strings.HasPrefix(strings.TrimSpace(*event.Text), event.Name))
-}
-
-func (a *anonymizer) sortEvents(c *contents) {
-	for _, rec := range c.window {
-		if event, ok := rec.(*record.Event); ok && event.Name != "" && typed(event) {
-			a.bare[event.Name] = "text"
-		}
-	}
-	for _, rec := range c.window {
-		if event, ok := rec.(*record.Event); ok && a.bare[event.Name] == "" {
-			a.public[event.Name] = true
-		}
-	}
 }
 
 func replaceAll[R record.Record](a *anonymizer, records *[]R) error {
@@ -123,59 +117,102 @@ func replaceAll[R record.Record](a *anonymizer, records *[]R) error {
 			return err
 		}
 		a.layouts.restore(rec)
-		switch rec := rec.(type) {
-		case *record.Event:
-			if !a.public[rec.Name] {
-				rec.Name = a.alias("text", rec.Name)
-			}
-		case *record.Finding:
-			if rec.Kind == record.KindMalformed {
-				rec.Message, rec.Expected, rec.Actual = malformedMessage, nil, nil
-			}
-		case *record.Connection:
-			for j, port := range rec.LaterPorts {
-				rec.LaterPorts[j] = a.port(port)
-			}
-			rec.Notes = nil
-		}
-		a.walk(reflect.ValueOf(rec), "")
+		a.replace(rec)
 		copies[i], _ = rec.(R)
 	}
 	*records = copies
 	return nil
 }
 
-// walk replaces what a value, of the member with this name, says about anyone.
-func (a *anonymizer) walk(v reflect.Value, member string) {
+func (a *anonymizer) replace(rec record.Record) {
+	switch rec := rec.(type) {
+	case *record.Finding:
+		if rec.Kind == record.KindMalformed {
+			rec.Message = malformedMessage
+			rec.Expected, rec.Actual = nil, nil
+		}
+	case *record.Connection:
+		for j, port := range rec.LaterPorts {
+			rec.LaterPorts[j] = a.port(port)
+		}
+		rec.Notes = nil
+	}
+	a.walk(reflect.ValueOf(rec), "", a.traits[headOf(rec).Conn])
+}
+
+// walk replaces what a value says about anyone. Its member is named as in "Event.Name".
+func (a *anonymizer) walk(v reflect.Value, member string, traits decode.Traits) {
+	ofRecords := v.Type().PkgPath() == reflect.TypeFor[record.Header]().PkgPath()
 	switch {
 	case v.Type() == reflect.TypeFor[netip.AddrPort]():
 		address, _ := reflect.TypeAssert[netip.AddrPort](v)
 		v.Set(reflect.ValueOf(a.address(address)))
 	case v.Type() == reflect.TypeFor[decode.Fields]():
-		a.walk(v.FieldByName("Text"), "text")
-	case v.Type() == reflect.TypeFor[string]() && slices.Contains(sentenceMembers, member):
-		v.SetString(a.sentence(v.String()))
-	case v.Type() == reflect.TypeFor[string]() && !slices.Contains(keptMembers, member):
-		v.SetString(a.alias("text", v.String()))
+		fields, _ := reflect.TypeAssert[decode.Fields](v)
+		a.replaceFields(fields, traits)
+	case v.Kind() == reflect.String && ofRecords:
+		// A fate, a kind or another of tickscope's enumerations.
+	case v.Kind() == reflect.String:
+		v.SetString(a.text(v.String(), member, traits))
+	case isOpaque(v.Type(), ofRecords):
+		v.SetZero()
 	case v.Kind() == reflect.Pointer && !v.IsNil():
-		a.walk(v.Elem(), member)
+		a.walk(v.Elem(), member, traits)
 	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
 		for i := range v.Len() {
-			a.walk(v.Index(i), member)
+			a.walk(v.Index(i), member, traits)
 		}
 	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
 			if field := v.Type().Field(i); field.IsExported() {
-				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-				a.walk(v.Field(i), name)
+				a.walk(v.Field(i), v.Type().Name()+"."+field.Name, traits)
 			}
 		}
 	}
 }
 
+// replaceFields takes fields that were read from JSON, and so have a layout of their own.
+func (a *anonymizer) replaceFields(fields decode.Fields, traits decode.Traits) {
+	for i, text := range fields.Text {
+		fields.Text[i] = a.alias("text", text)
+	}
+	if traits.WireFieldNames {
+		for i := range fields.Raw {
+			field := &fields.Layout.Fields[i]
+			field.Name = a.alias("field", field.Name)
+		}
+	}
+}
+
+// isOpaque holds for what can hide text from walk, such as bytes or a message's content.
+func isOpaque(t reflect.Type, ofRecords bool) bool {
+	switch t.Kind() {
+	case reflect.Map, reflect.Interface:
+		return true
+	case reflect.Slice, reflect.Array:
+		return t.Elem().Kind() == reflect.Uint8
+	default:
+		return t.Kind() == reflect.Struct && !ofRecords
+	}
+}
+
+func (a *anonymizer) text(text, member string, traits decode.Traits) string {
+	ownKind := member == "Packet.Kind" && traits.OwnKinds
+	ownEvent := member == "Event.Name" && traits.OwnEventNames
+	switch {
+	case member == "Finding.Field" && traits.WireFieldNames:
+		return a.alias("field", text)
+	case ownKind, ownEvent, slices.Contains(ownMembers, member):
+		return text
+	case slices.Contains(sentenceMembers, member):
+		return a.sentence(text)
+	}
+	return a.alias("text", text)
+}
+
 func (a *anonymizer) alias(sort, text string) string {
 	if text != "" && a.aliases[text] == "" {
-		sort = cmp.Or(a.bare[text], sort)
+		sort = cmp.Or(a.sorts[text], sort)
 		a.counts[sort]++
 		a.aliases[text] = sort + "-" + strconv.Itoa(a.counts[sort])
 	}
@@ -200,59 +237,4 @@ func (a *anonymizer) port(original uint16) uint16 {
 		a.ports[original] = uint16(len(a.ports) + 1)
 	}
 	return a.ports[original]
-}
-
-// sentence replaces the quoted text, the known names and the addresses in tickscope's own words.
-func (a *anonymizer) sentence(text string) string {
-	bare := slices.DeleteFunc(slices.Collect(maps.Keys(a.bare)), func(name string) bool {
-		return !strings.Contains(text, name) && !strings.Contains(text, words.Printable(name))
-	})
-	// The longest first, since one name can hold another.
-	slices.SortFunc(bare, func(x, y string) int { return cmp.Or(cmp.Compare(len(y), len(x)), cmp.Compare(x, y)) })
-	var out strings.Builder
-	for at := 0; at < len(text); {
-		length, replacement := a.replacementAt(text, at, bare)
-		out.WriteString(replacement)
-		at += length
-	}
-	return out.String()
-}
-
-func (a *anonymizer) replacementAt(text string, at int, bare []string) (length int, replacement string) {
-	rest := text[at:]
-	for _, name := range bare {
-		for _, form := range []string{name, words.Printable(name)} {
-			if strings.HasPrefix(rest, form) && !withinWord(text, at) && !withinWord(text, at+len(form)) {
-				return len(form), a.alias("", name)
-			}
-		}
-	}
-	if rest[0] == '"' {
-		quoted := quotedText.FindString(rest)
-		inner, err := strconv.Unquote(quoted)
-		switch {
-		case err != nil:
-			inner = quoted
-		case a.public[inner]:
-			return len(quoted), quoted
-		}
-		return len(quoted), `"` + a.alias("text", inner) + `"`
-	}
-	if rest[0] == '[' || rest[0] >= '0' && rest[0] <= '9' && !withinWord(text, at) {
-		if found := addressText.FindStringIndex(rest); found != nil && found[0] == 0 {
-			if address, err := netip.ParseAddrPort(rest[:found[1]]); err == nil {
-				return found[1], a.address(address).String()
-			}
-			return found[1], a.alias("address", rest[:found[1]])
-		}
-	}
-	return 1, rest[:1]
-}
-
-// withinWord reports whether letters or digits stand on both sides of a place.
-func withinWord(text string, at int) bool {
-	before, _ := utf8.DecodeLastRuneInString(text[:at])
-	after, _ := utf8.DecodeRuneInString(text[at:])
-	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-	return inWord(before) && inWord(after)
 }

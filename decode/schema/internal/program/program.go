@@ -161,6 +161,8 @@ func (c *compiler) readTypes(types *source.Node) {
 func (c *compiler) finish(root *source.Node) {
 	p := c.program
 	c.checkRoles()
+	c.program.traits.OwnKinds = true
+	c.program.traits.OwnEventNames = !c.program.roles.holds(roleEventName)
 	if p.traits.EventsAckedByPacket && !p.carried && !p.roles.holds(roleAck) {
 		root.Get("event_acks").Fail("give a field the role ack", "events cannot be acked by packet without packet acks")
 	}
