@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxVisits bounds the walk over one scene, since instances of instances multiply.
-	maxVisits = 100_000
+	maxVisits = 20_000
 	// maxSteps bounds the depth of a node path.
 	maxSteps = 64
 )
