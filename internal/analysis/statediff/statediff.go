@@ -3,6 +3,7 @@ package statediff
 
 import (
 	"fmt"
+	"path"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -28,10 +29,18 @@ func Bodies(snapshot *record.Snapshot) []Body {
 	}
 	for _, e := range snapshot.Entities {
 		bodies = append(bodies, Body{
-			Name: fmt.Sprintf("entity %d", e.ID), Own: smoothing.IsOwn(snapshot, e), ID: e.ID, Pos: e.Pos, Fields: e.Fields,
+			Name: nameOf(e), Own: smoothing.IsOwn(snapshot, e), ID: e.ID, Pos: e.Pos, Fields: e.Fields,
 		})
 	}
 	return bodies
+}
+
+// nameOf gives an entity's number, and its node's name where an engine has one.
+func nameOf(e record.Entity) string {
+	if e.Fields.IsZero() || e.Fields.Layout.Fields[0].Name != "node" || e.Fields.TextAt(0) == "" {
+		return fmt.Sprintf("entity %d", e.ID)
+	}
+	return fmt.Sprintf("%d %s", e.ID, path.Base(e.Fields.TextAt(0)))
 }
 
 // Kind is how a body differs.
