@@ -2,12 +2,10 @@ package godot
 
 import (
 	"cmp"
-	"math/bits"
-	"slices"
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/decode/godot/internal/project"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 type decoder struct {
@@ -39,8 +37,10 @@ type visit struct {
 	// sender is the peer whose ids the message uses, as in [ref].
 	sender   int32
 	reliable bool
-	packet   *decode.Packet
-	tree     *decode.Tree
+	// fromStart says that the capture has the handshake.
+	fromStart bool
+	packet    *decode.Packet
+	tree      *decode.Tree
 }
 
 func (d *decoder) DecodeMessage(in decode.Message, packet *decode.Packet, tree *decode.Tree) error {
@@ -49,7 +49,7 @@ func (d *decoder) DecodeMessage(in decode.Message, packet *decode.Packet, tree *
 	if err != nil {
 		return err
 	}
-	v := visit{decoder: d, message: m, dir: in.Dir, sender: m.from, packet: packet, tree: tree}
+	v := visit{decoder: d, message: m, dir: in.Dir, sender: m.from, fromStart: in.ConnectData != 0, packet: packet, tree: tree}
 	if last := len(packet.Messages) - 1; last >= 0 {
 		packet.Messages[last].Content = m
 		v.reliable = packet.Messages[last].Reliable
@@ -65,7 +65,7 @@ func (d *decoder) DecodeMessage(in decode.Message, packet *decode.Packet, tree *
 
 	packet.Kind = string(m.command)
 	v.apply()
-	v.rename(group, packet.Kind)
+	v.summarize(group)
 	if in.Dir == decode.ServerToClient {
 		d.world.flush(packet)
 	}
@@ -146,6 +146,15 @@ func (v *visit) renameNode(e *entry, label string) {
 	}
 }
 
+// summarize labels the message's own group with its name and its nodes.
+func (v *visit) summarize(group int) {
+	v.rename(group, v.packet.Kind)
+	if v.tree != nil && len(v.entries) > 0 {
+		nodes := v.tree.Nodes
+		nodes[group].Value = nodes[v.entries[0].group].Name + words.More(int64(len(v.entries)-1)) + v.route()
+	}
+}
+
 func (v *visit) announce(e *entry) {
 	if v.names.announce(ref{v.sender, e.id}, e.path, v.checksum) {
 		v.notes.add(noteMismatch, labelOf(e.path))
@@ -184,8 +193,11 @@ func (v *visit) call(e *entry) {
 	switch {
 	case e.path == "":
 		v.notes.add(noteMidGame, "")
-	case v.name == "" && v.names.project == nil:
+	case v.name != "":
+	case v.names.project == nil:
 		v.notes.add(noteNoProject, "")
+	case !v.names.outdated:
+		v.notes.add(noteMethod, node.label)
 	}
 	if v.tree == nil && !v.reliable {
 		return
@@ -221,131 +233,4 @@ func (v *visit) route() string {
 		return " to all but peer " + strconv.Itoa(-int(v.to))
 	}
 	return " to all"
-}
-
-func (v *visit) spawnNode(e *entry) {
-	id := ref{v.sender, e.id}
-	values := v.valuesOf(e)
-	node := v.names.spawn(id, &v.spawn, len(values))
-	e.path = node.path
-	v.spawn.spawnerPath = v.names.paths[ref{v.sender, v.spawn.spawner}].path
-
-	var lists [][]string
-	for _, fit := range node.fits {
-		lists = append(lists, fit.SpawnProperties())
-	}
-	nameValues(values, lists, 0)
-	label := node.label()
-	v.update(e, &source{path: e.path, label: label, entity: entityKey{spawned: id}, entityLabel: label}, v.spawn.spawnerPath != "")
-}
-
-func (v *visit) despawnNode(e *entry) {
-	id := ref{v.sender, e.id}
-	node, known := v.names.despawn(id)
-	e.path = node.path
-	if known {
-		v.renameNode(e, node.label())
-	}
-	// Its children go with it, though they may have been spawned apart.
-	v.world.removeIf(func(other *entity) bool {
-		return other.key.spawned == id || (e.path != "" && isBeneath(other.label, e.path))
-	})
-}
-
-func isBeneath(path, parent string) bool {
-	return len(path) > len(parent) && path[len(parent)] == '/' && path[:len(parent)] == parent
-}
-
-func (v *visit) set(e *entry) {
-	node := v.names.target(v.sender, e)
-	e.path = node.path
-	v.values[0].key, v.values[0].named = v.name, true
-	v.packet.Kind = "set " + labelOf(v.name)
-	s := source{path: e.path, label: node.label, entity: entityKey{path: e.path}, entityLabel: node.label}
-	if e.path == "" {
-		s = unannounced(ref{v.sender, e.id})
-		v.notes.add(noteMidGame, "")
-	}
-	v.update(e, &s, true)
-}
-
-// sync takes one entry of a sync or a delta.
-func (v *visit) sync(e *entry) {
-	s := v.names.synchronizer(ref{v.sender, e.id})
-	e.path = s.path
-	values := v.valuesOf(e)
-	lists := make([][]string, 0, 4)
-	for _, candidate := range s.candidates {
-		switch config := candidate.Config; {
-		case v.command == commandSync && len(config.Always) == len(values):
-			lists = append(lists, config.Always)
-		case v.command == commandDelta && len(config.OnChange) >= bits.Len64(e.mask):
-			lists = append(lists, config.OnChange)
-		}
-	}
-	nameValues(values, lists, e.mask)
-	_, wasSpawned := v.names.nodes[s.entity.spawned]
-	v.update(e, &s, wasSpawned || e.path != "")
-}
-
-// nameValues gives each value the property path on which all the lists agree. If
-// there is a mask, its bits are the values' places in the lists.
-func nameValues(values []value, lists [][]string, mask uint64) {
-	for i := range values {
-		place := i
-		if mask != 0 {
-			place = bits.TrailingZeros64(mask)
-			mask &= mask - 1
-		}
-		values[i].key, values[i].named = agreed(lists, func(list []string) string { return list[place] })
-		if !values[i].named {
-			values[i].key = strconv.Itoa(place)
-		}
-	}
-}
-
-// update takes the properties of a node. introduced says that the capture has
-// the announcement or the spawn that the entry refers to.
-func (v *visit) update(e *entry, s *source, introduced bool) {
-	values := v.valuesOf(e)
-	if slices.ContainsFunc(values, func(v value) bool { return !v.named }) {
-		v.notes.add(whyUnnamed(v.names.project, introduced), s.label)
-	}
-	if v.tree != nil {
-		v.renameNode(e, s.label)
-		for _, value := range values {
-			property := labelOf(value.key)
-			v.rename(value.group, property)
-			if !value.named {
-				// The same number is another property on another node.
-				property = s.label + ":" + property
-			}
-			v.tree.Nodes[value.group].Subject = &decode.Subject{Property: property}
-		}
-	}
-
-	// A Godot 4 client sends the same to each of the others, under another counter.
-	repeated := v.version == version4 && v.hasTo
-	if repeated || v.names.nodes[s.entity.spawned].gone {
-		return
-	}
-	entity := v.world.entity(s, v.sender, v.client)
-	if entity == nil {
-		return
-	}
-	v.world.update(entity, values, list{v.command, s.index}, v.counter)
-	if v.tree != nil {
-		group := &v.tree.Nodes[e.group]
-		group.Entity, group.HasEntity = entity.id, true
-	}
-}
-
-func whyUnnamed(p *project.Project, introduced bool) note {
-	switch {
-	case !introduced:
-		return noteMidGame
-	case p == nil:
-		return noteNoProject
-	}
-	return noteProperties
 }

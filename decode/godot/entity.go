@@ -1,7 +1,6 @@
 package godot
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -190,56 +189,3 @@ func argumentFields(args []value) decode.Fields {
 	}
 	return fields
 }
-
-// positionField matches the fields that games keep a coordinate in. Its groups are
-// the child node if there is one, and the axis.
-var positionField = regexp.MustCompile(`(?i)^([^.]+\.)??_*(?:(?:global|sync|synced|net|network|networked|puppet|slave|remote|server|replicated|player)_?)*` +
-	`(?:position|pos|translation|origin|transform\.origin)\.([xyz])$`)
-
-// markPosition gives the roles to the coordinates of the node's own position, or
-// else of a child's. One coordinate alone is no position.
-func (e *entity) markPosition(fields []decode.Field) {
-	var best []int
-	bestIsOwn := false
-	for _, axes := range e.positionCandidates(fields) {
-		own := positionField.FindStringSubmatch(fields[axes[0]].Name)
-		isOwn := own != nil && own[1] == ""
-		if len(axes) > 1 && (best == nil || (isOwn && !bestIsOwn)) {
-			best, bestIsOwn = axes, isOwn
-		}
-	}
-	for _, i := range best {
-		name := fields[i].Name
-		fields[i].Role = decode.RoleX + decode.Role(strings.Index("xyz", strings.ToLower(name[len(name)-1:])))
-	}
-}
-
-// positionCandidates returns, for each vector that may be the position, the fields of its axes.
-func (e *entity) positionCandidates(fields []decode.Field) (candidates [][]int) {
-	byVector := map[string]int{}
-	for i, field := range fields {
-		if field.Kind == decode.KindText || !positionField.MatchString(field.Name) {
-			continue
-		}
-		vector := field.Name[:len(field.Name)-1]
-		if _, seen := byVector[vector]; !seen {
-			byVector[vector] = len(candidates)
-			candidates = append(candidates, nil)
-		}
-		candidates[byVector[vector]] = append(candidates[byVector[vector]], i)
-	}
-	if e.key.spawned.id == 0 || e.key.path != "" {
-		return candidates
-	}
-	// Without names, the first vector that a spawned node syncs is most likely its position.
-	for _, p := range e.properties {
-		if axes := axesOf[p.kind.Name]; p.list.command == commandSync && axes > 0 {
-			end := p.offset + p.kind.Width()
-			return append(candidates, []int{end - 3, end - 2, end - 1}[3-axes:])
-		}
-	}
-	return candidates
-}
-
-// axesOf has the types whose last two or three numbers can be a position.
-var axesOf = map[string]int{"Vector2": 2, "Transform2D": 2, "Vector3": 3, "Transform3D": 3}

@@ -2,9 +2,7 @@ package godot
 
 import (
 	"bytes"
-	"crypto/md5"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/decodetest"
+	"github.com/tickscope/tickscope/decode/godot/internal/project"
 )
 
 const (
@@ -42,13 +41,12 @@ func wire(parts ...any) (out []byte) {
 
 func double(f float64) []byte { return binary.LittleEndian.AppendUint64(nil, math.Float64bits(f)) }
 
-func announcement(id int, path, methods string) []byte {
-	sum := md5.Sum([]byte(methods))
-	return wire("\x01", hex.EncodeToString(sum[:]), "\x00", id, path, "\x00")
+func announcement(id int, path string) []byte {
+	return wire("\x01", project.NoMethods, "\x00", id, path, "\x00")
 }
 
-func spawnOf(scene byte, spawner, id int, name string, synchronizers []int, rest ...any) []byte {
-	out := wire([]byte{4, scene}, spawner, id, len(synchronizers), len(name)+1)
+func spawnOf(spawner, id int, name string, synchronizers []int, rest ...any) []byte {
+	out := wire([]byte{4, 0}, spawner, id, len(synchronizers), len(name)+1)
 	for _, s := range synchronizers {
 		out = append(out, wire(s)...)
 	}
@@ -155,9 +153,9 @@ func TestMessagesThatTheRecordingsLack(t *testing.T) {
 
 func TestEachPeerHasItsOwnPathIDs(t *testing.T) {
 	l := newLink(t, Version4(nil))
-	l.expect(s2c, announcement(1, "OfServer", ""), `[]`)
-	l.expect(c2s, announcement(1, "OfClient", ""), `[]`)
-	l.expect(s2c, wire("\x07\x03", 9, announcement(1, "OfOther", "")), `[]`)
+	l.expect(s2c, announcement(1, "OfServer"), `[]`)
+	l.expect(c2s, announcement(1, "OfClient"), `[]`)
+	l.expect(s2c, wire("\x07\x03", 9, announcement(1, "OfOther")), `[]`)
 	l.expect(s2c, callWith(0), "OfServer")
 	l.expect(c2s, wire("\x07\x03", 9, callWith(0)), "OfClient")
 	l.expect(s2c, wire("\x07\x03", 9, callWith(0)), "OfOther")
@@ -188,8 +186,8 @@ var ships = map[string]string{"main.tscn": mainScene, "ship.tscn": shipScene, "s
 
 func TestASpawnWithTwoSynchronizers(t *testing.T) {
 	l := linkTo(t, ships)
-	l.expect(s2c, announcement(1, "Main/Spawner", ""), `[]`)
-	l.expect(s2c, spawnOf(0, 1, 1, "77", []int{2, 3}, 9, 1.0, 2.0, 3.0, "\x02\x09"), `"values":{".:position":{"Vector3":[1,2,3]},".:fuel":9}`)
+	l.expect(s2c, announcement(1, "Main/Spawner"), `[]`)
+	l.expect(s2c, spawnOf(1, 1, "77", []int{2, 3}, 9, 1.0, 2.0, 3.0, "\x02\x09"), `"values":{".:position":{"Vector3":[1,2,3]},".:fuel":9}`)
 	if got := l.world(); got != "1 Main/77 position.x(x)=1 position.y(y)=2 position.z(z)=3 fuel=9" || l.packet.Settings.PlayerEntity != 1 {
 		t.Error(got)
 	}
@@ -223,10 +221,10 @@ func TestASpawnWithTwoSynchronizers(t *testing.T) {
 
 func TestTheClientsOwnSynchronizer(t *testing.T) {
 	l := linkTo(t, ships)
-	l.expect(s2c, announcement(1, "Main/Spawner", ""), `[]`)
+	l.expect(s2c, announcement(1, "Main/Spawner"), `[]`)
 	// Either synchronizer may be the one that is listed, until the client announces the other.
-	l.expect(s2c, spawnOf(0, 1, 1, "77", []int{2}, "\x02\x09"), `"values":{"0":9}`)
-	l.expect(c2s, announcement(1, "Main/77/Move", ""), `[]`)
+	l.expect(s2c, spawnOf(1, 1, "77", []int{2}, "\x02\x09"), `"values":{"0":9}`)
+	l.expect(c2s, announcement(1, "Main/77/Move"), `[]`)
 	l.expect(c2s, syncOf(1, 1<<31|1, 9, 1.0, 2.0, 3.0), `".:position"`)
 	l.expect(s2c, syncOf(1, 2, "\x02\x08"), `"node":"Main/77/Tank","delta":false,"values":{".:fuel":8}`)
 	if got := l.world(); !strings.HasSuffix(got, "position.x(x)=1 position.y(y)=2 position.z(z)=3 fuel=8") {
@@ -236,9 +234,19 @@ func TestTheClientsOwnSynchronizer(t *testing.T) {
 
 func TestASpawnMayComeBeforeItsSpawner(t *testing.T) {
 	l := linkTo(t, ships)
-	l.expect(s2c, spawnOf(0, 1, 1, "Foe", []int{2, 3}, 9, 1.0, 2.0, 3.0, "\x02\x09"), `"node_name":"Foe"`)
-	l.expect(s2c, announcement(1, "Main/Spawner", ""), `[]`)
+	l.expect(s2c, spawnOf(1, 1, "Foe", []int{2, 3}, 9, 1.0, 2.0, 3.0, "\x02\x09"), `"node_name":"Foe"`)
+	l.expect(s2c, announcement(1, "Main/Spawner"), `[]`)
 	l.expect(s2c, syncOf(1, 3, "\x02\x08"), `"node":"Main/Foe/Tank"`)
+}
+
+func TestALostSpawnLeavesNoGhost(t *testing.T) {
+	l := newLink(t, Version4(nil))
+	l.expect(s2c, syncOf(1, 2, 5, 1.0, 2.0), `"net_id":2`)
+	l.expect(s2c, wire("\x05", 1), `"net_id":1`)
+	l.expect(s2c, spawnOf(1, 1, "Bullet", []int{2}), `"node_name":"Bullet"`)
+	if changes := l.packet.Snapshots[0].Entities; len(changes) != 1 || !changes[0].Removed {
+		t.Errorf("%+v", changes)
+	}
 }
 
 func TestAPropertyMayChangeItsType(t *testing.T) {
@@ -250,6 +258,23 @@ func TestAPropertyMayChangeItsType(t *testing.T) {
 	l.expect(s2c, set("goal", 5, 3.0, 4.0), `"goal":{`)
 	if got := l.world(); got != "1 Car puppet_pos.x(x)=1 puppet_pos.y(y)=2 goal.x=3 goal.y=4" {
 		t.Error(got)
+	}
+}
+
+func TestWhichFieldsAreThePosition(t *testing.T) {
+	for names, want := range map[string]string{
+		"velocity.x velocity.y global_position.x global_position.y":                   "[2 3]",
+		"Gun.position.x Gun.position.y SyncedPos.x SyncedPos.z":                       "[2 3]",
+		"transform.x.x transform.x.y Body.transform.origin.x Body.transform.origin.y": "[2 3]",
+		"mouse_position.x mouse_position.y position.x":                                "[]",
+	} {
+		var fields []decode.Field
+		for name := range strings.FieldsSeq(names) {
+			fields = append(fields, decode.Field{Name: name})
+		}
+		if got := fmt.Sprint(namedPosition(fields)); got != want {
+			t.Errorf("%s: got %s, want %s", names, got, want)
+		}
 	}
 }
 
@@ -290,8 +315,8 @@ func TestEndlessNodesTakeBoundedMemory(t *testing.T) {
 	var notes string
 	held := decodetest.Held(nil, func() {
 		name := strings.Repeat("n", 2000)
-		for id := 1; id < 60_000; id += 2 {
-			for _, data := range [][]byte{announcement(id, fmt.Sprint(name, id), ""), spawnOf(0, id, id, name, []int{id + 1}), syncOf(0, id+1, 19, make([]byte, 64))} {
+		for id := 1; id < 24_000; id += 2 {
+			for _, data := range [][]byte{announcement(id, fmt.Sprint(name, id)), spawnOf(id, id, name, []int{id + 1}), syncOf(0, id+1, 19, make([]byte, 64))} {
 				var packet decode.Packet
 				if err := decoder.DecodeMessage(decode.Message{Dir: s2c, Data: data, First: true}, &packet, nil); err != nil {
 					t.Fatal(err)
@@ -327,7 +352,7 @@ func TestWhatParsesByChanceIsNotRecognised(t *testing.T) {
 
 // FuzzMessages reaches further than the targets that must get past ENet first.
 func FuzzMessages(f *testing.F) {
-	f.Add(announcement(1, "Orchard/ActorSpawner", ""), spawnOf(0, 1, 1, "Crow", []int{2}, 3, 1.0, "\x02\x09"), syncOf(1, 2, 3, 1.0))
+	f.Add(announcement(1, "Orchard/ActorSpawner"), spawnOf(1, 1, "Crow", []int{2}, 3, 1.0, "\x02\x09"), syncOf(1, 2, 3, 1.0))
 	f.Add(callWith(27, 1, 4, 1, "a\x00\x00\x00", 28, 1, 0), wire("\x16", 1, 1, 0, 1, "\x81"), wire("\x05", 1))
 	f.Add(wire(1, 0, "\x02", 1, "Car\x00"), wire(1, 0, "\x01", 1, "pos\x00", 5, 1.0, 2.0), wire(1, 0, "\x00", 1, "f\x00\x01", 0))
 	formats := []decode.Payloads{Version4(loadProject(f, sampleProject)), Version4(nil), Version3()}

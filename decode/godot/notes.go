@@ -14,20 +14,23 @@ const (
 	noteNoProject note = iota
 	noteMidGame
 	noteMismatch
+	noteMethod
 	noteProperties
 	noteDisputed
 	noteFull
 )
 
+const guessedPosition = " Without names, the first vector that a spawned node syncs is taken as its position."
+
 var noteTexts = [...]string{
-	noteNoProject: "Godot 4 sends methods and properties as numbers; give --project DIR to see their names. " +
-		"Until then, the first vector that a spawned node syncs is taken as its position.",
-	noteMidGame: "Some nodes are shown by number, since the capture did not have their announcement or spawn before they were used. " +
-		"If it starts in mid-game, start it before connecting.",
+	noteNoProject: "Godot 4 sends methods and properties as numbers; give --project DIR to see their names." + guessedPosition,
+	noteMidGame: "Some nodes are shown by number, since they were used before any announcement or spawn of theirs in the capture. " +
+		"If it starts in mid-game, start it before connecting." + guessedPosition,
 	noteMismatch: "No script in the project has the checksum of the RPC methods of NODE, so the calls of such nodes are shown by number. " +
 		"The project may not be the version that was captured.",
-	noteProperties: "No one synchronizer in the project fits the values of NODE, so the properties of such nodes are shown by number. " +
-		"Code may set it up, or the project may not be the version that was captured.",
+	noteMethod: "A call on NODE is shown by number, since it came before the checksum of that node's methods or does not fit it.",
+	noteProperties: "The project does not show which properties NODE sends, so those of such nodes are shown by number. " +
+		"Code may set it up, or the project may not be the version that was captured." + guessedPosition,
 	noteDisputed: "The peers have different RPC methods on NODE, as Godot's checksum shows, so a call may run the wrong method.",
 	noteFull:     "The connection has more nodes than tickscope keeps, so later ones are shown by number or left out of the world.",
 }

@@ -105,6 +105,43 @@ func (a *analysis) facts(t *testing.T, withMessages bool) (all []fact) {
 	return all
 }
 
+// compare holds the analysis against the logs, as multisets.
+func (a *analysis) compare(t *testing.T, expected []fact, withMessages bool) {
+	t.Helper()
+	found := map[string]int{}
+	for _, f := range a.facts(t, withMessages) {
+		found[f.String()]++
+	}
+	optional := map[string]int{}
+	reliableCalls := 0
+	for _, f := range expected {
+		if string(f["optional"]) == "true" {
+			optional[f.String()]++
+			continue
+		}
+		found[f.String()]--
+		if string(f["type"]) == `"call"` && string(f["reliable"]) == "true" {
+			reliableCalls++
+		}
+	}
+	wrong := 0
+	for text, surplus := range found {
+		if surplus >= 0 && surplus <= optional[text] {
+			continue
+		}
+		wrong++
+		if wrong <= 4 {
+			t.Errorf("%+d of%.900s", surplus, text)
+		}
+	}
+	if wrong > 0 {
+		t.Errorf("%d of %d facts differ", wrong, len(found))
+	}
+	if len(a.events) < reliableCalls || (len(optional) == 0 && len(a.events) != reliableCalls) {
+		t.Errorf("%d events for %d reliable calls", len(a.events), reliableCalls)
+	}
+}
+
 func TestRecordingsMatchTheGamesLogs(t *testing.T) {
 	for _, name := range recordings {
 		t.Run(name, func(t *testing.T) {
@@ -116,38 +153,7 @@ func TestRecordingsMatchTheGamesLogs(t *testing.T) {
 				t.Error(notes)
 			}
 
-			found := map[string]int{}
-			for _, f := range a.facts(t, layer == "godot4") {
-				found[f.String()]++
-			}
-			optional := map[string]int{}
-			reliableCalls := 0
-			for _, f := range expectedFacts(t, corpustest.Path(t, "engines/"+name+".expected.jsonl.gz")) {
-				if string(f["optional"]) == "true" {
-					optional[f.String()]++
-					continue
-				}
-				found[f.String()]--
-				if string(f["type"]) == `"call"` && string(f["reliable"]) == "true" {
-					reliableCalls++
-				}
-			}
-			wrong := 0
-			for text, surplus := range found {
-				if surplus >= 0 && surplus <= optional[text] {
-					continue
-				}
-				wrong++
-				if wrong <= 4 {
-					t.Errorf("%+d of%.900s", surplus, text)
-				}
-			}
-			if wrong > 0 {
-				t.Errorf("%d of %d facts differ", wrong, len(found))
-			}
-			if len(a.events) < reliableCalls || (len(optional) == 0 && len(a.events) != reliableCalls) {
-				t.Errorf("%d events for %d reliable calls", len(a.events), reliableCalls)
-			}
+			a.compare(t, expectedFacts(t, corpustest.Path(t, "engines/"+name+".expected.jsonl.gz")), layer == "godot4")
 		})
 	}
 }

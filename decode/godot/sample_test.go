@@ -15,6 +15,7 @@ import (
 	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/corpustest"
 	"github.com/tickscope/tickscope/internal/stream/ends"
 )
 
@@ -282,6 +283,7 @@ func FuzzVersion3(f *testing.F) {
 	decodetest.Fuzz(f, carry(Version3()), decodetest.Load(f, sample3)[0])
 }
 
+// BenchmarkDecode compares recordings that are not compressed, since expanding would outweigh the rest.
 func BenchmarkDecode(b *testing.B) {
 	text, err := os.ReadFile("../../examples/dungeon/dungeon.yaml")
 	if err != nil {
@@ -296,7 +298,7 @@ func BenchmarkDecode(b *testing.B) {
 		protocol   decode.Protocol
 	}{
 		{"enet alone", sample4, enet.New()},
-		{"enet with a description", "../../examples/dungeon/dungeon.pcap", described},
+		{"enet with a description", corpustest.Path(b, "own-protocols/dungeon/dungeon.pcap"), described},
 		{"godot4", sample4, carry(Version4(nil))},
 		{"godot4 with its project", sample4, carry(Version4(loadProject(b, sampleProject)))},
 	} {

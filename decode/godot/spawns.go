@@ -25,6 +25,8 @@ type spawned struct {
 	path string
 	fits []project.Fit
 	gone bool
+	// awaited says that its despawn has overtaken its spawn, which is still to come.
+	awaited bool
 	// size is its share of [names.held].
 	size int
 }
@@ -46,10 +48,11 @@ type source struct {
 
 // spawn takes a new node. It is not kept if there is no room.
 func (n *names) spawn(id ref, s *spawn, values int) spawned {
+	overtaken := n.nodes[id].awaited
 	n.forget(id)
 	node := spawned{
 		Spawn:   project.Spawn{Name: s.name, Scene: s.scene, Synchronizers: len(s.synchronizers), Values: values},
-		spawner: s.spawner, synchronizerIDs: s.synchronizers,
+		spawner: s.spawner, synchronizerIDs: s.synchronizers, gone: overtaken,
 	}
 	if n.full() {
 		return node
@@ -125,12 +128,15 @@ func agreed[C any](candidates []C, get func(C) string) (common string, ok bool) 
 	return common, len(candidates) > 0
 }
 
-func (n *names) despawn(id ref) (node spawned, known bool) {
+// despawn ends a node. fromStart says that the capture has all spawns, so that one
+// which has not come must have been lost, and will be sent again.
+func (n *names) despawn(id ref, fromStart bool) (node spawned, known bool) {
 	node, known = n.nodes[id]
-	if !known || node.gone {
+	if node.gone || (!known && !fromStart) {
 		return node, known
 	}
 	node.gone = true
+	node.awaited = !known
 	n.nodes[id] = node
 	n.despawned = append(n.despawned, id)
 	if len(n.despawned) > maxDespawned {
@@ -140,7 +146,7 @@ func (n *names) despawn(id ref) (node spawned, known bool) {
 		}
 		n.despawned = n.despawned[1:]
 	}
-	return node, true
+	return node, known
 }
 
 func (n *names) forget(id ref) {

@@ -45,11 +45,13 @@ type Snapshot struct {
 	// LastInput is the tick of the newest input applied, in epoch Epoch.
 	LastInput *int64 `json:"last_input,omitzero"`
 	Epoch     int    `json:"epoch,omitzero"`
-	// Complete is false if entities or values are left out for lack of a baseline or of a part.
+	// Complete is false if entities or values are left out for lack of a baseline or of a part, or if it is Partial.
 	Complete bool `json:"complete"`
 	// PartsMissing marks a snapshot of which only some parts have come so far.
 	// The record has only the entities that those list.
 	PartsMissing bool `json:"parts_missing,omitzero"`
+	// Partial says that the protocol sends its state in pieces, so the server may hold more.
+	Partial bool `json:"partial,omitzero"`
 	// Filler marks a snapshot sent while the client was not in play.
 	Filler bool    `json:"filler,omitzero"`
 	Player *Player `json:"player,omitzero"`

@@ -164,9 +164,11 @@ func (c *Cell) sumSnapshots(snapshots []Snapshot) {
 		s := &snapshots[i]
 		c.Snapshots++
 		c.Matched = c.Matched || s.Matched
-		if !s.Complete {
+		switch {
+		case s.Partial:
+		case !s.Complete:
 			c.IncompleteSnapshots++
-		} else if !s.Delta {
+		case !s.Delta:
 			c.FullSnapshots++
 		}
 	}

@@ -137,16 +137,16 @@ type Snapshot struct {
 	Frame                         int64
 	Tick, BaselineTick, LastInput int64
 	// Pos is that of the client's own player.
-	Pos                              *record.Position
-	Epoch, Entities                  int32
-	HasBaselineTick, HasLastInput    bool
-	Delta, Complete, Filler, Matched bool
+	Pos                                       *record.Position
+	Epoch, Entities                           int32
+	HasBaselineTick, HasLastInput             bool
+	Delta, Complete, Partial, Filler, Matched bool
 }
 
 func newSnapshot(rec *record.Snapshot) Snapshot {
 	s := Snapshot{
 		Time: rec.Time, Frame: rec.Frame, Tick: rec.Tick, Epoch: int32(rec.Epoch), Entities: int32(len(rec.Entities)),
-		Delta: rec.Baseline != nil, Complete: rec.Complete, Filler: rec.Filler,
+		Delta: rec.Baseline != nil, Complete: rec.Complete, Partial: rec.Partial, Filler: rec.Filler,
 	}
 	s.BaselineTick, s.HasBaselineTick = valueOf(rec.BaselineTick)
 	s.LastInput, s.HasLastInput = valueOf(rec.LastInput)

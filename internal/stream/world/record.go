@@ -26,7 +26,7 @@ func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *re
 	rec, _ := spareRecords.Get().(*record.Snapshot)
 	sparePlayer := rec.Player
 	entities := s.entityStorage(rec.Entities)
-	*rec = record.Snapshot{Tick: s.Tick, Complete: s.Complete, Filler: snapshot.Filler, Entities: entities}
+	*rec = record.Snapshot{Tick: s.Tick, Complete: s.Complete, Partial: snapshot.Partial, Filler: snapshot.Filler, Entities: entities}
 	rec.PartsMissing = s.Progress.Waits()
 	if snapshot.BaselineBy != decode.NoBaseline {
 		rec.Baseline = new(snapshot.Baseline)

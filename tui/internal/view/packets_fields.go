@@ -178,7 +178,9 @@ func differenceLine(d statediff.Difference) screen.Line {
 func (b *treeBuilder) addFullState(snapshot *record.Snapshot) {
 	count := len(snapshot.Entities)
 	about := fmt.Sprintf("%d %s", count, words.Plural(count, "entity", "entities"))
-	if !snapshot.Complete {
+	if snapshot.Partial {
+		about += ", as sent so far"
+	} else if !snapshot.Complete {
 		about += "; some values are unknown"
 	}
 	b.add("state", treeRow{group: true, folded: true, line: screen.Line{screen.Bold.Text("full state  "), screen.Plain.Text(about)}})

@@ -31,7 +31,9 @@ func (v *worldView) Draw(s *session.Session, area screen.Area) {
 	}
 	main, side := area.SplitX(area.W - sideWidth)
 	title := append(momentTitle(s), screen.Dim.Textf("  snapshot %d", snapshot.Tick))
-	if !snapshot.Complete {
+	if snapshot.Partial {
+		title = append(title, screen.Dim.Text(" as sent so far"))
+	} else if !snapshot.Complete {
 		title = append(title, screen.Warning.Text(" incomplete"))
 	}
 	if s.Playing() {
