@@ -140,7 +140,7 @@ func (e *entity) appendChanges(changes []decode.Change) []decode.Change {
 }
 
 func (e *entity) newLayout() *decode.Layout {
-	fields := []decode.Field{{Name: "node", Kind: decode.KindText}}
+	fields := append(make([]decode.Field, 0, len(e.raw)), decode.Field{Name: "node", Kind: decode.KindText})
 	for i := range e.properties {
 		fields = appendFields(fields, e.properties[i].name(), e.properties[i].kind)
 	}
@@ -176,7 +176,13 @@ func appendFields(fields []decode.Field, name string, t *variant.Type) []decode.
 
 // argumentFields returns a call's arguments as the fields of an event.
 func argumentFields(args []value) decode.Fields {
-	fields := decode.Fields{Layout: &decode.Layout{}}
+	size := 0
+	for _, arg := range args {
+		size = min(size+arg.Type.Width(), maxFields)
+	}
+	fields := decode.Fields{
+		Layout: &decode.Layout{Fields: make([]decode.Field, 0, size)}, Raw: make([]int64, 0, size), Text: make([]string, 0, size),
+	}
 	for _, arg := range args {
 		offset, width := len(fields.Raw), arg.Type.Width()
 		if offset+width > maxFields {

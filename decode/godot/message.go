@@ -67,6 +67,9 @@ type message struct {
 	peer  int32
 	raw   []byte
 	spawn spawn
+
+	// reader is kept here so that reading allocates nothing.
+	reader reader
 }
 
 // entry is the part of a message about one node.
@@ -122,7 +125,8 @@ type reader struct {
 
 // read fills m, and shows it as one group, whose place in the tree it returns.
 func (v version) read(m *message, in decode.Message, tree *decode.Tree) (group int, err error) {
-	r := reader{Reader: decode.NewReader(in.Data, tree), message: m}
+	r := &m.reader
+	*r = reader{Reader: decode.NewReader(in.Data, tree), message: m}
 	group = r.nextNode()
 	r.Open("godot")
 	if v == version4 {

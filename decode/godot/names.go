@@ -117,6 +117,9 @@ func labelOf(name string) string {
 	if len(name) > maxLabel {
 		name = strings.ToValidUTF8(name[:maxLabel], "") + "…"
 	}
+	if !strings.ContainsFunc(name, func(char rune) bool { return char < ' ' || char > '~' }) {
+		return name
+	}
 	return words.Printable(name)
 }
 
