@@ -36,7 +36,7 @@ SHOTS = [
     ("shot", "firefight", (110, 30), "5 t"),
     ("smoothing", "wifi", (110, 30), "5 : 8 s Enter i"),
     ("unity", "examples/unity/mirror.pcap --signatures examples/unity/signatures.txt", (110, 38), "2 : 3 . 7 3 s Enter"),
-    ("godot", "examples/godot/orchard.pcap --project examples/godot/orchard", (120, 34), "Enter + + : 2 . 8 5 s Enter"),
+    ("godot", "examples/godot/orchard.pcap --project examples/godot/orchard", (120, 34), "Enter : 2 . 8 5 s Enter"),
 ]
 
 # The arms of each line-drawing character: left, right, up, down.
