@@ -125,3 +125,10 @@ func TestTemplatesThatWouldExhaustTheParserAreRefusedFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestTemplatesCopiedFromAWebPage(t *testing.T) {
+	templates, err := parseTemplates([]byte("version:\u00a01\ntemplates:\n\u00a0\u00a0- {name: a, speed:\u00a02.5}\n"))
+	if err != nil || templates[0].Speed != 2560 {
+		t.Errorf("got %+v, %v", templates, err)
+	}
+}

@@ -22,13 +22,16 @@ const (
 	maxBrackets      = 512
 )
 
+// plainSpaces undoes the line ends of Windows, and the no-break spaces of text copied from a web page.
+var plainSpaces = strings.NewReplacer("\r\n", "\n", "\u00a0", " ")
+
 func parseYAML(data []byte) (ast.Node, error) {
 	text := textfile.Decode(data)
 	brackets := bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{"))
 	if len(data) > maxTemplatesFile || brackets > maxBrackets {
 		return nil, fmt.Errorf("this is too large for a templates file, which has at most %d KiB and %d brackets", maxTemplatesFile>>10, maxBrackets)
 	}
-	tokens := lexer.Tokenize(strings.ReplaceAll(string(text), "\r\n", "\n"))
+	tokens := lexer.Tokenize(plainSpaces.Replace(string(text)))
 	if at, err := yamltext.Check(tokens); err != nil {
 		return nil, fmt.Errorf("line %d: %w", at.Position.Line, err)
 	}
