@@ -86,3 +86,16 @@ func TestAnUnusedRecordingIsAnEmptyCapture(t *testing.T) {
 	_, warnings := read(t, out.Bytes())
 	mentions(t, warnings, "no packets")
 }
+
+func TestATapsRecordingKeepsItsDrops(t *testing.T) {
+	var file bytes.Buffer
+	recorder := NewRecorder("x", &file, Pcapng)
+	tap, err := NewTap(recorder)
+	must(t, err)
+	_, err = tap.Observe(client4, server4, []byte("x"))
+	must(t, err)
+	tap.RecordDrops(3)
+	must(t, recorder.Close())
+	_, warnings := read(t, file.Bytes())
+	mentions(t, warnings, "missed 3 packets")
+}

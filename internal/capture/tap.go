@@ -58,6 +58,13 @@ func (t *Tap) ObserveAt(at time.Time, src, dst netip.AddrPort, payload []byte) (
 	return t.observe(at.UTC(), src, dst, payload)
 }
 
+// RecordDrops notes in the recording how many datagrams were never observed, if any.
+func (t *Tap) RecordDrops(drops int64) {
+	if t.recorder != nil && drops > 0 {
+		t.recorder.recordDrops(drops)
+	}
+}
+
 func (t *Tap) observe(at time.Time, src, dst netip.AddrPort, payload []byte) (decode.Datagram, error) {
 	datagram := decode.Datagram{Time: at, Src: asRecorded(src), Dst: asRecorded(dst), Payload: payload, Length: len(payload)}
 	data, length, err := t.builder.build(&datagram)

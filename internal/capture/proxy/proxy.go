@@ -109,6 +109,7 @@ func (p *Proxy) Addr() netip.AddrPort { return addressOf(p.listener.LocalAddr())
 func (p *Proxy) Next(datagram *decode.Datagram) (err error) {
 	next, ok := p.seen.take()
 	if !ok {
+		p.tap.RecordDrops(p.Drops())
 		return io.EOF
 	}
 	*datagram, err = p.tap.ObserveAt(next.at, next.src, next.dst, next.payload)
