@@ -62,7 +62,7 @@ func (t *telling) hitBehindCover() {
 	}
 	if shooter, victim := t.other.connection, t.connection; shooter != nil && victim != nil && shooter.RTT != nil && victim.RTT != nil {
 		t.remark(Observed, nil, "The mean round trip is %s for the shooter and %s for the victim.",
-			figures.RoundTrip(shooter.RTT), figures.RoundTrip(victim.RTT))
+			figures.RoundTripTime(shooter.RTT, shooter.RTT.Mean), figures.RoundTripTime(victim.RTT, victim.RTT.Mean))
 	}
 }
 
