@@ -25,6 +25,17 @@ func TestDifferencesFromTheBaseline(t *testing.T) {
 			"01 ff", `{"v":255}`, "03 02", `{"v":256}`, "00", `{"v":0}`, "03 01", `{"v":65535}`},
 		{"v: {type: i8, if: u8, difference: true, initial: 100}", "01 ff", `{"v":99}`, "00", `{"v":99}`, "01 7f", `{"v":226}`},
 		{"v: {type: i8, repeat: 2, difference: u8, role: position}", "01 ff", `{"v[0]":1,"v[1]":255}`, "01 02", `{"v[0]":2,"v[1]":1}`},
+
+		{"{if: u8, then: [v: {type: u8, xor: true}], else: [v: i8]}", "00 0f", `{"v":15}`, "01 81", `{"v":-114}`, "01 81", `{"v":15}`},
+		{"v: {type: varint, xor: u16}", "ff 01", `{"v":255}`, "0f", `{"v":240}`},
+		{"v: {type: f32, xor: true}", "00 00 c0 3f", `{"v":1.5}`, "00 00 00 80", `{"v":-1.5}`},
+		{"v: {type: u64, xor: f64, initial: 2}", "00 00 00 00 00 00 00 80", `{"v":-2}`},
+		{"{if: u8, then: [v: {type: u8, value: raw << 16, xor: true}], else: [v: f32]}", "00 00 00 80 3f", `{"v":1}`, "01 40", `{"v":1.5}`},
+		// 2²⁴ + 1 is no float32.
+		{"v: {type: f32, difference: true}", "00 00 80 4b", `{"v":16777216}`, "00 00 80 3f", `{"v":16777216}`},
+		{"v: {type: f32, difference: f64}", "00 00 80 4b", `{"v":16777216}`, "00 00 80 3f", `{"v":16777217}`},
+		{"{if: u8, then: [v: {type: i8, value: raw / 4, difference: true}], else: [v: f32]}", "00 00 00 80 3f", `{"v":1}`, "01 ff", `{"v":0.75}`},
+		{"{if: u8, then: [v: {type: f16, difference: true}], else: [v: f32]}", "00 00 00 80 3f", `{"v":1}`, "01 00 38", `{"v":1.5}`},
 	} {
 		text := described(snapshot + "b: {value: st > 0, role: baseline_tick_distance}, me: {role: player, fields: [" + test[0] + "]}]}")
 		decoder, store := parse(t, text).NewDecoder(), world.NewStore(64)

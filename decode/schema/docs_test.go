@@ -10,13 +10,6 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
-
-	"github.com/tickscope/tickscope/decode/enet"
-	"github.com/tickscope/tickscope/decode/kcp"
-	"github.com/tickscope/tickscope/decode/kcp2k"
-	"github.com/tickscope/tickscope/decode/litenetlib"
-	"github.com/tickscope/tickscope/decode/raknet"
-	"github.com/tickscope/tickscope/decode/schema"
 )
 
 const (
@@ -24,9 +17,11 @@ const (
 	referencePath  = "../../docs/description-reference.md"
 )
 
+var yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
+
 // referenceExamples makes a whole description of each YAML block in the reference.
 func referenceExamples(t testing.TB) (examples []string) {
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readFile(t, referencePath), -1) {
+	for _, block := range yamlBlock.FindAllStringSubmatch(readFile(t, referencePath), -1) {
 		switch text := block[1]; {
 		case strings.HasPrefix(text, "version:"):
 			examples = append(examples, text)
@@ -38,6 +33,18 @@ func referenceExamples(t testing.TB) (examples []string) {
 	}
 	if len(examples) == 0 {
 		t.Fatal("the reference has no examples")
+	}
+	return examples
+}
+
+func howToExamples(t *testing.T) (examples []string) {
+	for _, block := range yamlBlock.FindAllStringSubmatch(readFile(t, "../../docs/describe-calls.md"), -1) {
+		text := block[1]
+		if !strings.HasPrefix(text, "version:") {
+			// It goes on from the one before.
+			text = examples[len(examples)-1] + text
+		}
+		examples = append(examples, text)
 	}
 	return examples
 }
@@ -61,7 +68,8 @@ func editorCheck(t *testing.T) func(text string) error {
 }
 
 func TestEditorsAcceptWhatCompiles(t *testing.T) {
-	texts := append(referenceExamples(t), readFile(t, kartYAML), readFile(t, dungeonYAML), readFile(t, skirmishYAML))
+	texts := append(referenceExamples(t), readFile(t, kartYAML), readFile(t, dungeonYAML), readFile(t, skirmishYAML), readFile(t, orchardYAML), godotRunner, mirrorRunner)
+	texts = append(texts, howToExamples(t)...)
 	for _, test := range layouts {
 		texts = append(texts, described(test.fields))
 	}
@@ -104,7 +112,7 @@ func TestTheDocsHaveEveryChoice(t *testing.T) {
 	root.Definitions["top"] = root.properties
 	reference := readFile(t, referencePath)
 	for definition, forms := range map[string][]string{
-		"top":     {"?\n|\n"},
+		"top":     {"?\n|\n", "transport: enet\n?\n|\n"},
 		"keys":    {"a: {type: varint, wrap: 8, role: ack_bits, ?}", "a: {type: string, length: 1, ?}"},
 		"history": {"a: {type: u8, history: {?}}", "a: {type: u8, history: {order: newest_first, ?}}"},
 		"mask":    {"{mask: u8, fields: [], ?}"},
@@ -115,8 +123,7 @@ func TestTheDocsHaveEveryChoice(t *testing.T) {
 			}
 			var choices string
 			for _, form := range forms {
-				_, err := schema.Parse("game.yaml", []byte(described(strings.Replace(form, "?", key+": qqqq", 1))),
-					enet.Transport(), kcp.Transport(), kcp2k.Transport(), litenetlib.Transport(), raknet.Transport())
+				_, err := layers.Parse("game.yaml", []byte(described(strings.Replace(form, "?", key+": qqqq", 1))))
 				if _, listed, found := strings.Cut(fmt.Sprint(err), `"qqqq"; choose from `); found {
 					choices = listed
 				}

@@ -8,13 +8,13 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/tickscope/tickscope/decode/enet"
 	"github.com/tickscope/tickscope/decode/schema"
 )
 
 const (
-	head     = "version: 1\nlayout:\n"
-	inPlayer = head + "  - " + snapshot + "me: {role: player, fields: ["
+	head      = "version: 1\nlayout:\n"
+	overGodot = "transport: enet\npayload: godot4\n" + head
+	inPlayer  = head + "  - " + snapshot + "me: {role: player, fields: ["
 )
 
 // faults gives a description with » before the fault, and words of the error.
@@ -63,18 +63,37 @@ var faults = [][2]string{
 	{head + "  - a: {role: »snapshot}", "has no tick"},
 	{head + "  - t: {type: u8, role: input_tick}\n  - a: {role: »input, repeat: 2}", "the same tick"},
 	{"transport: enet\n" + head + "  - a: {type: u8, role: »sequence}", "the transport numbers"},
-	{head + "  - a: node\ntypes: {node: [next: {type: »node, if: bool}]}", "contains itself"},
+	{head + "  - a: node\ntypes: {node: [next: {type: »node, if: bool}]}", "max_depth"},
 	{head + "  - a: p\ntypes: {p: q, q: »p}", "contains itself"},
 	{head + "  - a: {type: i8, difference: »true}", "only a field of an entity or a player"},
 	{inPlayer + "a: {type: i8, difference: »f32}]}]}", "such as u16"},
-	{inPlayer + "a: {type: i8, value: raw / 2, difference: »true}]}]}", "must be a whole number"},
+	{inPlayer + "a: {type: i8, value: raw / 2, difference: »u8}]}]}", "must be a whole number"},
+	{inPlayer + "a: {type: i8, xor: true, difference: »true}]}]}", "both"},
+	{inPlayer + "a: {type: f16, xor: »true}]}]}", "neither true, false, f32, f64"},
+	{inPlayer + "{if: bool, then: [»a: {type: u16, xor: true}], else: [a: f16]}]}]}", "it is an f16"},
+	{inPlayer + "{if: bool, then: [»a: {type: f32, difference: true}], else: [a: u8]}]}]}", "or both not"},
+	{head + "  - " + snapshot + "p: {type: u8, role: »snapshot_part}]}", "snapshot_parts or last_part"},
+	{head + "  - " + snapshot + "p: {type: u8, role: »last_part}]}", "needs the role snapshot_part"},
+	{head + "  - a: node\ntypes: {node: {max_depth: »65, fields: [b: node]}}", "from 1 to 64"},
+	{head + "  - a: n\ntypes: {n: {max_depth: 2, fields: [e: {role: event, fields: [b: »n]}]}}", "inside itself"},
+	{head + "  - s: {type: string, length: 1}\n  - check: »s == 1", `"switch: s"`},
+	{"payload: »godot4\n" + head + "  - a: u8", "transport: enet"},
+	{"transport: enet\npayload: »godot\n" + head + "  - a: u8", `did you mean "godot4"?`},
+	{head + "  - a: {type: u8, »at: args.0}", "payload: godot4"},
+	{overGodot + "  - a: {at: »args..0}", "empty step"},
+	{overGodot + "  - a: {type: string, at: name, »length: u8}", "bytes_at"},
+	{overGodot + "  - a: {bytes_at: b, fields: [c: {type: u8, »at: d}]}", "read from bytes"},
+	{overGodot + "  - a: {at: args, repeat: »u8}", "{at: PATH}"},
+	{overGodot + "  - a: {where: »send_input}", "{name: send_input}"},
+	{overGodot + "  - a: {where: {node: »$me/$me}}", "only once"},
+	{overGodot + "  - »skip: 8", "bytes_at"},
 	{inPlayer + "a: {type: i8, repeat: u8, difference: »true}]}]}", "a constant count"},
 	{inPlayer + "a: {type: u8, repeat: {type: u8, difference: »true}}]}]}", "a named field"},
 	{inPlayer + "a: {type: i8, role: player_entity, difference: »true}]}]}", "no role but position"},
 	{inPlayer + "a: {type: i8, wrap: 16, difference: »true}]}]}", `"difference: u16"`},
 	{inPlayer + "»a: {type: i8, difference: true}, b: {type: u8, if: a}]}]}", "no expression can know"},
 	{inPlayer + "{if: bool, then: [a: {type: i8, difference: true}], else: [»a: {type: u8, default: 0}]}]}]}", "cannot have a default"},
-	{inPlayer + "{if: bool, then: [a: {type: i8, difference: true}], else: [»a: f32]}]}]}", "must be a whole number"},
+	{inPlayer + "{if: bool, then: [»a: {type: i8, difference: true}], else: [a: f32]}]}]}", "raw / 64"},
 	{inPlayer + "{if: bool, then: [a: {type: i8, scale: 2, difference: true}], else: [»a: u8]}]}]}", "differs in type, scale or offset"},
 	{head + "  - a: &x [b: »*x]", "unknown alias"},
 }
@@ -83,7 +102,7 @@ func TestFaults(t *testing.T) {
 	for _, test := range faults {
 		before, after, _ := strings.Cut(test[0], "»")
 		place := fmt.Sprintf("game.yaml:%d:%d: ", 1+strings.Count(before, "\n"), len(before)-strings.LastIndex(before, "\n"))
-		_, err := schema.Parse("game.yaml", []byte(before+after), enet.Transport())
+		_, err := layers.Parse("game.yaml", []byte(before+after))
 		if _, ours := errors.AsType[*schema.Error](err); !ours || !strings.HasPrefix(err.Error(), place) || !strings.Contains(err.Error(), test[1]) {
 			t.Errorf("%s\ngot  %v\nwant %s... %s", test[0], err, place, test[1])
 		}

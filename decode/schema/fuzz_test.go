@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/decode/enet"
 	"github.com/tickscope/tickscope/decode/schema"
 )
 
@@ -43,11 +42,14 @@ func FuzzParse(f *testing.F) {
 	for _, test := range meanings {
 		f.Add(described(test[0]), unhex(f, test[1][1:]))
 	}
+	for _, text := range []string{godotRunner, mirrorRunner, readFile(f, orchardYAML)} {
+		f.Add(text, unreliable(1, godotInput(1, 2, 3)))
+	}
 	for _, test := range faults {
 		f.Add(strings.ReplaceAll(test[0], "»", ""), []byte{1, 2, 3})
 	}
 	f.Fuzz(func(t *testing.T, text string, data []byte) {
-		d, err := schema.Parse("game.yaml", []byte(text), enet.Transport())
+		d, err := layers.Parse("game.yaml", []byte(text))
 		if err == nil {
 			d.Analyses()
 			exercise(t, d, data[:len(data)/2], data)
@@ -63,6 +65,12 @@ func FuzzDecode(f *testing.F) {
 		for at := 1; at < len(datagrams); at += 1 + at/3 {
 			f.Add(uint8(i), datagrams[at-1].Payload, datagrams[at].Payload)
 		}
+	}
+	for _, engine := range engines {
+		for _, message := range [][]byte{engine.input(1, 2, 3), engine.state(true, 1, 2, 3)} {
+			f.Add(uint8(len(protocols)), unreliable(1, engine.input(0, 1, 1)), unreliable(2, message))
+		}
+		protocols = append(protocols, parse(f, engine.description))
 	}
 	for _, test := range meanings {
 		f.Add(uint8(len(protocols)), unhex(f, test[1][1:]), unhex(f, test[len(test)-2][1:]))

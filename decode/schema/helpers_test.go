@@ -10,6 +10,12 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/enet"
+	"github.com/tickscope/tickscope/decode/godot"
+	"github.com/tickscope/tickscope/decode/kcp"
+	"github.com/tickscope/tickscope/decode/kcp2k"
+	"github.com/tickscope/tickscope/decode/litenetlib"
+	"github.com/tickscope/tickscope/decode/mirror"
+	"github.com/tickscope/tickscope/decode/raknet"
 	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -32,9 +38,14 @@ func readFile(t testing.TB, path string) string {
 	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
 
+var layers = schema.Layers{
+	Transports: []decode.Transport{enet.Transport(), kcp.Transport(), kcp2k.Transport(), litenetlib.Transport(), raknet.Transport()},
+	Payloads:   []decode.Payloads{godot.Version4(nil), godot.Version3(), mirror.New(nil)},
+}
+
 func parse(t testing.TB, text string) *schema.Description {
 	t.Helper()
-	d, err := schema.Parse("game.yaml", []byte(text), enet.Transport())
+	d, err := layers.Parse("game.yaml", []byte(text))
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}

@@ -7,6 +7,8 @@ import (
 	"github.com/tickscope/tickscope/decode"
 )
 
+const tree = "types: {node: {max_depth: 3, fields: [v: u8, n: u8, kids: {type: node, repeat: n}, own: {value: v}]}}\n|\n"
+
 // layouts gives fields, a datagram from the client, and its leaves or its error.
 var layouts = []struct{ fields, data, want string }{
 	{"a: u3, b: u7, c: i6", "ad fe", "a=5 b=85 c=-1"},
@@ -72,6 +74,17 @@ var layouts = []struct{ fields, data, want string }{
 	{"{switch: u8, cases: {1 down: {from: server}}}", "01", "down at bit 8: only the server sends this"},
 	{"{switch: sender, cases: {server: [a: u16], client: [b: u8]}}", "07", "b=7"},
 	{"t: u8, {switch: t, cases: {1 hello: []}}, a: {type: u8, if: t == hello}", "01 07", "t=1 a=7"},
+
+	{"s: {type: string, length: u8}, {switch: s, cases: {go: [a: u8], 7: [b: u8]}}", "02 67 6f 05", `s length=2 s="go" a=5`},
+	{"h: [s: {type: string, length: 1}], {switch: h.s, cases: {go: [a: u8], 7: [b: u8]}}", "37 05", `s="7" b=5`},
+	{"{switch: {type: string, terminator: 0}, cases: {go: [a: u8], else: [b: u8]}}", "67 00 05", `kind="g" b=5`},
+	{"{switch: {type: string, length: 1}, cases: {go: []}}", "1b", `kind at bit 0: there is no case for "\x1b"`},
+
+	{tree + "root: node", "01 02 03 01 04 00 05 00", "v=1 n=2 v=3 n=1 v=4 n=0 own=4 own=3 v=5 n=0 own=5 own=1"},
+	{tree + "root: node", "01 01 02 01 03 01 04 00", "root.kids at bit 48: is nested more than 3 deep"},
+	{"types: {list: [items: {type: value, repeat: u8}], value: {max_depth: 4, fields: [{switch: u8, cases: {0: [n: u8], 1: list}}]}}\n|\nall: list",
+		"01 01 01 00 07", "items count=1 kind=1 items count=1 kind=0 n=7"},
+	{"types: {t: {max_depth: 64, fields: [a: {type: t, if: remaining < 9}, b: t]}}\n|\nr: t", "00", "r.a at bit 0: is nested more than 64 deep"},
 }
 
 func TestLayouts(t *testing.T) {
@@ -97,5 +110,17 @@ func TestLayouts(t *testing.T) {
 				t.Errorf("MSBFirst is not %v", want)
 			}
 		})
+	}
+}
+
+func TestItemsThatTakeNoBitsCostLittle(t *testing.T) {
+	for _, count := range []string{"60000", "1000", "40"} {
+		text := strings.ReplaceAll("a: {repeat: N, fields: [b: {repeat: N, fields: [c: {repeat: N, value: 1}]}]}", "N", count)
+		data := make([]byte, 100)
+		tree := decode.NewTree(data)
+		err := parse(t, described(text)).NewDecoder().Decode(decode.ClientToServer, data, &decode.Packet{}, tree)
+		if err == nil || len(tree.Nodes) > 6000 {
+			t.Errorf("%s: %d fields were read, and the error is %v", count, len(tree.Nodes), err)
+		}
 	}
 }

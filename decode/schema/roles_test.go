@@ -29,6 +29,7 @@ var meanings = [][]string{
 	{seq + "a: {type: u8, role: ack}, b: {type: varint, wrap: 20, role: ack_bits}", "> 01 05 03", "seq 1 ack 5 11/20"},
 
 	{"s: {type: u24, role: [sequence, input_tick]}, i: {role: input, fields: [v: u8]}", "> ff ff ff 01", `seq 16777215 16777215{"v":1}`, "> 00 00 00 02", `seq 0 16777216{"v":2}`},
+	{"t: {type: f32, value: round(raw * 10), role: input_tick}, i: {role: input, fields: [v: u8]}", "> 00 00 c0 3f 01", `15{"v":1}`},
 	{"hi: u4, lo: u4, t: {value: hi << 4 | lo, role: input_tick}, i: {role: input, fields: [v: u8]}", "> ff 01", `255{"v":1}`, "> 10 02", `257{"v":2}`},
 	{"hi: u4, t: {type: u4, value: 16 * hi + raw, role: input_tick}, i: {role: input, fields: [v: u8]}", "> ff 01", `255{"v":1}`, "> 10 02", `257{"v":2}`},
 	{tick + "h: {repeat: 2, role: input, fields: [at: {type: varint, value: previous - raw, starts_at: t, role: input_tick}, v: u8]}",
@@ -95,6 +96,12 @@ var meanings = [][]string{
 		"< 08 01 00 05 00", "unreadable", "< 09 01 05 07 00", "snapshot 9 #1 k=2 ttl=7", "< 0a 01 03", "snap.e.case_1.hp at bit 24: needs 8 bits, and 0 are left",
 		"< 0b 01 00 06 00", "snapshot 11 #1 ttl=6"},
 
+	{snapshot + "p: {type: u8, role: snapshot_part}, n: {type: i8, role: snapshot_parts}]}", "< 09 01 03", "snapshot 9 part 1/3", "< 09 01 ff", "snap at bit 24: cannot be part 1 of -1"},
+	{snapshot + "p: {type: u7, role: snapshot_part}, l: {type: bool, role: last_part}]}", "< 09 01", "snapshot 9 part 1/0", "< 09 82", "snapshot 9 part 2/3"},
+	{"types: {node: {max_depth: 4, fields: [e: {role: entity, fields: [" + id + ", v: u8]}, kids: {type: node, repeat: u8}]}}\n|\n" + snapshot + "root: node]}",
+		"< 09 01 07 01 02 08 00", "snapshot 9 #1 v=7 #2 v=8"},
+	{"e: {role: event, fields: [{switch: {type: string, length: 2}, cases: {hi: [v: u8]}}]}", "> 68 69 07", `hi 256:1 {"v":7}`},
+
 	{"tick_rate: 20\n|\n{switch: u8, cases: {0 hi: {role: connect}, 1 bye: {role: disconnect}, 2 map: [m: {type: u8, role: map, enum: [pit]}, r: {type: u8, role: tick_rate}]}}",
 		"> 00", "settings  20", "> 00", "", "< 02 00", "map.r at bit 16: needs 8 bits, and 0 are left", "> 00", "", "< 02 00 3c", "settings pit 60",
 		"> 01", "closes", "> 00", "restarts settings  20"},
@@ -120,6 +127,10 @@ func says(decoder decode.Decoder, dir decode.Direction, data []byte, tree *decod
 	if err := decoder.Decode(dir, data, &p, tree); err != nil {
 		return err.Error()
 	}
+	return meaningOf(&p)
+}
+
+func meaningOf(p *decode.Packet) string {
 	var parts []string
 	add := func(when bool, format string, args ...any) {
 		if when {
@@ -144,6 +155,7 @@ func says(decoder decode.Decoder, dir decode.Direction, data []byte, tree *decod
 	}
 	for _, s := range p.Snapshots {
 		add(true, "snapshot %d", s.Tick)
+		add(s.Split, "part %d/%d", s.Part, s.Parts)
 		add(s.HasLastInput, "applied %d", s.LastInput.Tick)
 		add(s.BaselineBy == decode.BaselineByTick, "from tick %d", s.Baseline)
 		add(s.BaselineBy == decode.BaselineBySeq, "from seq %d", s.Baseline)
@@ -154,6 +166,7 @@ func says(decoder decode.Decoder, dir decode.Direction, data []byte, tree *decod
 		}
 	}
 	add(p.Unreadable != "", "unreadable")
+	add(p.Rejected != nil, "%v", p.Rejected)
 	add(p.Restarts, "restarts")
 	add(p.Closes, "closes")
 	if s := p.Settings; s != nil {

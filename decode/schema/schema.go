@@ -21,6 +21,8 @@ const (
 	MaxSize = source.MaxSize
 	// Undescribed is the name of a [decode.Node] for bytes that a description leaves out.
 	Undescribed = program.Undescribed
+	// Selected is the name of the group that holds what a description took from a payload format's content.
+	Selected = program.Selected
 )
 
 // Description is a described protocol.
@@ -36,22 +38,29 @@ func (d *Description) Text() string { return d.text }
 // Layers implements [decode.Layered].
 func (d *Description) Layers() []string { return decode.Layers(d.Protocol) }
 
-// Parse compiles a description, which may name any of the transports. fileName
-// goes into errors, and names a protocol that states no name. An error is an [*Error].
+// Layers are what a description may build on.
+type Layers struct {
+	// Transports are named by its key "transport".
+	Transports []decode.Transport
+	// Payloads are named by its key "payload", as in [decode.Layers]. Their messages
+	// have a [decode.Content], whose values the description then gives roles.
+	Payloads []decode.Payloads
+}
+
+// Parse is [Layers.Parse] for a description that may name any of the transports.
 func Parse(fileName string, text []byte, transports ...decode.Transport) (*Description, error) {
+	return Layers{Transports: transports}.Parse(fileName, text)
+}
+
+// Parse compiles a description. fileName goes into errors, and names a protocol
+// that states no name. An error is an [*Error].
+func (l Layers) Parse(fileName string, text []byte) (*Description, error) {
 	var d Description
 	fault := source.Catch(func() {
 		d.text = source.PlainText(text)
 		root := source.Read(d.text)
 		d.program = program.Compile(root, strings.TrimSuffix(filepath.Base(fileName), filepath.Ext(fileName)))
-		d.Protocol = d.program
-		if node := root.Get("transport"); node != nil {
-			var names []string
-			for _, transport := range transports {
-				names = append(names, transport.Name())
-			}
-			d.Protocol = transports[node.OneOf("transport", names...)].Carry(d.program)
-		}
+		d.Protocol = l.stack(root, d.program)
 	})
 	if fault != nil {
 		return nil, &Error{
@@ -61,6 +70,29 @@ func Parse(fileName string, text []byte, transports ...decode.Transport) (*Descr
 	}
 	return &d, nil
 }
+
+// stack puts a program on the layers that its description names.
+func (l Layers) stack(root *source.Node, p *program.Program) decode.Protocol {
+	if root.Get("transport") == nil {
+		return p
+	}
+	var transports, formats []string
+	for _, transport := range l.Transports {
+		transports = append(transports, transport.Name())
+	}
+	for _, format := range l.Payloads {
+		formats = append(formats, strings.Join(decode.Layers(format), "+"))
+	}
+	transport := l.Transports[root.Get("transport").OneOf("transport", transports...)]
+	if node := root.Get("payload"); node != nil {
+		return transport.Carry(p.Over(l.Payloads[node.OneOf("payload format", formats...)]))
+	}
+	return transport.Carry(p)
+}
+
+// HasPayload reports whether the description gives roles to the values of a
+// payload format, rather than a layout to the bytes.
+func (d *Description) HasPayload() bool { return d.program.OverPayload() }
 
 // Analysis is one of the things that a description can turn on.
 type Analysis struct {

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
+	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 // Analysis is one of the things that a description can turn on.
@@ -16,44 +18,103 @@ type Analysis struct {
 	Fields []string
 }
 
-// need is one thing that an analysis asks for.
+// need is one thing that an analysis asks for. Its words name all that the
+// compiler would ask for next, so that following them is never refused.
 type need struct {
 	met  bool
 	what string
 }
 
-// Analyses lists every analysis, on or off.
+// Analyses lists every analysis, on or off, as far as the roles tell.
 func (p *Program) Analyses() []Analysis {
-	has := func(roles roleSet, what string) need { return need{p.roles&roles != 0, what} }
-	role := func(r role) need { return has(1<<r, "role "+r.String()) }
-	packets := func(r need) need { return need{r.met || p.carried, r.what} }
+	role := func(r role) need { return need{p.roles.holds(r), "role " + r.String()} }
 	var (
-		inputs   = has(1<<roleInput, "a history or role input")
-		player   = has(1<<rolePlayer|1<<rolePlayerEntity, "role player or player_entity")
-		position = has(1<<roleX|1<<roleY|1<<roleZ, "role position, or x, y and z")
-		answers  = has(1<<roleAck|1<<roleLastInput, "role ack or last_input")
-		acked    = need{p.roles&eventAckRoles != 0 || p.traits.EventsAckedByPacket, "role event_ack or event_ack_single, or event_acks: by_packet"}
+		inputs   = []need{{p.roles.holds(roleInput), "a history or role input"}, {p.roles&tickRoles != 0, "role input_tick"}}
+		snapshot = []need{role(roleSnapshot), role(roleServerTick)}
+		applied  = append(slices.Clip(snapshot), role(roleLastInput))
+		sequence = []need{role(roleSequence)}
+		ack      = []need{role(roleSequence), role(roleAck)}
+		ackBits  = append(slices.Clip(ack), role(roleAckBits))
+		events   = []need{role(roleEvent)}
 	)
+	if p.carried {
+		sequence, ack = nil, nil
+	}
+	roundTrip := ack
+	if allMet(inputs) && allMet(applied) {
+		roundTrip = nil
+	}
+
+	answers := applied
+	if p.traits.StepsByClock {
+		answers = []need{{false, "ack bits, since with steps_by_clock the last input applied proves no arrival"}}
+	}
+	if !p.carried && (allMet(ackBits) || p.traits.StepsByClock) {
+		answers = ackBits
+	}
+
+	eventAcks := []need{role(roleEventID), {p.roles&eventAckRoles != 0, "role event_ack or event_ack_single"}}
+	switch {
+	case p.carried || p.traits.EventsAckedByPacket:
+		eventAcks = nil
+	case allMet(ack):
+		eventAcks[1].what += ", or event_acks: by_packet"
+	}
+
+	playerBody := roleEntity
+	if p.roles.holds(rolePlayer) {
+		playerBody = rolePlayer
+	}
+	player := []need{{p.roles.holds(rolePlayer) || (p.roles.holds(roleEntity) && p.roles.holds(rolePlayerEntity)), "role player"}}
+	if p.roles.holds(roleEntity) {
+		player[0].what += " or player_entity"
+	}
+	const position = "a position in the "
+	world := []need{
+		{p.roles&(1<<roleEntity|1<<rolePlayer) != 0, "role player, or entity with entity_id"},
+		{p.placed(roleEntity) || p.placed(rolePlayer), position + "player or the entities"},
+	}
+	prediction := []need{
+		role(rolePrediction), {p.roles&(tickRoles|1<<rolePredictionTick) != 0, "role input_tick"},
+		{p.placed(rolePrediction), position + "prediction"}, {p.placed(playerBody), position + "player"},
+		{!p.settings.ClientAuthority, "client_authority: false"},
+	}
 	return []Analysis{
-		analysis("packet loss", nil, packets(role(roleSequence))),
-		analysis("round trip", nil, packets(need{p.roles.holds(roleAck) || inputs.met && answers.met, "role ack"})),
+		analysis("packet loss", nil, sequence),
+		analysis("round trip", nil, roundTrip),
 		analysis("inputs", p.fieldsOf(roleInput), inputs),
 		analysis("lost inputs", nil, inputs, answers),
-		analysis("events", nil, role(roleEvent)),
-		analysis("event acks", nil, role(roleEvent), packets(acked)),
-		analysis("snapshots", append(p.fieldsOf(roleEntity), p.fieldsOf(rolePlayer)...), role(roleSnapshot)),
-		analysis("world view", nil, has(1<<roleEntity|1<<rolePlayer, "role entity or player"), position),
-		analysis("misprediction", nil, role(rolePrediction), role(roleLastInput), player, position),
-		analysis("replay with --sim", nil, inputs, role(roleLastInput), player),
+		analysis("events", nil, events),
+		analysis("event acks", nil, events, eventAcks),
+		analysis("snapshots", append(p.fieldsOf(roleEntity), p.fieldsOf(rolePlayer)...), snapshot),
+		analysis("world view", nil, snapshot, world),
+		analysis("misprediction", nil, applied, player, prediction),
+		analysis("replay with --sim", nil, inputs, applied, player),
 	}
 }
 
-func analysis(name string, fields []string, needs ...need) Analysis {
-	var lacks []string
-	for _, n := range needs {
-		if !n.met {
+func allMet(needs []need) bool {
+	return !slices.ContainsFunc(needs, func(n need) bool { return !n.met })
+}
+
+// placed reports whether some record of a kind has a position.
+func (p *Program) placed(r role) bool {
+	return slices.ContainsFunc(p.fields(r), func(f decode.Field) bool { return f.Role >= decode.RoleX })
+}
+
+func analysis(name string, fields []string, needs ...[]need) Analysis {
+	var roles, lacks []string
+	for _, n := range slices.Concat(needs...) {
+		switch role := strings.TrimPrefix(n.what, "role "); {
+		case n.met:
+		case slices.Contains(roleNames, role):
+			roles = append(roles, role)
+		default:
 			lacks = append(lacks, n.what)
 		}
+	}
+	if len(roles) > 0 {
+		lacks = slices.Insert(lacks, 0, words.Plural(len(roles), "role ", "roles ")+strings.Join(roles, ", "))
 	}
 	a := Analysis{Name: name, Lacks: strings.Join(lacks, "; ")}
 	for _, field := range fields {
@@ -65,14 +126,19 @@ func analysis(name string, fields []string, needs ...need) Analysis {
 }
 
 func (p *Program) fieldsOf(r role) (names []string) {
+	for _, field := range p.fields(r) {
+		names = append(names, field.Name)
+	}
+	return names
+}
+
+func (p *Program) fields(r role) (fields []decode.Field) {
 	for _, name := range source.Keys(p.tables) {
 		if rec := p.tables[name].records[0]; rec.role == r {
 			for _, plan := range rec.plans {
-				for _, field := range plan.layout.Fields {
-					names = append(names, field.Name)
-				}
+				fields = append(fields, plan.layout.Fields...)
 			}
 		}
 	}
-	return names
+	return fields
 }

@@ -41,7 +41,7 @@ func (c *compiler) addColumn(name *source.Node, s *spec, sym *symbol, field deco
 	if field.Name = c.prefix + name.Text; c.record.role == roleInput {
 		field.Name = c.inputPrefix + field.Name
 	}
-	col := &column{cell: sym.cell, form: formOf(s), field: field, at: name, variant: c.variant, mark: sym.mark}
+	col := &column{cell: sym.cell, form: formOf(s, sym.kind), field: field, at: name, variant: c.variant, mark: sym.mark}
 	col.always = sym.roles&dataRoles != 0 || s.has("scale", "unit", "range") || s.has("enum") && c.record.role != roleInput
 	col.never = sym.roles&dataRoles == 0 && (sym.roles != 0 || s.has("const") || strings.HasPrefix(name.Text, "_") ||
 		strings.HasPrefix(c.prefix, "_") || strings.Contains(c.prefix, "._"))

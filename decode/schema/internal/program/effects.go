@@ -25,7 +25,7 @@ func (c *compiler) addRoles(n *number, s *spec, sym *symbol) {
 		s.at.Fail(`add "role: ack_bits"`, `"ack_order" and "includes_ack" describe ack bits`)
 	}
 	if sym.roles.holds(rolePosition) && !s.repeats() {
-		s.get("role").Fail("one coordinate has the role x, y or z", "a position is a group or a list of 2 or 3 numbers")
+		s.get("role").Fail(`add "repeat: 2" or "repeat: 3"; one coordinate has the role x, y or z`, "a position is a group or a list of 2 or 3 numbers")
 	}
 	width := sym.width
 	if width == 0 {

@@ -57,6 +57,10 @@ func (m *machine) eventChannel(l label) (int, bool) {
 	if channel < 0 || channel > maxChannel {
 		return 0, m.fail(l, m.Pos(), "the channel is %d, and the last is %d", channel, maxChannel)
 	}
+	if m.program.overPayload {
+		// The transport numbers the format's own events, by channel.
+		channel += unnumberedChannel + 1
+	}
 	return int(channel), true
 }
 

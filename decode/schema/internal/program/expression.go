@@ -45,7 +45,10 @@ func (n *names) Resolve(path string, at *source.Node) (formula.Value, bool) {
 		}
 		sym = sym.members.symbols[part]
 	}
-	if sym.cell == nil || sym.kind == decode.KindText {
+	if sym.cell != nil && sym.kind == decode.KindText {
+		at.Fail(`to choose by a string, write "switch: `+path+`"`, "%q is not a single number", path)
+	}
+	if sym.cell == nil {
 		at.Fail("a member of a group is written group.member", "%q is not a single number", path)
 	}
 	n.cells, n.symbol = append(n.cells, sym.cell), sym
@@ -175,6 +178,7 @@ func (c *compiler) operand(node *source.Node, l label) (operand, *symbol) {
 	if s.family&whole == 0 || s.repeats() || s.has("if", "from", "default") {
 		node.Fail("use an integer type, or the name of an earlier field", "this must be a single whole number")
 	}
+	c.checkOperand(node, s)
 	defer c.setOrders(s)()
 	read, sym := c.number(nil, l, s)
 	if sym.kind == decode.KindFloat {

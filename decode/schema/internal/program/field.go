@@ -9,16 +9,28 @@ import (
 )
 
 // field compiles a named field. From the outside in, its keys take effect in
-// the order: if, from, repeat, length, align.
+// the order: where, if, optional, from, at, repeat, length, align.
 func (c *compiler) field(name *source.Node, s *spec) step {
 	defer c.descend(name)()
 	l := c.label(name.Text)
+	if node := s.get("where"); node != nil {
+		return c.where(node, func() step { return c.conditioned(name, l, s) })
+	}
+	return c.conditioned(name, l, s)
+}
+
+func (c *compiler) conditioned(name *source.Node, l label, s *spec) step {
+	sent := func() step { return c.sent(name, l, s) }
+	compile := sent
+	if c.inValue && isOptional(s) {
+		compile = func() step { return c.choice(c.present(l, s), sent, nil) }
+	}
 	node := s.get("if")
 	if node == nil {
-		return c.sent(name, l, s)
+		return compile()
 	}
 	test, _ := c.operand(node, l.part("present"))
-	return c.choice(test, func() step { return c.sent(name, l, s) }, nil)
+	return c.choice(test, compile, nil)
 }
 
 func (c *compiler) label(name string) label {
@@ -29,11 +41,17 @@ func (c *compiler) label(name string) label {
 }
 
 func (c *compiler) sent(name *source.Node, l label, s *spec) step {
+	compile := func() step {
+		if s.repeats() {
+			return c.repeat(name, l, s)
+		}
+		return c.element(name, l, s)
+	}
 	var body step
-	if s.repeats() {
-		body = c.repeat(name, l, s)
+	if c.inValue {
+		body = c.selected(l, s, compile)
 	} else {
-		body = c.element(name, l, s)
+		body = compile()
 	}
 	if node := s.get("from"); node != nil {
 		return c.onlyFrom(senderOf(node), l, body)
@@ -47,6 +65,10 @@ func senderOf(node *source.Node) decode.Direction {
 
 func (c *compiler) onlyFrom(dir decode.Direction, l label, body step) step {
 	c.program.directed = true
+	if c.program.overPayload {
+		// An engine may relay a client's call to the others.
+		return func(m *machine) bool { return m.dir != dir || body(m) }
+	}
 	return func(m *machine) bool {
 		if m.dir != dir {
 			return m.fail(l, m.Pos(), "only the %s sends this", words.Sender(dir))
@@ -106,11 +128,11 @@ func (c *compiler) group(name *source.Node, l label, s *spec) step {
 	firstColumn, defaults := c.columnCount(), len(c.defaults)
 
 	var body step
-	members := func() { body = c.list(s.get("fields")) }
+	members := func() { body = c.members(l, s) }
 	switch {
 	case name != nil:
 		c.declare(name, &symbol{members: c.within(members)})
-	case rec != nil:
+	case rec != nil || s.has("max_depth"):
 		c.within(members)
 	default:
 		members()

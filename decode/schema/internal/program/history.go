@@ -49,7 +49,7 @@ func (c *compiler) newHistory(node *source.Node, s *spec, lp *loop) (h *history,
 	}
 	depth = node.Get("depth")
 	switch open := s.has("repeat", "while", "until"); {
-	case depth == nil && !open:
+	case depth == nil && !open && (!lp.overList || node.Get("key") != nil):
 		node.Fail(`add "depth", or give the field "repeat", "while" or "until"`, "nothing says how many inputs the history holds")
 	case depth != nil && s.has("repeat"):
 		depth.Fail("remove one of them", `"depth" and "repeat" say the same`)
@@ -117,7 +117,7 @@ func (h *history) addItem(m *machine) bool {
 		return m.fail(h.label, m.Pos(), "there are more than %d inputs", maxInputs)
 	}
 	if m.work += int(run) * h.weight; m.work > maxWork {
-		return m.fail(h.label, m.Pos(), "the message has too many items")
+		return m.fail(h.label, m.Pos(), tooManyItems)
 	}
 	for range run {
 		s.items = append(s.items, item)
@@ -188,7 +188,7 @@ func (h *history) expand(m *machine, depth int64) bool {
 		return m.fail(h.label.part("key"), start, "does not have the bit of the first value set")
 	}
 
-	s, valuesStart := &m.store.inputs, m.Pos()
+	s, valuesStart := &m.store.inputs, m.Pos()+m.selectedBits
 	for i := range depth {
 		if sent>>i&1 == 0 {
 			s.items = append(s.items, s.items[i-1])
@@ -198,7 +198,7 @@ func (h *history) expand(m *machine, depth int64) bool {
 	}
 	key := decode.CompressionKey{
 		Name: h.label.name, Key: sent, Ticks: ticks, KeyBits: keyBits,
-		ValueBits: (m.Pos() - valuesStart) / bits.OnesCount64(sent), Columns: h.columns,
+		ValueBits: (m.Pos() + m.selectedBits - valuesStart) / bits.OnesCount64(sent), Columns: h.columns,
 	}
 	if h.oldestFirst {
 		// The model marks the newest tick of each run, and the wire its oldest.

@@ -156,7 +156,7 @@ func (m *machine) inputTick(l label) (tick int64, oldest, ok bool) {
 
 func (rec *record) finishInput(m *machine) bool {
 	// A group around histories may have no values of its own.
-	if len(rec.plans[0].sources) == 0 && len(m.packet.Inputs.IDs) > 0 && !rec.repeated {
+	if len(rec.plans[0].sources) == 0 && len(m.packet.Inputs.IDs) > m.firstInput && !rec.repeated {
 		return true
 	}
 	tick, _, ok := m.inputTick(rec.label)

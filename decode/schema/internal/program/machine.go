@@ -13,13 +13,7 @@ import (
 // Undescribed names the tree's leaf for bytes that the description leaves out.
 const Undescribed = "undescribed"
 
-// Limits on one message.
-const (
-	maxPasses = 1 << 16
-	// maxWork bounds the passes of all repeats, each weighed by its size.
-	maxWork     = 1 << 22
-	maxInterned = 256
-)
+const maxInterned = 256
 
 // The registers that expressions know by name, and no field owns.
 const (
@@ -49,11 +43,14 @@ type machine struct {
 	set   []bool
 	texts []string
 	roles [roleCount]counted
+	// outerLevels holds the registers of a recursive type while an inner level has them.
+	outerLevels []slot
 
 	snapshot decode.Snapshot
 	store    store
 	interned map[string]string
 	buffer   []byte
+	bytes    []byte
 	carried  []int64
 	kinds    []string
 }
@@ -66,7 +63,15 @@ type reading struct {
 	dir    decode.Direction
 	packet *decode.Packet
 
-	passes, work         int
+	budget
+	// depth counts the inner levels of recursive types that are being read.
+	depth int
+	// value is the part of the content that is being read, and items what is left of the list.
+	value *decode.Value
+	items []decode.Value
+	// selectedBits sums the widths of the numbers taken from the content.
+	selectedBits int
+
 	has                  roleSet
 	eventName, eventText string
 

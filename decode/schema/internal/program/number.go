@@ -28,7 +28,7 @@ type number struct {
 	roles                 []effect
 	roleSet               roleSet
 	computed, floatOnWire bool
-	difference            bool
+	difference, xor       bool
 }
 
 // number compiles a numeric field. name is nil for an operand.
@@ -56,7 +56,9 @@ func (c *compiler) number(name *source.Node, l label, s *spec) (step, *symbol) {
 	if node := s.get("wrap"); node != nil {
 		sym.width = int(c.integer(node, 1, 64))
 	}
-	if n.difference = isDifference(s); n.difference {
+	n.difference = differenceOf(s) != nil
+	n.xor = s.stated("xor") != nil
+	if n.difference {
 		// A register of its own tells it from the same field sent whole.
 		c.checkDifference(s, name != nil, kind)
 		sym.cell = c.cellFor(nil, kind)
@@ -146,6 +148,10 @@ func (n *number) show(value int64, absent bool) string {
 	switch {
 	case absent:
 		return text + " (none)"
+	case n.xor:
+		return fmt.Sprintf("0x%X XOR the baseline", uint64(value))
+	case n.difference && n.field.Kind == decode.KindFloat:
+		return text + " from the baseline"
 	case n.difference:
 		return fmt.Sprintf("%+d from the baseline", value)
 	case n.isConstant && n.value == nil:

@@ -23,14 +23,18 @@ type Program struct {
 	layout   step
 	// registers is their number; only the first texts can hold a string.
 	registers, texts int
+	// size is the number of its parts.
+	size int
 
 	// carried says that a transport lies beneath, and directed that the two
 	// directions differ.
-	carried, directed  bool
-	complete, msbFirst bool
-	serverPorts        []uint16
-	firstTick          int64
-	inputTickBits      int
+	carried, directed bool
+	// overPayload says that a payload format decodes the messages first.
+	overPayload, statesUp bool
+	complete, msbFirst    bool
+	serverPorts           []uint16
+	firstTick             int64
+	inputTickBits         int
 
 	roles  roleSet
 	tables map[string]*table
@@ -62,12 +66,15 @@ type context struct {
 	// inputPrefix keeps apart the inputs of several players or devices.
 	inputPrefix string
 	expanding   []*source.Node
+	recursions  []*recursion
 	record      *record
 	loop        *loop
 	variant     *switchCase
 	// inList says that the field repeats within its record, and conditional
 	// that it may be absent from its record or pass.
 	inList, conditional bool
+	// inValue says that fields take values of the content, and read no bits.
+	inValue bool
 	// inArray says that the items of that list become fields of the record.
 	inArray bool
 	// These say that a case around the field already gives the name.
@@ -77,12 +84,12 @@ type context struct {
 }
 
 var topKeys = []string{
-	"version", "name", "transport", "server_port", "bit_order", "byte_order", "complete", "tick_rate", "up",
+	"version", "name", "transport", "payload", "server_port", "bit_order", "byte_order", "complete", "tick_rate", "up",
 	"missing_input", "steps_by_clock", "first_tick", "sparse_ticks", "client_authority", "event_acks", "types", "layout",
 }
 
 // Compile compiles a description, or fails through [source.Node.Fail]. name is
-// for one that states none. The caller deals with the transport.
+// for one that states none. The caller deals with the transport and the payload format.
 func Compile(root *source.Node, name string) *Program {
 	if root.Kind != source.Map {
 		root.Fail(`it starts with "version: 1" and has a "layout"`, "this is not a protocol description")
@@ -100,11 +107,17 @@ func Compile(root *source.Node, name string) *Program {
 
 	p := &Program{registers: fixedRegisters, tables: map[string]*table{}, carried: root.Get("transport") != nil}
 	c := &compiler{program: p, types: &source.Node{}, tables: p.tables}
+	if node := root.Get("payload"); node != nil {
+		if !p.carried {
+			node.Fail(`add the like of "transport: enet"`, "a payload format needs a transport")
+		}
+		p.overPayload, c.inValue = true, true
+	}
 	c.readSettings(root, name)
 	c.readTypes(root.Get("types"))
 	c.within(func() {
 		s := c.resolve(layout)
-		if s.family != familyGroup || s.repeats() || s.has("if", "from", "bit_order", "byte_order") {
+		if s.family != familyGroup || s.repeats() || s.has("if", "from", "bit_order", "byte_order") || s.has(valueKeys...) {
 			p.layout = c.field(&source.Node{Text: wholeMessage.name, Line: layout.Line, Column: layout.Column}, s)
 		} else {
 			p.layout = c.group(nil, wholeMessage, s)
@@ -160,6 +173,7 @@ func (c *compiler) readTypes(types *source.Node) {
 
 func (c *compiler) finish(root *source.Node) {
 	p := c.program
+	p.size = c.size
 	c.checkRoles()
 	c.program.traits.OwnKinds = true
 	c.program.traits.OwnEventNames = !c.program.roles.holds(roleEventName)
@@ -173,7 +187,8 @@ func (c *compiler) finish(root *source.Node) {
 		h.settle()
 	}
 	// A flat game is seen from above.
-	if root.Get("up") == nil && p.roles.holds(roleY) && !p.roles.holds(roleZ) {
+	p.statesUp = root.Get("up") != nil
+	if !p.statesUp && p.roles.holds(roleY) && !p.roles.holds(roleZ) {
 		p.traits.Up = decode.RoleZ
 	}
 }

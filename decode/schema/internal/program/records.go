@@ -1,6 +1,9 @@
 package program
 
 import (
+	"math"
+	"slices"
+
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
 )
@@ -137,7 +140,8 @@ func (rec *record) snapshot(fields step) step {
 			return false
 		}
 		s := &m.snapshot
-		if s.Entities = m.store.entities[first:]; !m.has.holds(roleServerTick) {
+		s.Entities = slices.Clip(m.store.entities[first:])
+		if !m.has.holds(roleServerTick) {
 			return len(s.Entities) == 0 && !s.HasPlayer || m.fail(rec.label, m.Pos(), "the snapshot has no tick")
 		}
 		s.Tick = m.roles[roleServerTick].value
@@ -147,9 +151,32 @@ func (rec *record) snapshot(fields step) step {
 		if !m.nameBaseline(s) {
 			return m.fail(rec.label, m.Pos(), "the baseline needs a sequence, and this packet has none")
 		}
+		if m.has&partRoles != 0 && !m.numberPart(rec.label, s) {
+			return false
+		}
 		m.packet.Snapshots = append(m.packet.Snapshots, *s)
 		return true
 	}
+}
+
+// numberPart makes a snapshot one part of a whole.
+func (m *machine) numberPart(l label, s *decode.Snapshot) bool {
+	stated := func(r role) int64 {
+		if !m.has.holds(r) {
+			return 0
+		}
+		return m.roles[r].value
+	}
+	part, parts := stated(roleSnapshotPart), stated(roleSnapshotParts)
+	if parts == 0 && stated(roleLastPart) != 0 {
+		parts = part + 1
+	}
+	if min(part, parts) < 0 || max(part, parts) > math.MaxInt32 {
+		return m.fail(l, m.Pos(), "cannot be part %d of %d", part, parts)
+	}
+	s.Split = true
+	s.Part, s.Parts = int(part), int(parts)
+	return true
 }
 
 // nameBaseline finds the baseline, which lies in the past. A distance of 0 is none.

@@ -25,7 +25,9 @@ type loop struct {
 	// Any of these may be absent.
 	count, while, until operand
 	toEnd, msbFirst     bool
-	body                step
+	// overList says that the items are those of a list in the content.
+	overList bool
+	body     step
 }
 
 func (c *compiler) innermostLoop(word string, at *source.Node) *loop {
@@ -36,7 +38,7 @@ func (c *compiler) innermostLoop(word string, at *source.Node) *loop {
 }
 
 func (c *compiler) repeat(name *source.Node, l label, s *spec) step {
-	lp := &loop{label: l, index: c.newRegister(), msbFirst: c.orders.msbFirst}
+	lp := &loop{label: l, index: c.newRegister(), msbFirst: c.orders.msbFirst, overList: c.inValue}
 	outer, defaults := c.context, len(c.defaults)
 	count := s.get("repeat")
 	var h *history
@@ -45,7 +47,7 @@ func (c *compiler) repeat(name *source.Node, l label, s *spec) step {
 	} else if rolesOf(s).holds(roleInput) {
 		c.needsOwnTick = true
 	}
-	if count != nil && count.Text == toEnd {
+	if (count != nil && count.Text == toEnd) || (count == nil && lp.overList) {
 		lp.toEnd = true
 	} else if count != nil {
 		lp.count, _ = c.operand(count, l.part("count"))
@@ -82,6 +84,9 @@ func (c *compiler) pass(lp *loop, name *source.Node, s *spec) {
 		lp.while, _ = c.operand(node, lp.label.part("more"))
 	}
 	lp.body = c.element(name, item, s)
+	if lp.overList {
+		lp.body = nextItem(lp.label, lp.body)
+	}
 	if node := s.get("until"); node != nil {
 		if sym := c.scope.symbols[name.Text]; sym != nil && sym.members != nil {
 			c.scope = sym.members
@@ -131,15 +136,29 @@ func (lp *loop) runPasses(m *machine, count int64) bool {
 				return ok
 			}
 		}
-		if m.Pos() == start && lp.count == nil {
-			return m.fail(lp.label, start, "an item takes no bits, so the list would never end")
+		if m.Pos() == start && !lp.overList && !lp.tookNoBits(m, count-i-1) {
+			return false
 		}
 	}
 	return true
 }
 
+// tookNoBits reports whether the list may go on after such an item.
+func (lp *loop) tookNoBits(m *machine, itemsLeft int64) bool {
+	if lp.count == nil {
+		return m.fail(lp.label, m.Pos(), "an item takes no bits, so the list would never end")
+	}
+	if lp.while != nil || lp.until != nil {
+		itemsLeft = 0
+	}
+	return m.chargeIdle(lp.label, lp.weight, itemsLeft)
+}
+
 // atEnd reports whether no more than the zeros that fill a last byte are left.
 func (lp *loop) atEnd(m *machine) bool {
+	if lp.overList {
+		return len(m.items) == 0
+	}
 	if !m.onlyPadding() {
 		return false
 	}
@@ -150,9 +169,8 @@ func (lp *loop) atEnd(m *machine) bool {
 }
 
 func (lp *loop) beginPass(m *machine, i int64) bool {
-	m.passes++
-	if m.work += lp.weight; m.passes > maxPasses || m.work > maxWork {
-		return m.fail(lp.label, m.Pos(), "the message has too many items")
+	if !m.charge(lp.label, lp.weight) {
+		return false
 	}
 	m.carried = m.carried[:0]
 	for _, c := range lp.carries {

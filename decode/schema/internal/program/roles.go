@@ -43,6 +43,9 @@ const (
 	roleBaselineSequenceDistance
 	roleBaselineTick
 	roleBaselineTickDistance
+	roleSnapshotPart
+	roleSnapshotParts
+	roleLastPart
 	roleEntity
 	rolePlayer
 	roleEntityID
@@ -63,7 +66,8 @@ func (s roleSet) holds(r role) bool { return s&(1<<r) != 0 }
 
 const (
 	baselineRoles roleSet = 1<<roleBaselineSequence | 1<<roleBaselineSequenceDistance | 1<<roleBaselineTick | 1<<roleBaselineTickDistance
-	snapshotRoles         = baselineRoles | 1<<roleServerTick | 1<<roleLastInput
+	partRoles     roleSet = 1<<roleSnapshotPart | 1<<roleSnapshotParts | 1<<roleLastPart
+	snapshotRoles         = baselineRoles | partRoles | 1<<roleServerTick | 1<<roleLastInput
 	tickRoles     roleSet = 1<<roleInputTick | 1<<roleOldestInputTick
 	entityRoles   roleSet = 1<<roleEntityID | 1<<roleEntityKind | 1<<roleRemoved
 	eventRoles    roleSet = 1<<roleEventID | 1<<roleEventName | 1<<roleEventChannel | 1<<roleText
@@ -126,6 +130,9 @@ var roleRules = [roleCount]roleRule{
 	roleBaselineSequenceDistance: {"baseline_sequence_distance", whole, 0},
 	roleBaselineTick:             {"baseline_tick", whole, 0},
 	roleBaselineTickDistance:     {"baseline_tick_distance", whole, 0},
+	roleSnapshotPart:             {"snapshot_part", whole, 0},
+	roleSnapshotParts:            {"snapshot_parts", whole, 0},
+	roleLastPart:                 {"last_part", whole, 0},
 	roleEntity:                   {"entity", familyGroup, 1 << roleSnapshot},
 	rolePlayer:                   {"player", familyGroup, 1 << roleSnapshot},
 	roleEntityID:                 {"entity_id", whole, 1 << roleEntity},
@@ -172,10 +179,15 @@ func rolesOf(s *spec) (roles roleSet) {
 // placeRoles checks that some of a field's roles may stand here, and notes that they do.
 func (c *compiler) placeRoles(s *spec, among roleSet) roleSet {
 	roles, at := rolesOf(s)&among, s.get("role")
+	fits := s.family
+	if fits == familyFloat && s.has("value") {
+		// It may be rounded to a whole number.
+		fits |= familyComputed
+	}
 	for _, r := range roles.list() {
 		rule := roleRules[r]
 		switch {
-		case rule.on&s.family == 0:
+		case rule.on&fits == 0:
 			at.Fail(wantedFor(rule.on), "the role %s does not fit %s", r, familyNames[s.family])
 		case c.program.carried && packetRoles.holds(r):
 			at.Fail("remove the role; a baseline is then named by its tick", "the transport numbers and acks the packets, so the role %s has no use", r)
@@ -247,9 +259,13 @@ func (c *compiler) checkRoles() {
 	for _, need := range [][2]role{
 		{roleAck, roleSequence}, {roleAckBits, roleAck},
 		{roleBaselineSequence, roleSequence}, {roleBaselineSequenceDistance, roleSequence},
+		{roleSnapshotParts, roleSnapshotPart}, {roleLastPart, roleSnapshotPart},
 	} {
 		if at := c.places[need[0]]; at != nil && !c.program.roles.holds(need[1]) {
 			at.Fail("give a field the role "+need[1].String(), "the role %s needs the role %s", need[0], need[1])
 		}
+	}
+	if c.program.roles&partRoles == 1<<roleSnapshotPart {
+		c.places[roleSnapshotPart].Fail("give a field the role snapshot_parts or last_part", "nothing says how many parts a snapshot has")
 	}
 }

@@ -67,6 +67,20 @@ func (s *scope) lookup(name string) *symbol {
 	return nil
 }
 
+// find looks up a name such as "header.kind". It returns nil if there is none.
+func (s *scope) find(path string) *symbol {
+	first, rest, more := strings.Cut(path, ".")
+	found := s.lookup(first)
+	for more {
+		if found == nil || found.members == nil {
+			return nil
+		}
+		first, rest, more = strings.Cut(rest, ".")
+		found = found.members.symbols[first]
+	}
+	return found
+}
+
 // within compiles a group's members in a scope of their own, and returns it.
 func (c *compiler) within(compile func()) *scope {
 	inner := &scope{parent: c.scope, symbols: map[string]*symbol{}, cells: map[string]*cell{}}

@@ -34,10 +34,11 @@ var fieldKeys = map[string]family{
 	"repeat": anyType, "while": anyType, "until": anyType, "history": familyGroup | numeric,
 	"align": onWire, "bit_order": onWire, "byte_order": onWire,
 	"length": familyGroup | familyString | familyBytes, "length_bits": familyGroup, "kind": familyGroup, "prefix": familyGroup,
+	"max_depth": familyGroup, "at": onWire, "bytes_at": onWire, "where": anyType, "optional": onWire,
 	"const": numeric | familyString | familyBytes, "keep": numeric | familyString,
 	"value": numeric, "default": numeric, "starts_at": numeric, "initial": numeric,
 	"scale": numeric, "offset": numeric, "unit": numeric, "range": familyInteger,
-	"enum": whole, "bits": whole, "none": whole, "wrap": whole, "difference": whole,
+	"enum": whole, "bits": whole, "none": whole, "wrap": whole, "difference": numeric, "xor": numeric,
 	"width": familyInteger, "sign": familyInteger | familyVarint,
 	"group_bits": familyVarint, "more_bit": familyVarint,
 	"ack_order": whole, "includes_ack": whole,
@@ -149,6 +150,10 @@ func (c *compiler) resolve(node *source.Node) *spec {
 		c.spend(node)
 		next = c.mergeKeys(s, keysOf(next))
 	}
+	if s.family == familyGroup && !s.has("fields") && c.selects(s) {
+		s.primitive = impliedType(s)
+	}
+	c.checkSource(s)
 	if s.family == familyGroup && !s.has("fields") && s.has("value") {
 		s.family = familyComputed
 	}
@@ -162,6 +167,7 @@ func (c *compiler) resolve(node *source.Node) *spec {
 		}
 		p.Key.Fail(hint, "%q does not apply to %s", p.Key.Text, familyNames[s.family])
 	}
+	s.readFloatAsBits()
 	return s
 }
 
@@ -194,7 +200,7 @@ func (c *compiler) mergeKeys(s *spec, keys []source.Pair) (named *source.Node) {
 	}
 	sameType := func(other *source.Node) bool { return other.Text == use.Text }
 	if slices.ContainsFunc(s.via, sameType) || slices.ContainsFunc(c.expanding, sameType) {
-		use.Fail("a type cannot be recursive; write out as many levels as the game sends", "type %q contains itself", use.Text)
+		use.Fail(`give its definition a limit: {max_depth: 8, fields: [...]}`, "type %q contains itself", use.Text)
 	}
 	s.via = append(s.via, use)
 	return named

@@ -19,6 +19,8 @@ type state struct {
 	// sinceConnect counts the client's messages after its last connect.
 	sinceConnect int
 	closed       bool
+	// me is what the client last gave for $me.
+	me string
 }
 
 // counted is a number as on the wire, and the width at which it wraps.

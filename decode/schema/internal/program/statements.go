@@ -54,6 +54,9 @@ func (c *compiler) item(item *source.Node) step {
 	if len(item.Pairs) == 1 && (value.Kind != source.Scalar || c.isType(value.Text) && c.scope.lookup(value.Text) == nil) && value.Kind != source.Empty {
 		name.Fail("if this is a field, give it another name", "%q starts a statement, and takes an expression", keyword)
 	}
+	if c.inValue && (keyword == "align" || keyword == "skip") {
+		name.Fail(bytesHint, "there are no bits to %s in a value that the payload format has decoded", keyword)
+	}
 	switch keyword {
 	case "if":
 		return c.ifStatement(item)

@@ -33,20 +33,34 @@ func (k *switchCase) covers(value int64) bool {
 	return false
 }
 
-func (c *compiler) switchStatement(selector, node *source.Node) step {
-	l, read, sym := c.selector(selector)
+// selector is what a switch goes by.
+type selector struct {
+	label     label
+	symbol    *symbol
+	read      operand
+	parseCase func(key *source.Node) *switchCase
+	// show words a value that has no case.
+	show func(m *machine, value int64) string
+}
+
+func (c *compiler) switchStatement(by, node *source.Node) step {
+	sel := c.textSelector(by)
+	if sel == nil {
+		sel = c.numberSelector(by)
+	}
+	sym := sel.symbol
 	if len(node.Pairs) == 0 {
 		node.Fail(`write the like of "1 input: ..." on each line`, "cases are a map from values to layouts")
 	}
 	// A switch that only routes leaves the naming to the switches inside it.
-	routes := sym.cell == nil && (selector.Text == "sender" || selector.Text == "channel")
+	routes := sym.cell == nil && (by.Text == "sender" || by.Text == "channel")
 	c.program.directed = c.program.directed || routes
 
 	var cases []*switchCase
 	var scopes []*scope
 	outer, defaults := c.context, len(c.defaults)
 	for _, p := range node.Pairs {
-		k, s := parseCase(p.Key, sym), c.resolve(p.Value)
+		k, s := sel.parseCase(p.Key), c.resolve(p.Value)
 		if from := s.get("from"); from != nil {
 			k.from[senderOf(from).Reverse()], c.program.directed = false, true
 		}
@@ -65,11 +79,19 @@ func (c *compiler) switchStatement(selector, node *source.Node) step {
 			sym.names[k.name] = k.spans[0].low
 		}
 	}
-	return dispatch(l, read, cases)
+	return sel.dispatch(cases)
 }
 
-// selector compiles what a switch goes by.
-func (c *compiler) selector(node *source.Node) (label, operand, *symbol) {
+func (c *compiler) numberSelector(node *source.Node) *selector {
+	l, read, sym := c.switchOperand(node)
+	return &selector{
+		label: l, symbol: sym, read: read,
+		parseCase: func(key *source.Node) *switchCase { return parseCase(key, sym) },
+		show:      func(_ *machine, value int64) string { return strconv.FormatInt(value, 10) },
+	}
+}
+
+func (c *compiler) switchOperand(node *source.Node) (label, operand, *symbol) {
 	l, named := c.label("kind"), c.scope.lookup(node.Text) != nil
 	if named {
 		l = c.label(node.Text)
@@ -85,10 +107,10 @@ func (c *compiler) selector(node *source.Node) (label, operand, *symbol) {
 	return l, read, sym
 }
 
-func dispatch(l label, read operand, cases []*switchCase) step {
+func (sel *selector) dispatch(cases []*switchCase) step {
 	return func(m *machine) bool {
 		start := m.Pos()
-		value, ok := read(m)
+		value, ok := sel.read(m)
 		if !ok {
 			return false
 		}
@@ -103,7 +125,7 @@ func dispatch(l label, read operand, cases []*switchCase) step {
 			}
 		}
 		if fallback == nil {
-			return m.fail(l, start, "there is no case for %d", value)
+			return m.fail(sel.label, start, "there is no case for %s", sel.show(m, value))
 		}
 		return fallback.body(m)
 	}
@@ -184,7 +206,7 @@ func (c *compiler) caseBody(k *switchCase, s *spec, routes bool) step {
 	c.namedEvent, c.namedMessage = c.namedEvent || namesEvent, c.namedMessage || namesMessage
 
 	var body step
-	if l := c.label(name.Text); s.family != familyGroup || s.repeats() || s.has("if") {
+	if l := c.label(name.Text); s.family != familyGroup || s.repeats() || s.has("if") || s.has(valueKeys...) {
 		body = c.field(&name, s)
 	} else {
 		defer c.setOrders(s)()

@@ -53,7 +53,7 @@ func (c *compiler) text(name *source.Node, l label, s *spec) step {
 	switch node := s.get("length"); {
 	case node != nil:
 		t.length = c.length(node, l, t.unitBits)
-	case t.terminator >= 0:
+	case t.terminator >= 0 || c.inValue:
 	case t.constant != nil:
 		t.length = func(*machine) (int64, bool) { return int64(len(t.constant)), true }
 	default:
@@ -69,6 +69,9 @@ func (c *compiler) text(name *source.Node, l label, s *spec) step {
 	}
 	t.roles = c.textRoles(s)
 	c.declare(name, sym)
+	if c.inValue {
+		return t.selectText(c.leafPath(l, s))
+	}
 	return t.run
 }
 
@@ -116,6 +119,11 @@ func (t *text) run(m *machine) bool {
 		m.Seek(start)
 		return m.fail(t.label, start, "has no terminator")
 	}
+	return t.take(m, content, start)
+}
+
+// take makes what was read from a bit on the field's value.
+func (t *text) take(m *machine, content []byte, start int) bool {
 	if m.Tree != nil {
 		m.Tree.Add(t.label.text(m), start, m.Pos(), t.show(content))
 	}
@@ -165,12 +173,10 @@ func (t *text) content(m *machine, most int) (content []byte, ended bool) {
 }
 
 func (t *text) show(content []byte) string {
-	const mostBytes, mostText = 16, 200
+	const mostBytes = 16
 	switch {
-	case t.register != 0 && len(content) > mostText:
-		return strconv.Quote(string(bytes.ToValidUTF8(content[:mostText], nil))) + "…"
 	case t.register != 0:
-		return strconv.Quote(string(content))
+		return quoted(string(content))
 	case len(content) > mostBytes:
 		return hex.EncodeToString(content[:mostBytes]) + "… (" + strconv.Itoa(len(content)) + " B)"
 	}

@@ -91,6 +91,8 @@ func (c *compiler) wire(l label, s *spec) (prepare step, read operand) {
 	switch {
 	case s.family == familyComputed:
 		return nil, func(*machine) (int64, bool) { return 0, true }
+	case c.inValue:
+		return nil, c.selectNumber(l, s)
 	case s.family == familyVarint:
 		return nil, c.varint(l, s)
 	case s.has("width") == (width != 0):
