@@ -34,10 +34,15 @@ func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
 	cmd.Flags().StringVar(&f.protocol, "protocol", "",
 		"decode only this `PROTOCOL`: "+words.Join(f.config.protocolNames())+", or the path of a YAML description (default: detect)")
 	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(f.config.protocolNames(), cobra.ShellCompDirectiveDefault))
+	f.registerNames(cmd)
+	f.sim.register(cmd)
+}
+
+// registerNames adds the flags that give names to an engine's calls.
+func (f *gameFlags) registerNames(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.project, "project", "", "name a Godot 4 game's calls and properties from the project in `DIR`, which is only read")
 	_ = cmd.MarkFlagDirname("project")
 	cmd.Flags().StringVar(&f.signatures, "signatures", "", "name a Mirror game's commands, RPCs and messages from the list in `FILE`")
-	f.sim.register(cmd)
 }
 
 // apply sets the input's games, and adds to it what must be closed afterwards.
@@ -48,7 +53,8 @@ func (f *gameFlags) apply(in *input) error {
 	return f.sim.apply(in)
 }
 
-func (f *gameFlags) chooseGames(in *input) error {
+// loadEngines gives the input the built-in games and payload formats, with the names that the flags supply.
+func (f *gameFlags) loadEngines(in *input) error {
 	project, err := f.loadProject()
 	if err != nil {
 		return err
@@ -58,8 +64,17 @@ func (f *gameFlags) chooseGames(in *input) error {
 		return fmt.Errorf("--signatures: %w", err)
 	}
 	in.Games = f.config.games(project, signatures)
-	for _, payloads := range []decode.Payloads{godot.Version4(project), godot.Version3()} {
-		if decode.Layers(payloads)[0] == f.protocol {
+	in.payloads = []decode.Payloads{godot.Version4(project), godot.Version3(), mirror.New(signatures)}
+	return nil
+}
+
+func (f *gameFlags) chooseGames(in *input) error {
+	if err := f.loadEngines(in); err != nil {
+		return err
+	}
+	for _, payloads := range in.payloads {
+		// Godot has only one transport.
+		if strings.HasPrefix(f.protocol, "godot") && decode.Layers(payloads)[0] == f.protocol {
 			in.Games = []dissect.Game{{Protocol: enet.Transport().Carry(trusted{payloads})}}
 			return nil
 		}
@@ -79,7 +94,7 @@ func (f *gameFlags) chooseGames(in *input) error {
 	if strings.Contains(f.protocol, "+") {
 		names = append(names, stackNames(in.Games)...)
 	}
-	_, err = in.readDescription(f.protocol)
+	_, err := in.readDescription(f.protocol)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("--protocol %s is neither a file nor one of %s", f.protocol, words.Join(names))
 	}
@@ -134,7 +149,7 @@ func (in *input) readDescription(path string) (*schema.Description, error) {
 
 // describe makes a described protocol the input's only game.
 func (in *input) describe(name string, text []byte) (*schema.Description, error) {
-	description, err := schema.Parse(name, text, in.config.transports()...)
+	description, err := schema.Layers{Transports: in.config.transports(), Payloads: in.payloads}.Parse(name, text)
 	if err != nil {
 		return nil, err
 	}

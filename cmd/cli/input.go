@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/inspect"
@@ -19,6 +20,8 @@ import (
 type input struct {
 	inspect.Input
 	config *Config
+	// payloads are the formats that a description may name.
+	payloads []decode.Payloads
 	// paths are the files that it reads, which no output may replace.
 	paths []string
 	// closers run in reverse order once the command is done.

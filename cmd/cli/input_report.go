@@ -124,9 +124,13 @@ func (in *input) openReport(ctx context.Context, stream io.Reader, games *gameFl
 	}
 	// A fault in the flags is the user's to mend, not a reason to use the stored records.
 	var flagErr error
-	opened, err := bugreport.Open(ctx, in.Name, content, func(description string) ([]dissect.Game, error) {
+	opened, err := bugreport.Open(ctx, in.Name, content, func(protocol, description string) ([]dissect.Game, error) {
 		if description != "" && games.protocol == "" {
-			if _, err := in.describe("the description", []byte(description)); err != nil {
+			flagErr = games.loadEngines(in)
+			if flagErr != nil {
+				return nil, flagErr
+			}
+			if _, err := in.describe(protocol+".yaml", []byte(description)); err != nil {
 				return nil, err
 			}
 			flagErr = games.sim.apply(in)

@@ -1,15 +1,29 @@
 package cli
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"io"
+	"net/netip"
+	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/enet"
 )
 
 const (
 	kartLayout = "../../examples/kart/kart.yaml"
 	kartRace   = "../../examples/kart/kart.pcap"
+
+	orchardRoles   = "../../examples/godot/orchard.yaml"
+	orchardGame    = "../../examples/godot/orchard.pcap"
+	orchardProject = "../../examples/godot/orchard"
 )
 
 func TestTry(t *testing.T) {
@@ -23,6 +37,8 @@ func TestTry(t *testing.T) {
 		{[]string{kartLayout, kartRace}, statusDone, "1422 of 1422 datagrams decoded"},
 		{[]string{kartLayout, kartRace, "--frame", "1"}, statusDone, "protocol_id"},
 		{[]string{kartLayout, outageSample}, statusFound, "No flow is recognised"},
+		{[]string{orchardRoles, orchardGame, "--project", orchardProject}, statusDone, "on   inputs"},
+		{[]string{orchardRoles, orchardGame}, statusFound, "Godot 4 needs --project"},
 		{[]string{misspelt, kartRace}, statusFailure, `game.yaml:3:25: unknown role "seqence"; did you mean "sequence"?`},
 		{[]string{kartRace, kartLayout}, statusFailure, "check that this is the YAML description"},
 		{[]string{kartLayout, kartRace, "--frame", "9999"}, statusFailure, "frame 9999"},
@@ -32,6 +48,70 @@ func TestTry(t *testing.T) {
 		if got := invoke(t, append([]string{"try"}, test.args...)...); got.status != test.status || !strings.Contains(got.stdout+got.stderr, test.want) {
 			t.Errorf("%q: got %+v, want status %d and %q", test.args, got, test.status, test.want)
 		}
+	}
+}
+
+// stuck is a transport whose detection takes as long as the test, and signals once it has begun.
+type stuck struct {
+	decode.Protocol
+	signal func()
+	done   <-chan struct{}
+}
+
+func (stuck) Name() string                            { return "stuck" }
+func (s stuck) Carry(decode.Payloads) decode.Protocol { return s }
+
+func (s stuck) Detect([]decode.Datagram) (netip.AddrPort, bool) {
+	s.signal()
+	<-s.done
+	return netip.AddrPort{}, false
+}
+
+func TestASignalEndsASlowTrial(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	config := Config{Transports: []decode.Transport{stuck{enet.New(), cancel, t.Context().Done()}}}
+	slow := scratchFile(t, "slow.yaml", []byte("version: 1\ntransport: stuck\nlayout: []"))
+	if status := run(ctx, config, []string{"try", slow, kartRace}, io.Discard, io.Discard); status != statusFailure {
+		t.Errorf("the status is %d", status)
+	}
+}
+
+// The client calls _steer(t, (t / 10 * role) % 32, t * 0.125), and aim instead at every third tick.
+func TestRolesOnTheCallsOfARealGodotGame(t *testing.T) {
+	steers := 0
+	for _, r := range parseLines(t, succeed(t, "export", orchardGame, "--type", "input", "--project", orchardProject, "--protocol", orchardRoles)) {
+		tick, _ := strconv.Atoi(fmt.Sprint(r["tick"]))
+		fields, _ := r["fields"].(map[string]any)
+		if tick%3 != 0 {
+			steers++
+			if fmt.Sprint(fields["yaw"]) != fmt.Sprint(float64(tick)/8) {
+				t.Errorf("input %d has %v", tick, fields)
+			}
+		}
+	}
+	if steers < 140 {
+		t.Errorf("there are %d calls of _steer", steers)
+	}
+	kept := []string{"export", orchardGame, "--type", "message,event,snapshot", "--project", orchardProject}
+	if succeed(t, kept...) != succeed(t, append(kept, "--protocol", orchardRoles)...) {
+		t.Error("the description changes what Godot's decoder gives")
+	}
+	steerRows := func(flags ...string) []string {
+		summary := succeed(t, append([]string{"summary", orchardGame, "--bandwidth", "--project", orchardProject}, flags...)...)
+		return regexp.MustCompile(`(?m)^.*  _steer$`).FindAllString(summary, -1)
+	}
+	if without, with := steerRows(), steerRows("--protocol", orchardRoles); len(with) == 0 || !slices.Equal(without, with) {
+		t.Errorf("bandwidth has %q instead of %q", with, without)
+	}
+}
+
+func TestAReportKeepsADescriptionThatStatesNoName(t *testing.T) {
+	nameless := scratchFile(t, "racer.yaml", bytes.Replace(contentOf(t, kartLayout), []byte("name: kart"), nil, 1))
+	report := filepath.Join(t.TempDir(), "bug.json")
+	invoke(t, "report", kartRace, "--protocol", nameless, "--finding", "1", "-o", report)
+	if got := invoke(t, "summary", report); got.status != statusDone || strings.Contains(got.stderr, "stored records") {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -10,13 +10,12 @@ import (
 	"text/tabwriter"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
-// Report words the outcome. fits says that there were connections and that all
-// their datagrams decoded, or with a frame, that it did.
+// Report words the outcome. fits says that the game's traffic was recognised and
+// that all its datagrams decoded, or with a frame, that it did.
 func (t *Trial) Report() (report string, fits bool, err error) {
 	var out strings.Builder
 	switch {
@@ -31,9 +30,14 @@ func (t *Trial) Report() (report string, fits bool, err error) {
 			fmt.Fprintf(&out, "%s not recognised, such as %s to %s.\n", words.Count(t.other, "other UDP flow"), t.closest.client, t.closest.server)
 		}
 		t.recognised.writeTable(&out)
-		out.WriteString("\n" + Analyses(t.description))
+		out.WriteString("\n" + t.analyses())
 		t.writeDoubts(&out)
 		t.recognised.writeFailure(&out)
+		fits = t.recognised.failed == 0
+		if why := t.tooLittle(); fits && why != "" {
+			fmt.Fprintf(&out, "\nToo little was decoded to tell whether the description fits: %s.\n", why)
+			fits = false
+		}
 	case t.closest != nil:
 		fmt.Fprintf(&out, "No flow is recognised. The closest of %d is %s to %s.\n", t.other, t.closest.client, t.closest.server)
 		t.closest.writeTable(&out)
@@ -41,12 +45,12 @@ func (t *Trial) Report() (report string, fits bool, err error) {
 			out.WriteString("\nIt decodes, yet detection is not convinced. Check with --frame that the sequence counts up in\n" +
 				"small steps; a const or a server_port helps with a short flow.\n")
 		}
-		out.WriteString("\n" + Analyses(t.description))
+		out.WriteString("\n" + t.analyses())
 		t.closest.writeFailure(&out)
 	default:
 		return "", false, errors.New("there is no UDP traffic to try the description on")
 	}
-	return out.String(), t.connections > 0 && t.recognised.failed == 0 && t.recognised.decoded > 0, nil
+	return out.String(), fits, nil
 }
 
 // doubtHints says what to check for each finding that is likelier to come from
@@ -59,28 +63,18 @@ var doubtHints = map[record.Kind]string{
 }
 
 func (t *Trial) writeDoubts(out *strings.Builder) {
+	if t.strayAcks != "" {
+		fmt.Fprintf(out, "\nWarning: %s.\nThe role ack is for the newest packet received. If this field acks events, give it the role event_ack.\n", t.strayAcks)
+	}
+	if t.results.parts > 0 && t.results.wholes == 0 {
+		out.WriteString("\nWarning: no snapshot got all its parts.\nCheck snapshot_parts. Beside last_part, snapshot_part must count from 0.\n")
+	}
 	if len(t.doubts) > 0 {
 		out.WriteString("\nFindings that a mistake in the description can cause\n")
 	}
 	for _, kind := range slices.Sorted(maps.Keys(t.doubts)) {
 		fmt.Fprintf(out, "  %d %s: check %s\n", t.doubts[kind], kind, doubtHints[kind])
 	}
-}
-
-// Analyses lists what a description turns on, and what the rest would need.
-func Analyses(description *schema.Description) string {
-	var out strings.Builder
-	out.WriteString("Analyses\n")
-	for _, a := range description.Analyses() {
-		state, detail := "on", ""
-		if a.Lacks != "" {
-			state, detail = "off", "needs "+a.Lacks
-		} else if len(a.Fields) > 0 {
-			detail = "fields: " + strings.Join(a.Fields, ", ")
-		}
-		out.WriteString(strings.TrimRight(fmt.Sprintf("  %-3s  %-17s  %s", state, a.Name, detail), " ") + "\n")
-	}
-	return out.String()
 }
 
 func (t *tally) writeTable(out *strings.Builder) {
@@ -158,9 +152,9 @@ func (s *sample) write(out *strings.Builder, heading string, most int) {
 // writeBytes shows the bytes at which reading stopped.
 func (s *sample) writeBytes(out *strings.Builder, at *decode.Error) {
 	const most = 16
-	data := s.tree.Buffers[0].Data
-	for _, buffer := range s.tree.Buffers {
-		if buffer.Name == at.Buffer {
+	var data []byte
+	for i, buffer := range s.tree.Buffers {
+		if buffer.Name == at.Buffer || (i == 0 && at.Buffer == "") {
 			data = buffer.Data
 		}
 	}

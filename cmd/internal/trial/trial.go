@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"net/netip"
+	"slices"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/schema"
@@ -15,12 +16,14 @@ import (
 )
 
 // maxKinds bounds the rows of the table of messages.
-const maxKinds = 64
+const maxKinds = 256
 
 // Trial watches one run of the dissector.
 type Trial struct {
 	description *schema.Description
-	packet      decode.Packet
+	// carried says that a transport lies beneath it.
+	carried bool
+	packet  decode.Packet
 	// open holds each flow's attempts: as directed, and if it is unrecognised, reversed.
 	open map[int][]*attempt
 
@@ -31,6 +34,10 @@ type Trial struct {
 
 	// doubts counts the findings that a wrong role would cause.
 	doubts map[record.Kind]int
+	// strayAcks says why the role ack seems to be on the wrong field.
+	strayAcks string
+	results   results
+	reach     reach
 
 	frame int64
 	shown *sample
@@ -42,6 +49,7 @@ type attempt struct {
 	reader         *stream.Reader
 	client, server netip.AddrPort
 	shown          *sample
+	acks           acks
 }
 
 type tally struct {
@@ -51,6 +59,8 @@ type tally struct {
 	// noted of the decoded datagrams could not be read or checked in full; note says why for one.
 	noted int
 	note  string
+	// described counts the datagrams of which the description read something.
+	described int
 }
 
 type message struct {
@@ -72,12 +82,16 @@ type sample struct {
 
 // New returns a trial that also keeps the fields of one frame, unless that is 0.
 func New(description *schema.Description, frame int64) *Trial {
-	return &Trial{description: description, frame: frame, open: map[int][]*attempt{}, doubts: map[record.Kind]int{}}
+	return &Trial{
+		description: description, carried: len(description.Layers()) > 1, frame: frame,
+		open: map[int][]*attempt{}, doubts: map[record.Kind]int{},
+	}
 }
 
 // Options returns those that the run needs, apart from its games.
 func (t *Trial) Options() dissect.Options {
-	return dissect.Options{Types: []record.Type{record.TypeConnection, record.TypeFinding}, Workers: 1, Observe: t.observe}
+	types := []record.Type{record.TypeConnection, record.TypeFinding, record.TypeEvent, record.TypeSnapshot}
+	return dissect.Options{Types: types, Workers: 1, Observe: t.observe}
 }
 
 func (t *Trial) observe(conn int, game *dissect.Game, dir decode.Direction, datagram *decode.Datagram) {
@@ -127,10 +141,32 @@ func (t *Trial) decode(a *attempt, dir decode.Direction, datagram *decode.Datagr
 		}
 	}
 	a.decoded++
+	if t.readSomething(tree, len(datagram.Payload), r.undescribedBits) {
+		a.described++
+	}
+	if reading.Restarts {
+		a.acks.restart()
+	}
+	a.acks.add(dir, &t.packet, reading.Seq, a.reader.SeqBits())
 	if t.packet.Unreadable != "" {
 		a.add(&tally{noted: 1, note: t.packet.Unreadable})
 	}
 	a.addRow(message{t.packet.Kind, dir}, r)
+}
+
+// readSomething reports whether the description itself, and not only a layer
+// beneath it, had a part in the packet just decoded.
+func (t *Trial) readSomething(tree *decode.Tree, size, undescribedBits int) bool {
+	if t.description.HasPayload() {
+		return slices.ContainsFunc(tree.Nodes, func(node decode.Node) bool { return node.Group && node.Name == schema.Selected })
+	}
+	if t.carried {
+		size = 0
+		for _, m := range t.packet.Messages {
+			size += len(m.Data)
+		}
+	}
+	return 8*size > undescribedBits && !t.packet.Stray
 }
 
 func (t *tally) addRow(m message, r row) {
@@ -150,6 +186,7 @@ func (t *tally) add(other *tally) {
 	t.truncated += other.truncated
 	t.duplicates += other.duplicates
 	t.noted += other.noted
+	t.described += other.described
 	t.note = cmp.Or(t.note, other.note)
 	if s := other.firstFailure; s != nil && (t.firstFailure == nil || s.frame < t.firstFailure.frame) {
 		t.firstFailure = s
@@ -164,6 +201,7 @@ func (t *Trial) Take(r record.Record) error {
 	if finding, ok := r.(*record.Finding); ok && doubtHints[finding.Kind] != "" {
 		t.doubts[finding.Kind]++
 	}
+	t.results.add(r)
 	connection, ok := r.(*record.Connection)
 	if !ok || t.open[connection.Conn] == nil {
 		return nil
@@ -171,7 +209,12 @@ func (t *Trial) Take(r record.Record) error {
 	attempts := t.open[connection.Conn]
 	delete(t.open, connection.Conn)
 	best := attempts[0]
+	t.reach.add(connection, len(attempts) == 1)
 	if len(attempts) == 1 {
+		t.results.addConnection(connection)
+		if !t.carried {
+			t.strayAcks = cmp.Or(t.strayAcks, best.acks.doubt(connection.RTT))
+		}
 		t.connections++
 		t.recognised.add(&best.tally)
 	} else {

@@ -14,7 +14,8 @@ import (
 // Games returns the games to analyse a report with, given its protocol
 // description, which is empty if it has none. The description is untrusted. A
 // game with no tolerance gets the report's.
-type Games func(description string) ([]dissect.Game, error)
+// protocol is the name that a description has if it states none.
+type Games func(protocol, description string) ([]dissect.Game, error)
 
 // Open reads a report, which messages call name. The input analyses the report's
 // datagrams again if that gives the same finding. Otherwise it has the stored
@@ -61,7 +62,11 @@ func (c *contents) recompute(ctx context.Context, in *inspect.Input, games Games
 	case len(c.datagrams) == 0:
 		return "it has no packets"
 	}
-	all, err := games(c.description)
+	protocol := ""
+	if len(c.connections) > 0 {
+		protocol = c.connections[0].Protocol
+	}
+	all, err := games(protocol, c.description)
 	if err != nil {
 		return "its protocol description cannot be used: " + err.Error()
 	}
