@@ -108,18 +108,30 @@ func comparedFields(games []dissect.Game) (names []string) {
 	return names
 }
 
-// decimalComma finds a whole number, a comma and more digits, as in 0,001 or x=1,5.
-// It lets x=1,0 be: either reading gives x the same amount.
-var decimalComma = regexp.MustCompile(`(?:^|[,=])\s*(\+?\d*,(?:[1-9]|\d\d+))\s*(?:,|$)`)
+// decimalCommas find a comma that reads as a decimal point, with the digits around it.
+var decimalCommas = []*regexp.Regexp{
+	// Between two bare numbers, as in 0,001 or 1,5e-3, a list would ignore the first.
+	regexp.MustCompile(`(?:^|,)\s*(\+?\d+,\s*\d+(?:[eE][-+]?\d+)?)\s*(?:,|$)`),
+	// This finds x=0,5 and ,5. It lets x=1,0 be: either reading gives x the same amount.
+	regexp.MustCompile(`(?:^|=)\s*(\+?\d*,(?:[1-9]|\d\d+))\s*(?:,|$)`),
+}
+
+func refuseDecimalComma(list string) error {
+	for _, pattern := range decimalCommas {
+		if found := pattern.FindStringSubmatch(list); found != nil {
+			fraction := strings.NewReplacer(",", ".", " ", "").Replace(found[1])
+			return fmt.Errorf("--sim-tolerance: the comma in %s separates two items of the list; for a fraction write %s", found[1], fraction)
+		}
+	}
+	return nil
+}
 
 func parseTolerance(list string) (dissect.Tolerance, error) {
 	tolerance := dissect.Tolerance{Fields: map[string]float64{}}
 	tolerance.Floats, _ = strconv.ParseFloat(defaultTolerance, 64)
-	if found := decimalComma.FindStringSubmatch(list); found != nil {
-		return tolerance, fmt.Errorf("--sim-tolerance: the comma in %s separates two items of the list; for a fraction write %s",
-			found[1], strings.Replace(found[1], ",", ".", 1))
+	if err := refuseDecimalComma(list); err != nil {
+		return tolerance, err
 	}
-	hasFloats := false
 	for item := range strings.SplitSeq(list, ",") {
 		if item == "" {
 			continue
@@ -134,13 +146,10 @@ func parseTolerance(list string) (dissect.Tolerance, error) {
 		if !usable || name == "" {
 			return tolerance, fmt.Errorf("--sim-tolerance: %q is neither a number from 0 up nor FIELD=AMOUNT; try 0.001 or 1e-4,x=1", item)
 		}
-		switch {
-		case named:
+		if named {
 			tolerance.Fields[name] = amount
-		case hasFloats:
-			return tolerance, fmt.Errorf("--sim-tolerance: the commas in %q make a list with two numbers for all floats; give one, and FIELD=AMOUNT for single fields", list)
-		default:
-			tolerance.Floats, hasFloats = amount, true
+		} else {
+			tolerance.Floats = amount
 		}
 	}
 	return tolerance, nil

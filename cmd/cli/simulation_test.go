@@ -10,6 +10,8 @@ func TestParseTolerance(t *testing.T) {
 	for list, want := range map[string]string{
 		"0": "{0 map[]}", "x=1": "{1e-05 map[x:1]}", "x=1, 0.01, z = 2": "{0.01 map[x:1 z:2]}",
 		"x=1,0": "{0 map[x:1]}", "x=1,1e-4": "{0.0001 map[x:1]}", "x=1,0.5": "{0.5 map[x:1]}",
+		// A script may append its own number to a default list.
+		"1e-3,1e-4": "{0.0001 map[]}", "0.01,x=1,0.001": "{0.001 map[x:1]}", "0.5,0": "{0 map[]}",
 	} {
 		if got, err := parseTolerance(list); err != nil || fmt.Sprint(got) != want {
 			t.Errorf("%s: %v, %v", list, got, err)
@@ -42,7 +44,8 @@ func TestAToleranceForNoFieldIsWarnedOf(t *testing.T) {
 
 func TestADecimalCommaInAToleranceIsRefused(t *testing.T) {
 	for list, want := range map[string]string{
-		"0,001": "write 0.001", ",5": "write .5", "x=0,5": "write 0.5", "x=1,z=0,25,y=1": "write 0.25", "1,5e-3": "commas", "0, 001": "commas",
+		"0,001": "write 0.001", ",5": "write .5", "x=0,5": "write 0.5", "x=1,z=0,25,y=1": "write 0.25",
+		"1,5e-3": "write 1.5e-3", "0, 001": "write 0.001", "x=1.5,0,001": "write 0.001",
 	} {
 		got := invoke(t, "check", outageSample, "--sim-tolerance", list)
 		if got.status != statusFailure || !strings.Contains(got.stderr, want) || !strings.Contains(got.stderr, "comma") {
