@@ -23,3 +23,13 @@ func TestAnonymizeReplacesTheWiresWordsAndNoOthers(t *testing.T) {
 		}
 	}
 }
+
+// Plain ENet shares its name with the games on top of it, whose names come from the wire.
+func TestAnonymizeGoesByTheConnectionsOwnGame(t *testing.T) {
+	got := invoke(t, "report", "testdata/enet-outage.pcap.gz", "--anonymize")
+	for _, want := range []string{`"name":"message"`, "ENet's messages are the game's own"} {
+		if !strings.Contains(got.stdout, want) {
+			t.Errorf("the report lacks %s; status %d, %s", want, got.status, got.stderr)
+		}
+	}
+}

@@ -55,14 +55,14 @@ type anonymizer struct {
 }
 
 // newAnonymizer takes all the capture's connections, which a message may cite.
-func newAnonymizer(window []record.Record, everyone []*record.Connection, in *inspect.Input) *anonymizer {
+func newAnonymizer(window []record.Record, everyone []*record.Connection, capture *inspect.Capture) *anonymizer {
 	a := &anonymizer{
 		aliases: map[string]string{}, counts: map[string]int{}, hosts: map[netip.Addr]netip.Addr{}, ports: map[uint16]uint16{},
 		taken: map[netip.Addr]bool{}, sorts: map[string]string{}, traits: map[int]decode.Traits{}, ownEvents: map[string]bool{},
 		lastHost: netip.MustParseAddr("198.18.0.0"), layouts: layoutsOf(window),
 	}
 	for _, connection := range everyone {
-		traits := in.Traits(connection.Protocol)
+		traits := traitsOf(capture, connection)
 		a.traits[connection.Conn] = traits
 		a.taken[connection.Client.Addr()] = true
 		a.taken[connection.Server.Addr()] = true
@@ -84,9 +84,21 @@ func newAnonymizer(window []record.Record, everyone []*record.Connection, in *in
 	return a
 }
 
+// traitsOf goes by the connection's own game, since games on one transport share its name.
+func traitsOf(capture *inspect.Capture, connection *record.Connection) decode.Traits {
+	if game := capture.Game(connection.Conn); game != nil {
+		return game.Protocol.Traits()
+	}
+	// Stored records do not say who named a payload's fields.
+	return decode.Traits{
+		NoReplay:       capture.Input.Traits(connection.Protocol).NoReplay,
+		WireFieldNames: len(connection.Layers) > 1,
+	}
+}
+
 // anonymize replaces the report's records by copies that identify nobody.
-func (c *contents) anonymize(everyone []*record.Connection, in *inspect.Input) error {
-	a := newAnonymizer(c.window, everyone, in)
+func (c *contents) anonymize(everyone []*record.Connection, capture *inspect.Capture) error {
+	a := newAnonymizer(c.window, everyone, capture)
 	c.anonymized = true
 	c.description = ""
 	c.capture = &record.Capture{Type: c.capture.Type, Schema: c.capture.Schema, Version: c.capture.Version, Source: "file-1"}

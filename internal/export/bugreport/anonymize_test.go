@@ -187,7 +187,7 @@ func TestNoMemberOfAnyRecordKeepsItsText(t *testing.T) {
 		if message, ok := rec.(*record.Message); ok {
 			message.Content.Type = decode.ValueObject
 		}
-		newAnonymizer(nil, nil, &inspect.Input{}).replace(rec)
+		newAnonymizer(nil, nil, &inspect.Capture{Input: &inspect.Input{}}).replace(rec)
 		if text := export.AppendJSON(nil, rec); bytes.Contains(text, []byte("SECRET")) {
 			t.Errorf("%s", text)
 		}
@@ -199,7 +199,7 @@ func TestMembersOfNewKindsAreEmptied(t *testing.T) {
 	members := []any{new([]byte("SECRET")), new(map[string]int{"SECRET": 1}), new(any("SECRET")), new(word("SECRET")), new(netip.MustParseAddr("10.1.2.3"))}
 	for _, member := range members {
 		before := fmt.Sprint(reflect.ValueOf(member).Elem())
-		newAnonymizer(nil, nil, &inspect.Input{}).walk(reflect.ValueOf(member), "Future.Name", decode.Traits{})
+		newAnonymizer(nil, nil, &inspect.Capture{Input: &inspect.Input{}}).walk(reflect.ValueOf(member), "Future.Name", decode.Traits{})
 		if after := fmt.Sprint(reflect.ValueOf(member).Elem()); after == before {
 			t.Errorf("a %T keeps %s", member, after)
 		}
@@ -214,7 +214,7 @@ func TestSentencesKeepTickscopesOwnWords(t *testing.T) {
 		`The client sent event 3 ("a (b)") 9 times over 2 s.`:         `The client sent event 3 ("text-1") 9 times over 2 s.`,
 		"The client sent event 3 (stored by version 1) 9 times over.": `The client sent event 3 ("text-1") 9 times over.`,
 	} {
-		if got := newAnonymizer(nil, everyone, &inspect.Input{}).sentence(text); got != want {
+		if got := newAnonymizer(nil, everyone, &inspect.Capture{Input: &inspect.Input{}}).sentence(text); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -234,11 +234,26 @@ func TestOwnNamesSurvive(t *testing.T) {
 func TestFieldNamesFromTheWireAreReplaced(t *testing.T) {
 	for fromWire, want := range map[bool]string{false: `{"Ann.health":7}`, true: `{"field-1":7}`} {
 		event := &record.Event{Fields: decode.Fields{Layout: &decode.Layout{Fields: []decode.Field{{Name: "Ann.health"}}}, Raw: []int64{7}}}
-		a := newAnonymizer(nil, nil, &inspect.Input{})
+		a := newAnonymizer(nil, nil, &inspect.Capture{Input: &inspect.Input{}})
 		a.traits[event.Conn] = decode.Traits{WireFieldNames: fromWire}
 		a.replace(event)
 		if got := export.AppendJSON(nil, event); !bytes.Contains(got, []byte(want)) {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestStoredPayloadsLoseTheNamesOfTheirFields(t *testing.T) {
+	head := func(t record.Type) record.Header { return record.Header{Type: t, Conn: 1, Frame: 1} }
+	f := &record.Finding{Header: head(record.TypeFinding), ID: 1, Kind: record.KindSilence}
+	fields := decode.Fields{Layout: &decode.Layout{Fields: []decode.Field{{Name: "Ann.health"}}}, Raw: []int64{7}}
+	capture := inspecttest.Load(t, &inspect.Input{Stored: []record.Record{
+		f,
+		&record.Connection{Header: head(record.TypeConnection), Protocol: "enet", Layers: []string{"enet", "godot4"}},
+		&record.Event{Header: head(record.TypeEvent), Fields: fields},
+	}})
+	data := write(t, capture, Options{Finding: f, Anonymize: true})
+	if bytes.Contains(data, []byte("Ann")) || !bytes.Contains(data, []byte(`{"field-1":7}`)) {
+		t.Errorf("got %s", data)
 	}
 }

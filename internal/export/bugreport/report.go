@@ -103,7 +103,7 @@ func Write(ctx context.Context, capture *inspect.Capture, w io.Writer, options O
 	saved := &Saved{}
 	switch {
 	case options.Anonymize:
-		err = c.anonymize(overview.Connections, capture.Input)
+		err = c.anonymize(overview.Connections, capture)
 	case !capture.HasBytes():
 		saved.Warnings = []string{"the report holds decoded records only, since its source has no packets"}
 	default:
