@@ -123,7 +123,7 @@ func listAnalyses(description *schema.Description, outcome func(schema.Analysis)
 		}
 		switch {
 		case !result.Conclusive() && a.Lacks != "":
-			state, detail = "off", "needs " + a.Lacks
+			state, detail = "off", "needs "+a.Lacks
 		case detail == "" && len(a.Fields) > 0:
 			detail = "fields: " + strings.Join(a.Fields, ", ")
 		}
