@@ -26,6 +26,9 @@ type Datagram struct {
 	Length int
 	// WireLength is the size of all the frames that carried the datagram.
 	WireLength int
+	// IPID is the identification of its IPv4 header, or 0. A datagram that is
+	// captured twice keeps it, and one that is sent twice does not.
+	IPID uint16
 	// Layers names what lies beneath UDP, such as "Ethernet, VLAN, IPv4".
 	Layers string
 }

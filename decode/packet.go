@@ -29,6 +29,11 @@ type Packet struct {
 	// Counts numbers the messages in it that are never resent, where the wire
 	// has no packet sequence to show loss by.
 	Counts []MessageCount
+	// CountsMaySkip says that the sender may drop a message after numbering it, so
+	// that a gap in the counts need not be loss.
+	CountsMaySkip bool
+	// WantsAck says that the receiver answers this very datagram, in Confirms.
+	WantsAck bool
 
 	Inputs    Inputs
 	Events    []Event

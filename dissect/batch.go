@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/feed"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/internal/shots"
+	"github.com/tickscope/tickscope/dissect/internal/twins"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/stream/world"
 )
@@ -31,6 +32,7 @@ type jobKind uint8
 
 const (
 	jobDatagram jobKind = iota
+	jobClockFault
 	jobQuiet
 	jobEnd
 	jobRecord
@@ -42,6 +44,7 @@ type job struct {
 	dir      decode.Direction
 	lane     *lane
 	datagram *decode.Datagram
+	fault    *connection.ClockFault
 	record   record.Record
 	// entriesEnd is how many entries its connection had written once it was done.
 	entriesEnd int
@@ -66,6 +69,7 @@ type batch struct {
 	copies  feed.Buffer
 	scratch []*decode.Packet
 	cover   shots.Cover
+	twins   twins.Index
 	// extraJobs are allowed beyond parallelJobs, as far as the last batch's records were light.
 	extraJobs int
 	// begun counts the analyses that began in this batch.
@@ -149,6 +153,8 @@ func (b *batch) runLane(l *lane, packet *decode.Packet) {
 		switch j.kind {
 		case jobDatagram:
 			j.err = l.analysis.Add(j.dir, j.datagram, packet)
+		case jobClockFault:
+			l.analysis.AddClockFault(j.fault)
 		case jobQuiet:
 			l.analysis.Quiet()
 		case jobEnd:
@@ -174,7 +180,7 @@ func (b *batch) drain(write func(ledger.Entry), fail func(error)) {
 		for l := j.lane; l.drained < j.entriesEnd; l.drained++ {
 			entry := l.analysis.Ledger.Entries[l.drained]
 			weight += int64(world.Weight(entry.Record))
-			b.join(&l.analysis.Ledger, entry, write)
+			b.join(l.analysis, entry, write)
 		}
 	}
 	b.resize(weight)
@@ -193,7 +199,7 @@ func (b *batch) drain(write func(ledger.Entry), fail func(error)) {
 }
 
 // join passes on a connection's entry, and makes the findings that need several connections.
-func (b *batch) join(from *ledger.Ledger, entry ledger.Entry, write func(ledger.Entry)) {
+func (b *batch) join(from *connection.Connection, entry ledger.Entry, write func(ledger.Entry)) {
 	if entry.Fact != nil {
 		if finding := b.cover.Add(entry.Fact); finding != nil {
 			write(ledger.Entry{Finding: finding})
@@ -201,7 +207,8 @@ func (b *batch) join(from *ledger.Ledger, entry ledger.Entry, write func(ledger.
 		return
 	}
 	if summary, ok := entry.Record.(*record.Connection); ok {
-		summary.Warnings += from.JointWarnings
+		summary.Warnings += from.Ledger.JointWarnings
+		summary.SameAs = b.twins.Add(summary.Conn, &from.Sketch)
 		connection.JudgeCover(summary, b.cover.TakeHits(summary.Conn))
 	}
 	write(entry)

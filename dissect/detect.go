@@ -13,7 +13,8 @@ import (
 
 const (
 	// A flow that no protocol claims within detectDatagrams is unrecognised.
-	detectDatagrams = 64
+	detectDatagrams   = 64
+	maxEarlyDatagrams = 512
 	// maxEarlyBytes bounds what all undecided flows hold together.
 	maxEarlyBytes = 32 << 20
 	// earlyOverhead stands for a held datagram's bookkeeping.
@@ -30,7 +31,9 @@ func (t *flowTable) holdEarly(f *flow, datagram *decode.Datagram) {
 	t.earlyBytes += len(held.Payload) + earlyOverhead
 	// A lone datagram waits, since an analysis for each of a flood would cost gigabytes.
 	if count := len(f.early); count > 1 && count&(count-1) == 0 {
-		t.decide(f, count == detectDatagrams)
+		// Setting up a path through NAT can take many datagrams that are not the game's.
+		enough := len(stream.WithoutForeign(f.early)) > detectDatagrams/2 || count == maxEarlyDatagrams
+		t.decide(f, count >= detectDatagrams && enough)
 	}
 	if t.earlyBytes <= maxEarlyBytes {
 		return
@@ -64,10 +67,14 @@ func (t *flowTable) decide(f *flow, final bool) {
 // detect gives a flow to the first game that recognises it. Unless final is set,
 // a game may make those after it wait.
 func (t *flowTable) detect(f *flow, final bool) {
+	sample := stream.WithoutForeign(f.early)
+	if len(sample) == 0 {
+		return
+	}
 	for i := range t.options.Games {
 		game := &t.options.Games[i]
-		server, ok := game.Protocol.Detect(f.early)
-		if waiter, canWait := game.Protocol.(decode.Waiter); canWait && !final && waiter.Waits(f.early) {
+		server, ok := game.Protocol.Detect(sample)
+		if waiter, canWait := game.Protocol.(decode.Waiter); canWait && !final && waiter.Waits(sample) {
 			return
 		}
 		if !ok {
@@ -88,7 +95,7 @@ func (t *flowTable) detect(f *flow, final bool) {
 func (f *flow) config() connection.Config {
 	config := connection.Config{Conn: f.conn, Server: f.server}
 	if game := f.game; game == nil {
-		config.Server = ends.Server(f.early, ends.ByPort)
+		config.Server = ends.Guess(f.early)
 	} else {
 		config.Protocol = game.Protocol
 		config.Tolerance = replay.Tolerance(game.Tolerance)

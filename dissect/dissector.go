@@ -29,10 +29,13 @@ type Dissector struct {
 
 	// running keeps Progress out while Run works on a batch.
 	running     sync.Mutex
+	clock       restamper
 	flows       flowTable
 	batch       batch
 	lastFinding int
-	err         error
+	// saidOfCapture has the messages of the findings that every connection would repeat.
+	saidOfCapture map[string]bool
+	err           error
 }
 
 // DefaultTypes returns the records that are made unless [Options.Types] says
@@ -45,7 +48,7 @@ func DefaultTypes() []record.Type {
 
 // New returns a dissector that writes its records to sink.
 func New(options Options, sink Sink) *Dissector {
-	d := &Dissector{options: options, sink: sink, types: options.Types}
+	d := &Dissector{options: options, sink: sink, types: options.Types, saidOfCapture: map[string]bool{}}
 	if d.types == nil {
 		d.types = DefaultTypes()
 	}
@@ -59,6 +62,7 @@ func New(options Options, sink Sink) *Dissector {
 	}
 	d.wantsDatagrams = d.wanted(record.TypeDatagram)
 	d.flows = newFlowTable(d)
+	d.clock.flows = &d.flows
 	return d
 }
 
@@ -74,7 +78,11 @@ func (d *Dissector) add(datagram *decode.Datagram) error {
 	if d.err != nil {
 		return d.err
 	}
-	d.flows.add(datagram)
+	if d.options.TrustClock {
+		d.flows.add(datagram)
+	} else {
+		d.clock.add(datagram)
+	}
 	if d.batch.full() {
 		return d.Flush()
 	}
@@ -91,6 +99,7 @@ func (d *Dissector) Flush() error {
 
 // Close ends every connection and writes the remaining records.
 func (d *Dissector) Close() error {
+	d.clock.flush()
 	d.flows.endAll(func() {
 		if d.batch.full() {
 			_ = d.Flush() // The error stays, and is returned below.
@@ -119,6 +128,12 @@ func (d *Dissector) Progress() (connections []*record.Connection, findings []*re
 func (d *Dissector) write(entry ledger.Entry) {
 	rec := entry.Record
 	if f := entry.Finding; f != nil {
+		if f.OfWholeCapture && d.saidOfCapture[f.Message] {
+			return
+		}
+		if f.OfWholeCapture {
+			d.saidOfCapture[f.Message] = true
+		}
 		d.number(f.Cause)
 		d.number(f)
 		rec = f.Record()

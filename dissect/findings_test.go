@@ -91,7 +91,7 @@ func TestEachFaultGivesItsFindingAndNoOther(t *testing.T) {
 			for round := 20; round < 100; round++ {
 				s.at(c2s, round).packet.Events = []decode.Event{{ID: 7, Name: "chat"}}
 			}
-		}, []string{"event_stalled: The client sent event 7 (chat) 80 times over 2.4 s"}},
+		}, []string{`event_stalled: The client sent event 7 ("chat") 80 times over 2.4 s`}},
 		{"a datagram is too big", func(s *script) { s.at(s2c, 9).size = 1473 }, []string{"oversize: The server sent 1 datagram of 1473 bytes"}},
 		{"the client reconnects unannounced", func(s *script) {
 			for _, st := range exchange(100).steps {

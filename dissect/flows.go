@@ -62,6 +62,9 @@ type flowTable struct {
 	now       time.Duration
 	nextSweep time.Duration
 
+	// clockFaults wait for a connection to report them.
+	clockFaults []*connection.ClockFault
+
 	earlyBytes  int
 	warnedLimit bool
 }
@@ -70,9 +73,14 @@ func newFlowTable(d *Dissector) flowTable {
 	return flowTable{Dissector: d, byAddresses: map[addresses]*flow{}, roaming: map[roamKey]*flow{}}
 }
 
+// of returns the flow that a datagram belongs to, or nil if it would begin one.
+func (t *flowTable) of(datagram *decode.Datagram) *flow {
+	return t.byAddresses[between(datagram.Src, datagram.Dst)]
+}
+
 func (t *flowTable) add(datagram *decode.Datagram) {
 	t.now = max(t.now, datagram.Elapsed)
-	f := t.byAddresses[between(datagram.Src, datagram.Dst)]
+	f := t.of(datagram)
 	if f != nil {
 		t.age(f)
 	}
@@ -124,6 +132,10 @@ func (t *flowTable) dispatch(f *flow, datagram *decode.Datagram) {
 	}
 	if t.options.Observe != nil {
 		t.options.Observe(f.conn, f.game, dir, datagram)
+	}
+	for len(t.clockFaults) > 0 && t.clockFaults[0].At.Frame <= datagram.Frame {
+		t.batch.add(f.lane, jobClockFault).fault = t.clockFaults[0]
+		t.clockFaults = t.clockFaults[1:]
 	}
 	t.batch.addDatagram(f.lane, dir, datagram)
 }

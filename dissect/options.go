@@ -29,6 +29,9 @@ type Options struct {
 	// are known, in order within each connection. game is nil for an
 	// unrecognised flow. The payload is valid only during the call.
 	Observe func(conn int, game *Game, dir decode.Direction, datagram *decode.Datagram)
+	// TrustClock takes every timestamp as it is. Otherwise the leaps of a faulty
+	// clock are taken out of Elapsed, and are findings.
+	TrustClock bool
 	// Warn, if set, is told when a limit makes the analysis drop detail.
 	Warn func(message string)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/capture/capturetest"
 	"github.com/tickscope/tickscope/internal/game"
 )
 
@@ -47,7 +48,7 @@ func badNetwork(random *rand.Rand) game.Config {
 	return config
 }
 
-// badCapture removes datagrams as a poor capture would, and shows some twice.
+// badCapture removes datagrams as a poor capture would, shows some twice, and adds its other faults.
 func badCapture(random *rand.Rand, datagrams []decode.Datagram) []decode.Datagram {
 	start := pick(random, 0, upTo(random, 12*time.Second))
 	end := pick(random, time.Hour, start+upTo(random, 15*time.Second))
@@ -69,6 +70,14 @@ func badCapture(random *rand.Rand, datagrams []decode.Datagram) []decode.Datagra
 		if kept = append(kept, d); mirrored {
 			d.Frame++
 			kept = append(kept, d)
+		}
+	}
+	if len(kept) < 10 {
+		return kept
+	}
+	for _, fault := range []capturetest.Fault{capturetest.Coalesce, capturetest.AddStrays, capturetest.Snap, capturetest.CoarsenClock, capturetest.StepClockBack} {
+		if random.IntN(5) == 0 {
+			kept = fault(random, kept)
 		}
 	}
 	return kept

@@ -127,6 +127,7 @@ func TestExportedPacketsAnalyseAsTheyDid(t *testing.T) {
 }
 
 func TestDatagramsAreWiresharksRows(t *testing.T) {
+	known := map[string]string{"game-genshin.pcap": "kcp", "game-raknet.pcap": "raknet"}
 	for _, table := range corpustest.Glob(t, "capture-files/*.udp.tsv") {
 		path := strings.TrimSuffix(table, ".udp.tsv")
 		exported := invoke(t, "export", path, "--type", "datagram")
@@ -141,7 +142,7 @@ func TestDatagramsAreWiresharksRows(t *testing.T) {
 			continue
 		}
 		for _, rec := range parseLines(t, succeed(t, "export", path, "--type", "connection")) {
-			if rec["protocol"] != record.UnknownProtocol {
+			if rec["protocol"] != record.UnknownProtocol && rec["protocol"] != known[filepath.Base(path)] {
 				t.Errorf("%s is mistaken for %v", path, rec["protocol"])
 			}
 		}

@@ -73,6 +73,13 @@ func keeps(rec, stored jsonRecord) bool {
 	if stored["type"] == "finding" {
 		free = append(free, "id", "cause")
 	}
+	// An input whose fate the release left unknown may now be shown to have arrived.
+	if stored["fate"] == "unknown" && rec["fate"] == "arrived" {
+		free = append(free, "fate")
+	}
+	if arrived, isInputs := stored["arrived"].(float64); isInputs && rec["arrived"].(float64)+rec["unknown"].(float64) == arrived+stored["unknown"].(float64) {
+		free = append(free, "arrived", "unknown")
+	}
 	for name, want := range stored {
 		got, present := rec[name]
 		switch object, isObject := want.(map[string]any); {

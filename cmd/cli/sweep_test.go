@@ -48,7 +48,7 @@ func sweep(t *testing.T, input ...string) {
 			{"export --format csv", true, ""},
 			{"export --format pcapng", true, ""},
 			{"export --type capture,replay,datagram", true, ""},
-			{"check", has.game, "no game traffic was recognised"},
+			{"check", has.readable, has.whyNoCheck()},
 			{"explain", has.game, "no game traffic was recognised"},
 			{"explain --at 1s", has.game, "no game traffic was recognised"},
 			{"report", has.finding, "there is no finding to report"},
@@ -67,7 +67,7 @@ func sweep(t *testing.T, input ...string) {
 }
 
 // contents says what a capture has.
-type contents struct{ flow, game, finding, snapshots bool }
+type contents struct{ flow, game, readable, finding, snapshots bool }
 
 func contentsOf(t *testing.T, input []string) contents {
 	t.Helper()
@@ -82,9 +82,18 @@ func contentsOf(t *testing.T, input []string) contents {
 	has := contents{flow: len(summary.Connections) > 0, finding: len(summary.Findings) > 0}
 	for _, c := range summary.Connections {
 		has.game = has.game || c.Protocol != record.UnknownProtocol
+		isDecoded := func(a record.Analysis) bool { return a.Name == "decoding" && a.Conclusive() }
+		has.readable = has.readable || slices.ContainsFunc(c.Analyses, isDecoded)
 		has.snapshots = has.snapshots || (c.Snapshots != nil && c.Snapshots.Complete+c.Snapshots.Incomplete > 0)
 	}
 	return has
+}
+
+func (has contents) whyNoCheck() string {
+	if has.game {
+		return "too little of the game could be read"
+	}
+	return "no game traffic was recognised"
 }
 
 func (has contents) whyNoPositions(inAGame string) string {
@@ -98,7 +107,7 @@ func (has contents) whyNoPositions(inAGame string) string {
 }
 
 func TestLossWithoutSequencesIsALowerBound(t *testing.T) {
-	if got := succeed(t, "summary", "../../examples/dungeon/dungeon.pcap"); !strings.Contains(got, "enet") || !strings.Contains(got, "≥") {
+	if got := succeed(t, "summary", "../../decode/transport/testdata/litenetlib.pcap.gz"); !strings.Contains(got, "litenetlib") || !strings.Contains(got, "≥") {
 		t.Error(got)
 	}
 }

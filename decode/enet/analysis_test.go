@@ -108,7 +108,7 @@ func TestBurstOfMissingMessagesCausesLostInputs(t *testing.T) {
 	})
 	a.expect(t, "packet_loss: 10 messages in a row to the server (300 ms) are not in the capture, and no ack tells whether the network or the capture",
 		"input_lost: Inputs 100-109")
-	if got := a.connections[0].C2S.Messages; a.findings[1].Cause != a.findings[0].ID || got != (record.MessageCounts{Captured: 190, Missing: 10}) {
+	if got := a.connections[0].C2S.Messages; a.findings[1].Cause != a.findings[0].ID || got != (record.MessageCounts{Captured: 190, Missing: 10, SenderSkips: true}) {
 		t.Errorf("cause %d, counts %+v", a.findings[1].Cause, got)
 	}
 }
@@ -171,6 +171,7 @@ func TestInputsOnAReliableChannelAreNeverLost(t *testing.T) {
 		} else if tick == 120 {
 			r.add(at+3, c2s, input(100))
 		}
+		r.add(at+4, s2c, plain(ackOf(0, tick, at)))
 		r.add(at+5, s2c, snapshotAt(tick, applied))
 	}).expect(t)
 }
@@ -218,8 +219,9 @@ func TestDamagedTrafficKeepsTreeAndCloneInStep(t *testing.T) {
 				r[len(r)-1].Frame = int64(len(r))
 			}
 		}
-		if a := analyse(t, Transport().Carry(game{}), &r); a.connections[0].Packets != 200 {
-			t.Errorf("seed %d: %+v", seed, a.connections[0])
+		c := analyse(t, Transport().Carry(game{}), &r).connections[0]
+		if c.Packets+c.C2S.Other+c.S2C.Other != 200 {
+			t.Errorf("seed %d: %+v", seed, c)
 		}
 	}
 }

@@ -182,10 +182,12 @@ func (c *command) addTo(out *transport.Datagram, h *header) {
 		part.Kind = transport.Reliable
 	case unreliable, unreliableFragment:
 		part.Kind = transport.Counted
+		part.MaySkip = true
 		part.Round = uint64(c.sequence)
 		part.Number = uint64(c.get(number))
 	case unsequenced:
 		part.Kind = transport.Counted
+		part.MaySkip = true
 		part.Counter = groupCounter
 		part.Number = uint64(c.get(number))
 	case connect, verifyConnect:

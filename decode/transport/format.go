@@ -165,6 +165,8 @@ type Part struct {
 	// Own says that it is the transport's and not the game's, and KeepAlive that
 	// it says nothing more than that the sender is there.
 	Own, KeepAlive bool
+	// MaySkip says that the sender may drop a Counted part after numbering it.
+	MaySkip bool
 	// Channel is the game's.
 	Channel int
 

@@ -234,7 +234,7 @@ func TestOtherTrafficIsNotClaimed(t *testing.T) {
 
 func checkNotClaimed(t *testing.T, folders ...string) {
 	t.Helper()
-	owners := map[string]string{"game-genshin.pcap": "kcp", "game-raknet.pcap": "raknet"}
+	owners := map[string]string{"game-genshin.pcap": "kcp", "game-raknet.pcap": "raknet", "mirror.pcap": "kcp2k"}
 	// These two are copies of a real KCP capture.
 	owners["lz4.pcap.lz4"], owners["snaplen-68.pcap"] = "kcp", "kcp"
 	for _, folder := range folders {

@@ -73,6 +73,12 @@ func (v *visit) run() {
 		p := &v.in.Parts[i]
 		v.apply(p)
 		v.name(p.Name, weightOf(p))
+		if p.MaySkip {
+			v.packet.CountsMaySkip = true
+		}
+		if p.Kind == Reliable && p.Stamp.Known {
+			v.packet.WantsAck = true
+		}
 	}
 	v.packet.Kind = v.kind
 	v.opening.closed = v.opening.closed || v.packet.Closes

@@ -21,7 +21,7 @@ type Connection struct {
 	RolesGuessed bool `json:"roles_guessed,omitzero"`
 	// LaterPorts lists the ports that the client moved to.
 	LaterPorts []uint16 `json:"later_ports,omitzero"`
-	// SameAs is an earlier connection that has the same datagrams, as on the other side of a NAT.
+	// SameAs is another connection that has the same datagrams, as on the other side of a NAT.
 	SameAs int    `json:"same_as,omitzero"`
 	Player string `json:"player,omitzero"`
 	Map    string `json:"map,omitzero"`
@@ -83,6 +83,8 @@ type Traffic struct {
 	// Other counts the datagrams between the same addresses that are not the
 	// game's, such as STUN. They are in no other figure.
 	Other int64 `json:"other,omitzero"`
+	// Coalesced counts the datagrams that seem to hold several packets, and could not be split.
+	Coalesced int64 `json:"coalesced,omitzero"`
 	// LossPercent is that of [Traffic.LossFigure], if loss can be told, and
 	// LossAtLeast says that it is a lower bound.
 	LossPercent *float64 `json:"loss_percent,omitzero"`

@@ -88,7 +88,8 @@ func (f *Follower) addDatagrams(ctx context.Context) error {
 }
 
 func (f *Follower) start() {
-	options := dissect.Options{Types: f.types}
+	// The first pass has corrected the timestamps.
+	options := dissect.Options{Types: f.types, TrustClock: true}
 	if game := f.capture.Game(f.conn); game != nil {
 		options.Games = []dissect.Game{*game}
 	}

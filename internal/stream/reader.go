@@ -5,17 +5,12 @@ package stream
 
 import (
 	"cmp"
-	"hash/crc32"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/stream/session"
 	"github.com/tickscope/tickscope/internal/stream/world"
 )
-
-// twiceWindow is how soon the same bytes are one datagram that was captured
-// twice, where there is no sequence to tell by.
-const twiceWindow = 2 * time.Millisecond
 
 // Outcome is what a datagram turned out to be.
 type Outcome uint8
@@ -30,6 +25,11 @@ const (
 	Truncated
 	// Malformed does not decode.
 	Malformed
+	// Other is not the game's, though it travels between the same addresses.
+	Other
+	// Coalesced is several packets in one datagram. The caller reads each of
+	// [Reading.Pieces] in its place. There are none if they cannot be told apart.
+	Coalesced
 	// Unrecognised is part of a flow that has no protocol.
 	Unrecognised
 	// Broken says that the decoder broke its contract. Nothing more may be read.
@@ -39,8 +39,10 @@ const (
 // Reading is what came of one datagram.
 type Reading struct {
 	Outcome Outcome
-	// Err goes with Malformed and Broken.
-	Err error
+	// Err goes with Malformed and Broken, and with Other if only its failure to
+	// decode shows that.
+	Err    error
+	Pieces []decode.Datagram
 	// Seq is the packet's sequence, unwrapped. Where the protocol has no sequences
 	// at all, the reader counts the packets.
 	Seq    int64
@@ -55,13 +57,21 @@ type Reading struct {
 
 // Reader reads the datagrams of one connection, in capture order.
 type Reader struct {
+	protocol   decode.Protocol
 	traits     decode.Traits
 	decoder    decode.Decoder
 	contract   Contract
 	playerOnly bool
-	// now is the latest timestamp, and previous each direction's last unnumbered datagram.
-	now      time.Duration
-	previous [2]fingerprint
+	// now is the latest timestamp.
+	now    time.Duration
+	copies [2]copies
+
+	// These tell the game's packets from other datagrams.
+	likeness                 [2]likeness
+	largest                  [2]int
+	excused, ordinaryPackets int
+	// fruitless counts the datagrams in a row that failed to decode, and could not be split.
+	fruitless uint
 
 	// The rest belongs to the current session.
 	settings  *decode.Settings
@@ -70,19 +80,12 @@ type Reader struct {
 	sequences sequences
 }
 
-type fingerprint struct {
-	at       time.Duration
-	checksum uint32
-	length   int
-	set      bool
-}
-
 // NewReader returns a reader for a protocol, which is nil for an unrecognised flow.
 func NewReader(protocol decode.Protocol) *Reader {
 	if protocol == nil {
 		return &Reader{}
 	}
-	r := &Reader{traits: protocol.Traits(), decoder: protocol.NewDecoder()}
+	r := &Reader{protocol: protocol, traits: protocol.Traits(), decoder: protocol.NewDecoder()}
 	r.contract = NewContract(r.traits, r.decoder)
 	r.restart()
 	return r
@@ -119,32 +122,80 @@ func (r *Reader) Settings() *decode.Settings { return r.settings }
 // A caller that wants the game's state must then call [Reader.Rebuild].
 func (r *Reader) Read(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet, tree *decode.Tree) Reading {
 	r.now = max(r.now, datagram.Elapsed)
-	switch {
-	case r.contract.broken != nil:
-		return Reading{Outcome: Broken, Err: r.contract.broken}
-	case r.decoder == nil:
-		return Reading{Outcome: Unrecognised}
-	case datagram.Truncated():
-		return Reading{Outcome: Truncated}
-	}
-	// A decoder that numbers the datagrams itself must not be shown one twice.
-	if r.traits.ImplicitSeq && r.capturedTwice(dir, datagram) {
-		return Reading{Outcome: Duplicate}
-	}
-
-	packet.Reset()
-	err := r.contract.Decode(r.decoder, dir, datagram, packet, tree)
+	reading := r.read(dir, datagram, packet, tree)
 	if r.contract.broken != nil {
 		return Reading{Outcome: Broken, Err: r.contract.broken}
 	}
-	unnumbered := !r.traits.ImplicitSeq && (err != nil || !packet.HasSeq)
-	if packet.Repeats || (unnumbered && r.capturedTwice(dir, datagram)) {
+	return reading
+}
+
+func (r *Reader) read(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet, tree *decode.Tree) Reading {
+	// A decoder that numbers the datagrams itself must not be shown one twice.
+	byBytes := r.traits.ImplicitSeq || datagram.Truncated()
+	switch {
+	case r.contract.broken != nil:
+		return Reading{}
+	case r.decoder == nil:
+		return r.readUnrecognised(dir, datagram)
+	case byBytes && r.copies[dir].add(datagram, 0, r.now):
+		return Reading{Outcome: Duplicate}
+	case isSTUN(datagram):
+		return Reading{Outcome: Other}
+	case datagram.Truncated():
+		return Reading{Outcome: Truncated}
+	case r.screensOut(dir, datagram, packet):
+		return Reading{Outcome: Other}
+	}
+
+	packet.Reset()
+	mark := tree.Mark()
+	err := r.contract.Decode(r.decoder, dir, datagram, packet, tree)
+	unnumbered := !byBytes && (err != nil || !packet.HasSeq)
+	switch {
+	case r.contract.broken != nil:
+		return Reading{}
+	case packet.Repeats || (unnumbered && r.copies[dir].add(datagram, 0, r.now)):
+		return Reading{Outcome: Duplicate}
+	case err != nil:
+		reading := r.explain(dir, datagram, packet, err)
+		if reading.Outcome == Coalesced {
+			tree.Rewind(mark)
+		}
+		return reading
+	}
+	if packet.Rejected != nil {
+		r.excuseRejected(dir, datagram, packet)
+	}
+	if packet.Restarts {
+		r.likeness = [2]likeness{}
+	}
+	if !packet.Stray && (packet.HasSeq || r.traits.SeqBits == 0) {
+		r.likeness[dir].learn(datagram.Payload)
+	}
+	r.largest[dir] = max(r.largest[dir], datagram.Length)
+	return r.accept(dir, datagram.Elapsed, packet)
+}
+
+func (r *Reader) readUnrecognised(dir decode.Direction, datagram *decode.Datagram) Reading {
+	// Many games send a datagram twice on purpose, and that is traffic.
+	if r.copies[dir].add(datagram, datagram.IPID, r.now) {
 		return Reading{Outcome: Duplicate}
 	}
-	if err != nil {
-		return Reading{Outcome: Malformed, Err: err}
+	return Reading{Outcome: Unrecognised}
+}
+
+// explain looks for an ordinary reason why a datagram does not decode.
+func (r *Reader) explain(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet, err error) Reading {
+	pieces, coalesced := r.split(dir, datagram, packet)
+	switch {
+	case len(pieces) > 0:
+		return Reading{Outcome: Coalesced, Pieces: pieces}
+	case r.isOther(dir, datagram):
+		return Reading{Outcome: Other, Err: err}
+	case coalesced:
+		return Reading{Outcome: Coalesced}
 	}
-	return r.accept(dir, datagram.Elapsed, packet)
+	return Reading{Outcome: Malformed, Err: err}
 }
 
 // accept places a decoded packet in its session.
@@ -182,14 +233,6 @@ func (r *Reader) restart() {
 	r.world = world.NewStore(r.SeqBits())
 	r.world.PlayerOnly = r.playerOnly
 	r.sequences = sequences{bits: r.SeqBits()}
-}
-
-func (r *Reader) capturedTwice(dir decode.Direction, datagram *decode.Datagram) bool {
-	before := r.previous[dir]
-	now := fingerprint{at: r.now, checksum: crc32.ChecksumIEEE(datagram.Payload), length: datagram.Length, set: true}
-	r.previous[dir] = now
-	sameBytes := before.set && now.checksum == before.checksum && now.length == before.length
-	return sameBytes && now.at-before.at <= twiceWindow
 }
 
 // Rebuild returns the state that a snapshot leads to. It is called once for each

@@ -49,7 +49,7 @@ func TestDuplicatesAndNewSessions(t *testing.T) {
 		{"reordering is no duplicate, however deep", "1 " + run(3, 300) + "2 2", "..d"},
 		{"the sequence wraps", "65534 0 65535 65535 1", "...d."},
 		{"the parts of a sequence each count once", "1 2.1 2 2.1 2.2 2", "...d.d"},
-		{"without a sequence, the same bytes at once are a duplicate", "hi hi 1 bad bad", ".d.xd"},
+		{"without a sequence, the same bytes at once are a duplicate", "hi hi 1 bäd bäd", ".d.xd"},
 		{"but not after a pause", "hi pause hi", ".."},
 		{"a leap starts a session", "1 2 5000 5001", "..R."},
 		{"unless there was time for it", "1 2 pause 1000", "..."},

@@ -85,6 +85,9 @@ func (t *tally) writeTable(out *strings.Builder) {
 	if t.duplicates > 0 {
 		fmt.Fprintf(out, "%d more are duplicates.\n", t.duplicates)
 	}
+	if t.others > 0 {
+		fmt.Fprintf(out, "%d more are other traffic, such as STUN, or were coalesced by UDP offload.\n", t.others)
+	}
 	if t.noted > 0 {
 		fmt.Fprintf(out, "%d of them only in part. %s\n", t.noted, words.Printable(t.note))
 	}

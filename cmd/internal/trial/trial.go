@@ -53,9 +53,9 @@ type attempt struct {
 }
 
 type tally struct {
-	rows                                   map[message]row
-	decoded, failed, truncated, duplicates int
-	firstFailure                           *sample
+	rows                                           map[message]row
+	decoded, failed, truncated, duplicates, others int
+	firstFailure                                   *sample
 	// noted of the decoded datagrams could not be read or checked in full; note says why for one.
 	noted int
 	note  string
@@ -114,6 +114,17 @@ func (t *Trial) observe(conn int, game *dissect.Game, dir decode.Direction, data
 func (t *Trial) decode(a *attempt, dir decode.Direction, datagram *decode.Datagram) {
 	tree := decode.NewTree(bytes.Clone(datagram.Payload))
 	reading := a.reader.Read(dir, datagram, &t.packet, tree)
+	for i := range reading.Pieces {
+		t.decode(a, dir, &reading.Pieces[i])
+	}
+	if len(reading.Pieces) > 0 {
+		return
+	}
+	// A datagram that is merely unlike the others may be one that the description lacks.
+	if reading.Outcome == stream.Coalesced || (reading.Outcome == stream.Other && reading.Err == nil) {
+		a.others++
+		return
+	}
 	if reading.Outcome == stream.Truncated {
 		a.truncated++
 		return
@@ -185,6 +196,7 @@ func (t *tally) add(other *tally) {
 	t.failed += other.failed
 	t.truncated += other.truncated
 	t.duplicates += other.duplicates
+	t.others += other.others
 	t.noted += other.noted
 	t.described += other.described
 	t.note = cmp.Or(t.note, other.note)

@@ -37,8 +37,10 @@ var analyses = []struct {
 
 // evidence is what the analyses had to work with, where no other count shows it.
 type evidence struct {
-	// unreadable counts, by direction, the intact packets that could not be read in full.
+	// unreadable counts, by direction, the intact packets of whose contents nothing could be read.
 	unreadable [2]int64
+	// unlike counts the datagrams that are taken for other traffic, since they are nothing like the game's.
+	unlike [2]int64
 	// nacks says that the packets of a direction can deny having got one of the other's.
 	nacks [2]bool
 	// sequences says that some packet had a sequence, and acks that one had an ack too.
@@ -51,7 +53,8 @@ type evidence struct {
 }
 
 func (e *evidence) add(in *incoming) {
-	if in.Unreadable != "" && in.Rejected == nil {
+	gaveNothing := len(in.Inputs.IDs)+len(in.Events)+len(in.Snapshots)+len(in.Messages) == 0
+	if in.Unreadable != "" && in.Rejected == nil && gaveNothing {
 		e.unreadable[in.dir]++
 	}
 	hasAckBits := in.HasAck && in.Ack.Width > 0
@@ -132,7 +135,9 @@ func (c *Connection) decodingCoverage(rec *record.Connection) coverage {
 	covered := needs(rec.Packets > 0, "the capture has no packet of the game")
 	for _, dir := range []decode.Direction{decode.ClientToServer, decode.ServerToClient} {
 		traffic := rec.Traffic(dir)
-		unread := min(traffic.Truncated+traffic.Malformed+c.evidence.unreadable[dir], traffic.Packets)
+		// Datagrams that only failed to decode may be the game's after all.
+		total := traffic.Packets + c.evidence.unlike[dir]
+		unread := min(traffic.Truncated+traffic.Malformed+traffic.Coalesced+c.evidence.unreadable[dir]+c.evidence.unlike[dir], total)
 		if unread == 0 {
 			continue
 		}
@@ -140,8 +145,8 @@ func (c *Connection) decodingCoverage(rec *record.Connection) coverage {
 		if 2*traffic.Truncated > unread {
 			fault = "were cut short by the snap length"
 		}
-		reason := fmt.Sprintf("%d of the %s's %s %s", unread, words.Sender(dir), words.Count(traffic.Packets, "packet"), fault)
-		covered = worst(covered, share(traffic.Packets-unread, traffic.Packets, reason))
+		reason := fmt.Sprintf("%d of the %s's %s %s", unread, words.Sender(dir), words.Count(total, "packet"), fault)
+		covered = worst(covered, share(total-unread, total, reason))
 	}
 	return covered
 }
@@ -174,7 +179,10 @@ func (c *Connection) ackCoverage(*record.Connection) coverage {
 }
 
 func (c *Connection) roundTripCoverage(rec *record.Connection) coverage {
-	return needs(rec.RTT != nil, "the round trip could not be measured")
+	return worst(
+		needs(c.stamps.resolution() < uselessStep, "the capture's timestamps are too coarse"),
+		needs(rec.RTT != nil, "the round trip could not be measured"),
+	)
 }
 
 func (c *Connection) silenceCoverage(rec *record.Connection) coverage {

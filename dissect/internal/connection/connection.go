@@ -12,6 +12,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/internal/replay"
 	"github.com/tickscope/tickscope/dissect/internal/traffic"
+	"github.com/tickscope/tickscope/dissect/internal/twins"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/stream"
 )
@@ -38,6 +39,8 @@ type Config struct {
 type Connection struct {
 	// Ledger holds its output.
 	Ledger ledger.Ledger
+	// Sketch serves to find the same traffic in another connection.
+	Sketch twins.Sketch
 
 	config Config
 	reader *stream.Reader
@@ -49,6 +52,7 @@ type Connection struct {
 	nextSweep   time.Duration
 	meters      [2]traffic.Meter
 	health      health
+	stamps      stamps
 
 	// lastSettings are the last that any session had.
 	lastSettings *decode.Settings
@@ -75,6 +79,7 @@ func New(config Config) *Connection {
 	c.traits = c.reader.Traits()
 	c.Ledger = ledger.Ledger{Conn: config.Conn, Client: config.Client, Server: config.Server, Wants: config.Wants}
 	c.health.ledger = &c.Ledger
+	c.stamps.ledger = &c.Ledger
 	if config.Protocol != nil {
 		if !config.Wants.Snapshot {
 			c.reader.KeepPlayerOnly()
@@ -100,19 +105,26 @@ func (c *Connection) Add(dir decode.Direction, datagram *decode.Datagram, packet
 	}
 
 	counts := &c.meters[dir].Counts
-	if datagram.Truncated() {
-		counts.Truncated++
-	}
+	c.stamps.add(dir, at)
+	c.Sketch.Add(dir, datagram)
 	reading := c.reader.Read(dir, datagram, packet, nil)
 	switch reading.Outcome {
 	case stream.Broken:
 		return reading.Err
 	case stream.Unrecognised:
+		if datagram.Truncated() {
+			counts.Truncated++
+		}
 		c.meters[dir].Add(datagram, c.Ledger.Now)
-		return nil
 	case stream.Duplicate:
 		counts.Duplicates++
+	case stream.Other:
+		counts.Other++
+		c.addOther(dir, at, datagram, reading.Err)
+	case stream.Coalesced:
+		return c.addCoalesced(dir, datagram, reading.Pieces, packet, at)
 	case stream.Truncated:
+		counts.Truncated++
 		c.addUnread(dir, datagram, at, "truncated")
 	case stream.Malformed:
 		counts.Malformed++
@@ -151,10 +163,41 @@ func (c *Connection) addDecoded(in *incoming, datagram *decode.Datagram, reading
 	c.session.watchSilence(in.dir, in.at, gap)
 }
 
+// addOther lists a datagram that is not the game's. If only its failure to decode
+// shows that, it may yet be a packet that is damaged beyond recognition.
+func (c *Connection) addOther(dir decode.Direction, at ledger.Moment, datagram *decode.Datagram, failure error) {
+	if failure != nil {
+		c.evidence.unlike[dir]++
+		c.session.link.Unread(dir, at)
+		c.note("Some datagrams are nothing like the game's packets, and are counted as other traffic.")
+	}
+	if c.Ledger.Wants.Packet {
+		c.Ledger.Emit(c.packetRecord(dir, at, "other", datagram.Length))
+	}
+}
+
+func (c *Connection) addCoalesced(dir decode.Direction, whole *decode.Datagram, pieces []decode.Datagram, packet *decode.Packet, at ledger.Moment) error {
+	if len(pieces) == 0 {
+		c.note(stream.UnsplitNote)
+		c.meters[dir].Counts.Coalesced++
+		c.addUnread(dir, whole, at, "coalesced")
+		c.settle()
+		return nil
+	}
+	c.note("Some datagrams hold several packets, and are split. " + stream.OffloadAdvice)
+	for i := range pieces {
+		if err := c.Add(dir, &pieces[i], packet); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // addUnread counts a datagram of which nothing but the size is known.
 func (c *Connection) addUnread(dir decode.Direction, datagram *decode.Datagram, at ledger.Moment, kind string) {
 	c.meters[dir].Add(datagram, c.Ledger.Now)
-	c.session.link.Unread(dir)
+	c.session.link.Unread(dir, at)
+	c.session.heard[dir].addUnread(at)
 	if c.Ledger.Wants.Packet {
 		c.Ledger.Emit(c.packetRecord(dir, at, kind, datagram.Length))
 	}
@@ -170,6 +213,9 @@ func (c *Connection) addHistory(keys []decode.CompressionKey) {
 }
 
 func (c *Connection) settle() {
+	if c.session == nil {
+		return
+	}
 	sweep := c.Ledger.Now >= c.nextSweep
 	c.session.settle(sweep)
 	if sweep {
@@ -197,6 +243,7 @@ func (c *Connection) Finish() {
 	if c.session != nil {
 		c.session.finish()
 	}
+	c.stamps.finish(c.last)
 	c.Ledger.ReleaseAll()
 	c.Ledger.Emit(c.Record())
 }

@@ -32,6 +32,9 @@ func (c *Connection) Record() *record.Connection {
 	}
 	if c.session != nil {
 		c.addGame(rec)
+	}
+	c.stamps.blur(rec)
+	if c.session != nil {
 		rec.Analyses = c.judgeAnalyses(rec)
 	}
 	return rec

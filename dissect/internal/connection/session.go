@@ -66,6 +66,7 @@ func newSession(c *Connection) *session {
 		s.messages[dir] = events.Messages{Ledger: &c.Ledger, Dir: dir}
 	}
 	s.inputs = inputs.NewTracker(&c.Ledger, c.traits, s.numbered(), &c.inputs, func(in *inputs.Settled) { s.replayer.AddInput(in) })
+	s.inputs.TrustOrder(func() bool { return s.link.ArrivesInOrder(decode.ClientToServer) })
 	config := replay.Config{
 		Ledger: &c.Ledger, Traits: c.traits, Outcome: &c.outcome, Tolerance: c.config.Tolerance,
 		InputsPending: s.inputs.Pending, EventsSeen: s.events[decode.ServerToClient].Seen,
@@ -197,6 +198,9 @@ func (s *session) packetSettled(dir decode.Direction, slot *delivery.Slot) {
 			counts.Fates = &record.PacketCounts{}
 		}
 		counts.Fates.Add(slot.Fate)
+		if slot.Fate == record.PacketMissing && slot.CaptureAtFault() {
+			counts.Fates.CaptureFault++
+		}
 	}
 	if dir == decode.ClientToServer {
 		s.inputs.AddPacket(slot)

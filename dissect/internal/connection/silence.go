@@ -2,6 +2,7 @@ package connection
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
@@ -15,6 +16,8 @@ const (
 	// lastWordsTime is longer, since the end of a capture proves less than a
 	// sequence that runs on.
 	lastWordsTime = 3 * time.Second
+	// unreadSeq is followed by no real sequence.
+	unreadSeq = math.MinInt64
 )
 
 // heard is the last two packets of a direction while the client was in play.
@@ -27,11 +30,18 @@ func (h *heard) add(seq int64, at ledger.Moment) {
 	*h = heard{seq: seq, seqBefore: h.seq, at: at, before: h.at}
 }
 
+// addUnread takes a packet whose sequence cannot be read. It is a sign of life all the same.
+func (h *heard) addUnread(at ledger.Moment) {
+	if h.at.Frame != 0 {
+		*h = heard{seq: unreadSeq, at: at}
+	}
+}
+
 // watchSilence looks at the gap before the packet just heard. A gap in the
 // sequence is loss, not silence.
 func (s *session) watchSilence(dir decode.Direction, at ledger.Moment, gap time.Duration) {
 	h := &s.heard[dir]
-	if gap < silenceTime || s.idle() {
+	if gap < silenceTime+s.Ledger.CoarseStep || s.idle() {
 		return
 	}
 	consecutive := h.at == at && h.before.Frame != 0 && h.seq == h.seqBefore+1
@@ -41,12 +51,16 @@ func (s *session) watchSilence(dir decode.Direction, at ledger.Moment, gap time.
 	proof := ", and no packet is missing"
 	if !s.numbered() {
 		// With no sequence, only the other end's packets show that the capture went on.
-		if s.heard[dir.Reverse()].at.Time < at.Time-gap/2 {
+		if s.heard[dir.Reverse()].at.Time < at.Time-gap/2 || s.link.EndsBlackout(dir, at) {
 			return
 		}
 		proof = ", while the " + words.Receiver(dir) + " went on sending"
 	}
-	s.reportSilence(dir, h.before, at, fmt.Sprintf("Nothing came from the %s for %s%s.", words.Sender(dir), words.Duration(gap), proof))
+	f := s.reportSilence(dir, h.before, at, fmt.Sprintf("Nothing came from the %s for %s%s.", words.Sender(dir), words.Duration(gap), proof))
+	if !s.numbered() {
+		// The numbers of its messages may yet show that the end sent, and the network lost it.
+		f.Stands = func() bool { return !s.Ledger.HasOutage(dir, f.Start, f.End) }
+	}
 }
 
 // close takes the first goodbye, which is often an end giving up on the other.
@@ -72,9 +86,10 @@ func (s *session) watchLastWords(dir decode.Direction, sequel string) {
 		words.Sender(dir), words.Receiver(dir), words.Duration(pause), sequel))
 }
 
-func (s *session) reportSilence(dir decode.Direction, from, to ledger.Moment, message string) {
+func (s *session) reportSilence(dir decode.Direction, from, to ledger.Moment, message string) *ledger.Finding {
 	f := s.Ledger.Open(record.KindSilence, from, 0)
 	f.Extend(to)
 	f.Dir = new(dir)
 	f.Message = message
+	return f
 }

@@ -52,7 +52,7 @@ func (s *session) addSnapshot(in *incoming, snapshot *decode.Snapshot) {
 		s.snapshots.Incomplete++
 	default:
 		s.snapshots.Incomplete++
-		s.health.incomplete(in.at, s.snapshots.Complete == 0)
+		s.health.incomplete(in.at, state, s.snapshots.Complete == 0)
 	}
 	switch {
 	case snapshot.Secondary:

@@ -29,9 +29,10 @@ type messageGaps struct {
 	open []messageGap
 	// sent counts the messages of all series, the missing ones included.
 	sent int64
-	// unreadAt and blackoutAt are the last frames that followed an unreadable
-	// datagram, and a pause in both directions.
-	unreadAt, blackoutAt int64
+	// unreadAt is the last frame that followed an unreadable datagram.
+	unreadAt      int64
+	captureMissed func(absent int64, since ledger.Moment) bool
+	answers       answers
 }
 
 type latestMessage struct {
@@ -53,6 +54,7 @@ type messageGap struct {
 // CountMessages makes the link report the gaps in a direction's message counts, and add to totals.
 func (l *Link) CountMessages(dir decode.Direction, totals *record.MessageCounts) {
 	l.messages[dir] = messageGaps{loss: lossFinder{ledger: l.ledger, dir: dir, ofMessages: true}, totals: totals}
+	l.messages[dir].captureMissed = func(absent int64, since ledger.Moment) bool { return l.captureMissed(dir, absent, since) }
 }
 
 // noteMessages takes a packet before it is placed.
@@ -64,8 +66,9 @@ func (l *Link) noteMessages(dir decode.Direction, packet *decode.Packet, at ledg
 	if w.unread > 0 || packet.Unreadable != "" {
 		g.unreadAt = at.Frame
 	}
-	if at.Time-w.lastHeard > 2*ReorderWindow && l.blackout(dir, at.Time) {
-		g.blackoutAt = at.Frame
+	if packet.CountsMaySkip && g.loss.isLoss == nil {
+		g.totals.SenderSkips = true
+		g.loss.isLoss = func(f *ledger.Finding, share float64) bool { return l.gapsAreLoss(dir, f, share) }
 	}
 	for _, count := range packet.Counts {
 		g.add(count, at)
@@ -103,7 +106,7 @@ func (g *messageGaps) add(count decode.MessageCount, at ledger.Moment) {
 		g.open = append(g.open, messageGap{
 			first: decode.MessageCount{Series: count.Series, Round: count.Round, Number: next}, count: absent,
 			place: g.sent, before: latest.at, after: at,
-			inCaptureGap: absent >= blackoutPackets && g.blackoutAt > latest.at.Frame,
+			inCaptureGap: g.captureMissed(absent, latest.at),
 		})
 		g.sent += absent
 	}
@@ -155,8 +158,8 @@ func (g *messageGaps) settle(now time.Duration, force bool) {
 func (g *messageGaps) report(gap *messageGap) {
 	run := losses{missing: gap.count, firstSeq: gap.place, lastSeq: gap.place + gap.count - 1, first: gap.due(0), last: gap.due(gap.count - 1)}
 	if gap.inCaptureGap {
-		g.loss.addGap(run.first, 0, false)
-		g.loss.addGap(run.last, gap.count, false)
+		g.loss.addGap(run.first, 0, inCaptureGap, false)
+		g.loss.addGap(run.last, gap.count, inCaptureGap, false)
 		return
 	}
 	g.totals.Missing += gap.count

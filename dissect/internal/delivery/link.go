@@ -25,21 +25,21 @@ const (
 const (
 	// earlyWait is how long an ack waits for the packet that it names.
 	earlyWait = 5 * time.Second
-	// blackoutPackets absent while the other direction is absent too point to the capture.
-	blackoutPackets = 5
 )
 
 // Link follows both directions of one session.
 type Link struct {
 	RoundTrip *RoundTrip
 
-	ledger   *ledger.Ledger
-	seqBits  int
-	windows  [2]window
-	loss     [2]lossFinder
-	messages [2]messageGaps
-	checks   [2]ackChecker
-	settled  func(decode.Direction, *Slot)
+	ledger     *ledger.Ledger
+	seqBits    int
+	windows    [2]window
+	loss       [2]lossFinder
+	messages   [2]messageGaps
+	checks     [2]ackChecker
+	unanswered [2]unansweredRun
+	drops      drops
+	settled    func(decode.Direction, *Slot)
 }
 
 // NewLink returns a link that hands each slot to settled, in order of sequence,
@@ -54,14 +54,22 @@ func NewLink(l *ledger.Ledger, seqBits int, roundTrip *RoundTrip, settled func(d
 }
 
 // Unread notes a datagram whose sequence cannot be read.
-func (l *Link) Unread(dir decode.Direction) { l.windows[dir].unread++ }
+func (l *Link) Unread(dir decode.Direction, at ledger.Moment) { l.windows[dir].addUnread(at.Time) }
 
 // Add takes a packet that is no duplicate, with its unwrapped sequence, and applies
 // its acks. The slot is nil for a late packet; it is valid until the next call.
 func (l *Link) Add(dir decode.Direction, seq int64, packet *decode.Packet, at ledger.Moment) (*Slot, Arrival) {
+	w := &l.windows[dir]
+	l.notePause(dir, at)
 	l.noteMessages(dir, packet, at)
 	slot, arrival := l.place(dir, seq, at)
-	l.windows[dir].lastHeard = at.Time
+	if slot != nil && packet.WantsAck {
+		slot.wantsAck = true
+	}
+	if arrival != InOrder {
+		w.reordered = true
+	}
+	w.lastHeard = at.Time
 	l.receiveAcks(dir.Reverse(), packet, slot, seq, at)
 	l.applyEarly(dir)
 	return slot, arrival
@@ -91,7 +99,7 @@ func (l *Link) place(dir decode.Direction, seq int64, at ledger.Moment) (*Slot, 
 	w := &l.windows[dir]
 	if !w.started() || seq > w.newest() {
 		why := unexplained
-		if w.started() && seq-w.newest() > blackoutPackets && l.blackout(dir, at.Time) {
+		if absent := seq - w.newest() - 1; w.started() && absent > 0 && l.captureMissed(dir, absent, w.slots.Back().At) {
 			why = inCaptureGap
 		}
 		slot := w.grow(seq, at, why)
@@ -115,22 +123,6 @@ func (l *Link) place(dir decode.Direction, seq int64, at ledger.Moment) (*Slot, 
 		return slot, InOrder
 	}
 	return slot, Reordered
-}
-
-// blackout reports whether the other direction was absent too for most of the
-// gap that ends now. A network seldom fails on both sides of the capture point.
-func (l *Link) blackout(dir decode.Direction, now time.Duration) bool {
-	gapStart := l.windows[dir].lastHeard
-	reverse := &l.windows[dir.Reverse()]
-	var longestPause time.Duration
-	pauseEnd := now
-	for i := reverse.slots.Len() - 1; i >= 0 && pauseEnd > gapStart; i-- {
-		if slot := reverse.slots.At(i); slot.Captured {
-			longestPause = max(longestPause, pauseEnd-max(slot.At.Time, gapStart))
-			pauseEnd = min(pauseEnd, slot.At.Time)
-		}
-	}
-	return longestPause > (now-gapStart)*3/4 && longestPause > 2*ReorderWindow
 }
 
 // receiveAcks takes all that a packet says about the direction dir. own is the
@@ -178,6 +170,9 @@ func (l *Link) receiveAck(dir decode.Direction, a *ack, wire *decode.Ack) {
 // receiveConfirm takes the word that one packet arrived, which says nothing of any other.
 func (l *Link) receiveConfirm(dir decode.Direction, seq int64, at ledger.Moment) {
 	w := &l.windows[dir]
+	if seq < w.firstOpen() {
+		l.unanswered[dir].addLateAck(seq)
+	}
 	slot := w.slot(seq)
 	if slot == nil || slot.acked {
 		return
@@ -264,6 +259,10 @@ func (l *Link) settle(dir decode.Direction, force bool) {
 		l.checks[dir].checkOrder(slot)
 		if slot.Contents.HasBaseline {
 			l.checks[dir].checkBaseline(slot, w.slot(slot.Contents.Baseline))
+		}
+		l.drops.add(slot)
+		if slot.wantsAck {
+			l.addAsking(dir, slot)
 		}
 		l.loss[dir].add(slot)
 		l.settled(dir, slot)

@@ -26,6 +26,8 @@ type lossFinder struct {
 	dir    decode.Direction
 	// ofMessages says that it counts messages, which a wire without packet sequences numbers.
 	ofMessages bool
+	// isLoss is set if the sender may skip numbers, and then judges each finding.
+	isLoss func(f *ledger.Finding, share float64) bool
 
 	// run is the current run of lost packets; lastGood is the packet before it.
 	run      losses
@@ -37,6 +39,9 @@ type lossFinder struct {
 	scatterFinding *ledger.Finding
 	// inBursts counts the packets lost in bursts since the scatter began.
 	inBursts int64
+
+	// burst is the last run that stood alone.
+	burst *ledger.Finding
 
 	gap      *ledger.Finding
 	gapAcked int64
@@ -70,8 +75,9 @@ func (f *lossFinder) add(slot *Slot) {
 	switch {
 	case slot.absence == unread && !slot.Captured:
 		// The malformed finding, or the note on the snap length, covers it.
-	case slot.Fate == record.PacketUncaptured, slot.Fate == record.PacketMissing && slot.absence == inCaptureGap:
-		f.addGap(at, 1, slot.Fate == record.PacketUncaptured)
+	case slot.Fate == record.PacketUncaptured, slot.Fate == record.PacketMissing && slot.CaptureAtFault():
+		f.addGap(at, 1, slot.absence, slot.Fate == record.PacketUncaptured)
+		f.notePackets(f.gap, slot.Seq, slot.Seq)
 	case slot.Fate == record.PacketMissing:
 		one.missing++
 	case slot.Fate == record.PacketLostBefore:
@@ -109,18 +115,61 @@ func (f *lossFinder) endRun() {
 		return
 	}
 	f.inBursts += run.count()
-	finding := f.open(record.KindPacketLoss, run.first, 0)
+	f.addBurst(run, length)
+}
+
+func (f *lossFinder) addBurst(run losses, length time.Duration) {
+	// One outage leaves a gap in each series of messages.
+	sameOutage := f.ofMessages && f.burst.Continues(f.lastGood.Time) && run.last.Time >= f.burst.Start
+	if !sameOutage {
+		f.burst = f.openLoss(run.first, 0, f.scatteredShare)
+		f.burst.Unbroken = true
+	}
+	finding := f.burst
 	if f.lastGood.Frame != 0 {
 		finding.Extend(f.lastGood)
 	}
 	finding.Extend(run.last)
-	finding.Count = run.count()
-	finding.Inferred = run.inferred > 0
-	finding.Message = fmt.Sprintf("%d %ss in a row to the %s (%s) %s.",
-		run.count(), f.noun(), words.Receiver(f.dir), words.Duration(length), run.where())
+	finding.Count += run.count()
+	f.notePackets(finding, run.firstSeq, run.lastSeq)
+	finding.Inferred = finding.Inferred || run.inferred > 0
+	if sameOutage {
+		length = finding.End - finding.Start
+	}
+	finding.Message = fmt.Sprintf("%d %ss in a row to the %s (%s) %s.%s",
+		finding.Count, f.noun(), words.Receiver(f.dir), words.Duration(length), run.where(), f.caveat())
 	if f.unproven && run.after > 0 {
 		finding.Message = "At least " + finding.Message
 	}
+}
+
+func (f *lossFinder) openLoss(at ledger.Moment, quiet time.Duration, share func() float64) *ledger.Finding {
+	finding := f.open(record.KindPacketLoss, at, quiet)
+	if f.isLoss != nil {
+		finding.Stands = func() bool { return f.isLoss(finding, share()) }
+	}
+	return finding
+}
+
+// scatteredShare returns that of the messages which are missing outside bursts, lately.
+func (f *lossFinder) scatteredShare() float64 {
+	if f.scatter == nil || f.scatter.count() < scatterPackets {
+		return 0
+	}
+	return f.scatter.rate()
+}
+
+func (f *lossFinder) notePackets(finding *ledger.Finding, first, last int64) {
+	if !f.ofMessages {
+		finding.Packets.Add(first, last)
+	}
+}
+
+func (f *lossFinder) caveat() string {
+	if f.isLoss == nil {
+		return ""
+	}
+	return " The sender's throttle may have dropped some."
 }
 
 // scatter is the shorter runs that make one finding.
@@ -152,14 +201,15 @@ func (f *lossFinder) addScattered(run losses) {
 		begun := &scatter{}
 		f.scatter = begun
 		f.inBursts = 0
-		f.scatterFinding = f.open(record.KindPacketLoss, run.first, scatterQuiet)
+		f.scatterFinding = f.openLoss(run.first, scatterQuiet, begun.rate)
 		f.scatterFinding.Draft = true
-		f.scatterFinding.Word = func() string { return begun.describe(f.noun(), words.Receiver(f.dir)) }
+		f.scatterFinding.Word = func() string { return begun.describe(f.noun(), words.Receiver(f.dir)) + f.caveat() }
 	}
 	all, finding := f.scatter, f.scatterFinding
 	all.add(run)
 	all.inBursts = f.inBursts
 	finding.Extend(run.last)
+	f.notePackets(finding, run.firstSeq, run.lastSeq)
 	if all.count() >= scatterPackets && all.rate() >= scatterRate {
 		finding.Draft = false
 	}
@@ -193,7 +243,7 @@ func (l *losses) where() string {
 	return "were dropped: " + words.List(parts)
 }
 
-func (f *lossFinder) addGap(at ledger.Moment, count int64, acked bool) {
+func (f *lossFinder) addGap(at ledger.Moment, count int64, why absence, acked bool) {
 	if !f.gap.Continues(at.Time) {
 		f.gap = f.open(record.KindCaptureGap, at, scatterQuiet)
 		f.gapAcked = 0
@@ -205,10 +255,12 @@ func (f *lossFinder) addGap(at ledger.Moment, count int64, acked bool) {
 	}
 	packets, receiver := words.Count(f.gap.Count, f.noun()), words.Receiver(f.dir)
 	f.gap.Inferred = f.gapAcked < f.gap.Count
-	switch f.gapAcked {
-	case f.gap.Count:
+	switch {
+	case f.gapAcked == f.gap.Count:
 		f.gap.Message = fmt.Sprintf("The capture missed %s that the %s acked; the network is not at fault.", packets, receiver)
-	case 0:
+	case f.gapAcked == 0 && why == amongDrops:
+		f.gap.Message = fmt.Sprintf("The capture probably missed %s to the %s: it keeps dropping packets that are acked.", packets, receiver)
+	case f.gapAcked == 0:
 		f.gap.Message = fmt.Sprintf("The capture probably missed %s to the %s: both directions vanish from it together.", packets, receiver)
 	default:
 		f.gap.Message = fmt.Sprintf("The capture probably missed %s to the %s, which acked %d of them.", packets, receiver, f.gapAcked)

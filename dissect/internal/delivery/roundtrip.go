@@ -74,10 +74,16 @@ func NewRoundTrip(l *ledger.Ledger) *RoundTrip { return &RoundTrip{ledger: l} }
 // Half returns the usual time from a packet passing the capture point to its
 // ack passing, or -1 if that is not known.
 func (r *RoundTrip) Half(dir decode.Direction) time.Duration {
-	if !r.known[dir] {
+	if !r.known[dir] || r.ledger.CoarseStep > 0 {
 		return -1
 	}
 	return r.smooth[dir]
+}
+
+// isAtSender reports whether nearly all of the path lies beyond the capture point.
+func (r *RoundTrip) isAtSender(dir decode.Direction) bool {
+	const nearly = 4
+	return r.known == [2]bool{true, true} && nearly*r.smooth[dir.Reverse()] < r.smooth[dir]
 }
 
 // Usual returns the round trip outside spikes, or 0 if it is not known.
@@ -85,7 +91,7 @@ func (r *RoundTrip) Usual() time.Duration { return r.usual }
 
 // AddHalf takes the time that a packet sent in the given direction took to be acked.
 func (r *RoundTrip) AddHalf(dir decode.Direction, half time.Duration, at ledger.Moment) {
-	if half < -stampError {
+	if half < -stampError || r.ledger.CoarseStep > 0 {
 		return
 	}
 	half = max(half, 0)

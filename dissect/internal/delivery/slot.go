@@ -37,6 +37,8 @@ type Slot struct {
 
 	Captured, Inferred bool
 	hasOwnAck          bool
+	// wantsAck says that the receiver acks this packet if it gets it.
+	wantsAck bool
 	// acked overrules nacked, which says that an ack bit was clear or a nack named it.
 	acked, nacked bool
 	// capturedAfterNack says that the packet was still on its way at the last
@@ -44,7 +46,9 @@ type Slot struct {
 	capturedAfterNack bool
 	// overdue says that the receiver kept acking an older packet long after Due.
 	overdue bool
-	absence absence
+	// inShortGap says that it is absent with too few others to make a burst.
+	inShortGap bool
+	absence    absence
 }
 
 // absence is what explains a packet that is not in the capture.
@@ -54,6 +58,8 @@ const (
 	unexplained absence = iota
 	// inCaptureGap lies among packets that the capture is known to have missed.
 	inCaptureGap
+	// amongDrops is one of a few absent in a row, while the capture keeps dropping packets.
+	amongDrops
 	// unread is in the capture after all, but too damaged or cut to show its sequence.
 	unread
 )
@@ -76,6 +82,9 @@ const firmNack = 8
 
 // Overtaken reports whether an ack showed a later packet arriving first.
 func (s *Slot) Overtaken() bool { return s.nacked }
+
+// CaptureAtFault reports whether the capture itself explains an absent packet.
+func (s *Slot) CaptureAtFault() bool { return !s.Captured && s.absence != unexplained }
 
 // decide gives the slot its fate; docs/analysis.md has the rules as a table.
 func (s *Slot) decide(acks *ackState) {

@@ -27,11 +27,17 @@ type window struct {
 	oldest int64
 	// settled is how many slots at the front have their fate.
 	settled int
+	// reordered says that a packet has been captured after a later one.
+	reordered bool
 	// everSettled is false while the window may still grow backwards.
 	everSettled bool
 	lastHeard   time.Duration
 	// unread counts damaged and cut datagrams since the last new sequence.
-	unread int64
+	unread     int64
+	lastUnread time.Duration
+	// interval is the usual time between packets, and blackout the last pause in both directions.
+	interval time.Duration
+	blackout blackout
 
 	acks ackState
 	// Early acks and ranges name packets that are not captured so far.
@@ -81,13 +87,36 @@ func (w *window) addAbsent(count int64, at ledger.Moment, why absence) {
 	if count == 0 {
 		return
 	}
-	if w.unread >= count {
+	// Where many are unread, nothing tells which of them were lost instead.
+	const manyUnread = 4
+	if manyUnread*w.unread >= count {
 		why = unread
 	}
 	lastSeq, lastDue := w.newest(), w.slots.Back().Due
 	interval := (at.Time - lastDue) / time.Duration(count+1)
 	for n := int64(1); n <= count; n++ {
-		*w.slots.Push() = Slot{Seq: lastSeq + n, At: at, Due: lastDue + interval*time.Duration(n), absence: why}
+		slot := w.slots.Push()
+		*slot = Slot{Seq: lastSeq + n, At: at, Due: lastDue + interval*time.Duration(n), absence: why, inShortGap: count < burstPackets}
+		if n <= w.unread {
+			slot.absence = unread
+		}
+	}
+}
+
+// addUnread takes a datagram whose sequence cannot be read. It may be the next
+// packet, or one that was overtaken a moment ago.
+func (w *window) addUnread(at time.Duration) {
+	w.unread++
+	w.lastHeard, w.lastUnread = at, at
+	for seq := w.newest(); w.started() && seq >= w.firstOpen(); seq-- {
+		slot := w.slot(seq)
+		if at-slot.At.Time > ReorderWindow || w.newest()-seq > keptSlots {
+			return
+		}
+		if !slot.Captured && slot.absence == unexplained {
+			slot.absence = unread
+			return
+		}
 	}
 }
 

@@ -3,7 +3,6 @@
 package events
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/delivery"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/deque"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -18,11 +18,6 @@ const (
 	// resendWait lets the copies that crossed an ack on its way be counted.
 	resendWait = 1500 * time.Millisecond
 	ackWait    = 15 * time.Second
-	// An event is stalled once it has been resent for stallTime and for
-	// stallRoundTrips. Resends prove that the sender saw no ack; a capture
-	// without the ack does not.
-	stallTime       = 1500 * time.Millisecond
-	stallRoundTrips = 3
 
 	maxOpen     = 4096
 	maxChannels = 256
@@ -40,10 +35,19 @@ type event struct {
 	name               string
 	first, last, acked ledger.Moment
 	sends              int
+	// lostCopies are known to be lost, the last of them at lastLost, and openCopies await their packet's fate.
+	lostCopies, openCopies int
+	lastLost               time.Duration
 	// waitingSince restarts while the receiver is not expected to answer.
 	waitingSince     time.Duration
 	stalled, settled bool
 	rec              *record.Event
+}
+
+// carried is a copy of an event in the packet with a sequence.
+type carried struct {
+	seq   int64
+	event *event
 }
 
 // Tracker follows the events of one direction.
@@ -56,23 +60,19 @@ type Tracker struct {
 	open    []*event
 	byKey   map[key]*event
 	unacked []*event
-	// byPacket lists the events in each unsettled packet, if packets ack them.
-	byPacket map[int64][]*event
+	// copies lists the events in each unsettled packet, in order of sequence.
+	copies        deque.Deque[carried]
+	ackedByPacket bool
 
 	// spare events are settled, and wait to be used again.
 	spare []*event
 
-	stall      *ledger.Finding
-	firstStall *event
+	stall stall
 }
 
 // NewTracker returns a tracker for the events sent in one direction.
 func NewTracker(l *ledger.Ledger, dir decode.Direction, ackedByPacket bool, roundTrip *delivery.RoundTrip) *Tracker {
-	t := &Tracker{ledger: l, dir: dir, roundTrip: roundTrip, seen: map[int]*idSet{}, byKey: map[key]*event{}}
-	if ackedByPacket {
-		t.byPacket = map[int64][]*event{}
-	}
-	return t
+	return &Tracker{ledger: l, dir: dir, roundTrip: roundTrip, ackedByPacket: ackedByPacket, seen: map[int]*idSet{}, byKey: map[key]*event{}}
 }
 
 // Copy is one send of an event.
@@ -105,15 +105,24 @@ func (t *Tracker) Add(c Copy) (first bool) {
 	if e.rec != nil && len(e.rec.Frames) < maxFrames {
 		e.rec.Frames = append(e.rec.Frames, c.At.Frame)
 	}
-	if t.byPacket != nil && c.Packet != nil {
-		t.byPacket[c.Packet.Seq] = append(t.byPacket[c.Packet.Seq], e)
+	if c.Packet != nil {
+		t.noteCopy(e, c.Packet.Seq)
 	}
 	if c.Idle {
 		e.waitingSince = c.At.Time
-	} else if c.At.Time-e.waitingSince >= max(stallTime, stallRoundTrips*t.roundTrip.Usual()) {
+	} else if t.isStalled(e) {
 		t.reportStall(e)
 	}
 	return first
+}
+
+func (t *Tracker) noteCopy(e *event, seq int64) {
+	place := t.copies.Len()
+	if place > 0 && t.copies.Back().seq > seq {
+		place = t.copies.Search(func(c *carried) bool { return c.seq > seq })
+	}
+	*t.copies.Insert(place) = carried{seq: seq, event: e}
+	e.openCopies++
 }
 
 // begin starts to follow an event, unless it has settled already.
@@ -178,15 +187,18 @@ func (t *Tracker) Ack(ack decode.EventAck, at ledger.Moment) {
 
 // AddPacket takes the packets of this direction as they settle.
 func (t *Tracker) AddPacket(slot *delivery.Slot) {
-	if len(t.byPacket) == 0 {
-		return
-	}
-	if slot.Fate.Arrived() {
-		for _, e := range t.byPacket[slot.Seq] {
+	for t.copies.Len() > 0 && t.copies.Front().seq <= slot.Seq {
+		e := t.copies.Front().event
+		t.copies.Pop()
+		e.openCopies--
+		switch {
+		case slot.Fate.Lost():
+			e.lostCopies++
+			e.lastLost = slot.At.Time
+		case slot.Fate.Arrived() && t.ackedByPacket:
 			e.ack(slot.AckAt)
 		}
 	}
-	delete(t.byPacket, slot.Seq)
 }
 
 func (e *event) isAcked() bool { return e.acked.Frame != 0 }
@@ -214,7 +226,7 @@ func (t *Tracker) Settle(force bool) {
 		e.rec = nil
 		e.settled = true
 		// A packet or a finding may still point to the others.
-		if t.byPacket == nil && !e.stalled && len(t.spare) < maxSpare {
+		if e.openCopies == 0 && !e.stalled && len(t.spare) < maxSpare {
 			t.spare = append(t.spare, e)
 		}
 		return true
@@ -243,22 +255,4 @@ func (t *Tracker) emit(e *event) {
 		e.rec.AckDelay = new(words.Milliseconds(e.acked.Time - e.first.Time))
 	}
 	t.ledger.Emit(e.rec)
-}
-
-func (t *Tracker) reportStall(e *event) {
-	if !t.stall.Continues(e.last.Time) {
-		t.firstStall = e
-		t.stall = t.ledger.Open(record.KindEventStalled, e.first, time.Second)
-		t.stall.Dir = new(t.dir)
-	}
-	f, first := t.stall, t.firstStall
-	f.Extend(e.last)
-	if !e.stalled {
-		e.stalled = true
-		f.Count++
-	} else if e != first {
-		return
-	}
-	f.Message = fmt.Sprintf("The %s sent event %d (%q) %d times over %s without getting an ack%s.",
-		words.Sender(t.dir), first.id, first.name, first.sends, words.Duration(first.last.Time-first.first.Time), words.More(max(f.Count-1, 0)))
 }

@@ -28,6 +28,8 @@ type carriers struct {
 	denseTicks bool
 	// numbered says that packets have sequences, which reveal absent ones.
 	numbered bool
+	// arriveInOrder, if set, reports whether the server gets the packets in the order of the capture.
+	arriveInOrder func() bool
 }
 
 // addAbsent takes a packet that is not in the capture.

@@ -71,6 +71,10 @@ func (f *findings) addLost(in, previous *input, v *verdict, packets *carriers) {
 	finding := run.finding
 	finding.Extend(in.first)
 	finding.Count++
+	finding.Inputs.Add(in.id.Tick, in.id.Tick)
+	if packets.numbered {
+		finding.Packets.Add(v.firstSeq, v.lastSeq)
+	}
 	finding.EndTick = new(in.id.Tick)
 	finding.Inferred = finding.Inferred || v.inferred
 	finding.Message = run.describe(run.afterUnknown)
@@ -95,7 +99,10 @@ func (r *lossRun) describe(mayBeLonger bool) string {
 	f := r.finding
 	what := words.Plural(f.Count, "Input ", "Inputs ") + words.Range(*f.Tick, *f.EndTick) + neverReached(f.Inferred)
 
-	why := "it went on reporting an older input, then leapt past"
+	why := "every packet that carried " + words.Plural(f.Count, "it", "them") + " was lost"
+	if f.Inferred {
+		why = "it went on reporting an older input, then leapt past"
+	}
 	if r.packets != 0 {
 		why = words.Count(r.packets, "packet") + words.Plural(r.packets, " in a row was lost", " in a row were lost")
 		if mayBeLonger {
@@ -121,14 +128,16 @@ func neverReached(inferred bool) string {
 }
 
 // addLostGap reports the loss of whatever inputs lay between two timestamps.
-func (f *findings) addLostGap(before, next *input, packets int64, inferred bool) {
+func (f *findings) addLostGap(before, next *input, v *verdict) {
 	first := decode.InputID{Epoch: next.id.Epoch, Tick: before.id.Tick + 1}
 	finding := f.open(record.KindInputLost, first, before.last, 0)
 	finding.Extend(next.first)
 	finding.EndTick = new(next.id.Tick - 1)
-	finding.Inferred = inferred
+	finding.Inferred = v.inferred
+	finding.Inputs.Add(*finding.Tick, *finding.EndTick)
+	finding.Packets.Add(v.firstSeq, v.lastSeq)
 	finding.Message = fmt.Sprintf("The inputs between ticks %d and %d%s: %d packets in a row are gone, more than the history covers.",
-		before.id.Tick, next.id.Tick, neverReached(inferred), packets)
+		before.id.Tick, next.id.Tick, neverReached(v.inferred), v.lastSeq-v.firstSeq+1)
 }
 
 // addConflict reports that a later copy of an input differs from the first in a field.
@@ -139,6 +148,7 @@ func (f *findings) addConflict(in *input, later decode.Fields, field int, at led
 	run := f.conflicts
 	run.Extend(at)
 	run.Count++
+	run.Inputs.Add(in.id.Tick, in.id.Tick)
 	run.Tick = new(min(*run.Tick, in.id.Tick))
 	run.EndTick = new(max(*run.EndTick, in.id.Tick))
 	run.Message = fmt.Sprintf("The client changed %s that it had already sent (%s %s): %s.",

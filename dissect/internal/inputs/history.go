@@ -44,6 +44,9 @@ func (t *Tracker) Add(history *decode.Inputs, at ledger.Moment, contents *delive
 		likelyPlace = place + 1
 	}
 
+	if oldest.Compare(t.heldFrom) > 0 {
+		t.heldFrom = oldest
+	}
 	if contents != nil {
 		contents.Oldest, contents.Newest = oldest, newest
 		contents.HasInputs = true

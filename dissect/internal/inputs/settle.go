@@ -12,6 +12,8 @@ import (
 const (
 	// Beyond maxOpen open inputs, the oldest settle early.
 	maxOpen = 1 << 13
+	// maxHistory inputs on, a snapshot is no longer looked for.
+	maxHistory = 128
 	// sparseLossPackets must be absent in a row before a leap in timestamps is
 	// taken to hide inputs, rather than a client that drew no frame.
 	sparseLossPackets = 5
@@ -52,19 +54,22 @@ func (t *Tracker) settleCaptured(in *input) {
 }
 
 // provenApplied reports whether a snapshot proves that the oldest open input
-// arrived, by naming that input or a later one that never travelled without it.
+// arrived, by naming that input or a later one that cannot have come without it.
 //
 // A snapshot whose ack is below all of the input's packets proves nothing. It
 // comes from a server that steps by its clock, and names ticks that it lacks.
 func (t *Tracker) provenApplied(v *verdict) bool {
-	for i := range t.open.Len() {
-		in := t.open.At(i)
-		if i > 0 && in.id.Compare(v.firstSentWithout) >= 0 {
-			break
+	oldest := t.open.Front()
+	for i := range min(t.open.Len(), maxHistory) {
+		named := t.open.At(i)
+		if !named.applied || named.ackWhenApplied < v.firstSeq {
+			continue
 		}
-		if in.applied && in.ackWhenApplied >= v.firstSeq {
+		if i == 0 || named.id.Compare(v.firstSentWithout) < 0 {
 			return true
 		}
+		// Some packets have the named input alone. Did they all come after the snapshot?
+		return oldest.last.Frame > named.appliedFrame && oldest.id.Compare(named.heldFrom) >= 0
 	}
 	return false
 }
@@ -72,7 +77,7 @@ func (t *Tracker) provenApplied(v *verdict) bool {
 // inferLoss turns an unknown fate into an inferred loss, if the server waited
 // for the input and then leapt past it. See [lastApplied.skipped] for the times.
 func (t *Tracker) inferLoss(v *verdict, id decode.InputID, due, lastCopy, margin time.Duration) {
-	if t.HasAckBits {
+	if t.HasAckBits || t.ledger.CoarseStep > 0 {
 		return
 	}
 	skipped := t.lastApplied.skipped(id, due, lastCopy, margin)
@@ -136,7 +141,7 @@ func (t *Tracker) settleSparseGap(before, next *input) {
 	t.inferLoss(&v, first, before.first.Time, before.first.Time, absentMargin)
 	packets := v.lastSeq - v.firstSeq + 1
 	if v.fate == record.InputLost && packets >= sparseLossPackets {
-		t.findings.addLostGap(before, next, packets, v.inferred)
+		t.findings.addLostGap(before, next, &v)
 	}
 }
 

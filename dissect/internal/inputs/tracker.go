@@ -52,6 +52,10 @@ type input struct {
 	// ackWhenApplied is the highest packet ack that came with such a snapshot.
 	ackWhenApplied int64
 	applied        bool
+	// appliedFrame has the first such snapshot. By then, the captured histories
+	// had moved past the inputs before heldFrom.
+	appliedFrame int64
+	heldFrom     decode.InputID
 	// conflict says that two of its copies differ.
 	conflict bool
 }
@@ -77,6 +81,9 @@ type Tracker struct {
 	lastApplied lastApplied
 	findings    findings
 
+	// heldFrom is the furthest that the start of a history has moved.
+	heldFrom decode.InputID
+
 	// previous is the newest settled input that was captured.
 	previous    input
 	hasPrevious bool
@@ -96,8 +103,12 @@ func NewTracker(l *ledger.Ledger, traits *decode.Traits, numbered bool, counts *
 		onSettled:    settled,
 		carriers:     carriers{denseTicks: !traits.SparseTicks, numbered: numbered},
 		findings:     findings{ledger: l},
+		heldFrom:     beforeAllInputs,
 	}
 }
+
+// TrustOrder gives the tracker a way to ask whether the server gets the packets in the order of the capture.
+func (t *Tracker) TrustOrder(arriveInOrder func() bool) { t.carriers.arriveInOrder = arriveInOrder }
 
 // AddPacket takes the client's packets as they settle.
 func (t *Tracker) AddPacket(slot *delivery.Slot) {
@@ -127,13 +138,16 @@ func (t *Tracker) Applied(id decode.InputID, ack int64, at ledger.Moment) (delay
 	// A snapshot names only a tick, so it proves none of several inputs that share one.
 	sharesTick := place+1 < t.open.Len() && t.open.At(place+1).id.Ordinal > 0
 	provesArrival := !sharesTick && !t.stepsByClock
+	if provesArrival && !in.applied {
+		in.appliedFrame, in.heldFrom = at.Frame, t.heldFrom
+	}
 	if provesArrival && (!in.applied || ack > in.ackWhenApplied) {
 		in.applied = true
 		in.ackWhenApplied = ack
 	}
 
 	delay = at.Time - in.first.Time
-	if !prompt || delay < 0 {
+	if !prompt || delay < 0 || t.ledger.CoarseStep > 0 {
 		return 0, false
 	}
 	t.lastApplied.addDelay(delay)

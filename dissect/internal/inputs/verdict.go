@@ -43,8 +43,14 @@ func (c *carriers) judge(id decode.InputID) verdict {
 		}
 	}
 	e.decideFate()
+	if e.capturedArrival && !e.proof.InTime {
+		e.proof.InTime = c.inOrder()
+	}
 	return e.verdict
 }
+
+// inOrder tells what one ack for a whole burst cannot: that its packets came in order.
+func (c *carriers) inOrder() bool { return c.arriveInOrder != nil && c.arriveInOrder() }
 
 // judgeRegular is the fast path of judge, for a healthy connection: the list
 // holds the input's carriers, all captured and delivered in order, and then the
@@ -68,7 +74,7 @@ func (c *carriers) judgeRegular(id decode.InputID) (verdict, bool) {
 		proof: Proof{
 			UncapturedCopyAt: afterAllInputs,
 			LeftOutAt:        firstWithout.newestAtLeast,
-			InTime:           first.ackedWith < firstWithout.seq,
+			InTime:           first.ackedWith < firstWithout.seq || c.inOrder(),
 			ArrivalSeq:       first.seq,
 			HasArrivalSeq:    true,
 		},
@@ -85,6 +91,8 @@ type evidence struct {
 	// firstSend is the outcome of those that can have been the first to hold the
 	// input: the first exact carrier, and any inexact ones before it.
 	firstSend outcome
+	// capturedArrival says that a captured carrier arrived.
+	capturedArrival bool
 	// earliestAck is the newest sequence that the server had when it first acked a copy.
 	earliestAck int64
 	// allOvertakenBy is a sequence that reached the server before any copy did.
@@ -135,6 +143,7 @@ func (e *evidence) addArrival(packet *carrier) {
 	if !e.proof.HasArrivalSeq {
 		e.proof.ArrivalSeq, e.proof.HasArrivalSeq = packet.seq, true
 	}
+	e.capturedArrival = e.capturedArrival || packet.captured
 	e.earliestAck = min(e.earliestAck, packet.ackedWith)
 }
 

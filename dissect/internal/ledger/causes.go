@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 )
 
@@ -51,7 +52,7 @@ func (l *Ledger) linkCause(effect *Finding) {
 	rule := causeRules[effect.Kind]
 	var best *Finding
 	for _, f := range slices.Concat(l.recent, l.held) {
-		if f.Draft || !rule.allows(f, effect) {
+		if !rule.allows(f, effect) || !f.stands() || !hasEvidence(f, effect) {
 			continue
 		}
 		if best == nil || timeDistance(f, effect) < timeDistance(best, effect) {
@@ -79,6 +80,14 @@ func (r causeRule) allows(cause, effect *Finding) bool {
 	return cause.Start <= latestStart && effect.Start <= cause.End+r.maxLag
 }
 
+// hasEvidence reports whether more than nearness in time links two findings.
+func hasEvidence(cause, effect *Finding) bool {
+	if !cause.Packets.mayOverlap(effect.Packets) || !cause.Inputs.mayOverlap(effect.Inputs) {
+		return false
+	}
+	return effect.Explains == nil || effect.Explains(cause)
+}
+
 // timeDistance adds up how far the two ends of a cause lie from the start of the
 // effect. So a short burst of loss is closer than the lasting loss around it.
 func timeDistance(cause, effect *Finding) time.Duration {
@@ -101,4 +110,12 @@ func (f *Finding) rootCause() (root *Finding, steps int) {
 		steps++
 	}
 	return root, steps
+}
+
+// HasOutage reports whether an outage that is a finding lasts for most of a time.
+func (l *Ledger) HasOutage(dir decode.Direction, from, to time.Duration) bool {
+	return slices.ContainsFunc(slices.Concat(l.recent, l.held), func(f *Finding) bool {
+		isOutage := f.Kind == record.KindPacketLoss && f.Unbroken && *f.Dir == dir
+		return isOutage && 2*(min(f.End, to)-max(f.Start, from)) > to-from && f.stands()
+	})
 }

@@ -18,6 +18,17 @@ type Finding struct {
 	Start, End time.Duration
 	// Draft marks trouble too slight to report, unless more of it follows.
 	Draft bool
+	// Stands, if set, tells whether the evidence so far bears the finding out.
+	Stands func() bool
+	// Packets and Inputs are the sequences and input ticks that a cause struck. For
+	// an effect they are those that its cause must have struck.
+	Packets, Inputs Span
+	// Explains, if set, has the last word on whether a finding can be the cause of this one.
+	Explains func(cause *Finding) bool
+	// Unbroken says that the trouble lasted from Start to End without a pause, as an outage does.
+	Unbroken bool
+	// OfWholeCapture says that every connection would find the same, so that one is enough.
+	OfWholeCapture bool
 	// Word, if set, makes the message when it is needed, for trouble too frequent to word each time.
 	Word func() string
 
@@ -35,6 +46,8 @@ type Finding struct {
 func (f *Finding) Continues(at time.Duration) bool {
 	return f != nil && !f.released && at-f.End <= f.quiet
 }
+
+func (f *Finding) stands() bool { return !f.Draft && (f.Stands == nil || f.isCause || f.Stands()) }
 
 // Released reports whether the ledger has let go of the finding, which must then
 // not change any more.

@@ -46,6 +46,8 @@ type Ledger struct {
 	Wants          Wanted
 	// Now is the connection's clock: its latest timestamp.
 	Now time.Duration
+	// CoarseStep is the step of a clock that is too coarse to time a game, or 0.
+	CoarseStep time.Duration
 	// Entries grows until the owner takes them.
 	Entries []Entry
 	// JointWarnings counts the warnings made by [Ledger.Joint]. Only the stage
@@ -112,8 +114,11 @@ func (l *Ledger) release(due func(*Finding) bool) {
 			continue
 		}
 		f.released = true
+		f.Draft = !f.stands()
+		f.Stands = nil
 		if !f.Draft {
 			l.linkCause(f)
+			f.Explains = nil
 			ready = append(ready, f)
 		}
 	}
@@ -132,7 +137,7 @@ func (l *Ledger) release(due func(*Finding) bool) {
 func (l *Ledger) Held() []*record.Finding {
 	var held []*record.Finding
 	for _, f := range l.held {
-		if !f.Draft {
+		if f.stands() {
 			held = append(held, f.Record())
 		}
 	}
@@ -143,7 +148,7 @@ func (l *Ledger) Held() []*record.Finding {
 func (l *Ledger) Tally() (errors, warnings int) {
 	counts := l.released
 	for _, f := range l.held {
-		if !f.Draft {
+		if f.stands() {
 			counts.add(f)
 		}
 	}

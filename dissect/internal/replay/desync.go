@@ -30,6 +30,7 @@ func (d *desyncs) report(s *stretch, replayed decode.Fields, field int) {
 	}
 	d.run.Extend(s.to.At)
 	d.run.Count++
+	d.run.Inputs.Add(s.from.LastInput.Tick, s.to.LastInput.Tick)
 	d.run.EndTick = new(s.to.Tick)
 	d.run.Message = d.first + words.More(d.run.Count-1) + "."
 }

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
@@ -63,6 +64,7 @@ func (r *Replayer) checkPrediction(s *stretch) {
 		r.Outcome.Predictions++
 	}
 	if r.Tolerance.samePlace(p.pos, s.to.Player) {
+		r.mispredictions.agreedFrom, r.mispredictions.hasAgreed = s.from.LastInput, true
 		return
 	}
 	distance := p.pos.Distance(server)
@@ -100,6 +102,10 @@ const mispredictionQuiet = 500 * time.Millisecond
 type mispredictions struct {
 	ledger *ledger.Ledger
 	run    *ledger.Finding
+	// agreedFrom starts the last stretch that ended where the client predicted. What
+	// went wrong within it, such as a speed, may show in the position only later.
+	agreedFrom decode.InputID
+	hasAgreed  bool
 }
 
 func (m *mispredictions) report(p *prediction, server *Checkpoint, distance float64) {
@@ -109,6 +115,10 @@ func (m *mispredictions) report(p *prediction, server *Checkpoint, distance floa
 		m.run.Epoch = p.input.Epoch
 		m.run.Distance = new(0.0)
 		m.run.Extend(p.at)
+		m.run.Inputs.Add(math.MinInt64, p.input.Tick)
+		if m.hasAgreed && m.agreedFrom.Epoch == p.input.Epoch {
+			m.run.Inputs.First = m.agreedFrom.Tick
+		}
 	}
 	f := m.run
 	f.Extend(server.At)

@@ -10,8 +10,8 @@ const (
 	octaves          = 12
 	bucketBits       = 2
 	bucketsPerOctave = 1 << bucketBits
-	// The intervals in a band of this many buckets count as about equally long.
-	bandBuckets = 6
+	// A beat has most intervals within a narrow band of buckets, and its jitter within a wide one.
+	narrowBand, wideBand = 3, 6
 	// Intervals are measured in 1/1024 ms, so that 1 ms is a power of two.
 	unitBits = 10
 )
@@ -50,13 +50,13 @@ func (h *histogram) add(interval time.Duration) {
 }
 
 // fullestBand returns the sum of the band of buckets that holds the most intervals.
-func (h *histogram) fullestBand() (fullest bucket) {
+func (h *histogram) fullestBand(width int) (fullest bucket) {
 	if h.buckets == nil {
 		return bucket{}
 	}
-	for from := range len(h.buckets) - bandBuckets + 1 {
+	for from := range len(h.buckets) - width + 1 {
 		var band bucket
-		for _, b := range h.buckets[from : from+bandBuckets] {
+		for _, b := range h.buckets[from : from+width] {
 			band.count += b.count
 			band.seconds += b.seconds
 		}

@@ -70,6 +70,25 @@ func (m *Meter) Add(datagram *decode.Datagram, now time.Duration) (gap time.Dura
 	return gap
 }
 
+// Last returns the time of the last datagram.
+func (m *Meter) Last() time.Duration { return m.last }
+
+// Due returns when the next datagram is to be expected.
+func (m *Meter) Due() time.Duration { return m.last + m.usualPause }
+
+// IsPrompt reports whether the sender was still keeping a brisk pace at the given time.
+func (m *Meter) IsPrompt(at time.Duration) bool {
+	return m.intervals >= warmIntervals && at-m.last < gapTime
+}
+
+// Rate returns the datagrams in a second, or 0 if that is not known.
+func (m *Meter) Rate() float64 {
+	if m.last <= m.first {
+		return 0
+	}
+	return float64(m.Counts.Packets-1) / (m.last - m.first).Seconds()
+}
+
 // IsGap reports whether a pause is far longer than this sender's usual ones.
 func (m *Meter) IsGap(pause time.Duration) bool {
 	return m.intervals >= warmIntervals && pause >= max(gapTime, gapFactor*m.usualPause)
@@ -80,10 +99,10 @@ func (m *Meter) likelyTickRate() float64 {
 	if m.intervals < warmIntervals {
 		return 0
 	}
-	band := m.histogram.fullestBand()
-	if float64(band.count) < beatShare*float64(m.intervals) {
+	if narrow := m.histogram.fullestBand(narrowBand); float64(narrow.count) < beatShare*float64(m.intervals) {
 		return 0
 	}
+	band := m.histogram.fullestBand(wideBand)
 	return tenths(float64(band.count) / float64(band.seconds))
 }
 
@@ -98,7 +117,7 @@ func (m *Meter) Record() record.Traffic {
 	}
 	rec.Sizes = &record.Sizes{Min: m.minSize, Mean: tenths(float64(rec.Bytes) / float64(rec.Packets)), Max: m.maxSize}
 	if m.last > m.first {
-		rec.Rate = tenths(float64(rec.Packets-1) / (m.last - m.first).Seconds())
+		rec.Rate = tenths(m.Rate())
 		rec.KbitPerSecond = tenths(8 * float64(rec.WireBytes) / 1000 / (m.last - m.first).Seconds())
 	}
 	if loss := rec.LossFigure(); loss.Basis != record.LossUnknown {

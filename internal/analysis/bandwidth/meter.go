@@ -81,6 +81,12 @@ func measureConnection(ctx context.Context, capture *inspect.Capture, c *record.
 func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
 	counted := m.span.Holds(record.Seconds(datagram.Elapsed))
 	reading := m.reader.Read(dir, datagram, &m.packet, m.treeFor(datagram, counted))
+	for i := range reading.Pieces {
+		m.add(dir, &reading.Pieces[i])
+	}
+	if len(reading.Pieces) > 0 {
+		return
+	}
 	b := &m.dirs[dir]
 	if counted {
 		m.first, m.last = min(m.first, datagram.Elapsed), max(m.last, datagram.Elapsed)
@@ -122,6 +128,7 @@ func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
 // undecodedRows names the row for each kind of datagram that has no fields to count.
 var undecodedRows = map[stream.Outcome]string{
 	stream.Unrecognised: rowPayload, stream.Truncated: rowTruncated, stream.Malformed: rowMalformed, stream.Broken: rowMalformed,
+	stream.Other: rowOther, stream.Coalesced: rowCoalesced,
 }
 
 // treeFor returns an empty tree in the storage of the last one, or nil if none is wanted.

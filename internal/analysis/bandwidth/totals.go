@@ -22,6 +22,8 @@ const (
 	rowPayload     = "(payload)"
 	rowDuplicate   = "(duplicates)"
 	rowMalformed   = "(malformed)"
+	rowOther       = "(other traffic)"
+	rowCoalesced   = "(coalesced)"
 	rowTruncated   = "(truncated)"
 	rowUnnamed     = "(unnamed bits)"
 	rowNoEntity    = "(no entity)"

@@ -24,7 +24,14 @@ func (r *reading) clone() *reading {
 func (r *reading) pass(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet, keep func(*record.Snapshot)) {
 	r.frame = datagram.Frame + 1
 	r.count++
+	r.read(dir, datagram, packet, keep)
+}
+
+func (r *reading) read(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet, keep func(*record.Snapshot)) {
 	read := r.reader.Read(dir, datagram, packet, nil)
+	for i := range read.Pieces {
+		r.read(dir, &read.Pieces[i], packet, keep)
+	}
 	if read.Outcome != stream.Decoded || dir != decode.ServerToClient {
 		return
 	}
@@ -44,14 +51,26 @@ func (r *reading) pass(dir decode.Direction, datagram *decode.Datagram, packet *
 func (r *reading) detail(dir decode.Direction, datagram decode.Datagram) *Detail {
 	datagram.Payload = bytes.Clone(datagram.Payload)
 	d := &Detail{Datagram: datagram, Dir: dir, Tree: decode.NewTree(datagram.Payload)}
-	read := r.reader.Read(dir, &datagram, &d.Packet, d.Tree)
+	r.fill(d, &datagram)
+	return d
+}
+
+// fill adds a datagram to a detail. Of a coalesced one, the detail has every
+// packet's fields and states, and the last as its packet.
+func (r *reading) fill(d *Detail, datagram *decode.Datagram) {
+	read := r.reader.Read(d.Dir, datagram, &d.Packet, d.Tree)
 	d.Settings = r.reader.Settings()
-	if read.Err != nil {
-		d.Err = read.Err
+	d.Err = read.Err
+	if read.Outcome != stream.Decoded && read.Outcome != stream.Duplicate {
 		d.Packet = decode.Packet{}
 	}
-	if read.Outcome != stream.Decoded || dir != decode.ServerToClient {
-		return d
+	start := 0
+	for i := range read.Pieces {
+		d.Tree.Embed(8*start, func() { r.fill(d, &read.Pieces[i]) })
+		start += read.Pieces[i].Length
+	}
+	if read.Outcome != stream.Decoded || d.Dir != decode.ServerToClient {
+		return
 	}
 	for i := range d.Packet.Snapshots {
 		snapshot := &d.Packet.Snapshots[i]
@@ -62,5 +81,4 @@ func (r *reading) detail(dir decode.Direction, datagram decode.Datagram) *Detail
 		}
 		d.States = append(d.States, state)
 	}
-	return d
 }

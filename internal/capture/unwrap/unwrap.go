@@ -99,6 +99,10 @@ func (d *Decoder) deliver(src, dst netip.AddrPort, payload []byte, length int) C
 	out.Src, out.Dst = src, dst
 	out.Payload, out.Length = payload[:len(payload):len(payload)], length
 	out.WireLength, out.Layers = d.wireLength, d.lastName
+	out.IPID = 0
+	if src.Addr().Is4() {
+		out.IPID = d.ip4.Id
+	}
 	return UDP
 }
 

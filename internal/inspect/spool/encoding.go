@@ -34,7 +34,7 @@ func (t *track) routeOf(dir decode.Direction, datagram *decode.Datagram) int {
 func appendDatagram(out []byte, route int, d *decode.Datagram) []byte {
 	for _, number := range [...]int64{
 		int64(route), d.Frame, d.Time.Unix(), int64(d.Time.Nanosecond()), int64(d.Elapsed),
-		int64(d.Length), int64(d.WireLength), int64(len(d.Payload)),
+		int64(d.Length), int64(d.WireLength), int64(d.IPID), int64(len(d.Payload)),
 	} {
 		out = binary.AppendVarint(out, number)
 	}
@@ -57,6 +57,7 @@ func parseDatagram(data []byte, routes []route, d *decode.Datagram) (decode.Dire
 	d.Elapsed = time.Duration(next())
 	d.Length = int(next())
 	d.WireLength = int(next())
+	d.IPID = uint16(next())
 	size := next()
 	d.Payload = data[:size:size]
 	return r.dir, data[size:]

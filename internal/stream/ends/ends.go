@@ -7,6 +7,8 @@ import (
 	"github.com/tickscope/tickscope/decode"
 )
 
+const firstRegistered, firstEphemeral = 1024, 32768
+
 // Sign scores an end of a flow. The higher the score, the likelier it is the server.
 type Sign func(end netip.AddrPort) int
 
@@ -45,7 +47,6 @@ func If(holds func(end netip.AddrPort) bool) Sign {
 // ByPort prefers a well-known port to a registered one, and that to one which
 // systems hand out to clients.
 func ByPort(end netip.AddrPort) int {
-	const firstRegistered, firstEphemeral = 1024, 32768
 	switch {
 	case end.Port() < firstRegistered:
 		return 2
@@ -81,4 +82,31 @@ func ServerOf(datagram *decode.Datagram, dir decode.Direction) netip.AddrPort {
 		return datagram.Dst
 	}
 	return datagram.Src
+}
+
+// Guess returns the likelier server of a flow whose protocol is not known.
+func Guess(flow []decode.Datagram) netip.AddrPort {
+	wellKnown := If(func(end netip.AddrPort) bool { return end.Port() < firstRegistered })
+	public := If(func(end netip.AddrPort) bool { return end.Addr().IsGlobalUnicast() && !end.Addr().IsPrivate() })
+	bytes := ByBytes(flow)
+	all := bytes(flow[0].Src) + bytes(flow[0].Dst)
+	// A server sends the world, and a client its inputs.
+	sendsFarMore := If(func(end netip.AddrPort) bool { return bytes(end) < all && 4*bytes(end) >= 3*all })
+	return Server(flow, wellKnown, byFixedPort, ByPort, public, sendsFarMore)
+}
+
+// byFixedPort knows the ports that [ByPort] would take for the other end's.
+func byFixedPort(end netip.AddrPort) int {
+	const (
+		xboxLive, xboxLiveSpare = 3074, 3075
+		quakeWorld, source      = 27001, 27005
+		wireGuard               = 51820
+	)
+	switch end.Port() {
+	case xboxLive, xboxLiveSpare, quakeWorld, source:
+		return -1
+	case wireGuard:
+		return 1
+	}
+	return 0
 }
