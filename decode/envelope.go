@@ -16,11 +16,25 @@ type Envelope interface {
 	NewOpener() Opener
 }
 
+// Cipher is an [Envelope] that may need the user's keys. What it encloses is [Traits.Encrypted].
+type Cipher interface {
+	Envelope
+	Decrypts() bool
+}
+
+// traitsWithin returns the traits of a layer once it is inside an envelope.
+func traitsWithin(e Envelope, traits Traits) Traits {
+	if cipher, ok := e.(Cipher); ok && cipher.Decrypts() {
+		traits.Encrypted = true
+	}
+	return traits
+}
+
 // Opener opens the envelopes of one connection, in capture order.
 type Opener interface {
 	// Open appends the content of data to dst, and records its own fields in tree.
 	// It appends nothing for a handshake or for lack of a key, and says so in the
-	// packet's Kind or Unreadable. It may also set Restarts, Closes and Reason.
+	// packet's Kind, or in Unreadable and Locked. It may also set Restarts, Closes and Reason.
 	// After an error, it goes on as if it had not seen the data.
 	Open(dst []byte, dir Direction, data []byte, packet *Packet, tree *Tree) ([]byte, error)
 	// Clone returns an opener that goes on independently from the same state.
@@ -41,6 +55,8 @@ type enclosed struct {
 	Protocol
 	envelope Envelope
 }
+
+func (p enclosed) Traits() Traits { return traitsWithin(p.envelope, p.Protocol.Traits()) }
 
 func (p enclosed) Layers() []string {
 	return append([]string{p.envelope.Name()}, Layers(p.Protocol)...)
@@ -163,6 +179,8 @@ type enclosedPayloads struct {
 	Payloads
 	envelope Envelope
 }
+
+func (p enclosedPayloads) Traits() Traits { return traitsWithin(p.envelope, p.Payloads.Traits()) }
 
 func (p enclosedPayloads) Layers() []string {
 	return append([]string{p.envelope.Name()}, Layers(p.Payloads)...)

@@ -68,6 +68,9 @@ type Packet struct {
 	// Unreadable says why some of an intact packet cannot be read, and what
 	// the user can do about it.
 	Unreadable string
+	// Locked says that the reason is a key that is missing or wrong. What the
+	// clear header says is still given.
+	Locked bool
 	// Rejected is the error of the first message that does not decode, in a
 	// datagram whose other parts do and still count.
 	Rejected error

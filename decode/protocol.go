@@ -69,6 +69,9 @@ type Traits struct {
 	Up Role
 	// NoReplay says why this protocol cannot be replayed from a capture alone.
 	NoReplay string
+	// Encrypted says that the protocol decrypts with the user's keys, so that
+	// whatever is saved of its records is plaintext.
+	Encrypted bool
 }
 
 // MissingInputRule is a server's way to get past a tick with no input.

@@ -26,6 +26,7 @@ type gameFlags struct {
 	protocol   string
 	project    string
 	signatures string
+	keyFiles   []string
 	sim        simFlags
 }
 
@@ -38,11 +39,12 @@ func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
 	f.sim.register(cmd)
 }
 
-// registerNames adds the flags that give names to an engine's calls.
+// registerNames adds the flags that give names to an engine's calls, and the keys.
 func (f *gameFlags) registerNames(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.project, "project", "", "name a Godot 4 game's calls and properties from the project in `DIR`, which is only read")
 	_ = cmd.MarkFlagDirname("project")
 	cmd.Flags().StringVar(&f.signatures, "signatures", "", "name a Mirror game's commands, RPCs and messages from the list in `FILE`")
+	cmd.Flags().StringArrayVar(&f.keyFiles, "keys", nil, "decrypt with the keys, connect token or TLS key log in `FILE`; may repeat")
 }
 
 // apply sets the input's games, and adds to it what must be closed afterwards.
@@ -55,6 +57,9 @@ func (f *gameFlags) apply(in *input) error {
 
 // loadEngines gives the input the built-in games and payload formats, with the names that the flags supply.
 func (f *gameFlags) loadEngines(in *input) error {
+	if err := f.loadKeys(in); err != nil {
+		return err
+	}
 	project, err := f.loadProject()
 	if err != nil {
 		return err
@@ -106,6 +111,16 @@ func (f *gameFlags) chooseGames(in *input) error {
 type trusted struct{ decode.Payloads }
 
 func (t trusted) Layers() []string { return decode.Layers(t.Payloads) }
+
+func (f *gameFlags) loadKeys(in *input) error {
+	for _, path := range f.keyFiles {
+		if err := in.keys.AddFile(path); err != nil {
+			return fmt.Errorf("--keys: %w", err)
+		}
+		in.paths = append(in.paths, path)
+	}
+	return nil
+}
 
 // loadProject returns nil without --project.
 func (f *gameFlags) loadProject() (project *godot.Project, err error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/keys"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/inspect"
@@ -22,6 +23,8 @@ type input struct {
 	config *Config
 	// payloads are the formats that a description may name.
 	payloads []decode.Payloads
+	// keys are those of --keys, and those that the capture itself holds.
+	keys *keys.Ring
 	// paths are the files that it reads, which no output may replace.
 	paths []string
 	// closers run in reverse order once the command is done.
@@ -78,7 +81,7 @@ func (in *input) open(ctx context.Context, games *gameFlags) error {
 }
 
 func newInput(config *Config, name string) *input {
-	return &input{Input: inspect.Input{Name: name, Version: config.version()}, config: config}
+	return &input{Input: inspect.Input{Name: name, Version: config.version()}, config: config, keys: new(keys.Ring)}
 }
 
 func sourceName(paths []string) string {
