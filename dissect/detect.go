@@ -87,6 +87,7 @@ func (t *flowTable) detect(f *flow, final bool) {
 		}
 		f.game = game
 		f.server = server
+		t.clients[server]++
 		f.roamer, _ = game.Protocol.(decode.Roamer)
 		return
 	}

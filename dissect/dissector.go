@@ -30,6 +30,7 @@ type Dissector struct {
 	// running keeps Progress out while Run works on a batch.
 	running     sync.Mutex
 	clock       restamper
+	moves       mover
 	flows       flowTable
 	batch       batch
 	lastFinding int
@@ -63,6 +64,7 @@ func New(options Options, sink Sink) *Dissector {
 	d.wantsDatagrams = d.wanted(record.TypeDatagram)
 	d.flows = newFlowTable(d)
 	d.clock.flows = &d.flows
+	d.moves.flows = &d.flows
 	return d
 }
 
@@ -79,7 +81,7 @@ func (d *Dissector) add(datagram *decode.Datagram) error {
 		return d.err
 	}
 	if d.options.TrustClock {
-		d.flows.add(datagram)
+		d.moves.add(datagram)
 	} else {
 		d.clock.add(datagram)
 	}
@@ -100,6 +102,7 @@ func (d *Dissector) Flush() error {
 // Close ends every connection and writes the remaining records.
 func (d *Dissector) Close() error {
 	d.clock.flush()
+	d.moves.release(true)
 	d.flows.endAll(func() {
 		if d.batch.full() {
 			_ = d.Flush() // The error stays, and is returned below.

@@ -36,6 +36,8 @@ type flow struct {
 	conn     int
 	known    []addresses
 	lastSeen time.Duration
+	// clientHeard is the time of the client's last datagram, even one that still waits.
+	clientHeard time.Duration
 	// quiet says that its timeouts have been run since lastSeen.
 	quiet, ended bool
 
@@ -56,6 +58,8 @@ type flowTable struct {
 	*Dissector
 	byAddresses map[addresses]*flow
 	roaming     map[roamKey]*flow
+	// clients counts the recognised flows to each server.
+	clients map[netip.AddrPort]int
 	// ordered holds the flows that have not ended, by number.
 	ordered   []*flow
 	lastConn  int
@@ -70,7 +74,7 @@ type flowTable struct {
 }
 
 func newFlowTable(d *Dissector) flowTable {
-	return flowTable{Dissector: d, byAddresses: map[addresses]*flow{}, roaming: map[roamKey]*flow{}}
+	return flowTable{Dissector: d, byAddresses: map[addresses]*flow{}, roaming: map[roamKey]*flow{}, clients: map[netip.AddrPort]int{}}
 }
 
 // of returns the flow that a datagram belongs to, or nil if it would begin one.
@@ -78,9 +82,9 @@ func (t *flowTable) of(datagram *decode.Datagram) *flow {
 	return t.byAddresses[between(datagram.Src, datagram.Dst)]
 }
 
-func (t *flowTable) add(datagram *decode.Datagram) {
+// add takes a datagram and its flow, which is nil if it has none.
+func (t *flowTable) add(datagram *decode.Datagram, f *flow) {
 	t.now = max(t.now, datagram.Elapsed)
-	f := t.of(datagram)
 	if f != nil {
 		t.age(f)
 	}
@@ -117,16 +121,24 @@ func (t *flowTable) begin(datagram *decode.Datagram) *flow {
 		f = &flow{conn: t.lastConn}
 		t.ordered = append(t.ordered, f)
 	}
+	t.addAddresses(f, datagram)
+	return f
+}
+
+// addAddresses gives a flow the traffic between a datagram's two ends.
+func (t *flowTable) addAddresses(f *flow, datagram *decode.Datagram) {
 	for _, pair := range []addresses{between(datagram.Src, datagram.Dst), between(datagram.Dst, datagram.Src)} {
 		t.byAddresses[pair] = f
 		f.known = append(f.known, pair)
 	}
-	return f
 }
 
 // dispatch queues a datagram of a flow whose protocol is decided.
 func (t *flowTable) dispatch(f *flow, datagram *decode.Datagram) {
 	dir := ends.Direction(datagram, f.server)
+	if dir == decode.ClientToServer {
+		f.clientHeard = max(f.clientHeard, datagram.Elapsed)
+	}
 	if f.roamer != nil && dir == decode.ClientToServer {
 		t.noteClientID(f, datagram)
 	}
@@ -202,6 +214,12 @@ func (t *flowTable) end(f *flow) {
 	}
 	if t.roaming[f.roamKey] == f {
 		delete(t.roaming, f.roamKey)
+	}
+	if f.game != nil {
+		t.clients[f.server]--
+	}
+	if t.clients[f.server] == 0 {
+		delete(t.clients, f.server)
 	}
 	f.ended = true
 }

@@ -36,9 +36,9 @@ type restamper struct {
 	flows *flowTable
 	// offset is added to every timestamp.
 	offset time.Duration
-	// previous is the time of the datagram passed on last.
-	previous time.Duration
-	busy     int
+	// previous is the time of the datagram passed on last, and latest the highest so far.
+	previous, latest time.Duration
+	busy             int
 	// held starts with a datagram whose timestamp is in doubt.
 	held []decode.Datagram
 	// nextProbe keeps a file that is forever out of order from being slow.
@@ -66,17 +66,18 @@ func (r *restamper) take(datagram *decode.Datagram) {
 }
 
 func (r *restamper) inDoubt(at time.Duration) bool {
-	pause := at - r.flows.now
+	pause := at - r.latest
 	return r.previous-at >= backLeap || pause >= largeLeap || (pause >= forwardLeap && r.busy >= busyRun)
 }
 
 func (r *restamper) pass(datagram *decode.Datagram) {
 	r.busy++
-	if datagram.Elapsed-r.flows.now > lookAhead {
+	if datagram.Elapsed-r.latest > lookAhead {
 		r.busy = 0
 	}
 	r.previous = datagram.Elapsed
-	r.flows.add(datagram)
+	r.latest = max(r.latest, datagram.Elapsed)
+	r.flows.moves.add(datagram)
 }
 
 // flush passes on whatever is held, at the end of the capture.
@@ -98,6 +99,7 @@ func (r *restamper) returns(i int) bool {
 
 // decide corrects the held datagrams if the clock is at fault, and passes them on.
 func (r *restamper) decide() {
+	r.flows.moves.release(true)
 	held := r.held
 	last := len(held) - 1
 	returned := r.returns(last)
@@ -128,10 +130,10 @@ func (r *restamper) isFault(after []decode.Datagram, leap time.Duration) bool {
 		goesOn := slices.ContainsFunc(after, func(d decode.Datagram) bool { return r.flows.of(&d) != nil })
 		return goesOn || after[0].Elapsed < 0
 	}
-	if r.flows.now < r.nextProbe {
+	if r.latest < r.nextProbe {
 		return false
 	}
-	r.nextProbe = r.flows.now + forwardLeap
+	r.nextProbe = r.latest + forwardLeap
 	runOn := map[netip.Addr]bool{}
 	for _, f := range r.gamesIn(after) {
 		own := slices.DeleteFunc(slices.Clone(after), func(d decode.Datagram) bool { return r.flows.of(&d) != f })
@@ -139,7 +141,7 @@ func (r *restamper) isFault(after []decode.Datagram, leap time.Duration) bool {
 		if leap < 0 && analysis.SteppedBack(own) {
 			return true
 		}
-		if leap > 0 && analysis.RunsOn(r.flows.now, own) {
+		if leap > 0 && analysis.RunsOn(r.latest, own) {
 			runOn[analysis.Ledger.Client.Addr()] = true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -189,6 +190,29 @@ func TestAFaultOfTheCaptureMakesNoFindingAndHidesNone(t *testing.T) {
 			if !tried[layer] {
 				t.Errorf("no sample has %s", layer)
 			}
+		}
+	}
+}
+
+func TestAClientThatMovesStaysOneConnectionInEveryProtocol(t *testing.T) {
+	elsewhere := netip.MustParseAddrPort("203.0.113.77:40404")
+	for _, s := range allSamples(t) {
+		datagrams := s.read(t)
+		clean := s.analyse(t, datagrams)
+		c := clean.connections[0]
+		if c.Protocol == record.UnknownProtocol || c.EndTime-c.Time < 2 {
+			continue
+		}
+		sent := slices.DeleteFunc(slices.Clone(datagrams), func(d decode.Datagram) bool { return d.Src != c.Client })
+		midway := sent[len(sent)/2].Elapsed
+		got := s.analyse(t, capturetest.Move(datagrams, c.Client, elsewhere, midway, true))
+		if !slices.Equal(got.totals(), clean.totals()) {
+			t.Errorf("%s: got %q, want %q", s.path, got.totals(), clean.totals())
+			continue
+		}
+		i := slices.IndexFunc(got.findings, func(f *record.Finding) bool { return f.Kind == record.KindAddressChange })
+		if i < 0 || got.findings[i].Severity != record.SeverityInfo || got.findings[i].NewClient != elsewhere {
+			t.Errorf("%s: the findings are %q", s.path, got.story())
 		}
 	}
 }

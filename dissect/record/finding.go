@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"math"
+	"net/netip"
 
 	"github.com/tickscope/tickscope/decode"
 )
@@ -49,6 +50,7 @@ const (
 	KindSilence         Kind = "silence"
 	KindEventStalled    Kind = "event_stalled"
 	KindLatencySpike    Kind = "latency_spike"
+	KindAddressChange   Kind = "address_change"
 	KindCaptureGap      Kind = "capture_gap"
 	KindCaptureClock    Kind = "capture_clock"
 	KindBaselineMissing Kind = "baseline_missing"
@@ -70,6 +72,7 @@ var kinds = []struct {
 	{KindMisprediction, SeverityWarning},
 	{KindHitBehindCover, SeverityWarning},
 	{KindHitDenied, SeverityWarning},
+	{KindAddressChange, SeverityWarning},
 	{KindPacketLoss, SeverityWarning},
 	{KindSilence, SeverityWarning},
 	{KindEventStalled, SeverityWarning},
@@ -140,6 +143,8 @@ type Finding struct {
 	Checks []FailedCheck `json:"checks,omitzero"`
 	// RewindError is that of the first shot denied; see [Shot].
 	RewindError *float64 `json:"rewind_error_ms,omitzero"`
+	// NewClient is the address that the client moved to.
+	NewClient netip.AddrPort `json:"new_client,omitzero"`
 	// Others lists the further connections that the finding is about.
 	Others []int `json:"others,omitzero"`
 	// Inferred says that the finding rests on timing, not on an ack.

@@ -12,6 +12,8 @@ import (
 // connections and findings get the numbers that they had in the whole capture.
 func (in *Input) dissector(options dissect.Options, sink dissect.Sink) *dissect.Dissector {
 	options.Games = in.Games
+	// The datagrams of a bug report have been corrected before.
+	options.TrustClock = in.Report != nil
 	if in.ConnNumbers == nil && in.FindingIDs == nil {
 		return dissect.New(options, sink)
 	}

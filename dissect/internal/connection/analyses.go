@@ -23,6 +23,7 @@ var analyses = []struct {
 	{"acks", []record.Kind{record.KindAckInvalid}, (*Connection).ackCoverage},
 	{"round_trip", []record.Kind{record.KindLatencySpike}, (*Connection).roundTripCoverage},
 	{"silence", []record.Kind{record.KindSilence}, (*Connection).silenceCoverage},
+	{"addresses", []record.Kind{record.KindAddressChange}, (*Connection).addressCoverage},
 	{"input_delivery", []record.Kind{record.KindInputLost}, (*Connection).inputCoverage},
 	{"input_history", []record.Kind{record.KindHistoryConflict}, (*Connection).historyCoverage},
 	{"events", []record.Kind{record.KindEventStalled}, (*Connection).eventCoverage},
@@ -190,6 +191,11 @@ func (c *Connection) silenceCoverage(rec *record.Connection) coverage {
 		needs(rec.C2S.Packets > 0 && rec.S2C.Packets > 0, "the capture has only one direction"),
 		needs(c.evidence.sequences, "the packets are not numbered"),
 	)
+}
+
+func (c *Connection) addressCoverage(rec *record.Connection) coverage {
+	numbered := c.session.numbered() || rec.C2S.Messages.Captured > 0 || rec.S2C.Events > 0
+	return needs(numbered, "no numbers would show a client going on from another address")
 }
 
 const noInputs = "no inputs were decoded"

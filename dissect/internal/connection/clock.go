@@ -85,11 +85,16 @@ func (c *Connection) lookAhead(next []decode.Datagram) (resumed [2]resumption) {
 			continue
 		}
 		r.at = next[i].Elapsed
-		if c.session.numbered() && reading.HasSeq {
-			r.order = c.session.link.OrderOf(dir, reading.Seq)
-		} else {
-			r.order = c.session.link.OrderOfCounts(dir, packet.Counts)
-		}
+		const mostLost = 2
+		r.order = c.session.orderOf(dir, &reading, &packet, 1+mostLost)
 	}
 	return resumed
+}
+
+// orderOf places a packet that is read ahead, by its sequence or else by its messages' numbers.
+func (s *session) orderOf(dir decode.Direction, reading *stream.Reading, packet *decode.Packet, reach int64) delivery.Order {
+	if s.numbered() && reading.HasSeq {
+		return s.link.OrderOf(dir, reading.Seq, reach)
+	}
+	return s.link.OrderOfCounts(dir, packet.Counts, reach)
 }

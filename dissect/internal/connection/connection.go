@@ -53,6 +53,7 @@ type Connection struct {
 	meters      [2]traffic.Meter
 	health      health
 	stamps      stamps
+	moves       moves
 
 	// lastSettings are the last that any session had.
 	lastSettings *decode.Settings
@@ -86,6 +87,7 @@ func New(config Config) *Connection {
 		}
 		c.roundTrip = delivery.NewRoundTrip(&c.Ledger)
 		c.session = newSession(c)
+		c.moves = moves{ledger: &c.Ledger, roundTrip: c.roundTrip, current: config.Client}
 	}
 	return c
 }
@@ -158,6 +160,7 @@ func (c *Connection) addDecoded(in *incoming, datagram *decode.Datagram, reading
 	if in.Unreadable != "" {
 		c.note(in.Unreadable)
 	}
+	c.moves.add(in.dir, datagram, in.at)
 	c.health.size(in.dir, in.at, in.size)
 	gap := c.meters[in.dir].Add(datagram, c.Ledger.Now)
 	c.session.watchSilence(in.dir, in.at, gap)

@@ -52,6 +52,10 @@ func (l *Ledger) linkCause(effect *Finding) {
 	rule := causeRules[effect.Kind]
 	var best *Finding
 	for _, f := range slices.Concat(l.recent, l.held) {
+		if cutsOff(f, effect) {
+			best = f
+			break
+		}
 		if !rule.allows(f, effect) || !f.stands() || !hasEvidence(f, effect) {
 			continue
 		}
@@ -78,6 +82,24 @@ func (r causeRule) allows(cause, effect *Finding) bool {
 		latestStart = effect.End
 	}
 	return cause.Start <= latestStart && effect.Start <= cause.End+r.maxLag
+}
+
+// cutsOff reports whether the two ends could not reach each other when trouble began
+// that follows from that alone, since the server went on with the client's old address.
+func cutsOff(cause, effect *Finding) bool {
+	if cause.Kind != record.KindAddressChange || !cause.Unbroken {
+		return false
+	}
+	switch effect.Kind {
+	case record.KindSilence, record.KindEventStalled, record.KindLatencySpike:
+	case record.KindPacketLoss:
+		if !effect.Unbroken {
+			return false
+		}
+	default:
+		return false
+	}
+	return effect.Start >= cause.Start-startSlack && effect.Start <= cause.End
 }
 
 // hasEvidence reports whether more than nearness in time links two findings.

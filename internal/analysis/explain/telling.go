@@ -43,6 +43,9 @@ var details = map[record.Kind]func(*telling){
 var meanings = map[record.Kind]string{
 	record.KindMalformed: "Nothing in such a datagram is used here. Either it was damaged on the way, " +
 		"or its sender writes another version of the format than the one being decoded.",
+	record.KindAddressChange: "A NAT that forgets its mapping does this, and so does a change of network. " +
+		"A server keeps such a client if it knows it by a token in each packet, and answers the address that it last heard from.",
+	record.KindCaptureClock: "This is a fault of the machine that made the capture, and says nothing about the game or the network.",
 	record.KindAckInvalid: "Loss, delay and reordering cannot cause this, since it goes by the sender's own numbering. " +
 		"It points to the code that writes the acks.",
 	record.KindBaselineInvalid: "A client cannot rebuild a snapshot whose baseline it lacks. It points to how the server picks its baselines.",

@@ -3,6 +3,7 @@ package capturetest
 import (
 	"encoding/binary"
 	"math/rand/v2"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -132,4 +133,22 @@ func Coarsen(clean []decode.Datagram, step time.Duration) []decode.Datagram {
 // CoarsenClock stamps the frames by a clock that moves in steps.
 func CoarsenClock(random *rand.Rand, clean []decode.Datagram) []decode.Datagram {
 	return Coarsen(clean, pick(random, 10*time.Millisecond, 15625*time.Microsecond, 100*time.Millisecond, time.Second))
+}
+
+// Move returns the datagrams with a client at another address from the given time
+// on. If the server follows, it does so at once.
+func Move(clean []decode.Datagram, from, to netip.AddrPort, at time.Duration, serverFollows bool) []decode.Datagram {
+	moved := slices.Clone(clean)
+	hasMoved := false
+	for i := range moved {
+		d := &moved[i]
+		if d.Src == from && d.Elapsed >= at {
+			d.Src = to
+			hasMoved = true
+		}
+		if d.Dst == from && hasMoved && serverFollows {
+			d.Dst = to
+		}
+	}
+	return moved
 }

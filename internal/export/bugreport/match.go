@@ -29,7 +29,7 @@ func (c *contents) analyse(ctx context.Context, games []dissect.Game) (*analysis
 		}
 	}
 	var found inspect.Summary
-	dissector := dissect.New(dissect.Options{Games: games, Types: inspect.SummaryTypes(), Observe: numberBy(firstFrames, a.numbers)}, found.Add)
+	dissector := dissect.New(dissect.Options{Games: games, Types: inspect.SummaryTypes(), Observe: numberBy(firstFrames, a.numbers), TrustClock: true}, found.Add)
 	var next decode.Datagram
 	for source := c.source(); source.Next(&next) == nil && ctx.Err() == nil; {
 		if err := dissector.Add(&next); err != nil {

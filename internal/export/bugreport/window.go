@@ -107,7 +107,7 @@ func (c *contents) addDatagrams(ctx context.Context, capture *inspect.Capture, o
 		}
 	}
 	numbers := map[int]int{}
-	options := dissect.Options{Games: gamesOf(capture.Input.Games, c.connections), Types: []record.Type{record.TypeFinding}, Observe: numberBy(owners, numbers)}
+	options := dissect.Options{Games: gamesOf(capture.Input.Games, c.connections), Types: []record.Type{record.TypeFinding}, Observe: numberBy(owners, numbers), TrustClock: true}
 	dissector := dissect.New(options, func(rec record.Record) error {
 		if f, ok := rec.(*record.Finding); ok {
 			f.Conn = numbers[f.Conn]
