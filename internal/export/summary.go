@@ -74,6 +74,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 	}
 	var out strings.Builder
 	s.writeHeadline(&out, games, flows)
+	s.writeStories(&out)
 	if len(games) > 0 {
 		writeTable(&out, "\n", gameColumns, games, s.MaxRows, "connection")
 		writeNotes(&out, games, s.MaxRows == 0)
@@ -83,16 +84,6 @@ func (s *Summary) WriteText(w io.Writer) error {
 		writeNotes(&out, flows, s.MaxRows == 0)
 		out.WriteString("To see a game's ticks, describe its protocol in a page of YAML and pass --protocol game.yaml;\n" +
 			"docs/describe-a-protocol.md shows how.\n")
-	}
-	if len(s.Incidents) > 0 {
-		out.WriteString("\nIncidents\n")
-		for i := range s.Incidents {
-			out.WriteString(words.Printable(s.Incidents[i].Message) + "\n")
-		}
-	}
-	if len(s.Findings) > 0 {
-		out.WriteString("\nFindings, the most pressing first\n")
-		WriteFindings(&out, s.Findings, s.MaxRows)
 	}
 	if s.Bandwidth != nil {
 		out.WriteString("\n" + s.Bandwidth.Text(s.MaxRows/2))
@@ -195,25 +186,6 @@ func writeNotes(out *strings.Builder, connections []*record.Connection, all bool
 		fmt.Fprintf(out, "%s: %s\n", which, words.Printable(note))
 	}
 	writeLeftOut(out, len(notes)-len(shown), "note")
-}
-
-// WriteFindings lists findings for a person, at most maxRows unless that is 0.
-func WriteFindings(out *strings.Builder, findings []*record.Finding, maxRows int) {
-	shown := findings[:min(len(findings), cmp.Or(maxRows, len(findings)))]
-	for _, f := range shown {
-		fmt.Fprintf(out, "#%-3d %-7s %s, conn %d at %s, frame %d", f.ID, words.Printable(string(f.Severity)), words.Printable(string(f.Kind)), f.Conn, words.Clock(f.Time), f.Frame)
-		if len(f.Others) > 0 {
-			out.WriteString(", with conn " + words.Join(f.Others))
-		}
-		if f.Cause != 0 {
-			fmt.Fprintf(out, ", caused by #%d", f.Cause)
-		}
-		if f.Inferred {
-			out.WriteString(" (inferred)")
-		}
-		fmt.Fprintf(out, "\n     %s\n", words.Printable(f.Message))
-	}
-	writeLeftOut(out, len(findings)-len(shown), "finding")
 }
 
 func writeTable(out *strings.Builder, title string, columns []column, connections []*record.Connection, maxRows int, noun string) {

@@ -42,16 +42,19 @@ const (
 type rule struct {
 	trouble       string
 	window, share float64
+	// certain says that each finding already names something that connections share,
+	// so that two are enough, and chance need not be ruled out.
+	certain bool
 }
 
 var rules = [classes]rule{
-	classOutage:      {"a burst of loss", 0.5, 0.1},
-	classSilence:     {"silence", 0.5, 0.1},
-	classLastingLoss: {"lasting loss", 2, 0.5},
-	classLatency:     {"a latency spike", 1, 0.1},
-	classInputs:      {"lost inputs", 0.5, 0.1},
-	classDesync:      {"a desync", 0.5, 0.1},
-	classGap:         {"", 0.5, 0.5},
+	classOutage:      {trouble: "a burst of loss", window: 0.5, share: 0.1},
+	classSilence:     {trouble: "silence", window: 0.5, share: 0.1},
+	classLastingLoss: {trouble: "lasting loss", window: 2, share: 0.5},
+	classLatency:     {trouble: "a latency spike", window: 1, share: 0.1},
+	classInputs:      {trouble: "lost inputs", window: 0.5, share: 0.1},
+	classDesync:      {trouble: "a desync", window: 0.5, share: 0.1},
+	classGap:         {window: 0.5, share: 0.5, certain: true},
 }
 
 func classify(f *record.Finding, c *record.Connection) (_ class, ok bool) {
@@ -165,14 +168,15 @@ func (c *crowd) clustersOf(class class) (found []cluster) {
 
 	taken := 0
 	for i, w := range windows {
-		if w.conns < fewestConns || float64(w.conns) < rule.share*float64(w.active) {
+		enough := w.conns >= fewestConns || (rule.certain && w.conns > 1)
+		if !enough || float64(w.conns) < rule.share*float64(w.active) {
 			continue
 		}
 		elsewhere := ordinary[len(findings)] - (ordinary[w.end] - ordinary[i])
 		// One more than was seen, since a short capture cannot prove trouble rare.
 		usual := float64(elsewhere+1) * rule.window / max(c.seconds-float64(w.active)*rule.window, rule.window)
 		// The first onset is given, and every onset is a try.
-		if chanceOfAtLeast(w.conns-1, w.active-1, usual)*float64(len(findings)) > falseAlarm {
+		if !rule.certain && chanceOfAtLeast(w.conns-1, w.active-1, usual)*float64(len(findings)) > falseAlarm {
 			continue
 		}
 		if i >= taken {
