@@ -33,9 +33,9 @@ func between(src, dst netip.AddrPort) addresses {
 
 // flow is the traffic between two addresses.
 type flow struct {
-	conn     int
-	known    []addresses
-	lastSeen time.Duration
+	conn                int
+	known               []addresses
+	firstSeen, lastSeen time.Duration
 	// clientHeard is the time of the client's last datagram, even one that still waits.
 	clientHeard time.Duration
 	// quiet says that its timeouts have been run since lastSeen.
@@ -118,7 +118,7 @@ func (t *flowTable) begin(datagram *decode.Datagram) *flow {
 			t.evict()
 		}
 		t.lastConn++
-		f = &flow{conn: t.lastConn}
+		f = &flow{conn: t.lastConn, firstSeen: t.now}
 		t.ordered = append(t.ordered, f)
 	}
 	t.addAddresses(f, datagram)

@@ -27,7 +27,13 @@ const (
 // follow, so all wait behind the first from a new address, and keep their order.
 type mover struct {
 	flows   *flowTable
-	waiting deque.Deque[*decode.Datagram]
+	waiting deque.Deque[waiter]
+}
+
+// waiter is a datagram that waits, and the flow that it had when it came.
+type waiter struct {
+	*decode.Datagram
+	flow *flow
 }
 
 func (m *mover) add(datagram *decode.Datagram) {
@@ -41,7 +47,7 @@ func (m *mover) add(datagram *decode.Datagram) {
 	}
 	held := *datagram
 	held.Payload = bytes.Clone(datagram.Payload)
-	*m.waiting.Push() = &held
+	*m.waiting.Push() = waiter{&held, f}
 	m.release(false)
 }
 
@@ -53,16 +59,16 @@ func (m *mover) mayHaveMoved(datagram *decode.Datagram) bool {
 // release passes on the datagrams that need not wait any longer, or all if force is set.
 func (m *mover) release(force bool) {
 	for m.waiting.Len() > 0 {
-		first := *m.waiting.Front()
+		first := m.waiting.Front().Datagram
 		f := m.flows.of(first)
 		if f == nil && m.mayHaveMoved(first) {
-			waited := ((*m.waiting.Back()).Elapsed - first.Elapsed).Abs()
+			waited := (m.waiting.Back().Elapsed - first.Elapsed).Abs()
 			if waited < moveWait && m.waiting.Len() < maxWaiting && !force {
 				return
 			}
 			f = m.findMoved(first)
 		}
-		*m.waiting.Front() = nil
+		*m.waiting.Front() = waiter{}
 		m.waiting.Pop()
 		m.flows.add(first, f)
 	}
@@ -93,7 +99,9 @@ func (m *mover) silentClients(first *decode.Datagram) (silent []*flow) {
 	for _, f := range m.flows.ordered {
 		pause := first.Elapsed - f.clientHeard
 		canMove := f.game != nil && f.server == first.Dst && !f.ended && len(f.known) < maxAddressPairs
-		if canMove && pause > -moveOverlap && pause < longestMove {
+		// A flow that began a moment ago has datagrams waiting that are not known to be its own.
+		established := first.Elapsed-f.firstSeen > moveWait
+		if canMove && established && pause > -moveOverlap && pause < longestMove {
 			silent = append(silent, f)
 		}
 	}
@@ -104,11 +112,14 @@ func (m *mover) silentClients(first *decode.Datagram) (silent []*flow) {
 // waitingOf returns the waiting datagrams of a flow and of the new address.
 func (m *mover) waitingOf(f *flow, first *decode.Datagram) (next []decode.Datagram) {
 	for i := range m.waiting.Len() {
-		d := *m.waiting.At(i)
-		isNew := (d.Src == first.Src && d.Dst == first.Dst) || (d.Src == first.Dst && d.Dst == first.Src)
-		if isNew || m.flows.of(d) == f {
-			next = append(next, *d)
+		d := m.waiting.At(i)
+		if d.flow == f || (d.flow == nil && sameEnds(d.Datagram, first)) {
+			next = append(next, *d.Datagram)
 		}
 	}
 	return next
+}
+
+func sameEnds(a, b *decode.Datagram) bool {
+	return (a.Src == b.Src && a.Dst == b.Dst) || (a.Src == b.Dst && a.Dst == b.Src)
 }
