@@ -62,7 +62,11 @@ var layouts = []struct{ fields, data, want string }{
 	{"types: {pair: {type: u4, repeat: 2}}\n|\na: {type: pair, repeat: 2}", "21 43", "item[0]=1 item[1]=2 item[0]=3 item[1]=4"},
 	{"a: {repeat: to_end, fields: [b: {value: 1}]}", "01", "a at bit 0: an item takes no bits, so the list would never end"},
 	{"a: {repeat: u32, fields: []}", "ff ff ff ff", "a at bit 0: cannot have 4294967295 items"},
-	{"a: {repeat: 60000, fields: [b: {repeat: 60000, fields: []}]}", "00", "a.b at bit 0: the message has too many items"},
+	{"a: {repeat: 60000, fields: [b: {repeat: 60000, fields: []}]}", "00", "a at bit 0: the message has too many items"},
+	{"a: {repeat: u16, fields: [b: {repeat: 300, fields: []}]}", "2c 01", "a at bit 0: the message has too many items"},
+	{"n: u16, a: {repeat: n, fields: [b: {repeat: n, fields: []}]}", "2c 01", "a.b at bit 16: the message has too many items"},
+	{"a: {repeat: 60000, fields: [b: {type: u8, if: index == 50000}]}", "07", "b=7"},
+	{"a: {repeat: 300, fields: [b: {repeat: 300, if: index == 0, fields: []}]}, c: u8", "07", "c=7"},
 	{"complete: true\n|\nm: {repeat: to_end, fields: [t: u8, b: {length: u8, fields: [{switch: t, cases: {1 one: [a: u8], else: rest}}]}]}",
 		"09 02 aa bb 01 01 07", "t=9 b length=2 undescribed=2 B t=1 b length=1 a=7"},
 	{"b: {length: u8, fields: [a: u16]}", "01 07 07", "b.a at bit 8: needs 16 bits, and 8 are left"},
@@ -113,7 +117,7 @@ func TestLayouts(t *testing.T) {
 	}
 }
 
-func TestItemsThatTakeNoBitsCostLittle(t *testing.T) {
+func TestRepeatsThatMustPassTheLimitCostLittle(t *testing.T) {
 	for _, count := range []string{"60000", "1000", "40"} {
 		text := strings.ReplaceAll("a: {repeat: N, fields: [b: {repeat: N, fields: [c: {repeat: N, value: 1}]}]}", "N", count)
 		data := make([]byte, 100)

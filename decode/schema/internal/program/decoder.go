@@ -86,7 +86,7 @@ func (s *instance) conclude(ok bool, before *state) error {
 var wholeMessage = label{name: "message", path: "message"}
 
 func (m *machine) begin(message decode.Message, packet *decode.Packet, tree *decode.Tree) {
-	m.reading = reading{Reader: decode.NewReader(message.Data, tree), dir: message.Dir, packet: packet, budget: newBudget(len(message.Data))}
+	m.reading = reading{Reader: decode.NewReader(message.Data, tree), dir: message.Dir, packet: packet}
 	clear(m.registers)
 	clear(m.set)
 	m.registers[senderRegister], m.registers[channelRegister] = int64(message.Dir), int64(message.Channel)

@@ -102,7 +102,7 @@ func itemsOfContent(content decode.Value) []decode.Value {
 // describe runs the layout on each item. The packet's events from firstEvent on are the format's.
 func (d *overlayDecoder) describe(message decode.Message, items []decode.Value, firstEvent int, packet *decode.Packet, tree *decode.Tree) {
 	m := &d.machine
-	cost := newBudget(len(message.Data))
+	var cost budget
 	firstSnapshot := len(packet.Snapshots)
 	// formatEvent is the format's next event, which belongs to this item or a later one.
 	formatEvent, formatEnd := firstEvent, len(packet.Events)

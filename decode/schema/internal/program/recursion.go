@@ -63,11 +63,7 @@ func (c *compiler) innerLevel(r *recursion, l label, s *spec) step {
 		if m.depth+1 >= r.levels {
 			return m.fail(l, m.Pos(), "is nested more than %d deep", r.levels)
 		}
-		start := m.Pos()
-		if !m.charge(l, r.weight) || !r.descend(m) {
-			return false
-		}
-		return m.Pos() > start || r.inValue || m.chargeIdle(l, r.weight, 0)
+		return m.charge(l, r.weight) && r.descend(m)
 	}
 }
 

@@ -21,6 +21,8 @@ type loop struct {
 	index, first, last int
 	carries            []*carry
 	weight             int
+	// innerPasses is the least that the repeats inside make in each pass.
+	innerPasses int64
 
 	// Any of these may be absent.
 	count, while, until operand
@@ -56,6 +58,7 @@ func (c *compiler) repeat(name *source.Node, l label, s *spec) step {
 		c.openHistory(h, s)
 	}
 	array := c.arrayFor(s, count)
+	lp.innerPasses = certainPasses(s.get("fields"))
 
 	c.loop, c.conditional, c.inList, c.inArray = lp, false, h == nil, array > 0
 	lp.first, lp.weight = c.program.registers, -c.size
@@ -111,6 +114,11 @@ func (lp *loop) readCount(m *machine) (int64, bool) {
 	if ok && (count < 0 || count > maxPasses) {
 		return 0, m.fail(lp.label, start, "cannot have %d items", count)
 	}
+	// Fail now, and not after all the passes that lead up to the limit.
+	runsToCount := lp.while == nil && lp.until == nil
+	if ok && runsToCount && lp.innerPasses > 0 && count*(1+lp.innerPasses) > maxPasses {
+		return 0, m.fail(lp.label, start, tooManyItems)
+	}
 	return count, ok
 }
 
@@ -136,22 +144,11 @@ func (lp *loop) runPasses(m *machine, count int64) bool {
 				return ok
 			}
 		}
-		if m.Pos() == start && !lp.overList && !lp.tookNoBits(m, count-i-1) {
-			return false
+		if m.Pos() == start && !lp.overList && lp.count == nil {
+			return m.fail(lp.label, start, "an item takes no bits, so the list would never end")
 		}
 	}
 	return true
-}
-
-// tookNoBits reports whether the list may go on after such an item.
-func (lp *loop) tookNoBits(m *machine, itemsLeft int64) bool {
-	if lp.count == nil {
-		return m.fail(lp.label, m.Pos(), "an item takes no bits, so the list would never end")
-	}
-	if lp.while != nil || lp.until != nil {
-		itemsLeft = 0
-	}
-	return m.chargeIdle(lp.label, lp.weight, itemsLeft)
 }
 
 // atEnd reports whether no more than the zeros that fill a last byte are left.
