@@ -43,6 +43,9 @@ func (f *simFlags) apply(in *input) error {
 	if err != nil {
 		return err
 	}
+	if advice := commaAdvice(doubtfulComma, f.tolerance); advice != "" {
+		warn(f.cmd.ErrOrStderr(), advice)
+	}
 	for i := range in.Games {
 		own := in.Games[i].Tolerance
 		hasOwn := own.Floats != 0 || len(own.Fields) > 0
@@ -108,29 +111,36 @@ func comparedFields(games []dissect.Game) (names []string) {
 	return names
 }
 
-// decimalCommas find a comma that reads as a decimal point, with the digits around it.
+// decimalCommas find a comma that can only be a decimal point, with the digits around it.
 var decimalCommas = []*regexp.Regexp{
 	// Between two bare numbers, as in 0,001 or 1,5e-3, a list would ignore the first.
 	regexp.MustCompile(`(?:^|,)\s*(\+?\d+,\s*\d+(?:[eE][-+]?\d+)?)\s*(?:,|$)`),
-	// This finds x=0,5 and ,5. It lets x=1,0 be: either reading gives x the same amount.
-	regexp.MustCompile(`(?:^|=)\s*(\+?\d*,(?:[1-9]|\d\d+))\s*(?:,|$)`),
+	// No item starts with a needless zero, as it would in x=1,05.
+	regexp.MustCompile(`(?:^|=)\s*(\+?\d*,0\d+)\s*(?:,|$)`),
+	// As a list, x=0,5 would want x exact while it lets every other float be off by 500%.
+	regexp.MustCompile(`=\s*(\+?0,[1-9]\d*)\s*(?:,|$)`),
 }
 
-func refuseDecimalComma(list string) error {
-	for _, pattern := range decimalCommas {
-		if found := pattern.FindStringSubmatch(list); found != nil {
-			fraction := strings.NewReplacer(",", ".", " ", "").Replace(found[1])
-			return fmt.Errorf("--sim-tolerance: the comma in %s separates two items of the list; for a fraction write %s", found[1], fraction)
-		}
+// doubtfulComma finds the like of x=1,5, which is a list but may be meant as a fraction.
+var doubtfulComma = regexp.MustCompile(`(?:^|=)\s*(\+?\d*,[1-9]\d*)\s*(?:,|$)`)
+
+// commaAdvice returns advice on the comma that pattern finds in list, or "".
+func commaAdvice(pattern *regexp.Regexp, list string) string {
+	found := pattern.FindStringSubmatch(list)
+	if found == nil {
+		return ""
 	}
-	return nil
+	fraction := strings.NewReplacer(",", ".", " ", "").Replace(found[1])
+	return fmt.Sprintf("--sim-tolerance: the comma in %s separates two items of the list; for a fraction write %s", found[1], fraction)
 }
 
 func parseTolerance(list string) (dissect.Tolerance, error) {
 	tolerance := dissect.Tolerance{Fields: map[string]float64{}}
 	tolerance.Floats, _ = strconv.ParseFloat(defaultTolerance, 64)
-	if err := refuseDecimalComma(list); err != nil {
-		return tolerance, err
+	for _, pattern := range decimalCommas {
+		if advice := commaAdvice(pattern, list); advice != "" {
+			return tolerance, errors.New(advice)
+		}
 	}
 	for item := range strings.SplitSeq(list, ",") {
 		if item == "" {

@@ -32,6 +32,10 @@ func TestAToleranceForNoFieldIsWarnedOf(t *testing.T) {
 		{[]string{"x=1,speed=2", kartRace, "--protocol", kartLayout}, ""},
 		{[]string{"x=1,sped=2", kartRace, "--protocol", kartLayout}, `no field "sped", so its amount does nothing; the fields are x, y, z, heading, speed`},
 		{[]string{"vx=1", outageSample}, ""},
+		{[]string{"x=1,0", outageSample}, ""},
+		{[]string{"x=1,0.5", outageSample}, ""},
+		{[]string{"x=1,2", outageSample}, "for a fraction write 1.2"},
+		{[]string{",5", outageSample}, "for a fraction write .5"},
 		{[]string{"speed=1", outageSample}, `no field "speed"`},
 		{[]string{"x=1", outageSample, "--protocol", "enet"}, "no state to compare"},
 	} {
@@ -44,7 +48,7 @@ func TestAToleranceForNoFieldIsWarnedOf(t *testing.T) {
 
 func TestADecimalCommaInAToleranceIsRefused(t *testing.T) {
 	for list, want := range map[string]string{
-		"0,001": "write 0.001", ",5": "write .5", "x=0,5": "write 0.5", "x=1,z=0,25,y=1": "write 0.25",
+		"0,001": "write 0.001", ",05": "write .05", "x=1,05": "write 1.05", "x=0,5": "write 0.5", "x=1,z=0,25,y=1": "write 0.25",
 		"1,5e-3": "write 1.5e-3", "0, 001": "write 0.001", "x=1.5,0,001": "write 0.001",
 	} {
 		got := invoke(t, "check", outageSample, "--sim-tolerance", list)
