@@ -74,6 +74,17 @@ type batch struct {
 	extraJobs int
 	// begun counts the analyses that began in this batch.
 	begun int
+	// abandoned says to analyse no more datagrams, and skipped that this left one out.
+	abandoned, skipped atomic.Bool
+}
+
+// skips reports whether the next step of the analysis is to be left out.
+func (b *batch) skips() bool {
+	if !b.abandoned.Load() {
+		return false
+	}
+	b.skipped.Store(true)
+	return true
 }
 
 func (b *batch) full() bool {
@@ -150,6 +161,10 @@ func (b *batch) runLane(l *lane, packet *decode.Packet) {
 	l.prefetched = b.prefetch(l)
 	for _, index := range l.jobs {
 		j := &b.jobs[index]
+		if j.kind != jobEnd && b.skips() {
+			j.entriesEnd = len(l.analysis.Ledger.Entries)
+			continue
+		}
 		switch j.kind {
 		case jobDatagram:
 			j.err = l.analysis.Add(j.dir, j.datagram, packet)

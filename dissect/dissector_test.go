@@ -3,6 +3,7 @@ package dissect_test
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -194,6 +195,44 @@ func TestRunWritesRecordsWhileTheSourceWaits(t *testing.T) {
 	})
 	if !errors.Is(err, context.Canceled) || !slices.Equal(got, []record.Type{record.TypeDatagram, record.TypeConnection}) {
 		t.Errorf("records %v, error %v", got, err)
+	}
+}
+
+// slowGame takes a long time over each datagram, as a very heavy description does.
+type slowGame struct {
+	script
+	onDecode func()
+}
+
+func (g *slowGame) NewDecoder() decode.Decoder { return g }
+func (g *slowGame) Clone() decode.Decoder      { return g }
+
+func (g *slowGame) Decode(decode.Direction, []byte, *decode.Packet, *decode.Tree) error {
+	g.onDecode()
+	time.Sleep(20 * time.Millisecond)
+	return nil
+}
+
+func TestRunStopsInTheMiddleOfSlowWork(t *testing.T) {
+	const total = 1000
+	source := make(channelSource, total)
+	for i := range total {
+		datagram := noise(i+1, time.Duration(i)*tick, scriptClient, scriptServer)
+		datagram.Payload = binary.BigEndian.AppendUint32(nil, uint32(i))
+		datagram.Length = len(datagram.Payload)
+		source <- datagram
+	}
+	close(source)
+	ctx, cancel := context.WithCancel(t.Context())
+	game := &slowGame{script: script{traits: decode.Traits{Name: "slow"}}, onDecode: cancel}
+	var got records
+	var warnings []string
+	options := dissect.Options{Games: []dissect.Game{{Protocol: game}}, Warn: func(text string) { warnings = append(warnings, text) }}
+	if err := dissect.Run(ctx, source, options, got.add); !errors.Is(err, context.Canceled) || len(warnings) != 1 {
+		t.Errorf("error %v, warnings %q", err, warnings)
+	}
+	if c := only(t, all[*record.Connection](got)); c.Packets == 0 || c.Packets > total/5 || len(got.findings()) > 0 {
+		t.Errorf("%d packets were analysed, with the findings %v", c.Packets, got.findings())
 	}
 }
 
