@@ -98,13 +98,27 @@ func (in *Input) Run(ctx context.Context, options dissect.Options, sink dissect.
 	return in.dissector(options, sink).Run(ctx, in.Source)
 }
 
-// Traits returns the traits of the game with the given protocol name, or the
-// zero value. Unlike [Capture.Game], it also works without bytes.
-func (in *Input) Traits(protocol string) decode.Traits {
+// Traits returns the traits of a connection's game, or the zero value. Unlike
+// [Capture.Game], it also works without bytes.
+func (in *Input) Traits(c *record.Connection) decode.Traits {
 	for _, game := range in.Games {
-		if traits := game.Protocol.Traits(); traits.Name == protocol {
-			return traits
+		if IsOf(c, game) {
+			return game.Protocol.Traits()
 		}
 	}
 	return decode.Traits{}
+}
+
+// IsOf reports whether a connection is of a game. The name is not enough, since
+// all games on one transport have its name.
+func IsOf(c *record.Connection, game dissect.Game) bool {
+	if c.Protocol != game.Protocol.Traits().Name {
+		return false
+	}
+	layers := decode.Layers(game.Protocol)
+	if len(c.Layers) == 0 {
+		// The first release stored no layers, and had no game above a transport but a described one.
+		return len(layers) == 1 || layers[0] != c.Protocol
+	}
+	return slices.Equal(c.Layers, layers)
 }

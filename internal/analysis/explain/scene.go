@@ -48,7 +48,7 @@ var errEnough = errors.New("the scene is complete")
 func (n *narrator) loadScene(ctx context.Context, conn int, spans []inspect.TimeRange) (*scene, error) {
 	s := &scene{conn: conn, spans: spans, connection: n.overview.Connection(conn)}
 	if s.connection != nil {
-		s.traits = n.capture.Input.Traits(s.connection.Protocol)
+		s.traits = n.capture.Input.Traits(s.connection)
 	}
 	end := slices.MaxFunc(spans, func(a, b inspect.TimeRange) int { return cmp.Compare(a.To, b.To) }).To
 	kept := 0

@@ -91,7 +91,7 @@ func traitsOf(capture *inspect.Capture, connection *record.Connection) decode.Tr
 	}
 	// Stored records do not say who named a payload's fields.
 	return decode.Traits{
-		NoReplay:       capture.Input.Traits(connection.Protocol).NoReplay,
+		NoReplay:       capture.Input.Traits(connection).NoReplay,
 		WireFieldNames: len(connection.Layers) > 1,
 	}
 }

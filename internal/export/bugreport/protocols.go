@@ -10,10 +10,11 @@ import (
 // protocol holds the traits that showing stored records needs. It is a
 // [decode.Protocol] that claims no flow, and so is never asked to decode.
 type protocol struct {
-	Name         string `json:"name"`
-	Up           string `json:"up,omitzero"`
-	SparseTicks  bool   `json:"sparse_ticks,omitzero"`
-	MissingInput string `json:"missing_input,omitzero"`
+	Name         string   `json:"name"`
+	Up           string   `json:"up,omitzero"`
+	SparseTicks  bool     `json:"sparse_ticks,omitzero"`
+	MissingInput string   `json:"missing_input,omitzero"`
+	Stack        []string `json:"layers,omitzero"`
 }
 
 var ruleNames = []string{decode.MissingUnknown: "", decode.MissingRepeat: "repeat", decode.MissingSkip: "skip", decode.MissingZero: "zero"}
@@ -22,7 +23,7 @@ func protocolsOf(games []dissect.Game) []protocol {
 	protocols := make([]protocol, len(games))
 	for i, game := range games {
 		t := game.Protocol.Traits()
-		protocols[i] = protocol{t.Name, nameIn(roleNames, t.Up), t.SparseTicks, nameIn(ruleNames, t.MissingInput)}
+		protocols[i] = protocol{t.Name, nameIn(roleNames, t.Up), t.SparseTicks, nameIn(ruleNames, t.MissingInput), decode.Layers(game.Protocol)}
 	}
 	return protocols
 }
@@ -33,6 +34,13 @@ func (p protocol) Traits() decode.Traits {
 		traits.Up = decode.RoleZ
 	}
 	return traits
+}
+
+func (p protocol) Layers() []string {
+	if len(p.Stack) == 0 {
+		return []string{p.Name}
+	}
+	return p.Stack
 }
 
 func (protocol) Detect([]decode.Datagram) (netip.AddrPort, bool) { return netip.AddrPort{}, false }

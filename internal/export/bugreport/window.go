@@ -164,6 +164,6 @@ func numberBy(firstFrames map[int64]int, numbers map[int]int) func(int, *dissect
 // gamesOf returns the games that the connections are of, so that no other claims them.
 func gamesOf(games []dissect.Game, connections []*record.Connection) []dissect.Game {
 	return slices.DeleteFunc(slices.Clone(games), func(game dissect.Game) bool {
-		return !slices.ContainsFunc(connections, func(c *record.Connection) bool { return c.Protocol == game.Protocol.Traits().Name })
+		return !slices.ContainsFunc(connections, func(c *record.Connection) bool { return inspect.IsOf(c, game) })
 	})
 }

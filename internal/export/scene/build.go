@@ -68,7 +68,7 @@ func (b *builder) addConnection(ctx context.Context, conn *record.Connection) er
 	}
 	hasSnapshots := first != 0
 	if hasSnapshots {
-		b.scene.Up = cmp.Or(b.scene.Up, b.capture.Input.Traits(conn.Protocol).Up)
+		b.scene.Up = cmp.Or(b.scene.Up, b.capture.Input.Traits(conn).Up)
 	}
 	game := b.capture.Game(conn.Conn)
 	if game == nil {

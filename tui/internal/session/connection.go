@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -113,13 +112,7 @@ func (s *Session) open(rec *record.Connection) {
 
 func (s *Session) newConnection(rec *record.Connection, wanted *filter.Filter) *Connection {
 	c := &Connection{Connection: rec, Filter: wanted, Seeker: timeline.NewSeeker(s.Capture, rec.Conn), stale: true}
-	for _, game := range s.Capture.Input.Games {
-		// Several games may have the name of one transport.
-		sameLayers := len(rec.Layers) == 0 || slices.Equal(rec.Layers, decode.Layers(game.Protocol))
-		if traits := game.Protocol.Traits(); traits.Name == rec.Protocol && sameLayers {
-			c.Traits = traits
-		}
-	}
+	c.Traits = s.Capture.Input.Traits(rec)
 	c.Index = timeline.New(rec, c.Traits.SparseTicks, s.Survey.Done)
 	c.loader = timeline.NewLoader(s.Capture, rec, func(rec record.Record) bool {
 		s.Names.Learn(rec)
