@@ -48,7 +48,18 @@ func TestBandwidthByMirrorCall(t *testing.T) {
 		t.Errorf("CmdMove is %+v", move)
 	}
 	rowNamed(t, usage.C2S.Nodes, "net id 5")
-	rowNamed(t, usage.S2C.Unchanged, "(resent messages)")
+	rowNamed(t, usage.S2C.Unchanged, "(resent by the transport)")
+}
+
+func TestResentEventsOverENetKeepTheirRow(t *testing.T) {
+	usage := usageOf(t, "../../examples/dungeon/dungeon.pcap", "--protocol", "../../examples/dungeon/dungeon.yaml")
+	if events := rowNamed(t, usage.C2S.Unchanged, "(resent events)"); events.Bits != 320 || events.Count != 2 {
+		t.Errorf("got %+v", events)
+	}
+	// Each has the header of an ENet command, and a byte that says what it is.
+	if rest := rowNamed(t, usage.C2S.Unchanged, "(resent by the transport)"); rest.Bytes() != 2*7 {
+		t.Errorf("got %+v", rest)
+	}
 }
 
 func TestBandwidthByGodotCall(t *testing.T) {
@@ -74,4 +85,23 @@ func TestProtocolPicksTheTransportAlone(t *testing.T) {
 	if text := succeed(t, "summary", mirrorSample, "--protocol", "kcp2k"); strings.Contains(text, "+mirror") {
 		t.Errorf("Mirror is decoded:\n%s", text)
 	}
+}
+
+func TestBandwidthHasTheRateOfTheConnection(t *testing.T) {
+	agree := func(t *testing.T, path string) {
+		usage := usageOf(t, path, "--conn", "1")
+		c := verdictsOn(t, path, "--conn", "1").connections[0]
+		got := [2]float64{usage.C2S.KbitPerSecond, usage.S2C.KbitPerSecond}
+		if want := [2]float64{c.C2S.KbitPerSecond, c.S2C.KbitPerSecond}; got != want || got[0] == 0 {
+			t.Errorf("%s: got %v, want %v", path, got, want)
+		}
+	}
+	for _, path := range []string{outageSample, quakeSample, mirrorSample, kartRace} {
+		agree(t, path)
+	}
+	t.Run("imperfect captures", func(t *testing.T) {
+		for _, name := range []string{"stun-keepalives.pcap.gz", "enet-stun-first.pcap", "coalesced.pcap.gz", "clock-steps-back.pcap.gz", "unknown-flow-seen-3-times.pcap", "fragments-seen-twice.pcap.gz"} {
+			agree(t, corpustest.Path(t, "cases/"+name))
+		}
+	})
 }

@@ -51,9 +51,12 @@ type Traffic struct {
 	// Datagrams and WireBytes include duplicates.
 	Datagrams int64 `json:"datagrams"`
 	WireBytes int64 `json:"wire_bytes"`
-	Messages  []Row `json:"messages"`
-	Fields    []Row `json:"fields"`
-	Entities  []Row `json:"entities"`
+	// KbitPerSecond is defined as in a connection's record, so it leaves out
+	// duplicates and other traffic. It is 0 if no time passed.
+	KbitPerSecond float64 `json:"kbit_per_s,omitzero"`
+	Messages      []Row   `json:"messages"`
+	Fields        []Row   `json:"fields"`
+	Entities      []Row   `json:"entities"`
 	// Calls, Nodes and Properties are nil unless the protocol has them. Each ends
 	// with a row for the rest of WireBytes.
 	Calls      []Row `json:"calls,omitzero"`

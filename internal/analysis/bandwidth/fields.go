@@ -275,6 +275,19 @@ func (s *split) groupAbout(label string, next *int) (bits int64, found bool) {
 	return 0, false
 }
 
+// resends adds up the parts that a transport marks as sent before.
+func (s *split) resends() (bits, count int64) {
+	next := 0
+	for {
+		partBits, found := s.groupAbout("resend", &next)
+		if !found {
+			return bits, count
+		}
+		bits += partBits
+		count++
+	}
+}
+
 func mentions(summary, label string) bool {
 	before, after, found := strings.Cut(summary, label)
 	apart := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' }

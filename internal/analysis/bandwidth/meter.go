@@ -92,6 +92,9 @@ func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
 		m.first, m.last = min(m.first, datagram.Elapsed), max(m.last, datagram.Elapsed)
 		b.datagrams++
 		b.wireBytes += int64(wireLength(datagram))
+		if reading.Outcome != stream.Duplicate && reading.Outcome != stream.Other {
+			b.rate.add(rate{bytes: int64(wireLength(datagram)), first: datagram.Elapsed, last: datagram.Elapsed})
+		}
 		switch reading.Outcome {
 		case stream.Duplicate:
 			b.addWhole(rowDuplicate, wireLength(datagram))
@@ -151,14 +154,16 @@ func (m *meter) restart() {
 	}
 }
 
-// addEvents counts the events that an earlier packet had. parts is nil outside the span.
+// addEvents counts the events that an earlier packet had, and whatever else a
+// transport sends again. parts is nil outside the span.
 func (m *meter) addEvents(dir decode.Direction, parts *split) {
+	var eventBits int64
+	sizeUnknown := false
 	next := 0
-	byTransport := parts != nil && m.addResends(dir, parts)
 	for i := range m.packet.Events {
 		event := &m.packet.Events[i]
 		resent := m.sides[dir].events.repeats([2]int64{int64(event.Channel), event.ID})
-		if parts == nil || byTransport {
+		if parts == nil {
 			continue
 		}
 		bits, found := parts.groupAbout(event.Name, &next)
@@ -166,22 +171,15 @@ func (m *meter) addEvents(dir decode.Direction, parts *split) {
 			continue
 		}
 		m.dirs[dir].unchanged.add(rowOldEvents, bits, 1)
-		if !found {
-			m.notes["Some resent events are counted without their size, which the protocol's fields do not show."] = true
-		}
+		eventBits += bits
+		sizeUnknown = sizeUnknown || !found
 	}
-}
-
-// addResends counts the parts that a transport marks as resends, with any events
-// in them, and reports whether there are some.
-func (m *meter) addResends(dir decode.Direction, parts *split) (found bool) {
-	next := 0
-	for {
-		bits, ok := parts.groupAbout("resend", &next)
-		if !ok {
-			return found
-		}
-		m.dirs[dir].unchanged.add(rowOldMessages, bits, 1)
-		found = true
+	if parts == nil {
+		return
+	}
+	if bits, count := parts.resends(); count > 0 {
+		m.dirs[dir].unchanged.add(rowOldParts, max(bits-eventBits, 0), count)
+	} else if sizeUnknown {
+		m.notes["Some resent events are counted without their size, which the protocol's fields do not show."] = true
 	}
 }

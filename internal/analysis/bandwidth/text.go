@@ -16,8 +16,8 @@ func (u *Usage) Text(maxRows int) string {
 	for _, dir := range []decode.Direction{decode.ClientToServer, decode.ServerToClient} {
 		t := u.Traffic(dir)
 		fmt.Fprintf(&out, "Bandwidth, %s to %s: %s in %s", words.Sender(dir), words.Receiver(dir), words.Bytes(t.WireBytes), words.Count(t.Datagrams, "datagram"))
-		if seconds := u.EndTime - u.Time; seconds > 0 {
-			fmt.Fprintf(&out, ", %s/s", words.Bytes(int64(float64(t.WireBytes)/seconds)))
+		if t.KbitPerSecond > 0 {
+			fmt.Fprintf(&out, ", %.1f kbit/s", t.KbitPerSecond)
 		}
 		out.WriteString("\n")
 		t.writeRows(&out, "by call", t.Calls, maxRows)

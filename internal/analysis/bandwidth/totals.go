@@ -15,27 +15,27 @@ import (
 
 // The rows that are not a protocol's own.
 const (
-	rowHeaders     = "(headers)"
-	rowUDP         = "(UDP header)"
-	rowIP          = "(IP header)"
-	rowLink        = "(link layer)"
-	rowPayload     = "(payload)"
-	rowDuplicate   = "(duplicates)"
-	rowMalformed   = "(malformed)"
-	rowOther       = "(other traffic)"
-	rowCoalesced   = "(coalesced)"
-	rowTruncated   = "(truncated)"
-	rowUnnamed     = "(unnamed bits)"
-	rowNoEntity    = "(no entity)"
-	rowNoCall      = "(lower layers)"
-	rowNoNode      = "(no node)"
-	rowNoProperty  = "(no property)"
-	rowPlayer      = "(own player)"
-	rowOthers      = "(others)"
-	rowOldEvents   = "(resent events)"
-	rowOldMessages = "(resent messages)"
-	rowOldInputs   = "(resent inputs)"
-	maxRowsByName  = 1 << 16
+	rowHeaders    = "(headers)"
+	rowUDP        = "(UDP header)"
+	rowIP         = "(IP header)"
+	rowLink       = "(link layer)"
+	rowPayload    = "(payload)"
+	rowDuplicate  = "(duplicates)"
+	rowMalformed  = "(malformed)"
+	rowOther      = "(other traffic)"
+	rowCoalesced  = "(coalesced)"
+	rowTruncated  = "(truncated)"
+	rowUnnamed    = "(unnamed bits)"
+	rowNoEntity   = "(no entity)"
+	rowNoCall     = "(lower layers)"
+	rowNoNode     = "(no node)"
+	rowNoProperty = "(no property)"
+	rowPlayer     = "(own player)"
+	rowOthers     = "(others)"
+	rowOldEvents  = "(resent events)"
+	rowOldParts   = "(resent by the transport)"
+	rowOldInputs  = "(resent inputs)"
+	maxRowsByName = 1 << 16
 )
 
 // amount is the bits of something, and how often it was sent.
@@ -65,7 +65,8 @@ func (t tally[K]) addBounded(key, overflow K, bits, count int64) {
 func rows(t tally[string]) []Row {
 	all := make([]Row, 0, len(t))
 	for name, a := range t {
-		if a.bits != 0 || a.count != 0 && (name == rowOldEvents || name == rowOldInputs) {
+		shownWithoutSize := name == rowOldEvents || name == rowOldInputs
+		if a.bits != 0 || (a.count != 0 && shownWithoutSize) {
 			all = append(all, Row{Name: name, Bits: a.bits, Count: a.count})
 		}
 	}
@@ -78,6 +79,33 @@ type breakdowns struct {
 	datagrams, wireBytes                  int64
 	messages, fields, entities, unchanged tally[string]
 	subjects                              subjectTallies
+	rate                                  rate
+}
+
+// rate is the game's own datagrams in one direction, and the time that they span.
+type rate struct {
+	bytes       int64
+	first, last time.Duration
+}
+
+func (r *rate) add(more rate) {
+	if more.bytes == 0 {
+		return
+	}
+	if r.bytes == 0 {
+		*r = more
+		return
+	}
+	r.bytes += more.bytes
+	r.first = min(r.first, more.first)
+	r.last = max(r.last, more.last)
+}
+
+func (r rate) kbitPerSecond() float64 {
+	if r.last == r.first {
+		return 0
+	}
+	return math.Round(10*8*float64(r.bytes)/1000/(r.last-r.first).Seconds()) / 10
 }
 
 // addPlain counts bits that belong to no field of the protocol.
@@ -144,6 +172,7 @@ func (t *totals) merge(other *totals) {
 		into, from := &t.dirs[i], &other.dirs[i]
 		into.datagrams += from.datagrams
 		into.wireBytes += from.wireBytes
+		into.rate.add(from.rate)
 		mergeRows(into.messages, from.messages)
 		mergeRows(into.fields, from.fields)
 		mergeRows(into.entities, from.entities)
@@ -176,7 +205,7 @@ func (t *totals) usage() *Usage {
 	for i := range t.dirs {
 		b := &t.dirs[i]
 		*u.Traffic(decode.Direction(i)) = Traffic{
-			Datagrams: b.datagrams, WireBytes: b.wireBytes,
+			Datagrams: b.datagrams, WireBytes: b.wireBytes, KbitPerSecond: b.rate.kbitPerSecond(),
 			Messages: rows(b.messages), Fields: rows(b.fields), Entities: rows(b.entities), Unchanged: rows(b.unchanged),
 			Calls:      b.subjectRows(b.subjects.calls, rowNoCall),
 			Nodes:      b.subjectRows(b.subjects.nodes, rowNoNode),
@@ -188,6 +217,9 @@ func (t *totals) usage() *Usage {
 	}
 	if t.deltas.PlainBits > 0 && t.deltas.SavedBits != 0 {
 		u.Deltas, t.deltas.Estimated = &t.deltas, true
+	}
+	if t.dirs[0].rate.bytes+t.dirs[1].rate.bytes < u.C2S.WireBytes+u.S2C.WireBytes {
+		u.Notes = append(u.Notes, "The bytes include duplicates and other traffic, and the kbit/s leave them out.")
 	}
 	if n := t.depths.unjudged; n > 0 && len(u.Depths) > 0 {
 		u.Notes = append(u.Notes, "The depths take "+words.Count(n, "client packet")+" of unknown fate to have arrived.")

@@ -186,8 +186,8 @@ func bothDirections(rows func(*bandwidth.Traffic) []bandwidth.Row) func(*bandwid
 		for _, dir := range directions {
 			traffic := usage.Traffic(dir)
 			title := screen.Line{directionSpan(dir), screen.Bold.Textf(" %s", words.Bytes(traffic.WireBytes))}
-			if seconds := usage.EndTime - usage.Time; seconds > 0 {
-				title = append(title, screen.Dim.Textf("  %.1f kbit/s", float64(traffic.WireBytes)*8/1000/seconds))
+			if traffic.KbitPerSecond > 0 {
+				title = append(title, screen.Dim.Textf("  %.1f kbit/s", traffic.KbitPerSecond))
 			}
 			sides[dir] = append([]screen.Line{title}, shareLines(rows(traffic), 8*traffic.WireBytes, directionSpan(dir).Style, width)...)
 		}
