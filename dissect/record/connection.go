@@ -36,10 +36,11 @@ type Connection struct {
 	C2S     Traffic `json:"c2s"`
 	S2C     Traffic `json:"s2c"`
 
-	Inputs    *InputCounts    `json:"inputs,omitzero"`
-	Snapshots *SnapshotCounts `json:"snapshots,omitzero"`
-	RTT       *RoundTrip      `json:"rtt,omitzero"`
-	History   *HistorySaving  `json:"history,omitzero"`
+	Inputs      *InputCounts    `json:"inputs,omitzero"`
+	InputTiming *InputTiming    `json:"input_timing,omitzero"`
+	Snapshots   *SnapshotCounts `json:"snapshots,omitzero"`
+	RTT         *RoundTrip      `json:"rtt,omitzero"`
+	History     *HistorySaving  `json:"history,omitzero"`
 
 	// VerifiedTicks counts the input ticks that replay checked against the
 	// server, and UnverifiedTicks the others that the server applied.

@@ -51,6 +51,11 @@ const (
 	KindEventStalled    Kind = "event_stalled"
 	KindLatencySpike    Kind = "latency_spike"
 	KindAddressChange   Kind = "address_change"
+	KindServerStall     Kind = "server_stall"
+	KindServerSlow      Kind = "server_slow"
+	KindInputLate       Kind = "input_late"
+	KindInputBacklog    Kind = "input_backlog"
+	KindClockDrift      Kind = "clock_drift"
 	KindCaptureGap      Kind = "capture_gap"
 	KindCaptureClock    Kind = "capture_clock"
 	KindBaselineMissing Kind = "baseline_missing"
@@ -69,6 +74,11 @@ var kinds = []struct {
 	{KindBaselineInvalid, SeverityError},
 	{KindAckInvalid, SeverityError},
 	{KindMalformed, SeverityError},
+	{KindServerStall, SeverityWarning},
+	{KindServerSlow, SeverityWarning},
+	{KindInputLate, SeverityWarning},
+	{KindInputBacklog, SeverityWarning},
+	{KindClockDrift, SeverityWarning},
 	{KindMisprediction, SeverityWarning},
 	{KindHitBehindCover, SeverityWarning},
 	{KindHitDenied, SeverityWarning},
@@ -123,7 +133,8 @@ type Finding struct {
 	EndTime float64           `json:"end_time"`
 	Dir     *decode.Direction `json:"dir,omitzero"`
 	// Tick to EndTick, inclusive, are input ticks of epoch Epoch. A desync's
-	// Tick is a server tick, and InputTick the last input applied by then.
+	// Tick is a server tick, and InputTick the last input applied by then. That of
+	// a server's stall or slowness is the first server tick that was delayed.
 	Tick      *int64 `json:"tick,omitzero"`
 	EndTick   *int64 `json:"end_tick,omitzero"`
 	InputTick *int64 `json:"input_tick,omitzero"`
@@ -145,6 +156,8 @@ type Finding struct {
 	RewindError *float64 `json:"rewind_error_ms,omitzero"`
 	// NewClient is the address that the client moved to.
 	NewClient netip.AddrPort `json:"new_client,omitzero"`
+	// Needed is how much more margin would have covered every late input.
+	Needed *float64 `json:"needed_ms,omitzero"`
 	// Others lists the further connections that the finding is about.
 	Others []int `json:"others,omitzero"`
 	// Inferred says that the finding rests on timing, not on an ack.

@@ -31,14 +31,32 @@ type Input struct {
 	Keys     []string  `json:"keys,omitzero"`
 	Fate     InputFate `json:"fate"`
 	Inferred bool      `json:"inferred,omitzero"`
-	// Late says that it arrived after a packet that made the server move on.
+	// Late says that it arrived after its tick, or after a packet that made the server move on.
 	Late bool `json:"late,omitzero"`
+	// Margin is how long before its tick it reached a server that steps by its
+	// clock. Wait is how long it lay at any other until a snapshot showed it applied.
+	Margin *float64 `json:"margin_ms,omitzero"`
+	Wait   *float64 `json:"wait_ms,omitzero"`
 	// Conflict says that its copies differ.
 	Conflict bool `json:"conflict,omitzero"`
 	// Sends counts the captured packets that carry it; LastFrame is the last.
 	Sends     int           `json:"sends,omitzero"`
 	LastFrame int64         `json:"last_frame,omitzero"`
 	Fields    decode.Fields `json:"fields,omitzero"`
+}
+
+// InputTiming sums up the margins of a connection's inputs, or their waits.
+type InputTiming struct {
+	// StepsByClock says that the figures are margins; see [Input].
+	StepsByClock bool `json:"steps_by_clock,omitzero"`
+	// Timed counts the inputs that have a figure, and Late those that missed their tick.
+	Timed int64   `json:"timed"`
+	Late  int64   `json:"late"`
+	Mean  float64 `json:"mean_ms"`
+	Min   float64 `json:"min_ms"`
+	Max   float64 `json:"max_ms"`
+	// Doubt is how far off they may be, in a capture that was not taken at the server.
+	Doubt float64 `json:"doubt_ms,omitzero"`
 }
 
 // Event is one reliable event.

@@ -65,6 +65,7 @@ type Connection struct {
 	history    historyBits
 	outcome    replay.Outcome
 	evidence   evidence
+	timed      timed
 	notes      []string
 	laterPorts []uint16
 }

@@ -55,6 +55,7 @@ func (c *Connection) addGame(rec *record.Connection) {
 	if c.inputs.Total() > 0 {
 		rec.Inputs = new(c.inputs)
 	}
+	rec.InputTiming = c.timed.margins.Record()
 	if c.snapshots != (record.SnapshotCounts{}) {
 		rec.Snapshots = new(c.snapshots)
 	}

@@ -25,6 +25,7 @@ type session struct {
 	replayer *replay.Replayer
 	shots    shots.Tracker
 	victim   *shots.Victim
+	timing   timing
 
 	// serverAcks says that the server acks packets, which times the round trip
 	// better than the last input applied does.
@@ -65,7 +66,8 @@ func newSession(c *Connection) *session {
 		s.events[dir] = events.NewTracker(&c.Ledger, dir, c.traits.EventsAckedByPacket, c.roundTrip)
 		s.messages[dir] = events.Messages{Ledger: &c.Ledger, Dir: dir}
 	}
-	s.inputs = inputs.NewTracker(&c.Ledger, c.traits, s.numbered(), &c.inputs, func(in *inputs.Settled) { s.replayer.AddInput(in) })
+	s.inputs = inputs.NewTracker(&c.Ledger, c.traits, s.numbered(), &c.inputs, s.inputSettled)
+	s.startTiming()
 	s.inputs.TrustOrder(func() bool { return s.link.ArrivesInOrder(decode.ClientToServer) })
 	config := replay.Config{
 		Ledger: &c.Ledger, Traits: c.traits, Outcome: &c.outcome, Tolerance: c.config.Tolerance,
@@ -97,6 +99,7 @@ func (s *session) add(in *incoming, reading *stream.Reading) delivery.Arrival {
 		s.close(in.dir, in.Reason)
 	}
 
+	s.timePacket(in, reading.HasSeq)
 	if in.dir == decode.ClientToServer {
 		s.addInputs(in)
 	} else {
@@ -238,6 +241,7 @@ func (s *session) finish() {
 	s.watchLastWords(decode.ServerToClient, "")
 	s.link.Settle(true)
 	s.inputs.Settle(true)
+	s.timing.finish()
 	s.replayer.Settle(true)
 	for _, tracker := range s.events {
 		tracker.Settle(true)

@@ -91,5 +91,6 @@ func (s *session) reportSilence(dir decode.Direction, from, to ledger.Moment, me
 	f.Extend(to)
 	f.Dir = new(dir)
 	f.Message = message
+	f.Explains = func(stall *ledger.Finding) bool { return dir == decode.ServerToClient && stall.End >= f.End }
 	return f
 }

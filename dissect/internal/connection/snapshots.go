@@ -54,6 +54,7 @@ func (s *session) addSnapshot(in *incoming, snapshot *decode.Snapshot) {
 		s.snapshots.Incomplete++
 		s.health.incomplete(in.at, state, s.snapshots.Complete == 0)
 	}
+	s.timeSnapshot(in, snapshot, ack, hasAck)
 	switch {
 	case snapshot.Secondary:
 	case snapshot.Filler || !snapshot.HasLastInput:

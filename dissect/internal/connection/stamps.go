@@ -36,12 +36,12 @@ type stamps struct {
 	first             ledger.Moment
 	last              time.Duration
 	packets, advances int
-	senders           [2]pace
+	senders           [2]pauses
 }
 
-// pace counts how often the pause between one end's packets changed. A coarse
+// pauses counts how often the pause between one end's packets changed. A coarse
 // clock makes it uneven, unlike a simulation whose ticks merely fit a step.
-type pace struct {
+type pauses struct {
 	last, pause time.Duration
 	changes     int
 }
@@ -71,7 +71,7 @@ func (s *stamps) add(dir decode.Direction, at ledger.Moment) {
 	}
 }
 
-func (p *pace) add(at time.Duration) {
+func (p *pauses) add(at time.Duration) {
 	if at-p.last != p.pause {
 		p.changes++
 	}

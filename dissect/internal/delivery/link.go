@@ -86,6 +86,9 @@ func (l *Link) Unwrap(dir decode.Direction, wire uint64) (seq int64, ok bool) {
 	return w.unwrap(wire, l.seqBits), w.started()
 }
 
+// Slot returns what is known of a recent sequence, or nil. It is valid until the next packet.
+func (l *Link) Slot(dir decode.Direction, seq int64) *Slot { return l.windows[dir].slot(seq) }
+
 // Unheard reports whether acks name packets after the last captured one.
 func (l *Link) Unheard(dir decode.Direction) bool {
 	w := &l.windows[dir]

@@ -177,7 +177,7 @@ func (t *Tracker) emitRecord(in *input, v *verdict) {
 		rec.Buttons = new(uint64(in.values.Raw[i]))
 		rec.Keys = in.values.Layout.Fields[i].SetBits(*rec.Buttons)
 	}
-	t.ledger.Emit(rec)
+	t.Emit(rec)
 }
 
 func anyKnown(values decode.Fields) bool {

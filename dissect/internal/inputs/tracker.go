@@ -67,6 +67,8 @@ type Tracker struct {
 	// HasAckBits turns off the inference from the last input applied, which ack
 	// bits make needless and can contradict.
 	HasAckBits bool
+	// Emit writes an input's record, by default straight to the ledger.
+	Emit func(*record.Input)
 
 	// stepsByClock says that the server names a tick as applied whether or not
 	// it had the input.
@@ -97,6 +99,7 @@ type Tracker struct {
 // settled in order. numbered says that packets have sequences on the wire.
 func NewTracker(l *ledger.Ledger, traits *decode.Traits, numbered bool, counts *record.InputCounts, settled func(*Settled)) *Tracker {
 	return &Tracker{
+		Emit:         func(rec *record.Input) { l.Emit(rec) },
 		stepsByClock: traits.StepsByClock,
 		ledger:       l,
 		counts:       counts,

@@ -32,13 +32,22 @@ var causeRules = map[record.Kind]causeRule{
 		maxLag:        startSlack,
 	},
 	record.KindMisprediction: {
-		causes: []record.Kind{record.KindDesync, record.KindInputLost, record.KindHistoryConflict, record.KindTamper},
+		causes: []record.Kind{record.KindDesync, record.KindInputLost, record.KindHistoryConflict, record.KindTamper, record.KindInputLate},
 		maxLag: 1500 * time.Millisecond,
 	},
 	record.KindEventStalled: {
-		causes:       []record.Kind{record.KindPacketLoss, record.KindSilence, record.KindLatencySpike},
+		causes:       []record.Kind{record.KindPacketLoss, record.KindSilence, record.KindLatencySpike, record.KindServerStall},
 		effectIsWait: true,
 	},
+	record.KindInputLate: {
+		causes: []record.Kind{record.KindServerStall, record.KindClockDrift, record.KindPacketLoss, record.KindLatencySpike},
+		maxLag: 1500 * time.Millisecond,
+	},
+	record.KindInputBacklog: {
+		causes: []record.Kind{record.KindServerStall, record.KindServerSlow, record.KindClockDrift, record.KindPacketLoss, record.KindSilence},
+		maxLag: startSlack,
+	},
+	record.KindSilence: {causes: []record.Kind{record.KindServerStall}},
 	record.KindBaselineMissing: {
 		causes:        []record.Kind{record.KindCaptureGap, record.KindMalformed, record.KindPacketLoss},
 		sameDirection: true,
