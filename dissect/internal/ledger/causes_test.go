@@ -57,8 +57,11 @@ func causeAmong(effect trouble, candidates ...trouble) int {
 func TestWhichKindsCanLeadToWhich(t *testing.T) {
 	causesOf := map[record.Kind][]record.Kind{
 		record.KindInputLost:       {record.KindPacketLoss},
-		record.KindMisprediction:   {record.KindDesync, record.KindInputLost, record.KindHistoryConflict, record.KindTamper},
-		record.KindEventStalled:    {record.KindPacketLoss, record.KindSilence, record.KindLatencySpike},
+		record.KindMisprediction:   {record.KindDesync, record.KindInputLost, record.KindHistoryConflict, record.KindTamper, record.KindInputLate},
+		record.KindEventStalled:    {record.KindPacketLoss, record.KindSilence, record.KindLatencySpike, record.KindServerStall},
+		record.KindInputLate:       {record.KindServerStall, record.KindClockDrift, record.KindPacketLoss, record.KindLatencySpike},
+		record.KindInputBacklog:    {record.KindServerStall, record.KindServerSlow, record.KindClockDrift, record.KindPacketLoss, record.KindSilence},
+		record.KindSilence:         {record.KindServerStall},
 		record.KindBaselineMissing: {record.KindCaptureGap, record.KindMalformed, record.KindPacketLoss},
 	}
 	for _, effect := range record.Kinds() {

@@ -89,9 +89,15 @@ func (t *telling) misprediction() {
 	agreed := first(t.replays, func(r *record.Replay) bool {
 		return r.Epoch == run.epoch && r.Tick > run.last && r.ClientPos != nil && r.ServerPos != nil && *r.ClientPos == *r.ServerPos
 	})
-	if agreed != nil {
-		t.add(Observed, agreed.Time, []int64{agreed.Frame}, "Client and server agree again at input %d, %s after the first difference.", agreed.Tick, duration(agreed.Time-f.Time))
+	if agreed == nil {
+		return
 	}
+	caveat := ""
+	if in := t.inputOf(agreed.Tick); in != nil && in.Late {
+		caveat = " That input was late too, so the trouble is not over: the server's substitute merely led to the same place."
+	}
+	t.add(Observed, agreed.Time, []int64{agreed.Frame}, "Client and server agree again at input %d, %s after the first difference.%s",
+		agreed.Tick, duration(agreed.Time-f.Time), caveat)
 }
 
 func (t *telling) uncausedMisprediction() {

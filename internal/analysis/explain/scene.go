@@ -32,6 +32,8 @@ type scene struct {
 	// connection is nil if the overview has dropped it.
 	connection *record.Connection
 	traits     decode.Traits
+	// overview has the other connections, and all findings.
+	overview *inspect.Overview
 	// spans are the times for which no record is left out.
 	spans []inspect.TimeRange
 
@@ -46,7 +48,7 @@ type scene struct {
 var errEnough = errors.New("the scene is complete")
 
 func (n *narrator) loadScene(ctx context.Context, conn int, spans []inspect.TimeRange) (*scene, error) {
-	s := &scene{conn: conn, spans: spans, connection: n.overview.Connection(conn)}
+	s := &scene{conn: conn, spans: spans, overview: n.overview, connection: n.overview.Connection(conn)}
 	if s.connection != nil {
 		s.traits = n.capture.Input.Traits(s.connection)
 	}

@@ -33,6 +33,11 @@ var details = map[record.Kind]func(*telling){
 	record.KindInputLost:       (*telling).inputLost,
 	record.KindHistoryConflict: (*telling).historyConflict,
 	record.KindMisprediction:   (*telling).misprediction,
+	record.KindInputLate:       (*telling).inputLate,
+	record.KindInputBacklog:    (*telling).inputBacklog,
+	record.KindClockDrift:      (*telling).clockDrift,
+	record.KindServerStall:     (*telling).serverStall,
+	record.KindServerSlow:      (*telling).serverSlow,
 	record.KindDesync:          (*telling).desync,
 	record.KindTamper:          (*telling).tamper,
 	record.KindHitDenied:       (*telling).hitDenied,
@@ -51,6 +56,10 @@ var meanings = map[record.Kind]string{
 	record.KindBaselineInvalid: "A client cannot rebuild a snapshot whose baseline it lacks. It points to how the server picks its baselines.",
 	record.KindTamper: "The score is worked out from what the client claimed in this capture. " +
 		"It shows claims that the game's rules do not allow, not who or what made them.",
+	record.KindInputBacklog:   backlogAdvice,
+	record.KindClockDrift:     driftAdvice,
+	record.KindServerStall:    stallAdvice,
+	record.KindServerSlow:     slowAdvice,
 	record.KindHitBehindCover: "The server judges a shot by what the shooter saw, which lags what the victim sees by both of their delays.",
 }
 
@@ -104,7 +113,11 @@ func (t *telling) state() {
 }
 
 func (t *telling) addMeaning() {
-	if meaning := meanings[t.finding.Kind]; meaning != "" {
+	meaning := meanings[t.finding.Kind]
+	if t.finding.Kind == record.KindInputLate {
+		meaning = t.lateMeaning()
+	}
+	if meaning != "" {
 		t.remark(Inferred, nil, "%s", meaning)
 	}
 }

@@ -2,6 +2,7 @@ package fates
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -21,8 +22,16 @@ func OfCaptured(t *timeline.Tick) Input {
 	if t.Inferred {
 		how += " (inferred)"
 	}
-	if t.Late {
+	margin := words.Duration(time.Duration(float64(t.Margin) * float64(time.Millisecond)).Abs())
+	switch {
+	case t.Late && t.Timing == timeline.TimedMargin:
+		how += "; " + margin + " too late to be used"
+	case t.Late:
 		how += "; too late to be used"
+	case t.Timing == timeline.TimedMargin:
+		how += "; " + margin + " before its tick"
+	case t.Timing == timeline.TimedWait:
+		how += "; waited " + margin
 	}
 	return Input{Fate: t.Fate(), How: how}
 }

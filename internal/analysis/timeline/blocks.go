@@ -41,6 +41,10 @@ func (c *Cell) merge(o *Cell) {
 	c.Pressed |= o.Pressed
 	c.released |= o.released
 	c.Late = c.Late || o.Late
+	if o.Margins.Known {
+		c.Margins.Add(o.Margins.Min)
+		c.Margins.Add(o.Margins.Max)
+	}
 	c.Conflict = c.Conflict || o.Conflict
 	c.Matched = c.Matched || o.Matched
 	c.inputFate = max(c.inputFate, o.inputFate)

@@ -16,6 +16,8 @@ type Cell struct {
 	Inputs         int
 	Pressed, Held  uint64
 	Late, Conflict bool
+	// Margins spans the inputs' margins or waits, in milliseconds.
+	Margins Range
 	// Values holds the fields of the middle input in their units, NaN if unknown.
 	Values []float64
 
@@ -94,6 +96,9 @@ func (x *Index) sumTicks(c *Cell, ticks []Tick) {
 		c.Late = c.Late || t.Late
 		c.Conflict = c.Conflict || t.Conflict
 		c.Matched = c.Matched || t.Matched
+		if t.Timing != Untimed {
+			c.Margins.Add(float64(t.Margin))
+		}
 		if t.Replay != nil {
 			c.sumReplay(t.Replay)
 		}

@@ -35,6 +35,8 @@ type Index struct {
 	Unit string
 	// These say whether any record had such data.
 	HasReplay, HasPrediction, HasTamper, HasShots, HasRTT bool
+	// InputTiming is [TimedMargin] if any input has a margin, and else says whether any has a wait.
+	InputTiming Timing
 	// Matches counts the records that the loader's filter matched.
 	Matches int
 	// Version changes whenever the contents do.

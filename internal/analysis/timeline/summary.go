@@ -42,11 +42,24 @@ type Tick struct {
 	seen   float64
 	values int
 	Epoch  int32
+	// Margin is the time from its arrival to its tick in milliseconds, as Timing says.
+	Margin float32
+	Timing Timing
 	// Ordinal tells apart inputs that share a tick.
 	Ordinal, Sends                    uint16
 	fate                              uint8
 	Inferred, Late, Conflict, Matched bool
 }
+
+// Timing says what kind of figure an input has; see [record.Input].
+type Timing uint8
+
+// The kinds of timing.
+const (
+	Untimed Timing = iota
+	TimedWait
+	TimedMargin
+)
 
 // Captured reports whether there is an input record for the tick.
 func (t *Tick) Captured() bool { return t.fate != 0 }

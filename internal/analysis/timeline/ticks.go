@@ -62,6 +62,13 @@ func (x *Index) addInput(rec *record.Input) int {
 		seen: rec.Time, values: x.keepValues(rec), fate: max(1, placeIn(inputFates, rec.Fate)),
 		Inferred: rec.Inferred, Late: rec.Late, Conflict: rec.Conflict,
 	}
+	switch {
+	case rec.Margin != nil:
+		t.Margin, t.Timing = float32(*rec.Margin), TimedMargin
+	case rec.Wait != nil:
+		t.Margin, t.Timing = float32(*rec.Wait), TimedWait
+	}
+	x.InputTiming = max(x.InputTiming, t.Timing)
 	return place
 }
 

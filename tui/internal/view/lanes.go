@@ -19,6 +19,7 @@ var laneKinds = []laneKind{
 	{"keys", keyGroup, (*laneMaker).keys, "▆ held   ▃ held in some of the cell's ticks   · not pressed"},
 	{"values", valueGroup, (*laneMaker).values, ""},
 	{"delivery", verdictGroup, (*laneMaker).delivery, "• reached the server   r recovered from a later packet's history   x lost   L too late   ! copies differ   ◦ unknown"},
+	{"margin", verdictGroup, (*laneMaker).margin, "▅ how long before its tick an input reached the server   ▼ after its tick"},
 	{"replay", verdictGroup, (*laneMaker).replay, "• equals the server   ≠ desync   ◦ could not be checked"},
 	{"prediction", verdictGroup, (*laneMaker).prediction, "• the client was right   ▅ size of its error   e error explained by an event"},
 	{"tamper", verdictGroup, (*laneMaker).tamper, "• score 0   ▅ score, full at the threshold   ! over the threshold"},
@@ -27,6 +28,7 @@ var laneKinds = []laneKind{
 	{"snapshots", networkGroup, (*laneMaker).snapshots, "◆ full   • delta   ? baseline missing"},
 	{"events", networkGroup, (*laneMaker).events, "● first sent   ─ waiting   ┤ acked"},
 	{"round trip", networkGroup, (*laneMaker).roundTrip, ""},
+	{"input wait", networkGroup, (*laneMaker).inputWait, ""},
 	{"calls", callGroup, (*laneMaker).calls, "■ sent reliably   □ sent unreliably   x lost"},
 	{"traffic", trafficGroup, (*laneMaker).traffic, ""},
 }
