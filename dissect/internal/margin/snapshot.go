@@ -121,7 +121,8 @@ func (t *Tracker) lacks(s *Snapshot, id decode.InputID) bool {
 		return false
 	}
 	if s.HasAck {
-		return s.HasReceived && id.Compare(t.received) > 0
+		// An ack that runs backwards proves nothing.
+		return s.HasReceived && s.Received == t.received && id.Compare(s.Received) > 0
 	}
 	// With no ack to go by, it is missed if it has not even passed the capture point.
 	in := t.find(id)

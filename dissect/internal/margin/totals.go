@@ -25,7 +25,9 @@ type Totals struct {
 func (t *Totals) add(in *input, margin time.Duration, timed, late bool) {
 	if in.is(named) && in.isAny(captured|settled) {
 		t.Due++
-		if timed || in.isAny(missed|inStall) {
+		// A queue shows in the inputs around one that has no figure, but lateness does not.
+		inQueue := !t.byClock && in.is(acked)
+		if timed || inQueue || in.isAny(missed|inStall|lost) {
 			t.Judged++
 		}
 	}

@@ -47,8 +47,9 @@ const (
 	// untimed says that its arrival or its tick cannot be dated.
 	untimed
 	settled
-	// reached says that its fate lets it have reached the server.
+	// reached and lost tell its fate, unless that is unknown.
 	reached
+	lost
 )
 
 // input is one input on its way to being applied.
@@ -163,7 +164,9 @@ func (t *Tracker) Settle(id decode.InputID, fate record.InputFate) (late bool) {
 	in.facts |= settled
 	// Without acks, no fate is better known than that it passed the capture point.
 	passed := !t.Totals.Acked && in.is(captured)
-	if fate != record.InputLost && (fate != record.InputUnknown || passed) {
+	if fate == record.InputLost {
+		in.facts |= lost
+	} else if fate != record.InputUnknown || passed {
 		in.facts |= reached
 	}
 	if in.is(resent) && fate != record.InputRecovered {

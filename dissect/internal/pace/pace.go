@@ -90,7 +90,7 @@ func (t *Tracker) SetTickRate(rate float64) {
 // whether the packet is known to follow on the one captured before it.
 func (t *Tracker) AddPacket(dir decode.Direction, at time.Duration, seq int64, numbered bool) (follows bool) {
 	if dir == decode.ClientToServer {
-		t.between.addClientPacket(at-t.client.last, &t.client)
+		t.between.addClientPacket(at, &t.snapshots)
 		t.client.add(at)
 	} else {
 		t.between.addServerPacket(at)

@@ -24,6 +24,9 @@ func (r *rhythm) add(at time.Duration) {
 	r.jitter += ((gap - r.interval).Abs() - r.jitter) / weight
 }
 
+// longest returns the longest interval that is still usual.
+func (r *rhythm) longest() time.Duration { return r.interval + 2*r.jitter }
+
 // echo follows a counter of one end, such as its sequence, and how far the
 // other end has confirmed it.
 type echo struct {

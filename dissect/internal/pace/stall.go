@@ -12,9 +12,6 @@ import (
 const (
 	// stallQuiet is the time without a further stall that ends a finding.
 	stallQuiet = time.Second
-	// A client may stop sending to a server that does not answer. By enoughTraffic
-	// it has shown that the capture was running.
-	enoughTraffic = 250 * time.Millisecond
 	// After a gap of longGap intervals, even the second of the snapshots that the
 	// path held back has a clearly old ack.
 	longGap = 6
@@ -26,8 +23,8 @@ type between struct {
 	absent int64
 	// serverSilence is the server's longest pause, and serverHeard its last packet.
 	serverSilence, serverHeard time.Duration
-	// clientTraffic is the time for which the client's packets came at their usual pace.
-	clientTraffic time.Duration
+	// clientHeard is the client's first packet since the next snapshot was due, or 0.
+	clientHeard time.Duration
 	// sent and behind are those of the server's echo at the snapshot.
 	sent, behind int64
 }
@@ -37,9 +34,9 @@ func (b *between) addServerPacket(at time.Duration) {
 	b.serverHeard = at
 }
 
-func (b *between) addClientPacket(pause time.Duration, usual *rhythm) {
-	if pause <= 2*(usual.interval+usual.jitter) {
-		b.clientTraffic += pause
+func (b *between) addClientPacket(at time.Duration, snapshots *rhythm) {
+	if b.clientHeard == 0 && at > snapshots.last+snapshots.longest() {
+		b.clientHeard = at
 	}
 }
 
@@ -73,7 +70,8 @@ func (t *Tracker) watchStall(beat *Beat, overdue time.Duration) {
 		length = min(length, t.fellBehind(beat))
 	}
 	serverStood := ticksStood || (t.Numbered && 2*b.serverSilence > overdue)
-	captureRan := b.clientTraffic >= min(overdue/2, enoughTraffic)
+	// If the capture or its clock stood still, the client's packets pause too.
+	captureRan := b.clientHeard > 0 && b.clientHeard < beat.At.Time-t.snapshots.longest()
 	// Some servers send only in answer to a packet, and so fall silent in an outage.
 	if length <= t.tolerance() || 2*length < overdue || !serverStood || !captureRan || beat.AfterLoss {
 		return
