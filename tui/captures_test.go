@@ -55,7 +55,7 @@ func unknownGame(t testing.TB) *inspect.Capture {
 
 func openReport(t testing.TB, data []byte) *inspect.Capture {
 	t.Helper()
-	in, err := bugreport.Open(t.Context(), "bug.json", data, func(_, _ string) ([]dissect.Game, error) { return inspecttest.Games(), nil })
+	in, err := bugreport.Open(t.Context(), "bug.json", data, func(_, _ string, _ map[string][]byte) ([]dissect.Game, error) { return inspecttest.Games(), nil })
 	if err != nil {
 		t.Fatal(err)
 	}

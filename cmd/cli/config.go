@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/decode/kcp2k"
 	"github.com/tickscope/tickscope/decode/litenetlib"
 	"github.com/tickscope/tickscope/decode/mirror"
+	"github.com/tickscope/tickscope/decode/payload"
 	"github.com/tickscope/tickscope/decode/quake3"
 	"github.com/tickscope/tickscope/decode/raknet"
 	"github.com/tickscope/tickscope/decode/reference"
@@ -38,13 +39,19 @@ func builtInGames(project *godot.Project, signatures *mirror.Signatures) []disse
 		{Protocol: enet.Transport().Carry(godot.Version4(project))},
 		{Protocol: enet.Transport().Carry(godot.Version3())},
 		{Protocol: enet.Transport().Carry(mirror.New(signatures))},
+		{Protocol: enet.Transport().Carry(payload.MessagePack())},
 		{Protocol: enet.New()},
+		{Protocol: raknet.Transport().Carry(payload.MessagePack())},
 		{Protocol: raknet.New()},
 		{Protocol: kcp2k.Transport().Carry(mirror.New(signatures))},
+		{Protocol: kcp2k.Transport().Carry(payload.MessagePack())},
 		{Protocol: kcp2k.New()},
+		{Protocol: kcp.Transport().Carry(payload.MessagePack())},
 		{Protocol: kcp.New()},
 		{Protocol: litenetlib.Transport().Carry(mirror.New(signatures))},
+		{Protocol: litenetlib.Transport().Carry(payload.MessagePack())},
 		{Protocol: litenetlib.New()},
+		{Protocol: payload.OverUDP(payload.MessagePack())},
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,6 +28,7 @@ type gameFlags struct {
 	project    string
 	signatures string
 	keyFiles   []string
+	schema     schemaFlags
 	sim        simFlags
 }
 
@@ -36,6 +38,7 @@ func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
 		"decode only this `PROTOCOL`: "+words.Join(f.config.protocolNames())+", or the path of a YAML description (default: detect)")
 	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(f.config.protocolNames(), cobra.ShellCompDirectiveDefault))
 	f.registerNames(cmd)
+	f.schema.register(cmd)
 	f.sim.register(cmd)
 }
 
@@ -75,6 +78,9 @@ func (f *gameFlags) loadEngines(in *input) error {
 
 func (f *gameFlags) chooseGames(in *input) error {
 	if err := f.loadEngines(in); err != nil {
+		return err
+	}
+	if chosen, err := f.schema.choose(in, f.protocol); chosen || err != nil {
 		return err
 	}
 	for _, payloads := range in.payloads {
@@ -159,12 +165,13 @@ func (in *input) readDescription(path string) (*schema.Description, error) {
 		return nil, err
 	}
 	in.paths = append(in.paths, path)
-	return in.describe(path, text)
+	return in.describe(path, text, in.schemaReader(filepath.Dir(path)))
 }
 
 // describe makes a described protocol the input's only game.
-func (in *input) describe(name string, text []byte) (*schema.Description, error) {
-	description, err := schema.Layers{Transports: in.config.transports(), Payloads: in.payloads}.Parse(name, text)
+func (in *input) describe(name string, text []byte, readSchema func(string) ([]byte, error)) (*schema.Description, error) {
+	layers := schema.Layers{Transports: in.config.transports(), Payloads: in.payloads, ReadFile: readSchema, Keys: in.keys}
+	description, err := layers.Parse(name, text)
 	if err != nil {
 		return nil, err
 	}

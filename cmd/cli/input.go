@@ -31,6 +31,8 @@ type input struct {
 	closers []func()
 	// failures return what broke on the way without ending the analysis, or nil.
 	failures []func() error
+	// doubts return what the user should know once the input is read, or "".
+	doubts []func() string
 	// hideProgress is set while records go to the same terminal.
 	hideProgress bool
 }
@@ -192,6 +194,11 @@ func (in *input) load(cmd *cobra.Command) (*inspect.Capture, *inspect.Overview, 
 
 func (in *input) warn(stderr io.Writer, warnings []string) {
 	warn(stderr, warnings...)
+	for _, doubt := range in.doubts {
+		if text := doubt(); text != "" {
+			warn(stderr, text)
+		}
+	}
 	if err := in.failure(); err != nil {
 		tell(stderr, err.Error())
 	}

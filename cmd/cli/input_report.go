@@ -124,13 +124,13 @@ func (in *input) openReport(ctx context.Context, stream io.Reader, games *gameFl
 	}
 	// A fault in the flags is the user's to mend, not a reason to use the stored records.
 	var flagErr error
-	opened, err := bugreport.Open(ctx, in.Name, content, func(protocol, description string) ([]dissect.Game, error) {
+	opened, err := bugreport.Open(ctx, in.Name, content, func(protocol, description string, schemas map[string][]byte) ([]dissect.Game, error) {
 		if description != "" && games.protocol == "" {
 			flagErr = games.loadEngines(in)
 			if flagErr != nil {
 				return nil, flagErr
 			}
-			if _, err := in.describe(protocol+".yaml", []byte(description)); err != nil {
+			if _, err := in.describe(protocol+".yaml", []byte(description), storedSchemas(schemas)); err != nil {
 				return nil, err
 			}
 			flagErr = games.sim.apply(in)
@@ -150,6 +150,9 @@ func (in *input) openReport(ctx context.Context, stream io.Reader, games *gameFl
 	}
 	opened.Version = in.Version
 	opened.Description = cmp.Or(in.Description, opened.Description)
+	if in.Schemas != nil {
+		opened.Schemas = in.Schemas
+	}
 	in.Input = *opened
 	return nil
 }

@@ -1,8 +1,8 @@
 // Package schema makes a [decode.Protocol] from a YAML description of a game's
 // wire format. The language is set out in docs/description-reference.md.
 //
-// A description is data: it cannot start a program or read another file, and
-// the time and memory that it costs are bounded.
+// A description is data: it cannot start a program, it reads no file but the
+// schemas that its caller supplies, and the time and memory that it costs are bounded.
 package schema
 
 import (
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/keys"
 	"github.com/tickscope/tickscope/decode/schema/internal/program"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -45,6 +46,12 @@ type Layers struct {
 	// Payloads are named by its key "payload", as in [decode.Layers]. Their messages
 	// have a [decode.Content], whose values the description then gives roles.
 	Payloads []decode.Payloads
+	// ReadFile returns a schema file, by a path with forward slashes that starts at
+	// the description's folder. It is asked only for .proto, .fbs and their compiled
+	// forms. If it is nil, a description cannot name one.
+	ReadFile func(name string) ([]byte, error)
+	// Keys decrypt the groups that have "decrypt". They may be nil.
+	Keys *keys.Ring
 }
 
 // Parse is [Layers.Parse] for a description that may name any of the transports.
@@ -59,7 +66,8 @@ func (l Layers) Parse(fileName string, text []byte) (*Description, error) {
 	fault := source.Catch(func() {
 		d.text = source.PlainText(text)
 		root := source.Read(d.text)
-		d.program = program.Compile(root, strings.TrimSuffix(filepath.Base(fileName), filepath.Ext(fileName)))
+		name := strings.TrimSuffix(filepath.Base(fileName), filepath.Ext(fileName))
+		d.program = program.Compile(root, name, program.Sources{ReadFile: l.ReadFile, Keys: l.Keys})
 		d.Protocol = l.stack(root, d.program)
 	})
 	if fault != nil {
@@ -84,15 +92,19 @@ func (l Layers) stack(root *source.Node, p *program.Program) decode.Protocol {
 		formats = append(formats, strings.Join(decode.Layers(format), "+"))
 	}
 	transport := l.Transports[root.Get("transport").OneOf("transport", transports...)]
-	if node := root.Get("payload"); node != nil {
-		return transport.Carry(p.Over(l.Payloads[node.OneOf("payload format", formats...)]))
+	if p.OverPayload() {
+		// The program has taken msgpack, which is among the choices only for the hint.
+		return transport.Carry(p.Over(l.Payloads[root.Get("payload").OneOf("payload format", append(formats, "msgpack")...)]))
 	}
 	return transport.Carry(p)
 }
 
 // HasPayload reports whether the description gives roles to the values of a
 // payload format, rather than a layout to the bytes.
-func (d *Description) HasPayload() bool { return d.program.OverPayload() }
+func (d *Description) HasPayload() bool { return d.program.TakesValues() }
+
+// HasTransport reports whether the description's messages travel in a transport.
+func (d *Description) HasTransport() bool { return d.program.Carried() }
 
 // Analysis is one of the things that a description can turn on.
 type Analysis struct {

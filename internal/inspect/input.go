@@ -29,6 +29,8 @@ type Input struct {
 	Games []dissect.Game
 	// Description is the text of the protocol description among the games, if any.
 	Description string
+	// Schemas holds the schema files that it names, by their paths from its folder.
+	Schemas map[string][]byte
 
 	// ConnNumbers and FindingIDs give a bug report's connections and findings
 	// the numbers that they had in the whole capture. A finding whose id maps

@@ -83,7 +83,7 @@ type sample struct {
 // New returns a trial that also keeps the fields of one frame, unless that is 0.
 func New(description *schema.Description, frame int64) *Trial {
 	return &Trial{
-		description: description, carried: len(description.Layers()) > 1, frame: frame,
+		description: description, carried: description.HasTransport(), frame: frame,
 		open: map[int][]*attempt{}, doubts: map[record.Kind]int{},
 	}
 }

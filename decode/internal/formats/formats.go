@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tickscope/tickscope/decode/internal/values"
+	"github.com/tickscope/tickscope/decode/internal/values/flatbuffers"
 	"github.com/tickscope/tickscope/decode/internal/values/protobuf"
 )
 
@@ -22,6 +23,7 @@ const Kinds = ".proto, .binpb, .fbs or .bfbs"
 var loaders = map[string]func(values.ReadFile, string, values.Roots) (values.Format, error){
 	".proto": protobuf.Compile,
 	".binpb": protobuf.Load, ".pb": protobuf.Load, ".desc": protobuf.Load, ".protoset": protobuf.Load,
+	".fbs": flatbuffers.Compile, ".bfbs": flatbuffers.Load,
 }
 
 func extension(name string) string { return strings.ToLower(path.Ext(name)) }

@@ -69,8 +69,8 @@ type Builder struct {
 	Root decode.Value
 	// Name is the format's name for the message, if it has one.
 	Name string
-	// Unknown counts the fields that the schema lacks.
-	Unknown int
+	// Known and Unknown count the fields on the wire that the schema has and lacks.
+	Known, Unknown int
 
 	// text is a copy of Data, of which all strings are parts.
 	text        string
@@ -85,7 +85,7 @@ func (b *Builder) Read(format Format, dir decode.Direction, data []byte, tree *d
 	if cap(storage) > keptValues {
 		storage = nil
 	}
-	*b = Builder{Data: data, Tree: tree, storage: storage, left: min(baseValues+valuesPerByte*len(data), maxValues)}
+	*b = Builder{Data: data, Tree: tree, storage: storage, left: budget(data)}
 	size = format.Read(b, dir, &b.Root)
 	if b.err != nil {
 		return 0, b.err
@@ -140,6 +140,21 @@ func (b *Builder) Descend(field string, at int) bool {
 
 // Ascend ends a level of nesting.
 func (b *Builder) Ascend() { b.depth-- }
+
+// Spent returns how many values the message has cost.
+func (b *Builder) Spent() int { return budget(b.Data) - b.left }
+
+func budget(data []byte) int { return min(baseValues+valuesPerByte*len(data), maxValues) }
+
+// Evidence returns the bits of agreement that a message of this size gives for its format.
+// Bytes left over, many unknown fields and a lone number are what chance gives.
+func (b *Builder) Evidence(size int) int {
+	const bits = 8
+	if size != len(b.Data) || size < 2 || 2*b.Unknown > b.Known || len(b.Root.Items) == 0 {
+		return 0
+	}
+	return bits
+}
 
 // AtRoot reports whether the fields being read are those of the message itself.
 func (b *Builder) AtRoot() bool { return b.depth == 1 }

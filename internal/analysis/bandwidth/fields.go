@@ -206,8 +206,8 @@ func (s *split) expand(buffer int) {
 func (s *split) reassembled(buffer int) bool { return s.tree.Buffers[buffer].Name == "reassembled" }
 
 // carrierOf returns the piece that a buffer was derived from, or -1. A tree does
-// not say, but it is among the fields read just before: the last for a fragment,
-// and otherwise the largest.
+// not say, but it is among the fields read just before: the last for a fragment or
+// a ciphertext, and otherwise the largest.
 func (s *split) carrierOf(buffer int) int {
 	nodes := s.tree.Nodes
 	end := slices.IndexFunc(nodes, func(node decode.Node) bool { return node.Buffer == buffer })
@@ -219,7 +219,7 @@ func (s *split) carrierOf(buffer int) int {
 		if best < 0 || nodes[i].End-nodes[i].Start > nodes[best].End-nodes[best].Start {
 			best = i
 		}
-		if s.reassembled(buffer) {
+		if s.reassembled(buffer) || nodes[best].Name == "ciphertext" {
 			break
 		}
 	}

@@ -101,6 +101,7 @@ func (c *contents) anonymize(everyone []*record.Connection, capture *inspect.Cap
 	a := newAnonymizer(c.window, everyone, capture)
 	c.anonymized = true
 	c.description = ""
+	c.schemas = nil
 	c.capture = &record.Capture{Type: c.capture.Type, Schema: c.capture.Schema, Version: c.capture.Version, Source: "file-1"}
 	main := []*record.Finding{c.finding}
 	err := cmp.Or(replaceAll(a, &c.connections), replaceAll(a, &main), replaceAll(a, &c.causes), replaceAll(a, &c.effects),

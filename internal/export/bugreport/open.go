@@ -12,10 +12,10 @@ import (
 )
 
 // Games returns the games to analyse a report with, given its protocol
-// description, which is empty if it has none. The description is untrusted. A
-// game with no tolerance gets the report's.
+// description, which is empty if it has none, and the schema files that this
+// names. Both are untrusted. A game with no tolerance gets the report's.
 // protocol is the name that a description has if it states none.
-type Games func(protocol, description string) ([]dissect.Game, error)
+type Games func(protocol, description string, schemas map[string][]byte) ([]dissect.Game, error)
 
 // Open reads a report, which messages call name. The input analyses the report's
 // datagrams again if that gives the same finding. Otherwise it has the stored
@@ -26,7 +26,7 @@ func Open(ctx context.Context, name string, data []byte, games Games) (*inspect.
 		return nil, fmt.Errorf("%s %w", name, err)
 	}
 	in := &inspect.Input{
-		Name: name, Description: c.description,
+		Name: name, Description: c.description, Schemas: c.schemas,
 		Report: &inspect.Report{Finding: c.finding.ID, Window: inspect.Between(c.from, c.to), Explanation: c.explanationJSON},
 	}
 	why := c.recompute(ctx, in, games)
@@ -66,7 +66,7 @@ func (c *contents) recompute(ctx context.Context, in *inspect.Input, games Games
 	if len(c.connections) > 0 {
 		protocol = c.connections[0].Protocol
 	}
-	all, err := games(protocol, c.description)
+	all, err := games(protocol, c.description, c.schemas)
 	if err != nil {
 		return "its protocol description cannot be used: " + err.Error()
 	}

@@ -47,26 +47,27 @@ func IsReport(start []byte) bool {
 
 // file is the top level of a report. Its lists are decoded item by item, within the limits.
 type file struct {
-	Format      string          `json:"format"`
-	Version     int             `json:"version"`
-	Capture     *record.Capture `json:"capture"`
-	Anonymized  bool            `json:"anonymized"`
-	Finding     raw             `json:"finding"`
-	Explanation raw             `json:"explanation"`
-	Causes      raw             `json:"causes"`
-	Effects     raw             `json:"effects"`
-	Connections raw             `json:"connections"`
-	LastFinding int             `json:"last_finding"`
-	Others      raw             `json:"other_findings"`
-	Protocols   raw             `json:"protocols"`
-	Layouts     raw             `json:"layouts"`
-	From        float64         `json:"window_from"`
-	To          float64         `json:"window_to"`
-	Window      raw             `json:"window"`
-	Description string          `json:"description"`
-	Tolerance   tolerance       `json:"tolerance"`
-	CutShort    bool            `json:"cut_short"`
-	Datagrams   raw             `json:"datagrams"`
+	Format      string            `json:"format"`
+	Version     int               `json:"version"`
+	Capture     *record.Capture   `json:"capture"`
+	Anonymized  bool              `json:"anonymized"`
+	Finding     raw               `json:"finding"`
+	Explanation raw               `json:"explanation"`
+	Causes      raw               `json:"causes"`
+	Effects     raw               `json:"effects"`
+	Connections raw               `json:"connections"`
+	LastFinding int               `json:"last_finding"`
+	Others      raw               `json:"other_findings"`
+	Protocols   raw               `json:"protocols"`
+	Layouts     raw               `json:"layouts"`
+	From        float64           `json:"window_from"`
+	To          float64           `json:"window_to"`
+	Window      raw               `json:"window"`
+	Description string            `json:"description"`
+	Schemas     map[string][]byte `json:"schemas"`
+	Tolerance   tolerance         `json:"tolerance"`
+	CutShort    bool              `json:"cut_short"`
+	Datagrams   raw               `json:"datagrams"`
 }
 
 type raw = json.RawMessage
@@ -130,6 +131,7 @@ func (f *file) contents() (*contents, error) {
 	c := &contents{
 		capture: f.Capture, anonymized: f.Anonymized, lastFinding: min(max(f.LastFinding, 0), maxFindingID),
 		explanationJSON: f.Explanation, from: f.From, to: f.To, description: f.Description, cutShort: f.CutShort, tolerance: f.Tolerance,
+		schemas: f.Schemas,
 	}
 	var b budget
 	var main []*record.Finding

@@ -64,6 +64,7 @@ type contents struct {
 	protocols []protocol
 
 	description string
+	schemas     map[string][]byte
 	tolerance   tolerance
 	datagrams   []datagram
 	// cutShort says that the connections go on after the last datagram.
@@ -133,7 +134,7 @@ func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Ove
 		}
 		f = overview.Findings[i]
 	}
-	c := &contents{capture: overview.Capture, finding: f, description: capture.Input.Description}
+	c := &contents{capture: overview.Capture, finding: f, description: capture.Input.Description, schemas: capture.Input.Schemas}
 	c.causes, c.effects = explain.Chain(overview.Findings, f)
 	c.effects = c.effects[:min(len(c.effects), maxFindings)]
 	involved := map[int]bool{}

@@ -23,7 +23,9 @@ import (
 	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 )
 
-func builtIn(_, _ string) ([]dissect.Game, error) { return inspecttest.Games(), nil }
+func builtIn(_, _ string, _ map[string][]byte) ([]dissect.Game, error) {
+	return inspecttest.Games(), nil
+}
 
 func write(t testing.TB, capture *inspect.Capture, options Options) []byte {
 	t.Helper()
@@ -219,14 +221,14 @@ func TestStoredRecordsStandInAndSayWhy(t *testing.T) {
 		data  []byte
 		games Games
 	}{
-		"which a report never starts": {data, func(_, description string) ([]dissect.Game, error) {
+		"which a report never starts": {data, func(_, description string, _ map[string][]byte) ([]dissect.Game, error) {
 			if description != in.Description {
 				t.Errorf("the description is %q", description)
 			}
 			return []dissect.Game{{Protocol: in.Games[0].Protocol}}, nil
 		}},
-		"cannot be used: line 3":          {data, func(_, _ string) ([]dissect.Game, error) { return nil, errors.New("line 3") }},
-		`"reference" is not among`:        {data, func(_, _ string) ([]dissect.Game, error) { return nil, nil }},
+		"cannot be used: line 3":          {data, func(_, _ string, _ map[string][]byte) ([]dissect.Game, error) { return nil, errors.New("line 3") }},
+		`"reference" is not among`:        {data, func(_, _ string, _ map[string][]byte) ([]dissect.Game, error) { return nil, nil }},
 		"no longer give the same finding": {bytes.Replace(data, []byte(`"field": "`), []byte(`"field": "v`), 1), builtIn},
 		"not those of its connections":    {bytes.Replace(data, []byte(`"begins_conn":`), []byte(`"begins_conn":7`), 1), builtIn},
 	} {
@@ -251,7 +253,7 @@ func TestStoredRecordsStandInAndSayWhy(t *testing.T) {
 		})
 		return text
 	}
-	stored := open(t, data, func(_, _ string) ([]dissect.Game, error) { return nil, nil })
+	stored := open(t, data, func(_, _ string, _ map[string][]byte) ([]dissect.Game, error) { return nil, nil })
 	if got, want := snapshotAt(stored), snapshotAt(capture); len(want) == 0 || !bytes.Equal(got, want) {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -42,6 +42,9 @@ func (c *contents) write(to io.Writer) (written int64, err error) {
 	if c.description != "" {
 		w.member("description", jsontext.AppendString(nil, c.description))
 	}
+	if c.description != "" && len(c.schemas) > 0 && len(c.datagrams) > 0 {
+		w.member("schemas", w.encode(c.schemas))
+	}
 	if len(c.datagrams) > 0 {
 		w.member("tolerance", w.encode(c.tolerance))
 		w.member("cut_short", w.encode(c.cutShort))

@@ -107,8 +107,10 @@ func (r reader) field(m *message, members []decode.Value, pos, end int) (next in
 
 	switch {
 	case f != nil && wire == f.wire:
+		r.Known++
 		r.known(m, f, members, raw, at)
 	case f != nil && f.repeated && wire == protowire.BytesType && f.message == nil:
+		r.Known++
 		r.packed(f, &members[f.place], at)
 	default:
 		// As in every protobuf library, a field of another wire type is an unknown one.

@@ -10,6 +10,14 @@ import (
 // Traits implements [decode.Protocol] and [decode.Payloads].
 func (p *Program) Traits() decode.Traits { return p.traits }
 
+// Layers implements [decode.Layered]. They are the ciphers and the payload formats, if there are any.
+func (p *Program) Layers() []string {
+	if len(p.layers) == 0 {
+		return []string{p.traits.Name}
+	}
+	return slices.Clone(p.layers)
+}
+
 // NewDecoder implements [decode.Protocol], for messages that are whole datagrams.
 func (p *Program) NewDecoder() decode.Decoder { return &datagramDecoder{instance: p.newInstance()} }
 
@@ -26,6 +34,7 @@ func (p *Program) newInstance() instance {
 	return instance{machine: machine{
 		program: p, state: state{settings: p.settings}, interned: map[string]string{},
 		registers: make([]int64, p.registers), set: make([]bool, p.registers), texts: make([]string, p.texts),
+		captured: make([][]byte, p.captures),
 	}}
 }
 
@@ -87,6 +96,8 @@ var wholeMessage = label{name: "message", path: "message"}
 
 func (m *machine) begin(message decode.Message, packet *decode.Packet, tree *decode.Tree) {
 	m.reading = reading{Reader: decode.NewReader(message.Data, tree), dir: message.Dir, packet: packet}
+	m.outerMessage = len(packet.Messages) - 1
+	m.carriedMessage = m.outerMessage >= 0
 	clear(m.registers)
 	clear(m.set)
 	m.registers[senderRegister], m.registers[channelRegister] = int64(message.Dir), int64(message.Channel)
@@ -103,6 +114,7 @@ func (m *machine) begin(message decode.Message, packet *decode.Packet, tree *dec
 // addKind notes the name of one of the messages in a datagram.
 func (m *machine) addKind(name string) {
 	const most = 6
+	m.lastKind = name
 	if len(m.kinds) < most && !slices.Contains(m.kinds, name) {
 		m.kinds = append(m.kinds, name)
 	}

@@ -60,6 +60,7 @@ func (p *Program) fit(flow []decode.Datagram, server netip.AddrPort) fit {
 		datagram := &flow[i]
 		dir := ends.Direction(datagram, server)
 		packet.Reset()
+		keyID := decoder.state.keyID
 		if decoder.Decode(dir, datagram.Payload, &packet, nil) != nil || packet.Stray {
 			if !datagram.Truncated() {
 				f.bad++
@@ -69,6 +70,9 @@ func (p *Program) fit(flow []decode.Datagram, server netip.AddrPort) fit {
 			continue
 		}
 		f.add(&decoder.machine)
+		if packet.Locked && keyID != "" {
+			f.followKey(keyID == decoder.state.keyID)
+		}
 		if packet.HasSeq {
 			f.follow(&last[dir], counted{int64(packet.Seq), p.traits.SeqBits})
 		}
@@ -83,6 +87,9 @@ func (f *fit) add(m *machine) {
 	f.bits += m.constantBits
 	if !m.undescribed {
 		f.score, f.bits = f.score+1, f.bits+exactBits
+	}
+	if m.program.decryptions > 0 && !m.packet.Locked {
+		f.score++
 	}
 	if m.has.holds(roleConnect) && m.dir == decode.ClientToServer {
 		f.score++
@@ -101,4 +108,14 @@ func (f *fit) follow(last *counted, seq counted) {
 		f.leaps++
 	}
 	*last = seq
+}
+
+// followKey judges a datagram that does not open by its key's id, which a connection keeps.
+func (f *fit) followKey(same bool) {
+	if same {
+		f.steps++
+		f.bits++
+	} else {
+		f.leaps++
+	}
 }

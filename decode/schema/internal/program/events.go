@@ -38,7 +38,9 @@ func (rec *record) finishEvent(m *machine) bool {
 	m.memory.put(key, ids)
 	event.Fields = rec.eventFields(m)
 	m.packet.Events = append(m.packet.Events, event)
-	if m.Tree != nil {
+	if node := m.shownValue(); node != nil && node.Group {
+		node.Value = event.Name
+	} else if m.Tree != nil {
 		m.Tree.Summarize(event.Name)
 	}
 	return true

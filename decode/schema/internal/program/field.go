@@ -82,14 +82,14 @@ func (c *compiler) element(name *source.Node, l label, s *spec) step {
 	defer c.setOrders(s)()
 	switch s.family {
 	case familyGroup:
-		return inGroup(l, c.group(name, l, s))
+		return c.capturing(name, s, inGroup(l, c.group(name, l, s)))
 	case familyString, familyBytes:
 		return c.text(name, l, s)
 	case familyRest:
 		return c.aligned(l, s, c.withGroupRoles(s, func(m *machine) bool { return m.finishPart(l, false) }))
 	default:
 		read, _ := c.number(name, l, s)
-		return c.aligned(l, s, read)
+		return c.aligned(l, s, c.capturing(name, s, read))
 	}
 }
 
@@ -121,6 +121,7 @@ func (c *compiler) group(name *source.Node, l label, s *spec) step {
 		checkName(node, node.Word())
 		c.inputPrefix += node.Text + "."
 	}
+	w := c.openWrapper(l, s)
 	rec := c.openRecord(l, s)
 	if name != nil && rec == nil && !s.has("history") {
 		c.prefix += name.Text + "."
@@ -137,10 +138,16 @@ func (c *compiler) group(name *source.Node, l label, s *spec) step {
 	default:
 		members()
 	}
-	body = bound(c.aligned(l, s, body))
+	if w == nil {
+		body = bound(c.aligned(l, s, body))
+	}
 	c.markPosition(s, firstColumn)
 	if rec != nil {
 		body, c.defaults = c.closeRecord(rec, body), c.defaults[:defaults]
+	}
+	if w != nil {
+		// A fragment that completes nothing makes no record.
+		body = bound(c.aligned(l, s, w.around(body)))
 	}
 	c.context = outer
 	return c.withGroupRoles(s, body)

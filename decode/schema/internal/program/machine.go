@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/internal/values"
 )
 
 // Undescribed names the tree's leaf for bytes that the description leaves out.
@@ -53,6 +54,12 @@ type machine struct {
 	bytes    []byte
 	carried  []int64
 	kinds    []string
+
+	// builders has one for each payload format inside another.
+	builders []*values.Builder
+	captured [][]byte
+	sealed   sealed
+	usedKeys [][2]usedKey
 }
 
 // reading is what starts afresh with each message.
@@ -71,6 +78,16 @@ type reading struct {
 	items []decode.Value
 	// selectedBits sums the widths of the numbers taken from the content.
 	selectedBits int
+	// draft holds the value if the program decoded it, from the bit draftStart on.
+	// drafts counts the builders in use.
+	draft              *values.Builder
+	draftStart, drafts int
+
+	// outerMessage is the place in the packet of the message being read, or -1.
+	// carriedMessage says that a transport listed it, and joined that it came in fragments.
+	outerMessage           int
+	carriedMessage, joined bool
+	lastKind               string
 
 	has                  roleSet
 	eventName, eventText string

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/internal/values"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -72,10 +73,13 @@ func (s pathStep) from(v *decode.Value) (found *decode.Value, cost int) {
 	if v.Type == decode.ValueObject {
 		found, cost = v.Member(s.key), len(v.Items)
 	}
+	if found != nil {
+		return found, cost
+	}
 	list := unwrapped(v)
 	switch {
-	case found != nil || list.Type != decode.ValueList:
-		return found, cost
+	case list.Type != decode.ValueList:
+		return nil, cost
 	case isDictionary(v):
 		return s.fromPairs(list.Items), len(list.Items)
 	case s.index >= 0 && s.index < len(list.Items):
@@ -101,9 +105,9 @@ func (s pathStep) fromPairs(pairs []decode.Value) *decode.Value {
 // plainText returns a string, a number or a truth value as a description writes it.
 func plainText(v *decode.Value) string {
 	switch v.Type {
-	case decode.ValueText:
+	case decode.ValueText, values.Enum, values.Case:
 		return v.Text
-	case decode.ValueList, decode.ValueObject:
+	case decode.ValueList, decode.ValueObject, values.Bytes:
 		return ""
 	default:
 		return string(v.AppendJSON(nil))
@@ -176,8 +180,10 @@ func shapeOf(v *decode.Value) string {
 		return "a list of " + words.Count(len(inner.Items), "item")
 	case inner.Type == decode.ValueObject:
 		return "an object"
+	case inner.Type == values.Bytes:
+		return "some bytes"
 	case inner.Type == decode.ValueText:
-		return "the string " + quoted(inner.Text)
+		return "the string " + values.Quoted(inner.Text)
 	default:
 		return plainText(inner)
 	}

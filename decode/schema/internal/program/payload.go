@@ -18,6 +18,12 @@ func (p *Program) Over(format decode.Payloads) decode.Payloads { return overlay{
 // OverPayload reports whether the program must be put over a format.
 func (p *Program) OverPayload() bool { return p.overPayload }
 
+// Carried reports whether a transport lies beneath the program.
+func (p *Program) Carried() bool { return p.carried }
+
+// TakesValues reports whether all the layout's fields take values of a payload format.
+func (p *Program) TakesValues() bool { return p.overPayload || p.wholePayload }
+
 type overlay struct {
 	program *Program
 	format  decode.Payloads
@@ -28,6 +34,7 @@ func (o overlay) Layers() []string { return decode.Layers(o.format) }
 func (o overlay) Traits() decode.Traits {
 	traits, format := o.program.traits, o.format.Traits()
 	traits.OwnKinds = format.OwnKinds
+	traits.Encrypted = traits.Encrypted || format.Encrypted
 	traits.OwnEventNames = traits.OwnEventNames && format.OwnEventNames
 	if !o.program.statesUp && o.program.roles&positionRoles == 0 {
 		traits.Up = cmp.Or(format.Up, traits.Up)
@@ -73,7 +80,9 @@ func (d *overlayDecoder) DecodeMessage(message decode.Message, packet *decode.Pa
 		d.describe(message, itemsOfContent(packet.Messages[last].Content.Value()), firstEvent, packet, tree)
 		// The format has accounted for every bit.
 		for i := firstNode; i < nodeCount(tree); i++ {
-			tree.Nodes[i].Start, tree.Nodes[i].End = 8*len(message.Data), 8*len(message.Data)
+			if node := &tree.Nodes[i]; node.Buffer == tree.Current() {
+				node.Start, node.End = 8*len(message.Data), 8*len(message.Data)
+			}
 		}
 	}
 	if formatChanged || d.state.settings != d.announced {

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/internal/values"
+	"github.com/tickscope/tickscope/decode/keys"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -36,13 +38,26 @@ type Program struct {
 	firstTick             int64
 	inputTickBits         int
 
+	// wholePayload says that the program decodes each whole message by a format of its own.
+	wholePayload bool
+	// layers is its longest chain of ciphers and formats.
+	layers                []string
+	decryptions, captures int
+
 	roles  roleSet
 	tables map[string]*table
+}
+
+// Sources are what a description needs from outside. Either may be nil.
+type Sources struct {
+	ReadFile values.ReadFile
+	Keys     *keys.Ring
 }
 
 // compiler turns one description into a program.
 type compiler struct {
 	context
+	Sources
 	program *Program
 	types   *source.Node
 	scope   *scope
@@ -57,6 +72,13 @@ type compiler struct {
 	// does unclaimed until a record has made use of it.
 	stated            roleSet
 	places, unclaimed [roleCount]*source.Node
+
+	schemas map[schemaKey]values.Format
+	// wanted holds the names of the fields whose bytes a cipher may need.
+	wanted   map[string]bool
+	captures map[captureKey]*capture
+	// wireKinds says that a packet may be named by text from the wire.
+	wireKinds bool
 }
 
 // context is what a field inherits from those around it.
@@ -74,7 +96,9 @@ type context struct {
 	// that it may be absent from its record or pass.
 	inList, conditional bool
 	// inValue says that fields take values of the content, and read no bits.
-	inValue bool
+	// overValues says that there is content, though the fields may read its bytes.
+	inValue, overValues bool
+	wrapper             *wrapper
 	// inArray says that the items of that list become fields of the record.
 	inArray bool
 	// These say that a case around the field already gives the name.
@@ -90,7 +114,7 @@ var topKeys = []string{
 
 // Compile compiles a description, or fails through [source.Node.Fail]. name is
 // for one that states none. The caller deals with the transport and the payload format.
-func Compile(root *source.Node, name string) *Program {
+func Compile(root *source.Node, name string, sources Sources) *Program {
 	if root.Kind != source.Map {
 		root.Fail(`it starts with "version: 1" and has a "layout"`, "this is not a protocol description")
 	}
@@ -106,12 +130,21 @@ func Compile(root *source.Node, name string) *Program {
 	}
 
 	p := &Program{registers: fixedRegisters, tables: map[string]*table{}, carried: root.Get("transport") != nil}
-	c := &compiler{program: p, types: &source.Node{}, tables: p.tables}
-	if node := root.Get("payload"); node != nil {
+	c := &compiler{
+		Sources: sources, program: p, types: &source.Node{}, tables: p.tables,
+		schemas: map[schemaKey]values.Format{}, wanted: map[string]bool{}, captures: map[captureKey]*capture{},
+	}
+	wantedBytes(root, false, c.wanted, map[*source.Node]bool{})
+	var whole *wrapper
+	if node := root.Get("payload"); node != nil && isSerialisation(node) {
+		whole = c.openWrapper(wholeMessage, &spec{at: node, keys: []source.Pair{pair("payload", node)}})
+		p.wholePayload = true
+	} else if node != nil {
 		if !p.carried {
-			node.Fail(`add the like of "transport: enet"`, "a payload format needs a transport")
+			node.Fail(`add the like of "transport: enet"; only msgpack and schema files need none`, "a payload format needs a transport")
 		}
 		p.overPayload, c.inValue = true, true
+		c.overValues = true
 	}
 	c.readSettings(root, name)
 	c.readTypes(root.Get("types"))
@@ -123,6 +156,9 @@ func Compile(root *source.Node, name string) *Program {
 			p.layout = c.group(nil, wholeMessage, s)
 		}
 	})
+	if whole != nil {
+		p.layout = whole.around(p.layout)
+	}
 	c.finish(root)
 	return p
 }
@@ -175,7 +211,8 @@ func (c *compiler) finish(root *source.Node) {
 	p := c.program
 	p.size = c.size
 	c.checkRoles()
-	c.program.traits.OwnKinds = true
+	p.traits.OwnKinds = !c.wireKinds
+	p.traits.Encrypted = p.decryptions > 0
 	c.program.traits.OwnEventNames = !c.program.roles.holds(roleEventName)
 	if p.traits.EventsAckedByPacket && !p.carried && !p.roles.holds(roleAck) {
 		root.Get("event_acks").Fail("give a field the role ack", "events cannot be acked by packet without packet acks")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/internal/values"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
 )
 
@@ -35,10 +36,14 @@ type store struct {
 	// layouts holds those of events, by record and by the fields present.
 	layouts map[string]*decode.Layout
 	inputs  inputStore
+	// plain holds what was decrypted.
+	plain    []byte
+	contents []values.Content
 }
 
 func (s *store) reset() {
 	s.entities, s.changes, s.raw, s.missing, s.texts = s.entities[:0], s.changes[:0], s.raw[:0], s.missing[:0], s.texts[:0]
+	s.plain, s.contents = s.plain[:0], s.contents[:0]
 }
 
 // openRecord starts the record that a group's role asks for, if any.
@@ -223,6 +228,9 @@ func (rec *record) finishEntity(m *machine) bool {
 	}
 	id := m.roles[roleEntityID].value
 	m.Tree.MarkEntity(id)
+	if node := m.shownValue(); node != nil {
+		node.Entity, node.HasEntity = id, true
+	}
 	if m.has.holds(roleRemoved) {
 		m.store.entities = append(m.store.entities, decode.EntityDelta{ID: id, Removed: true})
 		return true

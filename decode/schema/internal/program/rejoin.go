@@ -29,6 +29,8 @@ type numbers struct {
 	seq    int64
 	ack    uint64
 	hasAck bool
+	// laterPart is set on a fragment that shares its sequence with a first one.
+	laterPart bool
 }
 
 // front returns numbers that the sender has surely reached.
@@ -60,7 +62,7 @@ func (t *trail) hint(n numbers, bits int, payload []byte) session.Hint {
 	}
 	seen := t.history.Recall(uint32(n.seq), payload)
 	tooOld := seen == session.Unseen && n.seq < front.seq-session.HistoryLength
-	if seen == session.OtherBytes || tooOld {
+	if (seen == session.OtherBytes && !n.laterPart) || tooOld {
 		return session.Foreign
 	}
 	return session.Fits
@@ -68,7 +70,9 @@ func (t *trail) hint(n numbers, bits int, payload []byte) session.Hint {
 
 // add notes a datagram of the session, and reports whether it moves the sequence on.
 func (t *trail) add(n numbers, payload []byte) (advances bool) {
-	t.history.Remember(uint32(n.seq), payload)
+	if !n.laterPart {
+		t.history.Remember(uint32(n.seq), payload)
+	}
 	switch {
 	case !t.started:
 		t.latest = [2]numbers{n, n}
@@ -107,6 +111,7 @@ func (d *datagramDecoder) Decode(dir decode.Direction, payload []byte, packet *d
 	d.finishAck()
 	t := &d.trails[dir]
 	n := numbers{seq: decode.Unwrap(packet.Seq, bits, t.front().seq), ack: packet.Ack.Seq, hasAck: packet.HasAck}
+	n.laterPart = packet.Part > 0
 	hint := t.hint(n, bits, payload)
 	if hint == session.Fits {
 		if ok && t.add(n, payload) {

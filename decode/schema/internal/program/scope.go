@@ -33,6 +33,8 @@ type symbol struct {
 	field    decode.Field
 	// mark is the register of [column.mark].
 	mark int
+	// capture is nil unless a cipher needs the field's bytes.
+	capture *capture
 }
 
 // scope holds the fields of a group, or of one branch within a group.

@@ -35,6 +35,7 @@ var fieldKeys = map[string]family{
 	"align": onWire, "bit_order": onWire, "byte_order": onWire,
 	"length": familyGroup | familyString | familyBytes, "length_bits": familyGroup, "kind": familyGroup, "prefix": familyGroup,
 	"max_depth": familyGroup, "at": onWire, "bytes_at": onWire, "where": anyType, "optional": onWire,
+	"decrypt": familyGroup, "fragments": familyGroup, "payload": familyGroup,
 	"const": numeric | familyString | familyBytes, "keep": numeric | familyString,
 	"value": numeric, "default": numeric, "starts_at": numeric, "initial": numeric,
 	"scale": numeric, "offset": numeric, "unit": numeric, "range": familyInteger,
@@ -150,7 +151,7 @@ func (c *compiler) resolve(node *source.Node) *spec {
 		c.spend(node)
 		next = c.mergeKeys(s, keysOf(next))
 	}
-	if s.family == familyGroup && !s.has("fields") && c.selects(s) {
+	if s.family == familyGroup && !s.has("fields") && !s.has(wrapKeys...) && c.selects(s) {
 		s.primitive = impliedType(s)
 	}
 	c.checkSource(s)

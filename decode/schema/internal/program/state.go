@@ -21,6 +21,11 @@ type state struct {
 	closed       bool
 	// me is what the client last gave for $me.
 	me string
+	// keyID names the key that the connection last used.
+	keyID    string
+	assembly assembly
+	// messages counts those that the program has listed, by direction.
+	messages [2]int64
 }
 
 // counted is a number as on the wire, and the width at which it wraps.

@@ -1,10 +1,8 @@
 package program
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/internal/values"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -66,7 +64,7 @@ func (c *compiler) textSelector(node *source.Node) *selector {
 			}
 			return k
 		},
-		show: func(m *machine, _ int64) string { return quoted(m.textAt(register)) },
+		show: func(m *machine, _ int64) string { return values.Quoted(m.textAt(register)) },
 	}
 }
 
@@ -76,13 +74,4 @@ func (m *machine) textAt(register int) string {
 		return ""
 	}
 	return m.texts[register]
-}
-
-// quoted shows a text of the traffic, or the start of a long one.
-func quoted(text string) string {
-	const most = 200
-	if len(text) > most {
-		return strconv.Quote(strings.ToValidUTF8(text[:most], "")) + "…"
-	}
-	return strconv.Quote(text)
 }

@@ -2,12 +2,11 @@ package program
 
 import (
 	"bytes"
-	"encoding/hex"
-	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/internal/values"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
 )
 
@@ -34,6 +33,7 @@ type text struct {
 	// register is 0 for bytes, which have no value.
 	register, mark int
 	roles          []func(*machine, string)
+	capture        *capture
 }
 
 func (c *compiler) text(name *source.Node, l label, s *spec) step {
@@ -60,7 +60,8 @@ func (c *compiler) text(name *source.Node, l label, s *spec) step {
 		s.at.Fail(`add the like of "length: u8", "length: to_end" or "terminator: 0"`, "nothing says where %q ends", l.name)
 	}
 
-	sym := &symbol{}
+	t.capture = c.captureFor(name)
+	sym := &symbol{capture: t.capture}
 	if s.family == familyString {
 		sym.cell = c.cellFor(name, decode.KindText)
 		sym.mark = c.markFor(sym.cell)
@@ -127,6 +128,9 @@ func (t *text) take(m *machine, content []byte, start int) bool {
 	if m.Tree != nil {
 		m.Tree.Add(t.label.text(m), start, m.Pos(), t.show(content))
 	}
+	if t.capture != nil {
+		m.keep(t.capture, content)
+	}
 	if t.constant != nil {
 		if !bytes.Equal(content, t.constant) {
 			return m.fail(t.label, start, "is %s, and must be %s", t.show(content), t.show(t.constant))
@@ -173,12 +177,8 @@ func (t *text) content(m *machine, most int) (content []byte, ended bool) {
 }
 
 func (t *text) show(content []byte) string {
-	const mostBytes = 16
-	switch {
-	case t.register != 0:
-		return quoted(string(content))
-	case len(content) > mostBytes:
-		return hex.EncodeToString(content[:mostBytes]) + "… (" + strconv.Itoa(len(content)) + " B)"
+	if t.register != 0 {
+		return values.Quoted(string(content))
 	}
-	return hex.EncodeToString(content)
+	return values.ShowBytes(content)
 }

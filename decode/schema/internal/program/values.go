@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/internal/values"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
 )
 
@@ -26,7 +27,7 @@ const bytesHint = `to lay fields over bytes, put them in a group with "bytes_at"
 func (c *compiler) checkSource(s *spec) {
 	for _, p := range s.keys {
 		switch key := p.Key.Text; {
-		case slices.Contains(valueKeys, key) && !c.program.overPayload:
+		case slices.Contains(valueKeys, key) && !c.overValues:
 			p.Key.Fail(`name the format of the messages with the like of "payload: godot4"`, "%q needs a payload format", key)
 		case slices.Contains(valueKeys, key) && !c.inValue:
 			p.Key.Fail(`inside "bytes_at", fields follow each other; use "if" for a condition`, "%q does not apply to a field that is read from bytes", key)
@@ -36,7 +37,7 @@ func (c *compiler) checkSource(s *spec) {
 			p.Key.Fail(bytesHint, "%q does not apply to a value that the payload format has decoded", key)
 		}
 	}
-	if s.family == familyBytes && c.selects(s) {
+	if s.family == familyBytes && c.selects(s) && c.wrapper == nil {
 		s.at.Fail(bytesHint, "bytes have no value of their own")
 	}
 }
@@ -126,11 +127,20 @@ func overList(l label, p path, repeat step) step {
 		if v == nil {
 			return false
 		}
-		if unwrapped(v).Type != decode.ValueList {
+		outer := m.items
+		switch list := m.listIn(v); list.Type {
+		case decode.ValueList:
+			m.items = list.Items
+		case values.Bytes:
+			m.items = m.numbersOf(list)
+		case decode.ValueObject:
+			if m.draft == nil {
+				return m.fail(l, 0, "%s is an object, not a list", p)
+			}
+			m.items = m.pairsOf(list)
+		default:
 			return m.fail(l, 0, "%s is %s, not a list", p, shapeOf(v))
 		}
-		outer := m.items
-		m.items = unwrapped(v).Items
 		ok := repeat(m)
 		m.items = outer
 		return ok
@@ -158,6 +168,9 @@ func overBytes(l label, p path, strict bool, body step) step {
 			return false
 		}
 		digits := unwrapped(v)
+		if m.draft != nil {
+			return m.overDraftBytes(l, p, digits, strict, body)
+		}
 		m.work += len(digits.Text) / 8
 		if m.work > maxWork {
 			return m.fail(l, 0, tooManyItems)
@@ -212,7 +225,7 @@ func (c *compiler) selectNumber(l label, s *spec) operand {
 			if float {
 				return decode.RawFloat(float64(uint64(raw))), true
 			}
-		case decode.ValueInt, decode.ValueBool:
+		case decode.ValueInt, decode.ValueBool, values.Enum, values.Case:
 			if float {
 				return decode.RawFloat(float64(raw)), true
 			}
@@ -241,7 +254,11 @@ func (t *text) selectText(p path) step {
 			return false
 		}
 		text := unwrapped(v)
-		if text.Type != decode.ValueText {
+		if t.register == 0 {
+			data, ok := m.bytesOf(t.label, p, text)
+			return ok && t.take(m, data, 0)
+		}
+		if text.Type != decode.ValueText && text.Type != values.Enum && text.Type != values.Case {
 			return m.fail(t.label, 0, "%s is %s, not a string", p, shapeOf(v))
 		}
 		m.work += len(text.Text) / 8

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/internal/values"
 	"github.com/tickscope/tickscope/decode/schema/internal/formula"
 	"github.com/tickscope/tickscope/decode/schema/internal/source"
 )
@@ -92,7 +93,7 @@ func (m *machine) meets(conditions []condition) bool {
 }
 
 func (m *machine) fits(p *pattern, v *decode.Value, me *string) bool {
-	if p.isNumber && (v.Type == decode.ValueInt || v.Type == decode.ValueUint) {
+	if p.isNumber && (v.Type == decode.ValueInt || v.Type == decode.ValueUint || v.Type == values.Enum || v.Type == values.Case) {
 		return v.Raw == p.number
 	}
 	text := plainText(v)
