@@ -115,6 +115,7 @@ func TestTheDocsHaveEveryChoice(t *testing.T) {
 		"top":     {"?\n|\n", "transport: enet\n?\n|\n"},
 		"keys":    {"a: {type: varint, wrap: 8, role: ack_bits, ?}", "a: {type: string, length: 1, ?}"},
 		"history": {"a: {type: u8, history: {?}}", "a: {type: u8, history: {order: newest_first, ?}}"},
+		"decrypt": {"n: u8, a: {decrypt: {nonce: n, ?}}"},
 		"mask":    {"{mask: u8, fields: [], ?}"},
 	} {
 		for key, property := range root.Definitions[definition].Properties {
