@@ -1,9 +1,6 @@
 package enet
 
 import (
-	"compress/gzip"
-	"encoding/json"
-	"os"
 	"slices"
 	"testing"
 
@@ -35,27 +32,6 @@ type fact struct {
 	Sent, Captured int64
 }
 
-func facts(t *testing.T, path string) (all []fact) {
-	t.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for lines := json.NewDecoder(unzipped); lines.More(); {
-		var f fact
-		if err := lines.Decode(&f); err != nil {
-			t.Fatal(err)
-		}
-		all = append(all, f)
-	}
-	return all
-}
-
 func TestLibenetRecordings(t *testing.T) {
 	for _, name := range []string{"dungeon", "dungeon-compressed"} {
 		t.Run(name, func(t *testing.T) {
@@ -65,7 +41,7 @@ func TestLibenetRecordings(t *testing.T) {
 			checkHealthy(t, a, 0)
 
 			events := 0
-			for _, f := range facts(t, corpustest.Path(t, name+".expected.jsonl.gz")) {
+			for _, f := range corpustest.Lines[fact](t, corpustest.Path(t, name+".expected.jsonl.gz")) {
 				i := slices.IndexFunc(a.connections, func(c *record.Connection) bool { return c.Client.String() == f.Client })
 				if got := a.connections[i].Traffic(f.Dir); f.Type == "totals" && (got.Packets != f.Captured || got.Messages.Missing > 2*(f.Sent-f.Captured)) {
 					t.Errorf("%+v: got %+v", f, got)

@@ -1,14 +1,12 @@
 package godot
 
 import (
-	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"math/big"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -47,27 +45,6 @@ func (f fact) String() string {
 		}
 	}
 	return text.String()
-}
-
-func expectedFacts(t *testing.T, path string) (all []fact) {
-	t.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for lines := json.NewDecoder(unzipped); lines.More(); {
-		var f fact
-		if err := lines.Decode(&f); err != nil {
-			t.Fatal(err)
-		}
-		all = append(all, f)
-	}
-	return all
 }
 
 func (a *analysis) facts(t *testing.T, withMessages bool) (all []fact) {
@@ -153,7 +130,7 @@ func TestRecordingsMatchTheGamesLogs(t *testing.T) {
 				t.Error(notes)
 			}
 
-			a.compare(t, expectedFacts(t, corpustest.Path(t, "engines/"+name+".expected.jsonl.gz")), layer == "godot4")
+			a.compare(t, corpustest.Lines[fact](t, corpustest.Path(t, "engines/"+name+".expected.jsonl.gz")), layer == "godot4")
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package mirror_test
 
 import (
-	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -107,20 +106,7 @@ func TestEveryBatchOfTheCorpus(t *testing.T) {
 		if events != reliableCalls {
 			t.Errorf("%s: %d events for %d reliable calls", path, events, reliableCalls)
 		}
-		file, err := os.Open(strings.TrimSuffix(path, "pcap") + "expected.jsonl.gz")
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { file.Close() })
-		text, err := gzip.NewReader(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for lines := json.NewDecoder(text); lines.More(); {
-			var want batch
-			if err := lines.Decode(&want); err != nil {
-				t.Fatal(err)
-			}
+		for _, want := range corpustest.Lines[batch](t, strings.TrimSuffix(path, "pcap")+"expected.jsonl.gz") {
 			batches[fmt.Sprint(want)]--
 		}
 		for b, surplus := range batches {

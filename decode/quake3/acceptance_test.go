@@ -1,12 +1,9 @@
 package quake3_test
 
 import (
-	"compress/gzip"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -102,25 +99,9 @@ func (a *analysis) requireNoErrors(t *testing.T, except ...record.Kind) {
 	}
 }
 
-func expectedFacts(t *testing.T, path string) (facts []fact) {
+func expectedFacts(t *testing.T, path string) []fact {
 	t.Helper()
-	file, err := os.Open(strings.TrimSuffix(path, filepath.Ext(path)) + ".expected.jsonl.gz")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	lines, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for decoder := json.NewDecoder(lines); decoder.More(); {
-		var f fact
-		if err := decoder.Decode(&f); err != nil {
-			t.Fatal(err)
-		}
-		facts = append(facts, f)
-	}
-	return facts
+	return corpustest.Lines[fact](t, strings.TrimSuffix(path, filepath.Ext(path))+".expected.jsonl.gz")
 }
 
 func sameFacts(t *testing.T, got, want []fact) {

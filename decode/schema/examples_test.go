@@ -1,11 +1,9 @@
 package schema_test
 
 import (
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"net/netip"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -91,21 +89,8 @@ func TestRecordingsMatchTheGamesLogs(t *testing.T) {
 				test.capture = corpustest.Path(t, test.capture)
 				test.logs = corpustest.Path(t, test.logs)
 			}
-			file, err := os.Open(test.logs)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer file.Close()
-			lines, err := gzip.NewReader(file)
-			if err != nil {
-				t.Fatal(err)
-			}
 			var want []string
-			for decoder := json.NewDecoder(lines); decoder.More(); {
-				var f fact
-				if err := decoder.Decode(&f); err != nil {
-					t.Fatal(err)
-				}
+			for _, f := range corpustest.Lines[fact](t, test.logs) {
 				if f.Type != "totals" && f.Type != "desync" {
 					want = append(want, f.String())
 				}

@@ -1,10 +1,7 @@
 package transport_test
 
 import (
-	"compress/gzip"
-	"encoding/json"
 	"io"
-	"os"
 	"slices"
 	"testing"
 
@@ -106,25 +103,4 @@ func detect(t *testing.T, r recording) analysis {
 func (a *analysis) client(conn int) string {
 	i := slices.IndexFunc(a.connections, func(c *record.Connection) bool { return c.Conn == conn })
 	return a.connections[i].Client.String()
-}
-
-func readLines[T any](t *testing.T, path string) (all []T) {
-	t.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for lines := json.NewDecoder(unzipped); lines.More(); {
-		var line T
-		if err := lines.Decode(&line); err != nil {
-			t.Fatal(err)
-		}
-		all = append(all, line)
-	}
-	return all
 }

@@ -62,7 +62,7 @@ func TestEveryLoggedMessageIsFound(t *testing.T) {
 	forEach(t, wholeRecordings(t), func(t *testing.T, path string) {
 		a := detect(t, load(path))
 		surplus := map[loggedMessage]int{}
-		for _, m := range readLines[loggedMessage](t, strings.TrimSuffix(path, "pcap")+"expected.jsonl.gz") {
+		for _, m := range corpustest.Lines[loggedMessage](t, strings.TrimSuffix(path, "pcap")+"expected.jsonl.gz") {
 			surplus[m]--
 		}
 		for _, m := range a.messages {
@@ -94,7 +94,7 @@ type loggedDatagram struct {
 func TestNothingContradictsTheNetwork(t *testing.T) {
 	forEach(t, wholeRecordings(t), func(t *testing.T, path string) {
 		a := detect(t, load(path))
-		network := readLines[loggedDatagram](t, strings.TrimSuffix(path, "pcap")+"network.jsonl.gz")
+		network := corpustest.Lines[loggedDatagram](t, strings.TrimSuffix(path, "pcap")+"network.jsonl.gz")
 		lost := map[int64]bool{}
 		for _, d := range network {
 			lost[d.Frame] = d.Lost

@@ -4,6 +4,8 @@
 package corpustest
 
 import (
+	"compress/gzip"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,4 +54,26 @@ func Captures(tb testing.TB, folders ...string) (paths []string) {
 		paths = append(paths, Glob(tb, folder+"/*.pcap*")...)
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, ".tsv") })
+}
+
+// Lines reads a gzipped file of JSON Lines, such as a game's own log.
+func Lines[T any](tb testing.TB, path string) (all []T) {
+	tb.Helper()
+	file, err := os.Open(path)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	for lines := json.NewDecoder(unzipped); lines.More(); {
+		var line T
+		if err := lines.Decode(&line); err != nil {
+			tb.Fatal(err)
+		}
+		all = append(all, line)
+	}
+	return all
 }
