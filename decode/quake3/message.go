@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	joinAdvice = "Start capturing before joining the server."
+	joinAdvice = "Start capturing before joining the server, with no snap length."
 	lossAdvice = "Start capturing before joining the server, and check that the capture drops no packets."
 
 	noChallenge = "The capture lacks the handshake, and this wire format masks its messages with a key from there, " +
