@@ -94,7 +94,8 @@ func (d *decoder) nextMessage(first bool) *message {
 }
 
 func (d *decoder) updateSettings(packet *decode.Packet) {
-	if d.client == 0 || (d.settings != nil && d.settings.PlayerEntity == d.world.player) {
+	upToDate := d.settings != nil && d.settings.PlayerEntity == d.world.player
+	if d.client == 0 || upToDate {
 		return
 	}
 	d.settings = &decode.Settings{

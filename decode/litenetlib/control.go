@@ -57,7 +57,9 @@ func (r *reader) readControl(kind property, end int) {
 		r.out.Closes = true
 	case peerNotFound:
 		size := r.Left() / 8
-		r.out.Unusual = r.out.Unusual || (size > 1 && size != 10 && size != 14)
+		if size > 1 && size != 10 && size != 14 {
+			r.out.Unusual = true
+		}
 		r.readRest("data", end)
 	default:
 		// Any bytes would pass for these, so they say nothing of the protocol or its version.

@@ -182,7 +182,9 @@ func (r *reader) readReliableMerged(end int) {
 		}
 		r.readPayload(part, messageEnd)
 		// The ack bits of an older version would pass for empty messages.
-		r.out.Unusual = r.out.Unusual || (r.OK() && len(part.Data) == 0)
+		if r.OK() && len(part.Data) == 0 {
+			r.out.Unusual = true
+		}
 		if !r.OK() || r.Pos() >= end {
 			break
 		}

@@ -107,7 +107,8 @@ func (d *dialect) identify(m *message, batch []byte) {
 	for _, h := range [...]hashing{d.hashing, hashTimes31 - d.hashing} {
 		k := kindsByID[h][m.id]
 		// Once the hash is known, an id of the other one is the game's own.
-		if k == nil || (h != d.hashing && d.framing != framingUnknown) {
+		gamesOwn := h != d.hashing && d.framing != framingUnknown
+		if k == nil || gamesOwn {
 			continue
 		}
 		for i := range layouts {

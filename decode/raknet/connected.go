@@ -120,7 +120,9 @@ func (r *reader) readFrames() {
 func (r *reader) readFrame() {
 	rest := r.Rest()
 	// A length of 0, or zeros too few for a frame, pad the datagram to its end.
-	if (len(rest) < 3 && rest[0] == 0) || (len(rest) >= 3 && rest[1]|rest[2] == 0) {
+	fewZeros := len(rest) < 3 && rest[0] == 0
+	noLength := len(rest) >= 3 && rest[1]|rest[2] == 0
+	if fewZeros || noLength {
 		r.Bytes("padding", len(rest))
 		return
 	}

@@ -127,14 +127,16 @@ func (p protocol) weigh(flow []decode.Datagram, useCut bool) claim {
 		in.Reset()
 		err := parser.Parse(ends.Direction(datagram, flow[0].Dst), datagram.Payload, &in, nil)
 		from.connecting = from.connecting || in.Connecting
-		usableCut := useCut && datagram.Truncated() && (in.Unusual || len(in.Parts) > 0 || in.Seq.Known)
+		showsEnough := in.Unusual || len(in.Parts) > 0 || in.Seq.Known
+		usableCut := useCut && datagram.Truncated() && showsEnough
+		onlyHeader := in.Opaque != "" || (datagram.Truncated() && !usableCut)
+		damaged := err != nil && !usableCut
 		switch {
-		case in.Opaque != "" || (datagram.Truncated() && !usableCut):
-			// Only the header shows.
+		case onlyHeader:
 			if from.heard && in.ID.Known && from.id != in.ID {
 				t.odd++
 			}
-		case (err != nil && !usableCut) || in.Unusual:
+		case damaged || in.Unusual:
 			t.odd++
 		case in.Handshake == Request:
 			return claim{server: datagram.Dst, ok: true}

@@ -78,7 +78,8 @@ type Datagram struct {
 
 // Reset empties the datagram and keeps its storage, as for another way of reading it.
 func (d *Datagram) Reset() {
-	parts, ackRanges, nacks := d.Parts, d.AckRanges, d.Nacks
+	parts := d.Parts
+	ackRanges, nacks := d.AckRanges, d.Nacks
 	*d = Datagram{}
 	d.Parts = parts[:0]
 	d.AckRanges, d.Nacks = ackRanges[:0], nacks[:0]

@@ -174,7 +174,8 @@ func (p *Project) Explain(spawner Place, spawn Spawn) (nodePath string, fits []F
 			listed = append(listed, p.scenesByPath[n.spawnable[spawn.Scene]])
 		}
 	}
-	if parents = slices.Compact(parents); len(parents) == 1 {
+	parents = slices.Compact(parents)
+	if len(parents) == 1 {
 		nodePath = path.Join(parents[0], spawn.Name)
 	}
 	if len(listed) > 0 {

@@ -93,7 +93,8 @@ func (b *builder) addClasses(classes []*class) {
 			b.classesByName[c.name] = append(named, c)
 		}
 		// Godot attaches the C# class that has the name of its file.
-		if !c.inner && (!c.cSharp || path.Base(c.path) == c.name+".cs") {
+		attachable := !c.cSharp || path.Base(c.path) == c.name+".cs"
+		if !c.inner && attachable {
 			b.classesByPath[c.path] = whole
 		}
 	}
