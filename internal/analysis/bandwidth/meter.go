@@ -158,7 +158,6 @@ func (m *meter) restart() {
 // transport sends again. parts is nil outside the span.
 func (m *meter) addEvents(dir decode.Direction, parts *split) {
 	var eventBits int64
-	sizeUnknown := false
 	next := 0
 	for i := range m.packet.Events {
 		event := &m.packet.Events[i]
@@ -172,14 +171,14 @@ func (m *meter) addEvents(dir decode.Direction, parts *split) {
 		}
 		m.dirs[dir].unchanged.add(rowOldEvents, bits, 1)
 		eventBits += bits
-		sizeUnknown = sizeUnknown || !found
+		if !found {
+			m.notes["Some resent events are counted without their size, which the protocol's fields do not show."] = true
+		}
 	}
 	if parts == nil {
 		return
 	}
 	if bits, count := parts.resends(); count > 0 {
 		m.dirs[dir].unchanged.add(rowOldParts, max(bits-eventBits, 0), count)
-	} else if sizeUnknown {
-		m.notes["Some resent events are counted without their size, which the protocol's fields do not show."] = true
 	}
 }
