@@ -78,6 +78,28 @@ func TestRecordingsWithOrdinaryFaults(t *testing.T) {
 	}
 }
 
+func TestRecordingsThatAreReadInFull(t *testing.T) {
+	for file, want := range map[string]string{
+		"q3-download-ioq3.pcap":          "quake3 to port 27960, 60 packets",
+		"enet-csharp.pcap":               "enet to port 27600, 360 packets",
+		"enet-csharp-crc64.pcap":         "enet to port 27600, 361 packets",
+		"enet-zpl-more-peers.pcap":       "enet to port 27600, 60 packets",
+		"unknown-flow-seen-3-times.pcap": "enet to port 27600, 100 packets",
+		"sll-long-address.pcap":          "unknown to port 7777, 1 packets",
+		"tzsp-mikrotik.pcap":             "unknown to port 7777, 1 packets",
+		"pktmon-wifi-as-ethernet.pcap":   "unknown to port 7777, 2 packets",
+	} {
+		v := verdictsOn(t, corpustest.Path(t, "cases/"+file))
+		var got []string
+		for _, c := range v.connections {
+			got = append(got, fmt.Sprintf("%s to port %d, %d packets", c.Protocol, c.Server.Port(), c.Packets))
+		}
+		if !slices.Equal(got, []string{want}) || len(v.findings) > 0 {
+			t.Errorf("%s has %q and the findings %q, want %q", file, got, v.story(), want)
+		}
+	}
+}
+
 func TestRecordingsOfUnknownGamesHaveTheRightEnds(t *testing.T) {
 	for _, name := range []string{"cod-direct", "cod-relayed", "firefall", "wireguard"} {
 		c := verdictsOn(t, corpustest.Path(t, "wild/"+name+".pcap")).connections[0]
