@@ -34,6 +34,9 @@ type Packet struct {
 	CountsMaySkip bool
 	// WantsAck says that the receiver answers this very datagram, in Confirms.
 	WantsAck bool
+	// Probe says that the datagram is padded to find the path's MTU, and is meant
+	// to be lost if it is too large.
+	Probe bool
 
 	Inputs    Inputs
 	Events    []Event
@@ -140,6 +143,14 @@ type Event struct {
 	Replaces bool
 	// EarlierSends counts resends of its parts before it was first complete.
 	EarlierSends int
+	// Bits is the room that this copy takes, if that is known.
+	Bits int
+	// Queue, unless it is 0, names the events that the receiver hands to the game in
+	// order. Those of a channel with cumulative acks are taken to be in order anyway.
+	Queue int
+	// Once says that no resend of it can show: it has no id on the wire, or it
+	// travels in an unreliable message.
+	Once bool
 	// AffectsPlayer says that the event changed this client's player, after
 	// the step for input tick InputTick and before the next.
 	AffectsPlayer bool

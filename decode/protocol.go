@@ -58,6 +58,11 @@ type Traits struct {
 	// EventsAckedByPacket says that an event counts as acked once any packet
 	// that carried it is.
 	EventsAckedByPacket bool
+	// RepeatsEvents says that by design every packet repeats the events that are not yet acked.
+	RepeatsEvents bool
+	// InputTickBits and ServerTickBits are the widths at which those ticks wrap on
+	// the wire, or 0 if they do not.
+	InputTickBits, ServerTickBits int
 	// OwnKinds says that the kinds of packets are names that the protocol chose, and
 	// never text from the wire. OwnEventNames says so of the names of events. An
 	// anonymized bug report replaces any others.

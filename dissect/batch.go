@@ -8,6 +8,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/connection"
 	"github.com/tickscope/tickscope/dissect/internal/feed"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/internal/load"
 	"github.com/tickscope/tickscope/dissect/internal/shots"
 	"github.com/tickscope/tickscope/dissect/internal/twins"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -69,6 +70,7 @@ type batch struct {
 	copies  feed.Buffer
 	scratch []*decode.Packet
 	cover   shots.Cover
+	floods  load.Floods
 	twins   twins.Index
 	// extraJobs are allowed beyond parallelJobs, as far as the last batch's records were light.
 	extraJobs int
@@ -215,6 +217,9 @@ func (b *batch) drain(write func(ledger.Entry), fail func(error)) {
 
 // join passes on a connection's entry, and makes the findings that need several connections.
 func (b *batch) join(from *connection.Connection, entry ledger.Entry, write func(ledger.Entry)) {
+	if b.floods.Join(&from.Ledger, entry, write) {
+		return
+	}
 	if entry.Fact != nil {
 		if finding := b.cover.Add(entry.Fact); finding != nil {
 			write(ledger.Entry{Finding: finding})

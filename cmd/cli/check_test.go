@@ -72,7 +72,7 @@ func TestCoverIsNotCheckedWithoutTheShooter(t *testing.T) {
 func TestLossThatCannotBeToldIsNotCleared(t *testing.T) {
 	test := func(t *testing.T, path string) {
 		text := succeed(t, "summary", path)
-		capturetest.Mentions(t, text, "too little to rule out packet_loss")
+		capturetest.Mentions(t, text, "too little to rule out", "packet_loss, capture_gap: ")
 		if claim := regexp.MustCompile(`[ ≥]0(\.0)?%`).FindString(text); claim != "" {
 			t.Errorf("the summary claims %q:\n%s", claim, text)
 		}

@@ -160,7 +160,7 @@ func (c *command) usual(h *header) bool {
 func (c *command) addTo(out *transport.Datagram, h *header) {
 	out.Unusual = out.Unusual || !c.usual(h)
 	part := transport.Part{
-		Name: c.name, Own: !c.hasData, KeepAlive: c.kind == ping, Channel: c.channel,
+		Name: c.name, Own: !c.hasData, KeepAlive: c.kind == ping, Channel: c.channel, Ordered: c.hasData,
 		Counter: c.channel, Number: uint64(c.sequence), Bits: numberBits, Stamp: transport.LabelOf(h.sentTime),
 		Data: c.data, Place: c.place,
 	}

@@ -53,6 +53,7 @@ func (r *reader) readControl(kind property, end int) {
 		r.out.Closes = true
 	case mtuCheck, mtuOK:
 		r.readMTU(end)
+		r.out.Probe = true
 	case shutdownOK, invalidProtocol:
 		r.out.Closes = true
 	case peerNotFound:

@@ -142,6 +142,7 @@ func (r *reader) readChannel(kind transport.Kind) (*transport.Part, method) {
 	}
 	part := r.out.Add(kind, methodNames[m])
 	part.Channel, part.Counter = counter>>2, counter
+	part.Ordered = m == reliableOrdered
 	part.Number, part.Bits = sequence, sequenceBits
 	return part, m
 }

@@ -17,13 +17,14 @@ var _ decode.Roamer = protocol{}
 
 func (protocol) Traits() decode.Traits {
 	return decode.Traits{
-		Name:         "quake3",
-		SeqBits:      31,
-		SparseTicks:  true,
-		MissingInput: decode.MissingSkip,
-		OwnKinds:     true,
-		Up:           decode.RoleZ,
-		NoReplay:     "Quake III movement needs the map's geometry, which is never sent",
+		Name:          "quake3",
+		SeqBits:       31,
+		SparseTicks:   true,
+		MissingInput:  decode.MissingSkip,
+		RepeatsEvents: true,
+		OwnKinds:      true,
+		Up:            decode.RoleZ,
+		NoReplay:      "Quake III movement needs the map's geometry, which is never sent",
 	}
 }
 

@@ -150,6 +150,7 @@ func (r *reader) readFrame() {
 		r.Little("sequence number", numberBits)
 	}
 	if kind.ordered {
+		part.Ordered = !kind.sequenced
 		r.Little("order number", numberBits)
 		part.Channel = int(r.Big("channel", 8))
 		if part.Channel >= channels {

@@ -31,6 +31,8 @@ type offline struct {
 	handshake transport.Handshake
 	// fromClient is for those outside the handshake.
 	fromClient, refuses bool
+	// probes says that it may be padded to the MTU that is being tried.
+	probes bool
 }
 
 var (
@@ -40,8 +42,8 @@ var (
 		0x01: offlinePing,
 		0x02: offlinePing,
 		0x1C: {name: "offline pong", magicAt: 17, fields: []field{fieldTime, fieldGUID, fieldMagic}},
-		0x05: {name: "open request 1", magicAt: 1, fields: []field{fieldMagic, fieldVersion}, handshake: transport.Request},
-		0x06: {name: "open reply 1", magicAt: 1, fields: []field{fieldMagic, fieldGUID, fieldSecurity}, handshake: transport.Accept},
+		0x05: {name: "open request 1", magicAt: 1, fields: []field{fieldMagic, fieldVersion}, handshake: transport.Request, probes: true},
+		0x06: {name: "open reply 1", magicAt: 1, fields: []field{fieldMagic, fieldGUID, fieldSecurity}, handshake: transport.Accept, probes: true},
 		0x07: {name: "open request 2", magicAt: 1, fields: []field{fieldMagic}, handshake: transport.Request},
 		0x08: {
 			name: "open reply 2", magicAt: 1, handshake: transport.Accept,
@@ -75,6 +77,7 @@ func (r *reader) readOffline() (encrypts bool) {
 	r.out.Likeness = transport.Conclusive
 	r.out.Handshake = message.handshake
 	r.out.Connecting = message.fromClient
+	r.out.Probe = message.probes
 	if message.refuses {
 		r.out.Note = "The server refused a request to connect: " + message.name + "."
 	}

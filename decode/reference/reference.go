@@ -16,7 +16,10 @@ func New() decode.Protocol { return protocol{} }
 type protocol struct{}
 
 func (protocol) Traits() decode.Traits {
-	return decode.Traits{Name: "reference", SeqBits: 16, MissingInput: decode.MissingRepeat, Up: decode.RoleY, OwnKinds: true, OwnEventNames: true}
+	return decode.Traits{
+		Name: "reference", SeqBits: 16, MissingInput: decode.MissingRepeat, Up: decode.RoleY,
+		RepeatsEvents: true, OwnKinds: true, OwnEventNames: true,
+	}
 }
 
 func (protocol) Detect(flow []decode.Datagram) (server netip.AddrPort, ok bool) {

@@ -73,7 +73,9 @@ type Datagram struct {
 	// Note becomes [decode.Packet.Unreadable].
 	Note   string
 	Closes bool
-	Parts  []Part
+	// Probe becomes [decode.Packet.Probe].
+	Probe bool
+	Parts []Part
 }
 
 // Reset empties the datagram and keeps its storage, as for another way of reading it.
@@ -170,6 +172,9 @@ type Part struct {
 	MaySkip bool
 	// Channel is the game's.
 	Channel int
+	// Ordered says that the receiver holds a Reliable part back until it has the
+	// earlier Ordered ones of its Channel.
+	Ordered bool
 
 	// Counter tells apart the counters of one direction, of which a parser may use a few
 	// hundred. Number is its value, which wraps at Bits. All but a Plain part need Bits.

@@ -68,6 +68,9 @@ func (v *visit) deliverReliable(p *Part, m whole, kept *contents) {
 	events := v.packet.Events[first:]
 	for i := range events {
 		events[i].EarlierSends += m.earlierSends
+		if p.Ordered {
+			events[i].Queue = 1 + p.Channel
+		}
 	}
 	kept.addEvents(events)
 }
@@ -77,6 +80,9 @@ func (v *visit) addOpaqueEvent(p *Part, m *whole) {
 	size := int64(len(m.payload()))
 	events := v.packet.Events
 	event := decode.Event{Channel: p.Counter, ID: m.number, Name: p.Name}
+	if !m.joined {
+		event.Bits = 8 * len(m.data)
+	}
 	if p.SharesNumber {
 		if last := len(events) - 1; last >= 0 && len(events[last].Fields.Raw) > 0 {
 			events[last].Fields.Raw[0] += size
@@ -133,6 +139,7 @@ func (v *visit) decodeMessage(p *Part, m *whole) {
 		if event := &packet.Events[i]; event.ID == decode.Unnumbered {
 			event.Channel = p.Channel
 			event.ID = v.from.nextEvent(p.Channel)
+			event.Once = p.Kind != Reliable
 		}
 	}
 }

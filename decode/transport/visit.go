@@ -60,6 +60,7 @@ func (v *visit) run() {
 	v.kind = v.in.Opaque
 	v.packet.Unreadable = v.in.Note
 	v.packet.Closes = v.in.Closes
+	v.packet.Probe = v.in.Probe
 	if v.in.Seq.Known {
 		v.arbiter.Advanced(v.dir)
 	}

@@ -56,6 +56,12 @@ const (
 	KindInputLate       Kind = "input_late"
 	KindInputBacklog    Kind = "input_backlog"
 	KindClockDrift      Kind = "clock_drift"
+	KindMTUBlackHole    Kind = "mtu_black_hole"
+	KindAckStuck        Kind = "ack_stuck"
+	KindEventLost       Kind = "event_lost"
+	KindTrafficBurst    Kind = "traffic_burst"
+	KindHeadOfLine      Kind = "head_of_line"
+	KindResendStorm     Kind = "resend_storm"
 	KindCaptureGap      Kind = "capture_gap"
 	KindCaptureClock    Kind = "capture_clock"
 	KindBaselineMissing Kind = "baseline_missing"
@@ -83,10 +89,16 @@ var kinds = []struct {
 	{KindHitBehindCover, SeverityWarning},
 	{KindHitDenied, SeverityWarning},
 	{KindAddressChange, SeverityWarning},
+	{KindMTUBlackHole, SeverityWarning},
+	{KindAckStuck, SeverityWarning},
+	{KindEventLost, SeverityWarning},
+	{KindTrafficBurst, SeverityWarning},
+	{KindHeadOfLine, SeverityWarning},
 	{KindPacketLoss, SeverityWarning},
 	{KindSilence, SeverityWarning},
 	{KindEventStalled, SeverityWarning},
 	{KindLatencySpike, SeverityWarning},
+	{KindResendStorm, SeverityWarning},
 	{KindCaptureGap, SeverityInfo},
 	{KindCaptureClock, SeverityInfo},
 	{KindBaselineMissing, SeverityInfo},

@@ -59,6 +59,19 @@ type InputTiming struct {
 	Doubt float64 `json:"doubt_ms,omitzero"`
 }
 
+// EventFate is what became of a reliable event.
+type EventFate string
+
+// The fates of an event.
+const (
+	// EventDelivered was acked, or came in a packet that was.
+	EventDelivered EventFate = "delivered"
+	// EventLost was in lost packets only, and its sender went on without resending it.
+	EventLost EventFate = "lost"
+	// EventUnknown may or may not have arrived.
+	EventUnknown EventFate = "unknown"
+)
+
 // Event is one reliable event.
 type Event struct {
 	Header
@@ -72,7 +85,14 @@ type Event struct {
 	Sends  int     `json:"sends"`
 	Frames []int64 `json:"frames,omitzero"`
 	// AckFrame is the first frame that acks it, AckDelay milliseconds after Frame.
-	AckFrame int64         `json:"ack_frame,omitzero"`
-	AckDelay *float64      `json:"ack_ms,omitzero"`
-	Fields   decode.Fields `json:"fields,omitzero"`
+	AckFrame int64    `json:"ack_frame,omitzero"`
+	AckDelay *float64 `json:"ack_ms,omitzero"`
+	// Fate is absent from records that the first release stored.
+	Fate EventFate `json:"fate,omitzero"`
+	// Blocked is how many milliseconds it waited at the receiver for the earlier event
+	// BlockedBy. Inferred says that perhaps only the ack of that one was lost.
+	Blocked   *float64      `json:"blocked_ms,omitzero"`
+	BlockedBy *int64        `json:"blocked_by,omitzero"`
+	Inferred  bool          `json:"inferred,omitzero"`
+	Fields    decode.Fields `json:"fields,omitzero"`
 }

@@ -26,6 +26,7 @@ var enumerations = map[reflect.Type]any{
 	reflect.TypeFor[record.PacketFate](): []record.PacketFate{
 		record.PacketDelivered, record.PacketLostAfter, record.PacketLostBefore, record.PacketUncaptured, record.PacketMissing, record.PacketUnknown,
 	},
+	reflect.TypeFor[record.EventFate](): []record.EventFate{record.EventDelivered, record.EventLost, record.EventUnknown},
 	reflect.TypeFor[record.InputFate](): []record.InputFate{
 		record.InputDelivered, record.InputRecovered, record.InputArrived, record.InputLost, record.InputUnknown,
 	},

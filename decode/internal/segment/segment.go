@@ -153,6 +153,7 @@ func (s *Style) addSegment(out *transport.Datagram, header []byte) *transport.Pa
 	switch command {
 	case commandData:
 		part.Kind = transport.Reliable
+		part.Ordered = true
 		part.Fragment.Joining = transport.ByCountdown
 		part.Fragment.Index = uint32(header[atFragments])
 		part.ReadHeader = s.ReadHeader

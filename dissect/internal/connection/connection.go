@@ -162,7 +162,9 @@ func (c *Connection) addDecoded(in *incoming, datagram *decode.Datagram, reading
 		c.note(in.Unreadable)
 	}
 	c.moves.add(in.dir, datagram, in.at)
-	c.health.size(in.dir, in.at, in.size)
+	if !in.Probe {
+		c.health.size(in.dir, in.at, in.size)
+	}
 	gap := c.meters[in.dir].Add(datagram, c.Ledger.Now)
 	c.session.watchSilence(in.dir, in.at, gap)
 }

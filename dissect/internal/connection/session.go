@@ -6,6 +6,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/events"
 	"github.com/tickscope/tickscope/dissect/internal/inputs"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/internal/load"
 	"github.com/tickscope/tickscope/dissect/internal/replay"
 	"github.com/tickscope/tickscope/dissect/internal/shots"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -19,6 +20,7 @@ type session struct {
 	settings *decode.Settings
 
 	link     *delivery.Link
+	load     load.Meter
 	inputs   *inputs.Tracker
 	events   [2]*events.Tracker
 	messages [2]events.Messages
@@ -61,9 +63,10 @@ func (in *incoming) contents() *delivery.Contents {
 func newSession(c *Connection) *session {
 	s := &session{Connection: c}
 	s.link = delivery.NewLink(&c.Ledger, c.reader.SeqBits(), c.roundTrip, s.packetSettled)
+	s.load = load.Meter{Ledger: &c.Ledger, Link: s.link}
 	for _, dir := range []decode.Direction{decode.ClientToServer, decode.ServerToClient} {
 		s.link.CountMessages(dir, &c.meters[dir].Counts.Messages)
-		s.events[dir] = events.NewTracker(&c.Ledger, dir, c.traits.EventsAckedByPacket, c.roundTrip)
+		s.events[dir] = events.NewTracker(&c.Ledger, dir, c.traits, s.link)
 		s.messages[dir] = events.Messages{Ledger: &c.Ledger, Dir: dir}
 	}
 	s.inputs = inputs.NewTracker(&c.Ledger, c.traits, s.numbered(), &c.inputs, s.inputSettled)
@@ -107,6 +110,7 @@ func (s *session) add(in *incoming, reading *stream.Reading) delivery.Arrival {
 			s.addSnapshot(in, &in.Snapshots[i])
 		}
 	}
+	s.addLoad(in)
 	s.addEvents(in)
 	if s.Ledger.Wants.Packet && arrival != delivery.Late {
 		rec := s.packetRecordOf(in)
@@ -120,6 +124,7 @@ func (s *session) add(in *incoming, reading *stream.Reading) delivery.Arrival {
 }
 
 func (s *session) addToLink(in *incoming, reading *stream.Reading) (arrival delivery.Arrival) {
+	s.link.Idle = s.idle()
 	if reading.HasSeq {
 		in.seq = reading.Seq
 		in.slot, arrival = s.link.Add(in.dir, in.seq, in.Packet, in.at)
@@ -160,6 +165,7 @@ func (s *session) addInputs(in *incoming) {
 }
 
 func (s *session) addEvents(in *incoming) {
+	s.events[in.dir].NotePacket(in.Packet, in.at)
 	for i := range in.Events {
 		event := &in.Events[i]
 		first := s.events[in.dir].Add(events.Copy{Event: event, At: in.at, Packet: in.slot, Idle: s.idle()})
@@ -167,6 +173,7 @@ func (s *session) addEvents(in *incoming) {
 			continue
 		}
 		s.meters[in.dir].Counts.Events++
+		s.load.AddEvent(in.dir, event.Name)
 		if event.AffectsPlayer && in.dir == decode.ServerToClient {
 			s.replayer.AddEffect(event)
 		}
@@ -209,6 +216,7 @@ func (s *session) packetSettled(dir decode.Direction, slot *delivery.Slot) {
 		s.inputs.AddPacket(slot)
 	}
 	s.events[dir].AddPacket(slot)
+	s.load.AddFate(dir, slot)
 	s.emitSettled(dir, slot)
 }
 
@@ -224,6 +232,7 @@ func (s *session) settle(sweep bool) {
 	}
 	if sweep {
 		s.shots.Settle(s.settings, false)
+		s.load.Settle(false)
 	}
 	if s.Ledger.Wants.Message {
 		s.settleMessages(false)
@@ -240,6 +249,7 @@ func (s *session) finish() {
 	s.watchLastWords(decode.ClientToServer, "")
 	s.watchLastWords(decode.ServerToClient, "")
 	s.link.Settle(true)
+	s.load.Settle(true)
 	s.inputs.Settle(true)
 	s.timing.finish()
 	s.replayer.Settle(true)

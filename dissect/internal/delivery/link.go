@@ -30,6 +30,8 @@ const (
 // Link follows both directions of one session.
 type Link struct {
 	RoundTrip *RoundTrip
+	// Idle says that an end is loading or leaving, and owes no prompt ack.
+	Idle bool
 
 	ledger     *ledger.Ledger
 	seqBits    int
@@ -38,6 +40,8 @@ type Link struct {
 	messages   [2]messageGaps
 	checks     [2]ackChecker
 	unanswered [2]unansweredRun
+	sizes      [2]sizeFates
+	stuck      [2]stuckAck
 	drops      drops
 	settled    func(decode.Direction, *Slot)
 }
@@ -168,6 +172,7 @@ func (l *Link) receiveAck(dir decode.Direction, a *ack, wire *decode.Ack) {
 		l.RoundTrip.AddHalf(dir, a.at.Time-slot.At.Time-wire.Delay, a.at)
 	}
 	w.applyAck(a, l.RoundTrip.Half(dir))
+	l.watchAck(dir, a)
 }
 
 // receiveConfirm takes the word that one packet arrived, which says nothing of any other.
@@ -267,6 +272,7 @@ func (l *Link) settle(dir decode.Direction, force bool) {
 		if slot.wantsAck {
 			l.addAsking(dir, slot)
 		}
+		l.addSize(dir, slot)
 		l.loss[dir].add(slot)
 		l.settled(dir, slot)
 	}

@@ -89,6 +89,11 @@ func (r *RoundTrip) isAtSender(dir decode.Direction) bool {
 // Usual returns the round trip outside spikes, or 0 if it is not known.
 func (r *RoundTrip) Usual() time.Duration { return r.usual }
 
+// Jitter returns the mean difference between one sample and the next, outside spikes.
+func (r *RoundTrip) Jitter() time.Duration {
+	return r.calm.variations / time.Duration(max(r.calm.count-1, 1))
+}
+
 // AddHalf takes the time that a packet sent in the given direction took to be acked.
 func (r *RoundTrip) AddHalf(dir decode.Direction, half time.Duration, at ledger.Moment) {
 	if half < -stampError || r.ledger.CoarseStep > 0 {
@@ -131,6 +136,7 @@ func (r *RoundTrip) addHigh(sample time.Duration, at ledger.Moment) {
 	if !r.spike.Continues(at.Time) {
 		r.spike = r.ledger.Open(record.KindLatencySpike, at, time.Second)
 		r.spike.Draft = true
+		r.spike.FirstSample = sample
 		r.peak = 0
 		r.highInRow = 0
 	}
@@ -166,7 +172,7 @@ func (r *RoundTrip) Record() *record.RoundTrip {
 		Mean:    words.Milliseconds(r.calm.sum / time.Duration(r.calm.count)),
 		Min:     words.Milliseconds(r.least),
 		Max:     words.Milliseconds(r.most),
-		Jitter:  words.Milliseconds(r.calm.variations / time.Duration(max(r.calm.count-1, 1))),
+		Jitter:  words.Milliseconds(r.Jitter()),
 		P95:     words.Milliseconds(min(max(r.spread.percentile(95), r.least), r.most)),
 		Samples: r.samples,
 

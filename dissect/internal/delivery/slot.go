@@ -35,6 +35,9 @@ type Slot struct {
 	// passedAt is when the acks first named a later sequence.
 	passedAt time.Duration
 
+	// Size is the payload of its largest datagram, or 0 if that says nothing of the path.
+	Size uint16
+
 	Captured, Inferred bool
 	hasOwnAck          bool
 	// wantsAck says that the receiver acks this packet if it gets it.

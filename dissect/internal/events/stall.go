@@ -60,6 +60,16 @@ func (s stall) explainedBy(cause *ledger.Finding) bool {
 		return 2**cause.Actual >= words.Milliseconds(wait)
 	}
 
+	if cause.Kind == record.KindAckStuck {
+		// The end that refuses the packets gets neither the events nor the acks in them.
+		return 2*(min(cause.End, e.last.Time)-max(cause.Start, e.first.Time)) >= wait
+	}
+	if cause.Kind == record.KindMTUBlackHole {
+		// Without packet acks, the black hole has only the unanswered copies to go by.
+		tooLarge := float64(e.packetSize) >= *cause.Actual || (e.lostCopies == 0 && cause.Inferred)
+		return *cause.Dir == *s.finding.Dir && tooLarge
+	}
+
 	overlap := min(cause.End, e.last.Time) - max(cause.Start, e.first.Time)
 	// A sender that backs off waits far longer than the outage which took its first copies.
 	tookFirstCopies := cause.Start <= e.first.Time+stallTime/3 && overlap >= stallTime/3

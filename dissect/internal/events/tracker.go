@@ -3,6 +3,7 @@
 package events
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -34,14 +35,40 @@ type event struct {
 	key
 	name               string
 	first, last, acked ledger.Moment
-	sends              int
-	// lostCopies are known to be lost, the last of them at lastLost, and openCopies await their packet's fate.
-	lostCopies, openCopies int
-	lastLost               time.Duration
+	// queue holds the events that the receiver hands over in order with this one.
+	queue *queue
+	rec   *record.Event
+
 	// waitingSince restarts while the receiver is not expected to answer.
-	waitingSince     time.Duration
-	stalled, settled bool
-	rec              *record.Event
+	waitingSince time.Duration
+	// firstResend is how long after the first copy the second was sent, or 0.
+	firstResend time.Duration
+	// lastLost is the time of the last copy known to be lost. firstNotLost is that of the first
+	// which is not, firstArrived of the first known to arrive, and lastUnacked of the last before the ack.
+	lastLost, firstNotLost, firstArrived, lastUnacked time.Duration
+
+	// Of the sends, lostCopies are known to be lost, and openCopies await their packet's fate.
+	sends, lostCopies, openCopies int32
+	bits                          int32
+	// packetSize is that of the last lost copy's packet.
+	packetSize    uint16
+	stalled, once bool
+}
+
+// never is the time of what has not happened.
+const never time.Duration = math.MaxInt64
+
+// channel is the events that share a series of ids.
+type channel struct {
+	number int
+	seen   idSet
+	// newest is the highest id, which was first captured at newestAt.
+	newest   int64
+	newestAt ledger.Moment
+	// ackedThrough is the id up to which no open event awaits a cumulative ack.
+	ackedThrough int64
+	// queue serves the events that name none of their own.
+	queue queue
 }
 
 // carried is a copy of an event in the packet with a sequence.
@@ -54,25 +81,44 @@ type carried struct {
 type Tracker struct {
 	ledger    *ledger.Ledger
 	dir       decode.Direction
+	traits    *decode.Traits
+	link      *delivery.Link
 	roundTrip *delivery.RoundTrip
 
-	seen    map[int]*idSet
-	open    []*event
-	byKey   map[key]*event
-	unacked []*event
+	channels map[int]*channel
+	// lastChannel spares most packets a look-up.
+	lastChannel *channel
+	queues      map[int]*queue
+	// open is in order of first capture, but each queue's events are in order of id.
+	open  []*event
+	byKey map[key]*event
 	// copies lists the events in each unsettled packet, in order of sequence.
-	copies        deque.Deque[carried]
-	ackedByPacket bool
+	copies deque.Deque[carried]
+	// inTransport says that a transport carries the events, perhaps in several packets each.
+	inTransport bool
+	// sweeps counts the calls of Settle.
+	sweeps int64
 
 	// spare events are settled, and wait to be used again.
 	spare []*event
 
-	stall stall
+	stall    stall
+	losses   losses
+	blocking *blocking
+	storm    *storm
 }
 
 // NewTracker returns a tracker for the events sent in one direction.
-func NewTracker(l *ledger.Ledger, dir decode.Direction, ackedByPacket bool, roundTrip *delivery.RoundTrip) *Tracker {
-	return &Tracker{ledger: l, dir: dir, roundTrip: roundTrip, ackedByPacket: ackedByPacket, seen: map[int]*idSet{}, byKey: map[key]*event{}}
+func NewTracker(l *ledger.Ledger, dir decode.Direction, traits *decode.Traits, link *delivery.Link) *Tracker {
+	return &Tracker{ledger: l, dir: dir, traits: traits, link: link, roundTrip: link.RoundTrip, channels: map[int]*channel{}, byKey: map[key]*event{}}
+}
+
+// NotePacket takes each packet of this direction, before its events.
+func (t *Tracker) NotePacket(packet *decode.Packet, at ledger.Moment) {
+	t.inTransport = t.inTransport || len(packet.Messages) > 0
+	if packet.Unreadable != "" || packet.Rejected != nil {
+		t.losses.unseenUntil = at.Time
+	}
 }
 
 // Copy is one send of an event.
@@ -88,12 +134,8 @@ type Copy struct {
 // Add takes a copy of an event, and reports whether it is the first.
 func (t *Tracker) Add(c Copy) (first bool) {
 	e := t.byKey[key{c.Channel, c.ID}]
-	if e != nil && c.Replaces {
-		// An ack of the id no longer shows that the earlier event arrived.
-		t.unacked = slices.DeleteFunc(t.unacked, func(other *event) bool { return other == e })
-		e = nil
-	}
-	if e == nil {
+	// Once another event takes its id, an ack no longer shows that the earlier one arrived.
+	if e == nil || c.Replaces {
 		e = t.begin(c)
 		first = true
 	}
@@ -102,11 +144,20 @@ func (t *Tracker) Add(c Copy) (first bool) {
 	}
 	e.sends++
 	e.last = c.At
+	if !first && e.firstResend == 0 {
+		e.firstResend = c.At.Time - e.first.Time
+		t.losses.slowestResend = max(t.losses.slowestResend, e.firstResend)
+	}
+	if !e.isAcked() {
+		e.lastUnacked = c.At.Time
+	}
 	if e.rec != nil && len(e.rec.Frames) < maxFrames {
 		e.rec.Frames = append(e.rec.Frames, c.At.Frame)
 	}
 	if c.Packet != nil {
 		t.noteCopy(e, c.Packet.Seq)
+	} else {
+		e.firstNotLost = min(e.firstNotLost, c.At.Time)
 	}
 	if c.Idle {
 		e.waitingSince = c.At.Time
@@ -127,21 +178,24 @@ func (t *Tracker) noteCopy(e *event, seq int64) {
 
 // begin starts to follow an event, unless it has settled already.
 func (t *Tracker) begin(c Copy) *event {
-	seen := t.seen[c.Channel]
-	if seen == nil && len(t.seen) < maxChannels {
-		seen = &idSet{}
-		t.seen[c.Channel] = seen
+	ch := t.channel(c.Channel)
+	if ch == nil && len(t.channels) < maxChannels {
+		ch = &channel{number: c.Channel, newest: c.ID, ackedThrough: c.ID - 1}
+		t.channels[c.Channel] = ch
 	}
-	if seen == nil {
+	if ch == nil {
 		return nil
 	}
-	if !seen.holds(c.ID, c.ID) {
-		seen.add(c.ID)
+	if !ch.seen.holds(c.ID, c.ID) {
+		ch.seen.add(c.ID)
 	} else if !c.Replaces {
 		return nil
 	}
 	e := t.blank()
-	*e = event{key: key{c.Channel, c.ID}, name: c.Name, first: c.At, sends: c.EarlierSends, waitingSince: c.At.Time}
+	*e = event{
+		key: key{c.Channel, c.ID}, name: c.Name, first: c.At, sends: int32(c.EarlierSends), waitingSince: c.At.Time,
+		queue: t.queueOf(c.Event, ch), bits: int32(c.Bits), once: c.Once, firstNotLost: never, firstArrived: never,
+	}
 	if t.ledger.Wants.Event {
 		e.rec = &record.Event{
 			Header: t.ledger.Header(record.TypeEvent, c.At),
@@ -152,9 +206,42 @@ func (t *Tracker) begin(c Copy) *event {
 		}
 	}
 	t.byKey[e.key] = e
+	ch.ackedThrough = min(ch.ackedThrough, e.id-1)
+	if e.id < ch.newest && !c.Replaces {
+		t.open = slices.Insert(t.open, t.placeOfLate(e), e)
+		return e
+	}
+	if e.id > ch.newest+1 {
+		t.noteGap(ch, e)
+	}
+	ch.newest = max(ch.newest, e.id)
+	ch.newestAt = c.At
 	t.open = append(t.open, e)
-	t.unacked = append(t.unacked, e)
 	return e
+}
+
+func (t *Tracker) channel(number int) *channel {
+	if t.lastChannel == nil || t.lastChannel.number != number {
+		t.lastChannel = t.channels[number]
+	}
+	return t.lastChannel
+}
+
+// placeOfLate returns the place before the open events that overtook one.
+func (t *Tracker) placeOfLate(late *event) int {
+	const reach = 512
+	place := len(t.open)
+	for i := len(t.open) - 1; i >= max(len(t.open)-reach, 0); i-- {
+		other := t.open[i]
+		if other.channel != late.channel {
+			continue
+		}
+		if other.id < late.id {
+			break
+		}
+		place = i
+	}
+	return place
 }
 
 func (t *Tracker) blank() *event {
@@ -171,31 +258,68 @@ func (t *Tracker) Seen(first, last int64) bool {
 	if first > last {
 		return true
 	}
-	return t.seen[0] != nil && t.seen[0].holds(first, last)
+	ch := t.channel(0)
+	return ch != nil && ch.seen.holds(first, last)
 }
 
 // Ack takes the receiver's ack.
 func (t *Tracker) Ack(ack decode.EventAck, at ledger.Moment) {
-	t.unacked = slices.DeleteFunc(t.unacked, func(e *event) bool {
-		covered := e.id == ack.ID || (ack.Cumulative && e.id < ack.ID)
-		if covered && e.channel == ack.Channel {
-			e.ack(at)
+	if len(t.losses.gaps) > 0 {
+		t.losses.ackGaps(ack)
+	}
+	if !ack.Cumulative {
+		t.ackOne(key{ack.Channel, ack.ID}, at)
+		return
+	}
+	ch := t.channel(ack.Channel)
+	if ch == nil {
+		return
+	}
+	ch.queue.ordered = true
+	first, last := ch.ackedThrough+1, min(ack.ID, ch.newest)
+	if first > last {
+		return
+	}
+	ch.ackedThrough = last
+	// Ids need not run on, so the range can be far longer than the list.
+	if uint64(last-first) < uint64(len(t.open)) {
+		for n := range last - first + 1 {
+			t.ackOne(key{ack.Channel, first + n}, at)
 		}
-		return e.isAcked()
-	})
+		return
+	}
+	for _, e := range t.open {
+		if e.channel == ack.Channel && e.id <= last {
+			t.ackOne(e.key, at)
+		}
+	}
+}
+
+func (t *Tracker) ackOne(k key, at ledger.Moment) {
+	if e := t.byKey[k]; e != nil {
+		e.ack(at)
+	}
 }
 
 // AddPacket takes the packets of this direction as they settle.
 func (t *Tracker) AddPacket(slot *delivery.Slot) {
+	t.losses.addPacket(slot)
 	for t.copies.Len() > 0 && t.copies.Front().seq <= slot.Seq {
 		e := t.copies.Front().event
 		t.copies.Pop()
 		e.openCopies--
-		switch {
-		case slot.Fate.Lost():
+		if slot.Fate.Lost() {
 			e.lostCopies++
 			e.lastLost = slot.At.Time
-		case slot.Fate.Arrived() && t.ackedByPacket:
+			e.packetSize = slot.Size
+			continue
+		}
+		e.firstNotLost = min(e.firstNotLost, slot.At.Time)
+		if !slot.Fate.Arrived() {
+			continue
+		}
+		e.firstArrived = min(e.firstArrived, slot.At.Time)
+		if t.traits.EventsAckedByPacket {
 			e.ack(slot.AckAt)
 		}
 	}
@@ -211,27 +335,40 @@ func (e *event) ack(at ledger.Moment) {
 
 // Settle writes the events of which no more is expected, or all if force is set.
 func (t *Tracker) Settle(force bool) {
+	t.sweeps++
 	excess := len(t.open) - maxOpen
 	t.open = slices.DeleteFunc(t.open, func(e *event) bool {
 		crowded := excess > 0
 		excess--
-		waiting := t.ledger.Now-max(e.last.Time, e.acked.Time) < waitAfter(e.isAcked())
-		if waiting && !force && !crowded {
+		if !force && !crowded && t.waits(e) {
+			e.queue.heldInSweep = t.sweeps
 			return false
 		}
 		if t.byKey[e.key] == e {
 			delete(t.byKey, e.key)
 		}
-		t.emit(e)
+		t.judge(e)
 		e.rec = nil
-		e.settled = true
 		// A packet or a finding may still point to the others.
 		if e.openCopies == 0 && !e.stalled && len(t.spare) < maxSpare {
 			t.spare = append(t.spare, e)
 		}
 		return true
 	})
-	t.unacked = slices.DeleteFunc(t.unacked, func(e *event) bool { return e.isAcked() || e.settled })
+	if len(t.losses.gaps) > 0 {
+		t.settleGaps(force)
+	}
+}
+
+// waits reports whether more may come of an event, or of one before it in its queue.
+func (t *Tracker) waits(e *event) bool {
+	if e.queue.ordered && e.queue.heldInSweep == t.sweeps {
+		return true
+	}
+	quiet := t.ledger.Now - max(e.last.Time, e.acked.Time)
+	// Once a copy has arrived, the fate of later ones changes little.
+	known := e.isAcked() && (e.openCopies == 0 || e.firstArrived != never)
+	return quiet < waitAfter(known)
 }
 
 // waitAfter returns how long after its last send or ack more may come of an event.
@@ -245,11 +382,21 @@ func waitAfter(acked bool) time.Duration {
 // Crowded reports whether so many events are open that Settle should not wait.
 func (t *Tracker) Crowded() bool { return len(t.open) > 2*maxOpen }
 
-func (t *Tracker) emit(e *event) {
+// judge gives an event its fate, adds it to the findings, and writes its record.
+func (t *Tracker) judge(e *event) {
+	fate := t.fateOf(e)
+	if fate == record.EventLost && !e.once {
+		t.reportLost(e.first, e.id, e.name)
+	}
+	if e.queue.ordered {
+		t.dequeue(e)
+	}
+	t.watchResends(e)
 	if e.rec == nil {
 		return
 	}
-	e.rec.Sends = e.sends
+	e.rec.Fate = fate
+	e.rec.Sends = int(e.sends)
 	if e.isAcked() {
 		e.rec.AckFrame = e.acked.Frame
 		e.rec.AckDelay = new(words.Milliseconds(e.acked.Time - e.first.Time))

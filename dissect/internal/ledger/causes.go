@@ -36,7 +36,10 @@ var causeRules = map[record.Kind]causeRule{
 		maxLag: 1500 * time.Millisecond,
 	},
 	record.KindEventStalled: {
-		causes:       []record.Kind{record.KindPacketLoss, record.KindSilence, record.KindLatencySpike, record.KindServerStall},
+		causes: []record.Kind{
+			record.KindPacketLoss, record.KindSilence, record.KindLatencySpike, record.KindServerStall,
+			record.KindMTUBlackHole, record.KindAckStuck,
+		},
 		effectIsWait: true,
 	},
 	record.KindInputLate: {
@@ -48,6 +51,22 @@ var causeRules = map[record.Kind]causeRule{
 		maxLag: startSlack,
 	},
 	record.KindSilence: {causes: []record.Kind{record.KindServerStall}},
+	record.KindPacketLoss: {
+		causes:        []record.Kind{record.KindMTUBlackHole, record.KindAckStuck, record.KindTrafficBurst},
+		sameDirection: true,
+		maxLag:        1500 * time.Millisecond,
+		effectIsWait:  true,
+	},
+	record.KindLatencySpike: {
+		causes: []record.Kind{record.KindTrafficBurst},
+		maxLag: 1500 * time.Millisecond,
+	},
+	record.KindHeadOfLine: {
+		causes:        []record.Kind{record.KindPacketLoss, record.KindMTUBlackHole},
+		sameDirection: true,
+		maxLag:        1500 * time.Millisecond,
+		effectIsWait:  true,
+	},
 	record.KindBaselineMissing: {
 		causes:        []record.Kind{record.KindCaptureGap, record.KindMalformed, record.KindPacketLoss},
 		sameDirection: true,
@@ -100,7 +119,7 @@ func cutsOff(cause, effect *Finding) bool {
 		return false
 	}
 	switch effect.Kind {
-	case record.KindSilence, record.KindEventStalled, record.KindLatencySpike:
+	case record.KindAckStuck, record.KindSilence, record.KindEventStalled, record.KindLatencySpike:
 	case record.KindPacketLoss:
 		if !effect.Unbroken {
 			return false
@@ -114,6 +133,9 @@ func cutsOff(cause, effect *Finding) bool {
 // hasEvidence reports whether more than nearness in time links two findings.
 func hasEvidence(cause, effect *Finding) bool {
 	if !cause.Packets.mayOverlap(effect.Packets) || !cause.Inputs.mayOverlap(effect.Inputs) {
+		return false
+	}
+	if cause.Accounts != nil && !cause.Accounts(effect) {
 		return false
 	}
 	return effect.Explains == nil || effect.Explains(cause)
@@ -149,4 +171,12 @@ func (l *Ledger) HasOutage(dir decode.Direction, from, to time.Duration) bool {
 		isOutage := f.Kind == record.KindPacketLoss && f.Unbroken && *f.Dir == dir
 		return isOutage && 2*(min(f.End, to)-max(f.Start, from)) > to-from && f.stands()
 	})
+}
+
+// HasEffect reports whether some finding can have followed from the given one.
+func (l *Ledger) HasEffect(cause *Finding) bool {
+	follows := func(f *Finding) bool {
+		return causeRules[f.Kind].allows(cause, f) && hasEvidence(cause, f) && f.stands()
+	}
+	return slices.ContainsFunc(l.held, follows)
 }

@@ -58,7 +58,10 @@ func TestWhichKindsCanLeadToWhich(t *testing.T) {
 	causesOf := map[record.Kind][]record.Kind{
 		record.KindInputLost:       {record.KindPacketLoss},
 		record.KindMisprediction:   {record.KindDesync, record.KindInputLost, record.KindHistoryConflict, record.KindTamper, record.KindInputLate},
-		record.KindEventStalled:    {record.KindPacketLoss, record.KindSilence, record.KindLatencySpike, record.KindServerStall},
+		record.KindEventStalled:    {record.KindPacketLoss, record.KindSilence, record.KindLatencySpike, record.KindServerStall, record.KindMTUBlackHole, record.KindAckStuck},
+		record.KindPacketLoss:      {record.KindMTUBlackHole, record.KindAckStuck, record.KindTrafficBurst},
+		record.KindLatencySpike:    {record.KindTrafficBurst},
+		record.KindHeadOfLine:      {record.KindPacketLoss, record.KindMTUBlackHole},
 		record.KindInputLate:       {record.KindServerStall, record.KindClockDrift, record.KindPacketLoss, record.KindLatencySpike},
 		record.KindInputBacklog:    {record.KindServerStall, record.KindServerSlow, record.KindClockDrift, record.KindPacketLoss, record.KindSilence},
 		record.KindSilence:         {record.KindServerStall},

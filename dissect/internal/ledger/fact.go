@@ -18,6 +18,8 @@ type Fact struct {
 	// Eye is where the shot started. Only the shooter's connection sets it.
 	Eye [3]float64
 	Hit *Hit
+	// Flood is set instead of all these for a burst of traffic from the client.
+	Flood *Flood
 }
 
 // Hit is a hit as its victim saw it.

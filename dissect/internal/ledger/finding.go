@@ -25,6 +25,12 @@ type Finding struct {
 	Packets, Inputs Span
 	// Explains, if set, has the last word on whether a finding can be the cause of this one.
 	Explains func(cause *Finding) bool
+	// Accounts, if set, has the last word on whether this finding can be the cause of another.
+	Accounts func(effect *Finding) bool
+	// FirstSample is the first round trip of a latency spike, which began that long before it showed.
+	FirstSample time.Duration
+	// Burst is set on a traffic burst.
+	Burst *Burst
 	// Unbroken says that the trouble lasted from Start to End without a pause, as an outage does.
 	Unbroken bool
 	// OfWholeCapture says that every connection would find the same, so that one is enough.
@@ -84,3 +90,6 @@ func (f *Finding) Record() *record.Finding {
 	}
 	return &rec
 }
+
+// ExtendTo makes the trouble last until a time that no frame stands for.
+func (f *Finding) ExtendTo(end time.Duration) { f.Extend(Moment{Frame: f.Frames[0], Time: end}) }

@@ -140,9 +140,9 @@ func TestTypes(t *testing.T) {
 	for expr, want := range map[string]string{
 		`type == "input" && tick > 3`:   "input",
 		`"Jump" in keys || size > 1`:    "packet input message",
-		`fate == "lost"`:                "input",
+		`fate == "lost"`:                "input event",
 		`type in ["event", "replay"]`:   "event replay",
-		`type != "packet" && has(fate)`: "input message",
+		`type != "packet" && has(fate)`: "input event message",
 		`any(entities, .id == 1)`:       "snapshot",
 		`has(severity) || source != ""`: "capture finding",
 	} {

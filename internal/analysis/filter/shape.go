@@ -93,6 +93,7 @@ var enumerations = map[reflect.Type][]string{
 	reflect.TypeFor[record.Kind]():      words.Strings(record.Kinds()...),
 	reflect.TypeFor[record.Severity]():  words.Strings(record.SeverityError, record.SeverityWarning, record.SeverityInfo),
 	reflect.TypeFor[decode.Direction](): {decode.ClientToServer.String(), decode.ServerToClient.String()},
+	reflect.TypeFor[record.EventFate](): words.Strings(record.EventDelivered, record.EventLost, record.EventUnknown),
 	reflect.TypeFor[record.InputFate](): words.Strings(record.InputDelivered, record.InputRecovered, record.InputArrived, record.InputLost, record.InputUnknown),
 	reflect.TypeFor[record.PacketFate](): words.Strings(record.PacketDelivered, record.PacketLostAfter, record.PacketLostBefore,
 		record.PacketUncaptured, record.PacketMissing, record.PacketUnknown),

@@ -62,8 +62,10 @@ func (c *compiler) effect(r role, n *number, width int) effect {
 		}
 	case roleInputTick, roleOldestInputTick:
 		p.inputTickBits = max(p.inputTickBits, width)
+		p.traits.InputTickBits = p.inputTickBits
 		return tickEffect(r, width, decode.ClientToServer)
 	case roleServerTick:
+		p.traits.ServerTickBits = max(p.traits.ServerTickBits, width)
 		return tickEffect(r, width, decode.ServerToClient)
 	case roleEventAck, roleEventAckSingle:
 		return func(m *machine, id int64) bool { return m.ackEvent(n.label, counted{id, width}, r == roleEventAck) }

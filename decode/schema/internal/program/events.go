@@ -34,6 +34,7 @@ func (rec *record) finishEvent(m *machine) bool {
 		event.Channel, key.id = unnumberedChannel, unnumberedChannel
 		ids = m.memory.facts[key]
 		event.ID = ids.advance(counted{ids.near + 1, 64})
+		event.Once = true
 	}
 	m.memory.put(key, ids)
 	event.Fields = rec.eventFields(m)
@@ -44,6 +45,18 @@ func (rec *record) finishEvent(m *machine) bool {
 		m.Tree.Summarize(event.Name)
 	}
 	return true
+}
+
+// measureEvent notes how much room the event takes that a step reads.
+func measureEvent(read step) step {
+	return func(m *machine) bool {
+		start, before := m.Pos(), len(m.packet.Events)
+		ok := read(m)
+		if events := m.packet.Events; len(events) > before {
+			events[len(events)-1].Bits = max(m.Pos()-start, 0)
+		}
+		return ok
+	}
 }
 
 const unnumberedChannel = maxChannel + 1

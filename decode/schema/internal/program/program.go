@@ -109,7 +109,7 @@ type context struct {
 
 var topKeys = []string{
 	"version", "name", "transport", "payload", "server_port", "bit_order", "byte_order", "complete", "tick_rate", "up",
-	"missing_input", "steps_by_clock", "first_tick", "sparse_ticks", "client_authority", "event_acks", "types", "layout",
+	"missing_input", "steps_by_clock", "first_tick", "sparse_ticks", "client_authority", "event_acks", "repeats_events", "types", "layout",
 }
 
 // Compile compiles a description, or fails through [source.Node.Fail]. name is
@@ -174,6 +174,7 @@ func (c *compiler) readSettings(root *source.Node, name string) {
 		Name: words.Printable(name), SparseTicks: root.Get("sparse_ticks").True(), StepsByClock: root.Get("steps_by_clock").True(),
 		MissingInput:        decode.MissingInputRule(root.Get("missing_input").OneOf("rule", "unknown", "repeat", "skip", "zero")),
 		EventsAckedByPacket: root.Get("event_acks").OneOf("way to ack events", "stated", "by_packet") == 1,
+		RepeatsEvents:       root.Get("repeats_events").True(),
 		Up:                  decode.RoleY + decode.Role(root.Get("up").OneOf("axis", "y", "z")),
 	}
 	p.settings = &decode.Settings{ClientAuthority: root.Get("client_authority").True()}

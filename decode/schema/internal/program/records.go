@@ -100,7 +100,7 @@ func (c *compiler) closeRecord(rec *record, fields step) step {
 		body = c.onlyFrom(decode.ClientToServer, rec.label, rec.around(fields, 1<<rolePredictionTick, rec.finishPrediction))
 	case roleEvent:
 		c.claim(eventRoles)
-		body = rec.around(fields, eventRoles, rec.finishEvent)
+		body = measureEvent(rec.around(fields, eventRoles, rec.finishEvent))
 	case roleSnapshot:
 		if c.claim(snapshotRoles); !c.stated.holds(roleServerTick) {
 			rec.at.Fail("give a field inside or before it the role server_tick; a field can have several: [sequence, server_tick]", "this snapshot has no tick")
