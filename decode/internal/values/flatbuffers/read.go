@@ -300,13 +300,18 @@ func (r reader) union(name string, u *enum, chosen int64, at int, v *decode.Valu
 	if r.AtRoot() && r.Name == "" {
 		r.Name = m.name
 	}
+	node := 0
 	if r.Tree != nil {
-		name += " (" + m.name + ")"
+		node = len(r.Tree.Nodes)
 	}
 	if !m.holds.isStruct() {
 		r.value(name, &m.holds, at, v)
 	} else if target, ok := r.follow(name, at); ok {
 		r.structure(name, m.holds.object, target, v)
+	}
+	if r.Tree != nil && r.OK() {
+		// Bandwidth keeps the members' fields apart by this name.
+		r.Tree.Nodes[node].Name += " (" + m.name + ")"
 	}
 }
 

@@ -60,7 +60,7 @@ func (p *planner) plan(d protoreflect.MessageDescriptor) *message {
 	for i := range count {
 		f := &m.fields[i]
 		*f = p.field(d.Fields().Get(i))
-		m.blank = append(m.blank, f.blank(d.Fields().Get(i), d.IsMapEntry()).Named(f.name))
+		m.blank = append(m.blank, f.blank(d.Fields().Get(i)).Named(f.name))
 		if int(f.number) < len(m.low) {
 			m.low[f.number] = f
 		} else {
@@ -108,9 +108,9 @@ func (p *planner) enum(d protoreflect.EnumDescriptor) map[int64]string {
 }
 
 // blank returns the field's value while it is absent from the wire.
-func (f *field) blank(d protoreflect.FieldDescriptor, inMap bool) decode.Value {
+func (f *field) blank(d protoreflect.FieldDescriptor) decode.Value {
 	// An optional field of proto2 reads as its default, while one of proto3 is unset.
-	unset := d.ContainingOneof() != nil || (f.message != nil && !inMap)
+	unset := d.ContainingOneof() != nil || f.message != nil
 	switch {
 	case f.isMap:
 		return decode.Object()
@@ -118,8 +118,6 @@ func (f *field) blank(d protoreflect.FieldDescriptor, inMap bool) decode.Value {
 		return decode.List()
 	case unset:
 		return values.Absent(false)
-	case f.message != nil:
-		return decode.Object()
 	}
 	switch value := d.Default().Interface().(type) {
 	case bool:

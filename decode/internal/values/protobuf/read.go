@@ -197,6 +197,9 @@ func (r reader) push(f *field, list *decode.Value, at int) *decode.Value {
 func (r reader) entry(f *field, object *decode.Value, at place) {
 	var pair decode.Value
 	r.message(f.name, f.message, &pair, at)
+	if value := f.message.field(2); r.OK() && value.message != nil && pair.Items[1].Type == decode.ValueNull {
+		r.message(value.name, value.message, &pair.Items[1], place{at.end, at.end, at.end})
+	}
 	// Looking for an earlier pair with the same key is cheap beside making a value.
 	const keysPerValue = 32
 	if !r.Spend(f.name, at.tag, len(object.Items)/keysPerValue) {
