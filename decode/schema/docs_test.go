@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,7 +18,10 @@ const (
 	referencePath  = "../../docs/description-reference.md"
 )
 
-var yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
+var (
+	yamlBlock  = regexp.MustCompile("(?s)```yaml\n(.*?)```")
+	protoBlock = regexp.MustCompile("(?s)```proto\n(.*?)```")
+)
 
 // referenceExamples makes a whole description of each YAML block in the reference.
 func referenceExamples(t testing.TB) (examples []string) {
@@ -70,6 +74,18 @@ func editorCheck(t *testing.T) func(text string) error {
 func TestEditorsAcceptWhatCompiles(t *testing.T) {
 	texts := append(referenceExamples(t), readFile(t, kartYAML), readFile(t, dungeonYAML), readFile(t, skirmishYAML), readFile(t, orchardYAML), godotRunner, mirrorRunner)
 	texts = append(texts, howToExamples(t)...)
+	texts = append(texts, readFile(t, "../../examples/mmo/mmo.yaml"), readFile(t, "../../examples/mmo-secretbox/mmo-secretbox.yaml"))
+	guide := readFile(t, "../../docs/schemas.md")
+	for _, block := range yamlBlock.FindAllStringSubmatch(guide, -1) {
+		texts = append(texts, block[1])
+	}
+	withSchemas := layers
+	withSchemas.ReadFile = func(name string) ([]byte, error) {
+		if name == "game.proto" {
+			return []byte(`syntax = "proto3";` + protoBlock.FindStringSubmatch(guide)[1]), nil
+		}
+		return os.ReadFile("../../examples/mmo/" + name)
+	}
 	for _, test := range layouts {
 		texts = append(texts, described(test.fields))
 	}
@@ -78,7 +94,9 @@ func TestEditorsAcceptWhatCompiles(t *testing.T) {
 	}
 	check := editorCheck(t)
 	for _, text := range texts {
-		parse(t, text)
+		if _, err := withSchemas.Parse("game.yaml", []byte(text)); err != nil {
+			t.Fatalf("%v\n%s", err, text)
+		}
 		if err := check(text); err != nil {
 			t.Errorf("%s\n%v", text, err)
 		}

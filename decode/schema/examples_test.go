@@ -1,14 +1,18 @@
 package schema_test
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/corpustest"
@@ -21,6 +25,8 @@ type fact struct {
 	Tick, ID, From, To int64
 	Buttons            uint64
 	Entities           map[int64]record.Position
+	Size               int
+	SHA256             string
 }
 
 func (f fact) String() string {
@@ -36,6 +42,9 @@ func factsOf(records []record.Record) (facts []string) {
 	}
 	for _, r := range records {
 		switch r := r.(type) {
+		case *record.Message:
+			data, _ := hex.DecodeString(r.Data)
+			add(r.Header, fact{Type: "message", Dir: r.Dir.String(), Size: r.Size, SHA256: fmt.Sprintf("%x", sha256.Sum256(data))})
 		case *record.Input:
 			add(r.Header, fact{Type: "input", Tick: r.Tick, Buttons: *r.Buttons})
 		case *record.Event:
@@ -75,6 +84,35 @@ func sameFacts(t *testing.T, got, want []string) {
 	}
 }
 
+func loggedFacts(t *testing.T, path string) (want []string) {
+	for _, f := range corpustest.Lines[fact](t, path) {
+		if f.Type != "totals" && f.Type != "desync" {
+			want = append(want, f.String())
+		}
+	}
+	slices.Sort(want)
+	return want
+}
+
+func TestEncryptedRecordingsMatchTheGamesLogs(t *testing.T) {
+	const logs = ".expected.jsonl.gz"
+	check := func(t *testing.T, d *schema.Description, capture, logs string) {
+		types := []record.Type{record.TypeMessage, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeFinding}
+		sameFacts(t, factsOf(analyse(t, d, readCapture(t, capture), types...)), loggedFacts(t, logs))
+	}
+	for _, name := range stacks {
+		t.Run(name, func(t *testing.T) { check(t, stack(t, name), stackSample(name), "testdata/"+name+logs) })
+		for _, form := range []string{".fbs", ".bfbs"} {
+			t.Run("corpus/"+name+form, func(t *testing.T) {
+				capture := corpustest.Path(t, "stacks/"+name+"/"+name+".pcap")
+				stem := strings.TrimSuffix(capture, ".pcap")
+				text := strings.ReplaceAll(readFile(t, "../../examples/"+name+"/"+name+".yaml"), ".fbs", form)
+				check(t, withKeys(t, filepath.Dir(capture), text, readFile(t, stem+".keys")), capture, stem+logs)
+			})
+		}
+	}
+}
+
 func TestRecordingsMatchTheGamesLogs(t *testing.T) {
 	const inCorpus, logs = "own-protocols/", ".expected.jsonl.gz"
 	for _, test := range []struct{ description, capture, logs string }{
@@ -89,15 +127,8 @@ func TestRecordingsMatchTheGamesLogs(t *testing.T) {
 				test.capture = corpustest.Path(t, test.capture)
 				test.logs = corpustest.Path(t, test.logs)
 			}
-			var want []string
-			for _, f := range corpustest.Lines[fact](t, test.logs) {
-				if f.Type != "totals" && f.Type != "desync" {
-					want = append(want, f.String())
-				}
-			}
-			slices.Sort(want)
 			records := analyse(t, parse(t, readFile(t, test.description)), readCapture(t, test.capture))
-			sameFacts(t, factsOf(records), want)
+			sameFacts(t, factsOf(records), loggedFacts(t, test.logs))
 			for _, c := range only[*record.Connection](records) {
 				if c.Protocol == record.UnknownProtocol || c.C2S.Malformed+c.S2C.Malformed+c.Snapshots.Incomplete > 0 || c.TickRate != 30 {
 					t.Errorf("%+v", c)
@@ -174,11 +205,21 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 	}
 }
 
-// BenchmarkKartAnalysis runs what a summary does, on many copies of the sample's clients.
 func BenchmarkKartAnalysis(b *testing.B) {
+	benchmarkAnalysis(b, parse(b, readFile(b, kartYAML)), kartPcap)
+}
+
+func BenchmarkEncryptedAnalysis(b *testing.B) {
+	for _, name := range stacks {
+		b.Run(name, func(b *testing.B) { benchmarkAnalysis(b, stack(b, name), stackSample(name)) })
+	}
+}
+
+// benchmarkAnalysis runs what a summary does, on many copies of a sample's clients.
+func benchmarkAnalysis(b *testing.B, protocol decode.Protocol, sample string) {
 	const copies = 100
 	var datagrams []decode.Datagram
-	for _, d := range readCapture(b, kartPcap) {
+	for _, d := range readCapture(b, sample) {
 		client := &d.Src
 		if direction(&d) == decode.ServerToClient {
 			client = &d.Dst
@@ -190,7 +231,7 @@ func BenchmarkKartAnalysis(b *testing.B) {
 		}
 	}
 	options := dissect.Options{
-		Games: []dissect.Game{{Protocol: parse(b, readFile(b, kartYAML))}},
+		Games: []dissect.Game{{Protocol: protocol}},
 		Types: []record.Type{record.TypeConnection, record.TypeFinding},
 	}
 	b.ReportAllocs()

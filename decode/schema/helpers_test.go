@@ -117,9 +117,9 @@ func (r *replayed) Next(datagram *decode.Datagram) error {
 	return nil
 }
 
-func analyse(t testing.TB, protocol decode.Protocol, datagrams replayed) (records []record.Record) {
+func analyse(t testing.TB, protocol decode.Protocol, datagrams replayed, types ...record.Type) (records []record.Record) {
 	t.Helper()
-	options := dissect.Options{Games: []dissect.Game{{Protocol: protocol}}}
+	options := dissect.Options{Games: []dissect.Game{{Protocol: protocol}}, Types: types}
 	err := dissect.Run(t.Context(), &datagrams, options, func(r record.Record) error {
 		records = append(records, r)
 		return nil

@@ -80,6 +80,10 @@ func (s *instance) conclude(ok bool, before *state) error {
 		return m.Err()
 	}
 	m.memory.commit()
+	if len(m.program.decryptions) > 0 && !m.choseKey {
+		// A clear message, such as a handshake, may name the key of those that follow.
+		m.program.decryptions[0].chooseKey(m)
+	}
 	m.finishInputs()
 	m.finishAck()
 	packet.Kind = m.kind()

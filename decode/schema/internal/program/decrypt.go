@@ -1,6 +1,7 @@
 package program
 
 import (
+	"encoding/hex"
 	"fmt"
 
 	"github.com/tickscope/tickscope/decode/internal/values"
@@ -48,8 +49,8 @@ func (c *compiler) decryption(node *source.Node, l label) *decryption {
 		node.Fail("write the like of {cipher: secretbox, key_id: user, nonce: nonce}", `decrypting needs "cipher" and "nonce"`)
 	}
 	kind := &cipherKinds[node.Get("cipher").OneOf("cipher", names...)]
-	d := &decryption{label: l, kind: kind, keys: c.Keys, place: c.program.decryptions, tagFirst: kind.tagFirst, tagSize: fullTagSize}
-	c.program.decryptions++
+	d := &decryption{label: l, kind: kind, keys: c.Keys, place: len(c.program.decryptions), tagFirst: kind.tagFirst, tagSize: fullTagSize}
+	c.program.decryptions = append(c.program.decryptions, d)
 
 	if trailer := node.Get("trailer"); trailer != nil {
 		d.trailer = int(c.integer(trailer, 1, 1024))
@@ -96,7 +97,8 @@ func (d *decryption) opening(w *wrapper, body step) step {
 			return false
 		}
 		m.work += len(data)
-		known := d.keyID[m.dir].choose(m)
+		known := d.chooseKey(m)
+		m.choseKey = true
 		first := len(m.store.plain)
 		if !known || !d.open(m, data) {
 			d.lock(m, w, known)
@@ -142,6 +144,10 @@ func (d *decryption) gather(m *machine) (data []byte, ok bool) {
 		show := func(name string, start, size int, value string) {
 			m.Tree.Add(name, m.Pos()+8*start, m.Pos()+8*(start+size), value)
 		}
+		show("nonce", 0, 0, hex.EncodeToString(s.nonce))
+		if len(s.associated) > 0 {
+			show("associated data", 0, 0, hex.EncodeToString(s.associated))
+		}
 		if d.trailer > 0 {
 			show("trailer", len(data), d.trailer, values.ShowBytes(m.Rest()[len(data):]))
 		}
@@ -180,7 +186,7 @@ func (d *decryption) checkSizes(m *machine) bool {
 // open adds the plaintext to the store, if a key of the connection's id fits.
 func (d *decryption) open(m *machine, data []byte) bool {
 	if m.usedKeys == nil {
-		m.usedKeys = make([][2]usedKey, m.program.decryptions)
+		m.usedKeys = make([][2]usedKey, len(m.program.decryptions))
 	}
 	s, used := &m.sealed, &m.usedKeys[d.place][m.dir]
 	try := func(o opener) bool {
@@ -190,14 +196,14 @@ func (d *decryption) open(m *machine, data []byte) bool {
 		}
 		return err == nil
 	}
-	if used.opener != nil && used.id == m.state.keyID && used.nonceSize == len(s.nonce) && try(used.opener) {
+	if used.opener != nil && used.id == m.keyID() && used.nonceSize == len(s.nonce) && try(used.opener) {
 		return true
 	}
 	for _, key := range d.keysFor(m) {
 		m.work += len(data)
 		o, err := d.kind.newOpener(key.Reveal(), len(s.nonce), d.tagSize)
 		if err == nil && try(o) {
-			*used = usedKey{opener: o, id: m.state.keyID, nonceSize: len(s.nonce)}
+			*used = usedKey{opener: o, id: m.keyID(), nonceSize: len(s.nonce)}
 			return true
 		}
 	}
@@ -206,7 +212,7 @@ func (d *decryption) open(m *machine, data []byte) bool {
 
 // keysFor returns the keys of the connection's id, or else those that were given with none.
 func (d *decryption) keysFor(m *machine) []keys.Secret {
-	for _, id := range spellings(m.state.keyID) {
+	for _, id := range spellings(m.keyID()) {
 		if found := d.keys.ByID(id, m.dir); len(found) > 0 {
 			return found
 		}
@@ -223,8 +229,8 @@ func (d *decryption) lock(m *machine, w *wrapper, idKnown bool) {
 		m.addKind("encrypted")
 	}
 	whose := "without an id"
-	if m.state.keyID != "" {
-		whose = fmt.Sprintf("with the id %q", m.state.keyID)
+	if m.keyID() != "" {
+		whose = fmt.Sprintf("with the id %q", m.keyID())
 	}
 	switch {
 	case !idKnown:
@@ -233,7 +239,7 @@ func (d *decryption) lock(m *machine, w *wrapper, idKnown bool) {
 	case len(d.keysFor(m)) > 0:
 		m.unreadable = fmt.Sprintf(`Some messages do not open with the key %s. `+
 			`Check the key in the --keys file, and "decrypt" in the description.`, whose)
-	case len(d.keys.ByID(m.state.keyID, m.dir.Reverse())) > 0:
+	case len(d.keys.ByID(m.keyID(), m.dir.Reverse())) > 0:
 		m.unreadable = fmt.Sprintf("The %s's messages are encrypted, and the %s key %s is missing. Give it with --keys FILE.",
 			words.Sender(m.dir), m.dir, whose)
 	default:

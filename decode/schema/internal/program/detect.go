@@ -60,7 +60,7 @@ func (p *Program) fit(flow []decode.Datagram, server netip.AddrPort) fit {
 		datagram := &flow[i]
 		dir := ends.Direction(datagram, server)
 		packet.Reset()
-		keyID := decoder.state.keyID
+		keyID := decoder.state.keyIDs[dir]
 		if decoder.Decode(dir, datagram.Payload, &packet, nil) != nil || packet.Stray {
 			if !datagram.Truncated() {
 				f.bad++
@@ -71,7 +71,7 @@ func (p *Program) fit(flow []decode.Datagram, server netip.AddrPort) fit {
 		}
 		f.add(&decoder.machine)
 		if packet.Locked && keyID != "" {
-			f.followKey(keyID == decoder.state.keyID)
+			f.followKey(keyID == decoder.keyID())
 		}
 		if packet.HasSeq {
 			f.follow(&last[dir], counted{int64(packet.Seq), p.traits.SeqBits})
@@ -88,7 +88,7 @@ func (f *fit) add(m *machine) {
 	if !m.undescribed {
 		f.score, f.bits = f.score+1, f.bits+exactBits
 	}
-	if m.program.decryptions > 0 && !m.packet.Locked {
+	if m.choseKey && !m.packet.Locked {
 		f.score++
 	}
 	if m.has.holds(roleConnect) && m.dir == decode.ClientToServer {

@@ -88,6 +88,8 @@ type reading struct {
 	outerMessage           int
 	carriedMessage, joined bool
 	lastKind               string
+	// choseKey says that an encrypted group was reached.
+	choseKey bool
 
 	has                  roleSet
 	eventName, eventText string

@@ -250,24 +250,36 @@ func (c *compiler) idOfField(node *source.Node) part {
 	}
 }
 
-// choose sets the connection's key id, and reports whether it is known. A message
-// that lacks the fields goes by the last one that had them.
-func (id keyID) choose(m *machine) (known bool) {
+// chooseKey sets the connection's key ids, and reports whether that of the message is
+// known. A message that lacks the fields goes by the last one that had them.
+func (d *decryption) chooseKey(m *machine) (known bool) {
+	for _, dir := range [...]decode.Direction{m.dir, m.dir.Reverse()} {
+		id, present := d.keyID[dir].text(m)
+		if !present {
+			return m.keyID() != "" || dir != m.dir
+		}
+		if m.state.keyIDs[dir] == string(id) {
+			break
+		}
+		m.state.keyIDs[dir] = string(id)
+	}
+	return true
+}
+
+func (m *machine) keyID() string { return m.state.keyIDs[m.dir] }
+
+func (id keyID) text(m *machine) (text []byte, present bool) {
 	const longest = 128
-	text := m.sealed.keyID[:0]
+	text = m.sealed.keyID[:0]
 	for _, p := range id {
-		var present bool
 		text, present = p(m, text)
 		if !present {
-			return m.state.keyID != ""
+			return nil, false
 		}
 		text = text[:min(len(text), longest)]
 	}
 	m.sealed.keyID = text
-	if m.state.keyID != string(text) {
-		m.state.keyID = string(text)
-	}
-	return true
+	return text, true
 }
 
 // spellings returns the ways in which a key file may have written an id.

@@ -41,8 +41,9 @@ type Program struct {
 	// wholePayload says that the program decodes each whole message by a format of its own.
 	wholePayload bool
 	// layers is its longest chain of ciphers and formats.
-	layers                []string
-	decryptions, captures int
+	layers      []string
+	decryptions []*decryption
+	captures    int
 
 	roles  roleSet
 	tables map[string]*table
@@ -213,7 +214,7 @@ func (c *compiler) finish(root *source.Node) {
 	p.size = c.size
 	c.checkRoles()
 	p.traits.OwnKinds = !c.wireKinds
-	p.traits.Encrypted = p.decryptions > 0
+	p.traits.Encrypted = len(p.decryptions) > 0
 	c.program.traits.OwnEventNames = !c.program.roles.holds(roleEventName)
 	if p.traits.EventsAckedByPacket && !p.carried && !p.roles.holds(roleAck) {
 		root.Get("event_acks").Fail("give a field the role ack", "events cannot be acked by packet without packet acks")

@@ -21,8 +21,8 @@ type state struct {
 	closed       bool
 	// me is what the client last gave for $me.
 	me string
-	// keyID names the key that the connection last used.
-	keyID    string
+	// keyIDs are those that the connection last named, by direction.
+	keyIDs   [2]string
 	assembly assembly
 	// messages counts those that the program has listed, by direction.
 	messages [2]int64
