@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
@@ -35,7 +36,11 @@ func allSamples(t *testing.T) (samples []sample) {
 			t.Fatal(err)
 		}
 		for _, path := range paths {
-			in := &input{config: config}
+			in := newInput(config, path)
+			keyFiles, _ := filepath.Glob(strings.TrimSuffix(path, filepath.Ext(path)) + ".key*")
+			for _, file := range keyFiles {
+				capturetest.Must(t, in.keys.AddFile(file))
+			}
 			in.Games = config.games(nil, nil)
 			description := filepath.Join(filepath.Dir(path), filepath.Base(filepath.Dir(path))+".yaml")
 			if _, err := in.readDescription(description); err != nil && !errors.Is(err, os.ErrNotExist) {
