@@ -29,6 +29,8 @@ type Datagram struct {
 	// IPID is the identification of its IPv4 header, or 0. A datagram that is
 	// captured twice keeps it, and one that is sent twice does not.
 	IPID uint16
+	// Sighting is nil unless a capture at the other end shows something of it.
+	Sighting *Sighting
 	// Layers names what lies beneath UDP, such as "Ethernet, VLAN, IPv4".
 	Layers string
 }

@@ -100,7 +100,8 @@ func (t *flowTable) add(datagram *decode.Datagram, f *flow) {
 		t.batch.addRecord(&record.Datagram{
 			Header: record.Header{Type: record.TypeDatagram, Conn: f.conn, Frame: datagram.Frame, Time: record.Seconds(datagram.Elapsed)},
 			Src:    datagram.Src, Dst: datagram.Dst, Length: datagram.Length, Truncated: datagram.Truncated(),
-			Payload: string(datagram.Payload),
+			Sighting: connection.SightingRecord(datagram.Sighting),
+			Payload:  string(datagram.Payload),
 		})
 	}
 	if f.lane == nil {

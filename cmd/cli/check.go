@@ -73,7 +73,7 @@ func newCheckCommand(config *Config) *cobra.Command {
 	cmd.Flags().StringSliceVar(&failOn, "fail-on", []string{string(record.SeverityError)},
 		"fail on these `KINDS` of finding; a severity stands for itself and all worse ones")
 	choices(cmd, "fail-on", check.Rules()...)
-	games.register(cmd, config)
+	games.registerForFiles(cmd, config)
 	selection.register(cmd)
 	return cmd
 }

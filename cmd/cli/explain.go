@@ -83,7 +83,7 @@ func newExplainCommand(config *Config) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "write one JSON object")
 	which.register(cmd, "what happened around this time")
-	games.register(cmd, config)
+	games.registerForFiles(cmd, config)
 	return cmd
 }
 

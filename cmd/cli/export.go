@@ -78,7 +78,7 @@ func newExportCommand(config *Config) *cobra.Command {
 	cmd.Flags().StringVar(&formatName, "format", "", "`FORMAT`: "+words.Join(formats)+" (default: by the output's extension, or else jsonl)")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `FILE` instead of standard output")
 	choices(cmd, "format", formats...)
-	games.register(cmd, config)
+	games.registerForFiles(cmd, config)
 	selection.register(cmd)
 	return cmd
 }

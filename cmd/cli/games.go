@@ -30,6 +30,7 @@ type gameFlags struct {
 	keyFiles   []string
 	schema     schemaFlags
 	sim        simFlags
+	otherEnd   otherEndFlags
 }
 
 func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
@@ -40,6 +41,12 @@ func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
 	f.registerNames(cmd)
 	f.schema.register(cmd)
 	f.sim.register(cmd)
+}
+
+// registerForFiles is for a command that reads captures, and not live traffic.
+func (f *gameFlags) registerForFiles(cmd *cobra.Command, config *Config) {
+	f.register(cmd, config)
+	f.otherEnd.register(cmd)
 }
 
 // registerNames adds the flags that give names to an engine's calls, and the keys.

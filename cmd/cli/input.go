@@ -63,6 +63,9 @@ func (in *input) open(ctx context.Context, games *gameFlags) error {
 	if err != nil {
 		return err
 	}
+	if isReport && games.otherEnd.path != "" {
+		return errors.New("--other-end needs a capture, and this is a bug report")
+	}
 	if isReport {
 		return in.openReport(ctx, stream, games)
 	}
@@ -78,8 +81,9 @@ func (in *input) open(ctx context.Context, games *gameFlags) error {
 	if err != nil {
 		return err
 	}
-	in.setSource(reader)
-	return nil
+	source, err := games.otherEnd.apply(in, reader, paths)
+	in.setSource(source)
+	return err
 }
 
 func newInput(config *Config, name string) *input {

@@ -49,7 +49,7 @@ func newReportCommand(config *Config) *cobra.Command {
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `FILE` (default: standard output)")
 	cmd.Flags().BoolVar(&options.Anonymize, "anonymize", false, "write decoded data only, with addresses, names and chat replaced")
 	which.register(cmd, "the worst finding around this time")
-	games.register(cmd, config)
+	games.registerForFiles(cmd, config)
 	return cmd
 }
 

@@ -47,7 +47,7 @@ func newRootCommand(config *Config) *cobra.Command {
 		},
 	}
 	root.Flags().StringArrayVarP(&files, "read", "r", nil, "read this `FILE`, as with tshark")
-	games.register(root, config)
+	games.registerForFiles(root, config)
 	selection.register(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())

@@ -53,7 +53,7 @@ func newSmoothingCommand(config *Config) *cobra.Command {
 	cmd.Flags().DurationVar(&flags.delay, "delay", smoothing.DefaultDelay*1000*time.Millisecond, "how far interpolation runs behind the snapshots")
 	cmd.Flags().Var(&flags.rtt, "rtt", "take this as the round trip, such as 80ms (default: as measured)")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "write one JSON object")
-	games.register(cmd, config)
+	games.registerForFiles(cmd, config)
 	selection.register(cmd)
 	_ = cmd.Flags().MarkHidden("filter")
 	return cmd

@@ -47,7 +47,7 @@ func newSummaryCommand(config *Config) *cobra.Command {
 	cmd.Flags().BoolVar(&flags.json, "json", false, "write one JSON object")
 	cmd.Flags().BoolVar(&flags.all, "all", false, "list every connection and finding, not only the worst")
 	cmd.Flags().BoolVar(&flags.bandwidth, "bandwidth", false, "also break the bytes down by call, message, field and entity")
-	games.register(cmd, config)
+	games.registerForFiles(cmd, config)
 	selection.register(cmd)
 	return cmd
 }
@@ -70,7 +70,7 @@ func summarize(cmd *cobra.Command, in *input, selected *selection, flags summary
 	}
 	summary := export.Summary{
 		Capture: in.Record(), Connections: collected.Connections, Findings: collected.Findings, LeftOut: collected.LeftOut,
-		Incidents: incident.Find(collected.Connections, collected.Findings), Bandwidth: usage, Window: window,
+		Incidents: incident.Find(collected.Connections, collected.Findings), Bandwidth: usage, Window: window, OtherEnd: in.OtherEnd,
 	}
 	return writeOutput(cmd, "", func(out io.Writer) error {
 		if flags.json {

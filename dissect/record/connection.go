@@ -92,6 +92,8 @@ type Traffic struct {
 	LossAtLeast bool     `json:"loss_at_least,omitzero"`
 	// KbitPerSecond is WireBytes over the time from the first packet to the last.
 	KbitPerSecond float64 `json:"kbit_per_s,omitzero"`
+	// Path is set if there is a capture at the other end.
+	Path *Path `json:"path,omitzero"`
 	// Fates counts sequence numbers, where the protocol has them.
 	Fates *PacketCounts `json:"fates,omitzero"`
 	// Messages counts the messages that are numbered and never resent, where

@@ -33,6 +33,9 @@ func (t *Traffic) LossFigure() LossFigure {
 }
 
 func (t *Traffic) countLoss() LossFigure {
+	if t.Path != nil {
+		return LossFigure{Lost: t.Path.Lost, Sent: t.Path.Sent, Basis: LossExact}
+	}
 	fates := t.Fates
 	if fates == nil {
 		// Gaps show only what went before the capture point.

@@ -52,6 +52,7 @@ type Packet struct {
 	AckFrame int64 `json:"ack_frame,omitzero"`
 	// RTT is the round trip in milliseconds, as measured by this packet's ack.
 	RTT *float64 `json:"rtt_ms,omitzero"`
+	Sighting
 	// FirstTick and Tick are the oldest and the newest input that it carries.
 	FirstTick       *int64           `json:"first_tick,omitzero"`
 	Tick            *int64           `json:"tick,omitzero"`

@@ -128,6 +128,7 @@ type Datagram struct {
 	Length int `json:"length"`
 	// Truncated says that the snap length cut the payload.
 	Truncated bool `json:"truncated,omitzero"`
+	Sighting
 	// Payload is the captured bytes, for filters to search. The JSON leaves it out.
 	Payload string `json:"-"`
 }

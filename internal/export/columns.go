@@ -20,6 +20,7 @@ var (
 	connColumn    = column{"conn", func(c *record.Connection) string { return strconv.Itoa(c.Conn) }}
 	clientColumn  = column{"client", func(c *record.Connection) string { return c.Client.String() }}
 	serverColumn  = column{"server", func(c *record.Connection) string { return c.Server.String() }}
+	delayColumn   = column{"delay up / down", bothWays(figures.Delay)}
 	packetsColumn = column{"packets", func(c *record.Connection) string { return strconv.FormatInt(c.Packets, 10) }}
 )
 
@@ -31,6 +32,7 @@ var gameColumns = []column{
 	{"loss up / down", figures.LossUpAndDown},
 	{"round trip", func(c *record.Connection) string { return figures.RoundTrip(c.RTT) }},
 	{"p95", func(c *record.Connection) string { return figures.RoundTripP95(c.RTT) }},
+	delayColumn,
 	{"inputs lost", figures.InputsLost},
 	{"verified", func(c *record.Connection) string { return figures.ReplayCoverage(c).Verified() }},
 	{"tamper score", figures.TamperScore},
@@ -43,6 +45,8 @@ var flowColumns = []column{
 	connColumn, clientColumn, serverColumn, packetsColumn,
 	{"packets/s", bothWays(func(t *record.Traffic) string { return nonZero(t.Rate, "%.1f") })},
 	{"likely tick rate", bothWays(func(t *record.Traffic) string { return nonZero(t.LikelyTickRate, "%.0f Hz") })},
+	{"lost up / down", bothWays(figures.PathLoss)},
+	delayColumn,
 	{"payload bytes", bothWays(func(t *record.Traffic) string {
 		if t.Sizes == nil {
 			return ""

@@ -29,6 +29,8 @@ type Summary struct {
 	Bandwidth *bandwidth.Usage
 	// Window gives the text the figures of a range of time, unless it is nil.
 	Window *figures.Window
+	// OtherEnd may be nil.
+	OtherEnd *record.OtherEnd
 	// MaxRows shortens each list of the text, unless it is 0.
 	MaxRows int
 }
@@ -40,6 +42,9 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 	out = appendList(out, "findings", s.Findings)
 	if len(s.Incidents) > 0 {
 		out = AppendValue(append(out, ",\n"+`"incidents":`...), &s.Incidents)
+	}
+	if s.OtherEnd != nil {
+		out = AppendValue(append(out, ",\n"+`"other_end":`...), s.OtherEnd)
 	}
 	if s.Bandwidth != nil {
 		out = AppendValue(append(out, ",\n"+`"bandwidth":`...), s.Bandwidth)
@@ -74,6 +79,9 @@ func (s *Summary) WriteText(w io.Writer) error {
 	}
 	var out strings.Builder
 	s.writeHeadline(&out, games, flows)
+	if s.OtherEnd != nil {
+		out.WriteString(figures.Clocks(s.OtherEnd) + "\n")
+	}
 	s.writeStories(&out)
 	if len(games) > 0 {
 		writeTable(&out, "\n", gameColumns, games, s.MaxRows, "connection")

@@ -41,6 +41,8 @@ type Input struct {
 	OtherFindings []*record.Finding
 	// Report is set if the input is a bug report.
 	Report *Report
+	// OtherEnd is set if the source is matched with a second capture. It is complete once the source has ended.
+	OtherEnd *record.OtherEnd
 	// Notes are things that the user should be told about the input.
 	Notes []string
 }

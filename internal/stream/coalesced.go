@@ -74,6 +74,7 @@ func piecesOf(whole *decode.Datagram, sizes []int) (pieces []decode.Datagram) {
 		piece.Payload, piece.Length = rest[:size:size], size
 		// On the wire each had headers of its own.
 		piece.WireLength = max(whole.WireLength-whole.Length, 0) + size
+		piece.Sighting = nil
 		pieces = append(pieces, piece)
 		rest = rest[size:]
 	}

@@ -15,9 +15,9 @@ const (
 	leastCopyBytes = 16
 )
 
-// copies remembers the latest unnumbered datagrams of one direction. There are
+// Copies remembers the latest unnumbered datagrams of one direction. There are
 // several, since a burst may pass one interface whole before it passes the next.
-type copies struct {
+type Copies struct {
 	latest [8]fingerprint
 	next   int
 }
@@ -29,9 +29,9 @@ type fingerprint struct {
 	length int32
 }
 
-// add reports whether a datagram is a copy of one that passed a moment ago.
+// Add reports whether a datagram is a copy of one that passed a moment ago.
 // Datagrams with different ids are no copies.
-func (c *copies) add(datagram *decode.Datagram, id uint16, now time.Duration) bool {
+func (c *Copies) Add(datagram *decode.Datagram, id uint16, now time.Duration) bool {
 	if datagram.Truncated() && len(datagram.Payload) < leastCopyBytes {
 		return false
 	}

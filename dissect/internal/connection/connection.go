@@ -54,6 +54,7 @@ type Connection struct {
 	health      health
 	stamps      stamps
 	moves       moves
+	paths       delivery.Paths
 
 	// lastSettings are the last that any session had.
 	lastSettings *decode.Settings
@@ -110,6 +111,9 @@ func (c *Connection) Add(dir decode.Direction, datagram *decode.Datagram, packet
 	counts := &c.meters[dir].Counts
 	c.stamps.add(dir, at)
 	c.Sketch.Add(dir, datagram)
+	if datagram.Sighting != nil {
+		c.paths.Add(dir, datagram.Sighting)
+	}
 	reading := c.reader.Read(dir, datagram, packet, nil)
 	switch reading.Outcome {
 	case stream.Broken:
@@ -134,7 +138,7 @@ func (c *Connection) Add(dir decode.Direction, datagram *decode.Datagram, packet
 		c.health.malformed(dir, at, reading.Err)
 		c.addUnread(dir, datagram, at, "malformed")
 	case stream.Decoded:
-		c.addDecoded(&incoming{Packet: packet, dir: dir, at: at, size: datagram.Length}, datagram, &reading)
+		c.addDecoded(&incoming{Packet: packet, dir: dir, at: at, size: datagram.Length, sighting: datagram.Sighting}, datagram, &reading)
 	}
 	c.settle()
 	return nil

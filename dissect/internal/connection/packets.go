@@ -20,6 +20,7 @@ func (c *Connection) packetRecord(dir decode.Direction, at ledger.Moment, kind s
 func (s *session) packetRecordOf(in *incoming) *record.Packet {
 	rec := s.packetRecord(in.dir, in.at, in.Kind, in.size)
 	rec.Part = in.Part
+	rec.Sighting = SightingRecord(in.sighting)
 	rec.Seq = s.wireSeq(in)
 	if in.HasAck {
 		rec.Ack = new(in.Ack.Seq)
@@ -38,6 +39,14 @@ func (s *session) packetRecordOf(in *incoming) *record.Packet {
 		}
 	}
 	return rec
+}
+
+// SightingRecord returns where the other capture has a datagram. s may be nil.
+func SightingRecord(s *decode.Sighting) record.Sighting {
+	if s == nil || s.Frame == 0 {
+		return record.Sighting{}
+	}
+	return record.Sighting{OtherFrame: s.Frame, Delay: new(words.Milliseconds(s.Delay))}
 }
 
 // wireSeq returns a packet's sequence for a record, or nil if the wire has none.

@@ -21,7 +21,7 @@ func (c *Connection) Record() *record.Connection {
 		Server: c.config.Server, Protocol: record.UnknownProtocol, RolesGuessed: c.session == nil,
 		LaterPorts: slices.Clone(c.laterPorts),
 		LastFrame:  c.last.Frame, EndTime: record.Seconds(c.last.Time),
-		C2S: c.meters[0].Record(), S2C: c.meters[1].Record(),
+		C2S: c.traffic(decode.ClientToServer), S2C: c.traffic(decode.ServerToClient),
 		VerifiedTicks: c.outcome.Verified, UnverifiedTicks: c.outcome.Unverified,
 		Notes: slices.Clone(c.notes),
 	}
@@ -38,6 +38,11 @@ func (c *Connection) Record() *record.Connection {
 		rec.Analyses = c.judgeAnalyses(rec)
 	}
 	return rec
+}
+
+func (c *Connection) traffic(dir decode.Direction) record.Traffic {
+	c.meters[dir].Counts.Path = c.paths.Record(dir)
+	return c.meters[dir].Record()
 }
 
 func (c *Connection) addGame(rec *record.Connection) {

@@ -44,9 +44,10 @@ type session struct {
 // incoming is a decoded packet on its way through the analyses.
 type incoming struct {
 	*decode.Packet
-	dir  decode.Direction
-	at   ledger.Moment
-	size int
+	dir      decode.Direction
+	at       ledger.Moment
+	size     int
+	sighting *decode.Sighting
 	// seq is unwrapped. slot is nil if the packet has no sequence, or came late.
 	seq  int64
 	slot *delivery.Slot
@@ -129,6 +130,9 @@ func (s *session) addToLink(in *incoming, reading *stream.Reading) (arrival deli
 		in.seq = reading.Seq
 		in.slot, arrival = s.link.Add(in.dir, in.seq, in.Packet, in.at)
 		s.heard[in.dir].add(in.seq, in.at)
+		if in.sighting != nil && in.slot != nil {
+			s.link.AddSighting(in.dir, in.slot, in.sighting)
+		}
 	} else {
 		s.link.AddUnnumbered(in.dir, in.Packet, in.at)
 	}

@@ -125,6 +125,7 @@ func (l *Link) place(dir decode.Direction, seq int64, at ledger.Moment) (*Slot, 
 		slot.Captured = true
 		slot.At, slot.Due = at, at.Time
 		slot.capturedAfterNack = slot.nacked
+		slot.otherEnd = notSighted
 	case seq == w.newest():
 		// It is a further datagram of the newest sequence.
 		return slot, InOrder
@@ -269,7 +270,7 @@ func (l *Link) settle(dir decode.Direction, force bool) {
 			l.checks[dir].checkBaseline(slot, w.slot(slot.Contents.Baseline))
 		}
 		l.drops.add(slot)
-		if slot.wantsAck {
+		if slot.wantsAck && slot.otherEnd == notSighted {
 			l.addAsking(dir, slot)
 		}
 		l.addSize(dir, slot)

@@ -52,6 +52,7 @@ type Slot struct {
 	// inShortGap says that it is absent with too few others to make a burst.
 	inShortGap bool
 	absence    absence
+	otherEnd   otherEnd
 }
 
 // absence is what explains a packet that is not in the capture.
@@ -100,6 +101,8 @@ func (s *Slot) decide(acks *ackState) {
 		// Without ack bits an ack is sent once, and may itself be lost. On a path
 		// that reorders, the packet may then have arrived after its nack.
 		s.Inferred = acks.width == 0 && acks.reordering > 0 && s.Captured
+	case s.otherEnd != notSighted:
+		s.decideByOtherEnd()
 	case s.overdue:
 		s.setFate(record.PacketLostAfter, record.PacketLostBefore)
 		s.Inferred = true

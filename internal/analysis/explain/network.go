@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
@@ -103,6 +105,7 @@ func (t *telling) latencySpike() {
 	if f.Actual != nil {
 		within.From = f.Time - min(*f.Actual/1000, margin)
 	}
+	t.oneWayDelays(within)
 	packets := during(slices.Concat(t.packets[:]...), within)
 	switch lost := where(packets, gone); {
 	case len(lost) > 0:
@@ -184,4 +187,27 @@ func (t *telling) network(within inspect.TimeRange) {
 		roundTrip = " The round trip was " + figures.RoundTripRange(t.connection.RTT, slices.Min(roundTrips), slices.Max(roundTrips)) + "."
 	}
 	t.remark(Observed, []int64{slices.Min(frames), slices.Max(frames)}, "From %s to %s %s.%s", from, to, words.List(texts), roundTrip)
+	t.oneWayDelays(within)
+}
+
+// oneWayDelays says in which direction the time went, if there is a capture at the other end.
+func (t *telling) oneWayDelays(within inspect.TimeRange) {
+	if t.connection == nil {
+		return
+	}
+	var texts []string
+	var frames []int64
+	for _, dir := range []decode.Direction{decode.ClientToServer, decode.ServerToClient} {
+		path := t.connection.Traffic(dir).Path
+		timed := where(during(t.packets[dir], within), func(p *record.Packet) bool { return p.Delay != nil })
+		if path == nil || path.Delay == nil || len(timed) == 0 {
+			continue
+		}
+		slowest := slices.MaxFunc(timed, func(a, b *record.Packet) int { return cmp.Compare(*a.Delay, *b.Delay) })
+		texts = append(texts, fmt.Sprintf("%.0f ms to the %s", *slowest.Delay-path.Delay.Min, words.Receiver(dir)))
+		frames = append(frames, slowest.Frame)
+	}
+	if len(texts) > 0 {
+		t.remark(Observed, frames, "By the captures at both ends, packets took longer than at best by up to %s.", words.List(texts))
+	}
 }

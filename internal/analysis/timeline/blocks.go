@@ -56,8 +56,12 @@ func (c *Cell) merge(o *Cell) {
 	c.Scored = c.Scored || o.Scored
 	c.Tamper = max(c.Tamper, o.Tamper)
 	for dir, t := range o.Traffic {
-		own := c.Traffic[dir]
-		c.Traffic[dir] = Traffic{own.Packets + t.Packets, own.Bytes + t.Bytes, max(own.fate, t.fate)}
+		own := &c.Traffic[dir]
+		own.Packets += t.Packets
+		own.Bytes += t.Bytes
+		own.Delay = max(own.Delay, t.Delay)
+		own.HasDelay = own.HasDelay || t.HasDelay
+		own.fate = max(own.fate, t.fate)
 	}
 	if math.IsNaN(c.RTT) || o.RTT > c.RTT {
 		c.RTT = o.RTT

@@ -52,7 +52,10 @@ type Cell struct {
 type Traffic struct {
 	// Packets are those captured.
 	Packets, Bytes int
-	fate           uint8
+	// Delay is the longest one-way delay in milliseconds, if HasDelay.
+	Delay    float32
+	HasDelay bool
+	fate     uint8
 }
 
 // Fate returns the worst fate of a packet, or "".
@@ -157,6 +160,9 @@ func (c *Cell) sumPackets(packets []Packet) {
 		if p.Captured {
 			traffic.Packets++
 			traffic.Bytes += int(p.Size)
+		}
+		if p.OtherFrame != 0 {
+			traffic.Delay, traffic.HasDelay = max(traffic.Delay, p.Delay), true
 		}
 		if p.HasRTT && !(c.RTT >= float64(p.RTT)) {
 			c.RTT = float64(p.RTT)

@@ -34,7 +34,7 @@ type Index struct {
 	// Unit is that of positions, if the protocol names one.
 	Unit string
 	// These say whether any record had such data.
-	HasReplay, HasPrediction, HasTamper, HasShots, HasRTT bool
+	HasReplay, HasPrediction, HasTamper, HasShots, HasRTT, HasDelay bool
 	// InputTiming is [TimedMargin] if any input has a margin, and else says whether any has a wait.
 	InputTiming Timing
 	// Matches counts the records that the loader's filter matched.
@@ -112,6 +112,7 @@ func (x *Index) Add(batch *Batch) {
 	}
 	for i := range batch.packets {
 		x.HasRTT = x.HasRTT || batch.packets[i].HasRTT
+		x.HasDelay = x.HasDelay || batch.packets[i].OtherFrame != 0
 	}
 	for _, event := range batch.events {
 		x.longestEvent = max(x.longestEvent, event.AckTime()-event.Time)

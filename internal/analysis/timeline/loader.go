@@ -116,6 +116,7 @@ func (b *Batch) add(rec record.Record, matched bool, server netip.AddrPort) {
 		b.packets = append(b.packets, packet)
 	case *record.Datagram:
 		packet := Packet{Time: rec.Time, Frame: rec.Frame, Size: int32(rec.Length), kind: unique.Make(""), Captured: true, Matched: matched}
+		packet.setSighting(rec.Sighting)
 		if rec.Src == server {
 			packet.Dir = decode.ServerToClient
 		}

@@ -112,8 +112,10 @@ type Packet struct {
 	FirstTick, Tick int64
 	kind            unique.Handle[string]
 	Size            int32
-	// RTT is in milliseconds.
-	RTT                                    float32
+	// OtherFrame is the packet's in the capture at the other end, or 0.
+	OtherFrame int64
+	// RTT and Delay are in milliseconds. Delay goes with OtherFrame.
+	RTT, Delay                             float32
 	Dir                                    decode.Direction
 	fate                                   uint8
 	Captured, Reordered, Inferred, Matched bool
@@ -141,7 +143,14 @@ func newPacket(rec *record.Packet) Packet {
 	if rec.RTT != nil {
 		p.RTT, p.HasRTT = float32(*rec.RTT), true
 	}
+	p.setSighting(rec.Sighting)
 	return p
+}
+
+func (p *Packet) setSighting(s record.Sighting) {
+	if s.Delay != nil {
+		p.OtherFrame, p.Delay = s.OtherFrame, float32(*s.Delay)
+	}
 }
 
 // Snapshot is a snapshot without its entities.

@@ -26,12 +26,14 @@ type datagram struct {
 	WireLength int            `json:"wire_length"`
 	Layers     string         `json:"layers,omitzero"`
 	Payload    []byte         `json:"payload"`
+	// Sighting keeps what the capture at the other end showed, which the report lacks.
+	Sighting *decode.Sighting `json:"other_end,omitzero"`
 }
 
 func datagramOf(d *decode.Datagram, begins int) datagram {
 	return datagram{
 		Frame: d.Frame, Elapsed: d.Elapsed, Begins: begins, Src: d.Src, Dst: d.Dst,
-		Length: d.Length, WireLength: d.WireLength, Layers: d.Layers, Payload: append([]byte{}, d.Payload...),
+		Length: d.Length, WireLength: d.WireLength, Layers: d.Layers, Payload: append([]byte{}, d.Payload...), Sighting: d.Sighting,
 	}
 }
 
@@ -45,6 +47,8 @@ func (d *datagram) check(previousFrame int64) error {
 		return errors.New("it lacks src or dst")
 	case d.Length < len(d.Payload) || len(d.Payload) > 1<<16:
 		return errors.New("its payload is longer than its length allows")
+	case d.Sighting != nil && min(int64(d.Sighting.Delay), int64(d.Sighting.LostBefore), int64(d.Sighting.LostBack)) < 0:
+		return errors.New("its delay or loss is negative")
 	case d.Length > mostBytes || d.WireLength < 0 || d.WireLength > mostBytes || len(d.Layers) > mostLayers || d.Begins < 0:
 		return errors.New("a size or a number is out of range")
 	}
@@ -69,7 +73,7 @@ func (s *source) Next(out *decode.Datagram) error {
 	d := &s.datagrams[i]
 	*out = decode.Datagram{
 		Frame: d.Frame, Time: s.start.Add(d.Elapsed), Elapsed: d.Elapsed, Src: d.Src, Dst: d.Dst,
-		Payload: d.Payload, Length: d.Length, WireLength: d.WireLength, Layers: d.Layers,
+		Payload: d.Payload, Length: d.Length, WireLength: d.WireLength, Layers: d.Layers, Sighting: d.Sighting,
 	}
 	s.read.Add(1)
 	return nil

@@ -38,7 +38,7 @@ func appendDatagram(out []byte, route int, d *decode.Datagram) []byte {
 	} {
 		out = binary.AppendVarint(out, number)
 	}
-	return append(out, d.Payload...)
+	return appendSighting(append(out, d.Payload...), d.Sighting)
 }
 
 // parseDatagram reads what appendDatagram wrote, and returns the rest.
@@ -60,5 +60,24 @@ func parseDatagram(data []byte, routes []route, d *decode.Datagram) (decode.Dire
 	d.IPID = uint16(next())
 	size := next()
 	d.Payload = data[:size:size]
-	return r.dir, data[size:]
+	d.Sighting, data = parseSighting(data[size:])
+	return r.dir, data
+}
+
+// appendSighting writes a byte that says whether a sighting follows.
+func appendSighting(out []byte, s *decode.Sighting) []byte {
+	if s == nil {
+		return append(out, 0)
+	}
+	out, _ = binary.Append(append(out, 1), binary.LittleEndian, s) // Its size is fixed.
+	return out
+}
+
+func parseSighting(data []byte) (s *decode.Sighting, rest []byte) {
+	if data[0] == 0 {
+		return nil, data[1:]
+	}
+	s = &decode.Sighting{}
+	size, _ := binary.Decode(data[1:], binary.LittleEndian, s) // It was written whole.
+	return s, data[1+size:]
 }

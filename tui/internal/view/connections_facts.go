@@ -28,6 +28,11 @@ func connectionFacts(c *record.Connection) []screen.Line {
 	if c.Protocol != record.UnknownProtocol {
 		add("loss", fmt.Sprintf("up: %s, down: %s", cmp.Or(figures.Loss(&c.C2S), "-"), cmp.Or(figures.Loss(&c.S2C), "-")))
 	}
+	for _, dir := range directions {
+		if facts := figures.PathFacts(c.Traffic(dir)); facts != "" {
+			add("to "+words.Receiver(dir), facts)
+		}
+	}
 	if c.RTT != nil {
 		add("round trip", roundTripFacts(c.RTT))
 	}

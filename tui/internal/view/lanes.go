@@ -29,6 +29,7 @@ var laneKinds = []laneKind{
 	{"events", networkGroup, (*laneMaker).events, "● first sent   ─ waiting   ┤ acked"},
 	{"round trip", networkGroup, (*laneMaker).roundTrip, ""},
 	{"input wait", networkGroup, (*laneMaker).inputWait, ""},
+	{"delay", pathGroup, (*laneMaker).delay, ""},
 	{"calls", callGroup, (*laneMaker).calls, "■ sent reliably   □ sent unreliably   x lost"},
 	{"traffic", trafficGroup, (*laneMaker).traffic, ""},
 }
@@ -43,7 +44,7 @@ type laneKind struct {
 }
 
 // laneGroup says where a lane goes, and what gives way to it in a short window.
-// An unrecognised flow has only the first group and the last.
+// An unrecognised flow has only the first group, its path and its traffic.
 type laneGroup uint8
 
 const (
@@ -52,6 +53,7 @@ const (
 	valueGroup
 	verdictGroup
 	networkGroup
+	pathGroup
 	callGroup
 	trafficGroup
 )
@@ -103,9 +105,11 @@ func (m *laneMaker) group(group laneGroup) []lane {
 // arrange returns the lanes in order, with the heights that fill some rows.
 func (m *laneMaker) arrange(rows int) []lane {
 	lanes := m.group(topGroup)
+	path := m.group(pathGroup)
 	if m.session.Conn.Recognised() {
-		lanes = append(lanes, m.gameLanes(rows-len(lanes))...)
-		lanes = append(lanes, m.group(callGroup)...)
+		lanes = slices.Concat(lanes, m.gameLanes(rows-len(lanes)-len(path)), path, m.group(callGroup))
+	} else {
+		lanes = append(lanes, path...)
 	}
 	if len(lanes)+2 <= rows || len(m.index.Ticks) == 0 {
 		lanes = append(lanes, m.group(trafficGroup)...)

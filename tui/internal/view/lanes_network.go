@@ -69,6 +69,24 @@ func (m *laneMaker) recentRoundTrip(x int) float64 {
 	return math.NaN()
 }
 
+// delay needs a capture at the other end.
+func (m *laneMaker) delay() []lane {
+	if !m.index.HasDelay {
+		return nil
+	}
+	var lanes []lane
+	for _, dir := range directions {
+		style := directionSpan(dir).Style
+		lanes = append(lanes, m.chartLane(style.Text("delay "+dir.String()), style, timeline.Range{}, "ms", func(x int) float64 {
+			if traffic := m.cells[x].Traffic[dir]; traffic.HasDelay {
+				return float64(traffic.Delay)
+			}
+			return math.NaN()
+		}))
+	}
+	return lanes
+}
+
 // traffic needs no decoding.
 func (m *laneMaker) traffic() []lane {
 	var lanes []lane

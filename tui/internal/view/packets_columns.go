@@ -19,6 +19,14 @@ func packetColumns(c *session.Connection, width int) []widget.Column[*timeline.P
 		{Title: "bytes", Width: 5, Flush: true,
 			Cell: func(p row) screen.Line { return widget.CellIf(p.Captured, screen.Plain, "%d", p.Size) }},
 	}
+	if c.Index.HasDelay {
+		columns = append(columns, []widget.Column[row]{
+			{Title: "other end", Width: 9, Flush: true,
+				Cell: func(p row) screen.Line { return widget.CellIf(p.OtherFrame != 0, screen.Plain, "%d", p.OtherFrame) }},
+			{Title: "delay", Width: 7, Flush: true,
+				Cell: func(p row) screen.Line { return widget.CellIf(p.OtherFrame != 0, screen.Plain, "%.0f ms", p.Delay) }},
+		}...)
+	}
 	if !c.Recognised() {
 		return columns
 	}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/stream/otherend"
+)
+
+// otherEndFlags name a capture of the same traffic at the other end of the path.
+type otherEndFlags struct {
+	path      string
+	sameClock bool
+}
+
+func (f *otherEndFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.path, "other-end", "", "match the datagrams with the capture in `FILE`, taken at the other end, for exact loss and delay")
+	cmd.Flags().BoolVar(&f.sameClock, "same-clock", false, "take the clocks of the two captures to agree, with --other-end")
+}
+
+func openerOf(paths ...string) otherend.Opener {
+	return func() (otherend.Source, error) { return capture.Open(paths...) }
+}
+
+// areFiles reports whether the paths can be read more than once.
+func areFiles(paths ...string) bool {
+	for _, path := range paths {
+		if info, err := os.Stat(path); path == "-" || (err == nil && !info.Mode().IsRegular()) {
+			return false
+		}
+	}
+	return true
+}
+
+// apply returns the source for a capture that has been opened from the given paths.
+func (f *otherEndFlags) apply(in *input, reader *capture.Reader, paths []string) (closingSource, error) {
+	if f.path == "" && f.sameClock {
+		return reader, errors.New("--same-clock needs --other-end")
+	}
+	if f.path == "" {
+		if len(paths) == 2 && areFiles(paths...) && otherend.StartAlike(openerOf(paths[0]), openerOf(paths[1])) {
+			in.Notes = append(in.Notes, fmt.Sprintf("%s and %s hold the same traffic, so much of it counts twice. "+
+				"If they are from the two ends, give the second as --other-end.", paths[0], paths[1]))
+		}
+		return reader, nil
+	}
+	if !areFiles(paths...) || !areFiles(f.path) {
+		return reader, errors.New("--other-end reads both captures more than once, so they must be files and not pipes")
+	}
+	in.paths = append(in.paths, f.path)
+	matcher, err := otherend.New(openerOf(paths...), openerOf(f.path), f.sameClock)
+	if err != nil {
+		return reader, fmt.Errorf("--other-end %s: %w", f.path, err)
+	}
+	in.OtherEnd = &record.OtherEnd{Source: f.path, SameClock: f.sameClock}
+	return &matchedSource{Reader: reader, matcher: matcher, about: in.OtherEnd}, nil
+}
+
+// matchedSource gives each datagram its sighting in the other capture.
+type matchedSource struct {
+	*capture.Reader
+	// about gets the clocks at the end.
+	about *record.OtherEnd
+
+	// matching keeps Close from ending the matcher while it reads.
+	matching sync.Mutex
+	matcher  *otherend.Matcher
+}
+
+func (s *matchedSource) Next(datagram *decode.Datagram) error {
+	err := s.Reader.Next(datagram)
+	s.matching.Lock()
+	defer s.matching.Unlock()
+	if errors.Is(err, io.EOF) {
+		return s.end()
+	}
+	if err != nil {
+		return err
+	}
+	sighting, err := s.matcher.Next()
+	datagram.Sighting = nil
+	if sighting != (decode.Sighting{}) {
+		datagram.Sighting = &sighting
+	}
+	return err
+}
+
+func (s *matchedSource) end() error {
+	if !s.matcher.Paired() {
+		return fmt.Errorf("--other-end %s: %w", s.about.Source, otherend.ErrNothingShared)
+	}
+	ahead, drift := s.matcher.Clocks()
+	s.about.ClockOffset = record.Seconds(ahead.Round(time.Microsecond))
+	s.about.ClockDrift = math.Round(1e6 * drift)
+	return io.EOF
+}
+
+func (s *matchedSource) Close() error {
+	err := s.Reader.Close()
+	s.matching.Lock()
+	defer s.matching.Unlock()
+	s.matcher.Close()
+	return err
+}

@@ -1,0 +1,190 @@
+package otherend
+
+import (
+	"errors"
+	"hash/crc32"
+	"io"
+	"iter"
+	"net/netip"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/deque"
+	"github.com/tickscope/tickscope/internal/stream"
+)
+
+// The two captures. They index arrays of two.
+const here, there = 0, 1
+
+const (
+	// Fewer than leastBytes of payload are the same in too many datagrams.
+	leastBytes = 4
+	// maxEntries bounds a window whose timestamps do not move.
+	maxEntries = 1 << 21
+	maxWays    = 1 << 16
+	// maxAlike bounds the search among datagrams with the same bytes.
+	maxAlike = 2048
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// hashOf goes by the length and the first bytes, which is all that a snap length leaves.
+func hashOf(d *decode.Datagram, prefix int) uint64 {
+	return uint64(d.Length)<<32 | uint64(crc32.Checksum(d.Payload[:min(len(d.Payload), prefix)], castagnoli))
+}
+
+// entry is a datagram without its bytes.
+type entry struct {
+	hash  uint64
+	at    time.Duration
+	frame int64
+	// way is nil for a copy, or a datagram that is cut too short to match.
+	way *way
+	// earlier is the serial of the entry before with this hash, and match that of
+	// the same datagram in the other capture. Serials count from 1.
+	earlier, match int64
+	lostBefore     int32
+	// overtakes says that a datagram which is earlier in this capture is later in the
+	// other, and overtaken the opposite.
+	overtakes, overtaken bool
+}
+
+// way is one direction of a flow, as one capture has it.
+type way struct {
+	reverse *way
+	// partners are the same traffic in the other capture, under whichever addresses.
+	partners []*way
+	votes    map[*way]int
+	// inWindow counts its entries, last is the serial of the newest, and total counts all so far.
+	inWindow    int
+	last, total int64
+	copies      stream.Copies
+	ends        ends
+
+	matching
+	// lost counts those that it sent since the last that arrived.
+	lost int32
+	// cut has the times of its datagrams that are cut too short to match.
+	cut deque.Deque[time.Duration]
+}
+
+type ends struct{ src, dst netip.AddrPort }
+
+// side is a window on one capture.
+type side struct {
+	source Source
+	prefix int
+	ended  bool
+	// first and latest are the times of the datagrams read so far.
+	first, latest time.Duration
+	// start is the time by the capture's clock from which those count.
+	start time.Time
+
+	entries deque.Deque[entry]
+	// dropped entries have left the window.
+	dropped int64
+	newest  map[uint64]int64
+	ways    map[ends]*way
+	scratch decode.Datagram
+}
+
+func newSide(source Source, prefix int) *side {
+	return &side{source: source, prefix: prefix, newest: map[uint64]int64{}, ways: map[ends]*way{}}
+}
+
+// count returns the serial of the newest entry.
+func (s *side) count() int64 { return s.dropped + int64(s.entries.Len()) }
+
+// entry returns the one with a serial, or nil if it is not in the window.
+func (s *side) entry(serial int64) *entry {
+	if serial <= s.dropped || serial > s.count() {
+		return nil
+	}
+	return s.entries.At(int(serial - s.dropped - 1))
+}
+
+// readUntil fills the window up to a time, and at least up to a serial.
+func (s *side) readUntil(at time.Duration, serial int64) error {
+	for !s.ended && (s.count() < serial || (s.latest <= at && s.entries.Len() < maxEntries)) {
+		err := s.source.Next(&s.scratch)
+		s.ended = err != nil
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		s.add(&s.scratch)
+	}
+	return nil
+}
+
+func (s *side) add(d *decode.Datagram) {
+	if s.count() == 0 {
+		s.first, s.latest = d.Elapsed, d.Elapsed
+		s.start = d.Time.Add(-d.Elapsed)
+	}
+	s.latest = max(s.latest, d.Elapsed)
+	e := s.entries.Push()
+	*e = entry{at: d.Elapsed, frame: d.Frame}
+	w := s.wayOf(ends{d.Src, d.Dst})
+	if len(d.Payload) < min(d.Length, s.prefix) {
+		w.addCut(d.Elapsed)
+		return
+	}
+	if w.copies.Add(d, d.IPID, s.latest) {
+		return
+	}
+	e.way, e.hash = w, hashOf(d, s.prefix)
+	e.earlier = s.newest[e.hash]
+	s.newest[e.hash] = s.count()
+	w.last = s.count()
+	w.inWindow++
+	w.total++
+}
+
+func (s *side) wayOf(key ends) *way {
+	if w := s.ways[key]; w != nil {
+		return w
+	}
+	w := &way{ends: key}
+	w.reverse = &way{ends: ends{key.dst, key.src}, reverse: w}
+	s.ways[w.reverse.ends] = w.reverse
+	s.ways[key] = w
+	return w
+}
+
+// dropBefore forgets the entries that are older than a time and have a lower serial.
+func (s *side) dropBefore(at time.Duration, serial int64) {
+	for s.dropped+1 < serial && (s.entries.Front().at < at || s.entries.Len() >= maxEntries) {
+		e := s.entries.Front()
+		s.dropped++
+		if w := e.way; w != nil {
+			if s.newest[e.hash] == s.dropped {
+				delete(s.newest, e.hash)
+			}
+			w.inWindow--
+			// A flow that is paired stays, so that it is judged at once when it goes on.
+			if w.inWindow+w.reverse.inWindow == 0 && (len(w.partners) == 0 || len(s.ways) > maxWays) {
+				delete(s.ways, w.ends)
+				delete(s.ways, w.reverse.ends)
+			}
+		}
+		*e = entry{}
+		s.entries.Pop()
+	}
+}
+
+// alike yields the serials of the entries with a hash, the newest first.
+func (s *side) alike(hash uint64) iter.Seq2[int64, *entry] {
+	return func(yield func(int64, *entry) bool) {
+		serial := s.newest[hash]
+		for range maxAlike {
+			e := s.entry(serial)
+			if e == nil || !yield(serial, e) {
+				return
+			}
+			serial = e.earlier
+		}
+	}
+}
