@@ -3,6 +3,7 @@ package filter
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -40,14 +41,17 @@ func memberAdvice(word string, meant []record.Type) string {
 			return fmt.Sprintf("; for the text write %q", word)
 		}
 	}
-	var all []string
+	var all, paths []string
 	for _, t := range meant {
 		for _, m := range recordShapes()[t].members {
 			all = append(all, m.name)
-			if m.shape.member(word) != nil {
-				return fmt.Sprintf("; did you mean %s.%s?", m.name, word)
+			if path := m.name + "." + word; m.shape.member(word) != nil && !slices.Contains(paths, path) {
+				paths = append(paths, path)
 			}
 		}
+	}
+	if len(paths) > 0 {
+		return "; did you mean " + strings.Join(paths, " or ") + "?"
 	}
 	if closest(word, all) == "" {
 		return fmt.Sprintf("; a protocol's own value is written fields.%s, and text %q", word, word)

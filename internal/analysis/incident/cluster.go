@@ -28,7 +28,9 @@ const (
 type class int
 
 const (
-	classOutage class = iota
+	classServerStall class = iota
+	classServerSlow
+	classOutage
 	classSilence
 	classLastingLoss
 	classLatency
@@ -48,6 +50,8 @@ type rule struct {
 }
 
 var rules = [classes]rule{
+	classServerStall: {trouble: "stopped ticking", window: 1, certain: true},
+	classServerSlow:  {trouble: "ticked too slowly", window: 3, certain: true},
 	classOutage:      {trouble: "a burst of loss", window: 0.5, share: 0.1},
 	classSilence:     {trouble: "silence", window: 0.5, share: 0.1},
 	classLastingLoss: {trouble: "lasting loss", window: 2, share: 0.5},
@@ -65,6 +69,10 @@ func classify(f *record.Finding, c *record.Connection) (_ class, ok bool) {
 		}
 		// Lossy clients all begin to lose when the capture begins.
 		return classLastingLoss, f.Time-c.Time > settlingTime
+	case record.KindServerStall:
+		return classServerStall, true
+	case record.KindServerSlow:
+		return classServerSlow, true
 	case record.KindSilence:
 		return classSilence, true
 	case record.KindLatencySpike:
@@ -140,7 +148,7 @@ func (c *cluster) reach() float64 {
 	for _, f := range c.findings {
 		end = min(end, f.EndTime)
 	}
-	if c.classes[classLastingLoss] || c.classes[classGap] {
+	if c.classes[classLastingLoss] || c.classes[classServerSlow] || c.classes[classGap] {
 		end = c.start
 	}
 	return max(end, c.lastOnset) + 0.5

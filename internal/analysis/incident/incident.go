@@ -123,6 +123,11 @@ func (in *Incident) describe(hit [classes]bool, connections map[int]*record.Conn
 	if in.Side == SideCapture {
 		return fmt.Sprintf("At %s the capture missed packets of %s at once: that is the capture's fault, not the server's or the network's.", when, who)
 	}
+	for _, class := range []class{classServerStall, classServerSlow} {
+		if hit[class] {
+			return fmt.Sprintf("At %s the server %s %s, as %s show.", when, in.Server, rules[class].trouble, who)
+		}
+	}
 	var troubles []string
 	for class, rule := range rules {
 		if hit[class] {
