@@ -49,6 +49,9 @@ func TestBandwidthByMirrorCall(t *testing.T) {
 	}
 	rowNamed(t, usage.C2S.Nodes, "net id 5")
 	rowNamed(t, usage.S2C.Unchanged, "(resent by the transport)")
+	if len(usage.Notes) != 1 || !strings.Contains(usage.Notes[0], "are under (resent by the transport)") {
+		t.Errorf("the notes are %q", usage.Notes)
+	}
 }
 
 func TestResentEventsOverENetKeepTheirRow(t *testing.T) {

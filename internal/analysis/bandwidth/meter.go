@@ -158,6 +158,7 @@ func (m *meter) restart() {
 // transport sends again. parts is nil outside the span.
 func (m *meter) addEvents(dir decode.Direction, parts *split) {
 	var eventBits int64
+	sizeUnknown := false
 	next := 0
 	for i := range m.packet.Events {
 		event := &m.packet.Events[i]
@@ -171,14 +172,19 @@ func (m *meter) addEvents(dir decode.Direction, parts *split) {
 		}
 		m.dirs[dir].unchanged.add(rowOldEvents, bits, 1)
 		eventBits += bits
-		if !found {
-			m.notes["Some resent events are counted without their size, which the protocol's fields do not show."] = true
-		}
+		sizeUnknown = sizeUnknown || !found
 	}
 	if parts == nil {
 		return
 	}
-	if bits, count := parts.resends(); count > 0 {
+	bits, count := parts.resends()
+	if count > 0 {
 		m.dirs[dir].unchanged.add(rowOldParts, max(bits-eventBits, 0), count)
+	}
+	switch {
+	case sizeUnknown && count > 0:
+		m.notes["The bytes of some resent events are under "+rowOldParts+"."] = true
+	case sizeUnknown:
+		m.notes["Some resent events are counted without their size, which the protocol's fields do not show."] = true
 	}
 }
