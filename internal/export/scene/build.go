@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
@@ -150,7 +151,7 @@ func (b *builder) addWorld(game *dissect.Game, settings *decode.Settings) {
 	}
 	arena, ok := simulation.(dissect.Arena)
 	if !ok {
-		b.whyNoArena = "no simulation supplies the geometry of a " + game.Protocol.Traits().Name + " game"
+		b.whyNoArena = "no simulation supplies the geometry for " + strings.Join(decode.Layers(game.Protocol), "+")
 		return
 	}
 	if err := simulation.Configure(*settings); err != nil {
