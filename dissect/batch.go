@@ -106,7 +106,15 @@ func (b *batch) add(l *lane, kind jobKind) *job {
 		b.lanes = append(b.lanes, l)
 	}
 	l.jobs = append(l.jobs, int32(len(b.jobs)))
-	b.jobs = append(b.jobs, job{kind: kind, lane: l})
+	return b.push(job{kind: kind, lane: l})
+}
+
+func (b *batch) push(j job) *job {
+	// Doubling leaves a quarter of the garbage that the small steps of append do.
+	if len(b.jobs) == cap(b.jobs) {
+		b.jobs = append(make([]job, 0, max(2*len(b.jobs), parallelJobs)), b.jobs...)
+	}
+	b.jobs = append(b.jobs, j)
 	return &b.jobs[len(b.jobs)-1]
 }
 
@@ -116,7 +124,7 @@ func (b *batch) addDatagram(l *lane, dir decode.Direction, datagram *decode.Data
 }
 
 func (b *batch) addRecord(rec record.Record) {
-	b.jobs = append(b.jobs, job{kind: jobRecord, record: rec})
+	b.push(job{kind: jobRecord, record: rec})
 }
 
 func (b *batch) run(workers int) {
