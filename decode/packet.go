@@ -43,6 +43,9 @@ type Packet struct {
 	EventAcks []EventAck
 	Snapshots []Snapshot
 
+	// Checksums are the sender's own, in a game between peers. There both ends send Inputs.
+	Checksums []Checksum
+
 	// Messages lists the game's whole messages, where a [Transport] carries them.
 	// MessageAcks has the IDs of those of the other direction that arrived.
 	Messages    []Carried
@@ -91,7 +94,7 @@ func (p *Packet) Reset() {
 	confirms, counts := p.Confirms, p.Counts
 	events, eventAcks := p.Events, p.EventAcks
 	messages, messageAcks := p.Messages, p.MessageAcks
-	snapshots := p.Snapshots
+	snapshots, checksums := p.Snapshots, p.Checksums
 	*p = Packet{}
 	p.Scratch = scratch
 	p.Inputs.IDs, p.Inputs.Keys = in.IDs[:0], in.Keys[:0]
@@ -100,7 +103,13 @@ func (p *Packet) Reset() {
 	p.Confirms, p.Counts = confirms[:0], counts[:0]
 	p.Events, p.EventAcks = events[:0], eventAcks[:0]
 	p.Messages, p.MessageAcks = messages[:0], messageAcks[:0]
-	p.Snapshots = snapshots[:0]
+	p.Snapshots, p.Checksums = snapshots[:0], checksums[:0]
+}
+
+// Checksum sums up a peer's world after the step for an input tick.
+type Checksum struct {
+	Tick  int64
+	Value uint64
 }
 
 // Ack reports which packets of the other direction have arrived.

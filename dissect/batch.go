@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/load"
 	"github.com/tickscope/tickscope/dissect/internal/shots"
 	"github.com/tickscope/tickscope/dissect/internal/twins"
+	"github.com/tickscope/tickscope/dissect/internal/worlds"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/stream/world"
 )
@@ -71,6 +72,7 @@ type batch struct {
 	scratch []*decode.Packet
 	cover   shots.Cover
 	floods  load.Floods
+	worlds  worlds.Comparer
 	twins   twins.Index
 	// extraJobs are allowed beyond parallelJobs, as far as the last batch's records were light.
 	extraJobs int
@@ -228,6 +230,10 @@ func (b *batch) join(from *connection.Connection, entry ledger.Entry, write func
 	if b.floods.Join(&from.Ledger, entry, write) {
 		return
 	}
+	if entry.View != nil {
+		writeFindings(b.worlds.Add(&from.Ledger, entry.View), write)
+		return
+	}
 	if entry.Fact != nil {
 		if finding := b.cover.Add(entry.Fact); finding != nil {
 			write(ledger.Entry{Finding: finding})
@@ -235,9 +241,18 @@ func (b *batch) join(from *connection.Connection, entry ledger.Entry, write func
 		return
 	}
 	if summary, ok := entry.Record.(*record.Connection); ok {
+		findings, compared := b.worlds.End(summary.Conn)
+		writeFindings(findings, write)
+		connection.JudgeWorlds(summary, compared)
 		summary.Warnings += from.Ledger.JointWarnings
 		summary.SameAs = b.twins.Add(summary.Conn, &from.Sketch)
 		connection.JudgeCover(summary, b.cover.TakeHits(summary.Conn))
 	}
 	write(entry)
+}
+
+func writeFindings(findings []*ledger.Finding, write func(ledger.Entry)) {
+	for _, finding := range findings {
+		write(ledger.Entry{Finding: finding})
+	}
 }

@@ -86,6 +86,7 @@ func (t *flowTable) detect(f *flow, final bool) {
 			return
 		}
 		f.game = game
+		f.sampling = t.sample.Join()
 		f.server = server
 		t.clients[server]++
 		f.roamer, _ = game.Protocol.(decode.Roamer)
@@ -94,7 +95,7 @@ func (t *flowTable) detect(f *flow, final bool) {
 }
 
 func (f *flow) config() connection.Config {
-	config := connection.Config{Conn: f.conn, Server: f.server}
+	config := connection.Config{Conn: f.conn, Server: f.server, Sampling: f.sampling}
 	if game := f.game; game == nil {
 		config.Server = ends.Guess(f.early)
 	} else {

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/connection"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
 )
@@ -120,6 +121,11 @@ func (d *Dissector) Progress() (connections []*record.Connection, findings []*re
 		if analysis := f.progress(); analysis != nil {
 			summary := analysis.Record()
 			summary.Warnings += analysis.Ledger.JointWarnings
+			connection.JudgeWorlds(summary, d.batch.worlds.Compared(summary.Conn))
+			if mismatch := d.batch.worlds.Held(summary.Conn); mismatch != nil {
+				summary.Warnings++
+				findings = append(findings, mismatch)
+			}
 			connections = append(connections, summary)
 			findings = append(findings, analysis.Ledger.Held()...)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/connection"
+	"github.com/tickscope/tickscope/dissect/internal/snapshots"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/stream/ends"
 )
@@ -47,6 +48,7 @@ type flow struct {
 	lane       *lane
 	game       *Game
 	server     netip.AddrPort
+	sampling   snapshots.Sampling
 
 	roamer  decode.Roamer
 	roamKey roamKey
@@ -69,6 +71,7 @@ type flowTable struct {
 	// clockFaults wait for a connection to report them.
 	clockFaults []*connection.ClockFault
 
+	sample      snapshots.Sample
 	earlyBytes  int
 	warnedLimit bool
 }
@@ -210,6 +213,7 @@ func (t *flowTable) end(f *flow) {
 		t.decide(f, true)
 	}
 	t.batch.add(f.lane, jobEnd)
+	t.sample.Leave(f.sampling)
 	for _, pair := range f.known {
 		delete(t.byAddresses, pair)
 	}

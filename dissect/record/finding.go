@@ -68,12 +68,21 @@ const (
 	KindOversize        Kind = "oversize"
 )
 
+// The kinds of finding about the state of the game's world.
+const (
+	KindChecksumMismatch Kind = "checksum_mismatch"
+	KindStateMismatch    Kind = "state_mismatch"
+	KindBaselineStuck    Kind = "baseline_stuck"
+	KindEntityJitter     Kind = "entity_jitter"
+)
+
 // kinds is in order of rank, the most pressing first.
 var kinds = []struct {
 	kind     Kind
 	severity Severity
 }{
 	{KindDesync, SeverityError},
+	{KindChecksumMismatch, SeverityError},
 	{KindTamper, SeverityError},
 	{KindHistoryConflict, SeverityError},
 	{KindInputLost, SeverityError},
@@ -94,6 +103,9 @@ var kinds = []struct {
 	{KindEventLost, SeverityWarning},
 	{KindTrafficBurst, SeverityWarning},
 	{KindHeadOfLine, SeverityWarning},
+	{KindStateMismatch, SeverityWarning},
+	{KindBaselineStuck, SeverityWarning},
+	{KindEntityJitter, SeverityWarning},
 	{KindPacketLoss, SeverityWarning},
 	{KindSilence, SeverityWarning},
 	{KindEventStalled, SeverityWarning},
@@ -151,6 +163,11 @@ type Finding struct {
 	EndTick   *int64 `json:"end_tick,omitzero"`
 	InputTick *int64 `json:"input_tick,omitzero"`
 	Epoch     int    `json:"epoch,omitzero"`
+	// ServerTick to EndServerTick, inclusive, are the ticks of the snapshots concerned.
+	ServerTick    *int64 `json:"server_tick,omitzero"`
+	EndServerTick *int64 `json:"end_server_tick,omitzero"`
+	// Entities lists the ids of the entities concerned, or the first 16.
+	Entities []int64 `json:"entities,omitzero"`
 	// Count is how many packets, inputs, events or snapshots are affected.
 	Count int64 `json:"count,omitzero"`
 	// Field is the first field at fault. Expected and Actual are its values as

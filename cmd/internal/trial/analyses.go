@@ -21,6 +21,7 @@ var findingOf = map[string]record.Kind{
 	"lost inputs":       record.KindInputLost,
 	"events":            record.KindEventStalled,
 	"snapshots":         record.KindBaselineMissing,
+	"checksums":         record.KindChecksumMismatch,
 	"misprediction":     record.KindMisprediction,
 	"replay with --sim": record.KindDesync,
 }

@@ -38,6 +38,10 @@ var analyses = []struct {
 	{"ack_progress", []record.Kind{record.KindAckStuck}, (*Connection).ackProgressCoverage},
 	{"snapshots", []record.Kind{record.KindBaselineMissing}, (*Connection).snapshotCoverage},
 	{"baselines", []record.Kind{record.KindBaselineInvalid}, (*Connection).baselineCoverage},
+	{"baseline_age", []record.Kind{record.KindBaselineStuck}, (*Connection).baselineAgeCoverage},
+	{"entities", []record.Kind{record.KindEntityJitter}, (*Connection).entityCoverage},
+	{"worlds", []record.Kind{record.KindStateMismatch}, (*Connection).worldCoverage},
+	{"checksums", []record.Kind{record.KindChecksumMismatch}, (*Connection).checksumCoverage},
 	{"replay", []record.Kind{record.KindDesync}, (*Connection).replayCoverage},
 	{"prediction", []record.Kind{record.KindMisprediction}, (*Connection).predictionCoverage},
 	{"tamper", []record.Kind{record.KindTamper}, (*Connection).tamperCoverage},
@@ -74,7 +78,9 @@ func (e *evidence) add(in *incoming) {
 	e.sequences = e.sequences || in.HasSeq
 	e.acks = e.acks || (in.HasSeq && in.HasAck)
 	e.predictions = e.predictions || in.HasPrediction
-	e.inputCopies += int64(len(in.Inputs.IDs))
+	if in.dir == decode.ClientToServer {
+		e.inputCopies += int64(len(in.Inputs.IDs))
+	}
 	for i := range in.Events {
 		e.shots = e.shots || in.Events[i].Shot != nil
 		e.verdicts = e.verdicts || in.Events[i].Verdict != nil

@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/delivery"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/internal/replay"
+	"github.com/tickscope/tickscope/dissect/internal/snapshots"
 	"github.com/tickscope/tickscope/dissect/internal/traffic"
 	"github.com/tickscope/tickscope/dissect/internal/twins"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -33,6 +34,8 @@ type Config struct {
 	NewSimulation func() replay.Simulation
 	Tolerance     replay.Tolerance
 	Wants         ledger.Wanted
+	// Sampling says how closely its entities are followed.
+	Sampling snapshots.Sampling
 }
 
 // Connection is the analysis of one connection or unrecognised flow.
@@ -67,6 +70,7 @@ type Connection struct {
 	outcome    replay.Outcome
 	evidence   evidence
 	timed      timed
+	world      worldCounts
 	notes      []string
 	laterPorts []uint16
 }
@@ -84,7 +88,7 @@ func New(config Config) *Connection {
 	c.health.ledger = &c.Ledger
 	c.stamps.ledger = &c.Ledger
 	if config.Protocol != nil {
-		if !config.Wants.Snapshot {
+		if !config.Wants.Snapshot && config.Sampling == snapshots.NotSampled {
 			c.reader.KeepPlayerOnly()
 		}
 		c.roundTrip = delivery.NewRoundTrip(&c.Ledger)

@@ -49,6 +49,7 @@ func (c *Connection) addGame(rec *record.Connection) {
 	rec.Protocol = c.traits.Name
 	rec.Layers = decode.Layers(c.config.Protocol)
 	rec.RTT = c.roundTrip.Record()
+	rec.Notes = append(rec.Notes, c.world.checksums.Notes()...)
 	rec.ReplayOff = c.whyNoReplay()
 	rec.DesyncTicks = min(c.outcome.Differing, c.outcome.Verified)
 	if s := c.lastSettings; s != nil {

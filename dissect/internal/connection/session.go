@@ -28,6 +28,7 @@ type session struct {
 	shots    shots.Tracker
 	victim   *shots.Victim
 	timing   timing
+	worldAnalyses
 
 	// serverAcks says that the server acks packets, which times the round trip
 	// better than the last input applied does.
@@ -82,6 +83,7 @@ func newSession(c *Connection) *session {
 	}
 	s.replayer = replay.New(config)
 	s.shots.Ledger = &c.Ledger
+	s.worldAnalyses = newWorldAnalyses(c)
 	s.victim = s.newVictim(config.Simulation)
 	return s
 }
@@ -104,6 +106,7 @@ func (s *session) add(in *incoming, reading *stream.Reading) delivery.Arrival {
 	}
 
 	s.timePacket(in, reading.HasSeq)
+	s.addToWorld(in)
 	if in.dir == decode.ClientToServer {
 		s.addInputs(in)
 	} else {

@@ -42,6 +42,7 @@ func (s *session) addSnapshot(in *incoming, snapshot *decode.Snapshot) {
 	case world.Unsplit:
 	}
 
+	s.watchSnapshot(in, snapshot, state)
 	s.loading = snapshot.Filler
 	switch {
 	case snapshot.Filler:

@@ -32,11 +32,12 @@ type Wanted struct {
 	Packet, Input, Event, Snapshot, Replay, Shot, Message bool
 }
 
-// Entry is a settled record, a settled finding that awaits its number, or a fact.
+// Entry is a settled record, a settled finding that awaits its number, a fact or a view.
 type Entry struct {
 	Record  record.Record
 	Finding *Finding
 	Fact    *Fact
+	View    *View
 }
 
 // Ledger belongs to one connection.

@@ -69,6 +69,7 @@ func (s *State) mergeEntities(base *State, deltas []*decode.EntityDelta) {
 			remaining = remaining[1:]
 		case last >= 0 && s.entities[last].id == delta.ID:
 			// An entity listed twice takes both changes.
+			s.ListedTwice, s.HasListedTwice = delta.ID, true
 			before = s.entities[last]
 			source = s
 			s.entities = s.entities[:last]

@@ -2,6 +2,7 @@ package world
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
@@ -21,6 +22,9 @@ type State struct {
 	// lowest sequence among the packets of the snapshot.
 	Progress Progress
 	FirstSeq int64
+	// ListedTwice is an entity that the snapshot lists more than once.
+	ListedTwice    int64
+	HasListedTwice bool
 
 	seq int64
 	// partSeqs are the sequences of a split snapshot's packets. Each names it as a baseline.
@@ -95,6 +99,20 @@ func (s *State) Entity(id int64) decode.Fields {
 	}
 	return s.fields(s.entities[i])
 }
+
+// Entities yields the id and the values of each entity, in order of id.
+func (s *State) Entities() iter.Seq2[int64, decode.Fields] {
+	return func(yield func(int64, decode.Fields) bool) {
+		for _, e := range s.entities {
+			if !yield(e.id, s.fields(e)) {
+				return
+			}
+		}
+	}
+}
+
+// BaselineTick returns the tick of the state that this one was built on, if that was found.
+func (s *State) BaselineTick() (tick int64, found bool) { return s.baselineTick, s.hasBaselineTick }
 
 // Player returns the values of the client's own player, or none. settings may be nil.
 func (s *State) Player(settings *decode.Settings) decode.Fields {

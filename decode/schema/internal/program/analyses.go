@@ -79,7 +79,7 @@ func (p *Program) Analyses() []Analysis {
 		{p.placed(rolePrediction), position + "prediction"}, {p.placed(playerBody), position + "player"},
 		{!p.settings.ClientAuthority, "client_authority: false"},
 	}
-	return []Analysis{
+	all := []Analysis{
 		analysis("packet loss", nil, sequence),
 		analysis("round trip", nil, roundTrip),
 		analysis("inputs", p.fieldsOf(roleInput), inputs),
@@ -91,6 +91,10 @@ func (p *Program) Analyses() []Analysis {
 		analysis("misprediction", nil, applied, player, prediction),
 		analysis("replay with --sim", nil, inputs, applied, player),
 	}
+	if p.roles.holds(roleChecksum) {
+		all = append(all, analysis("checksums", nil, inputs, []need{{p.peers, "a game between peers, with no role snapshot"}}))
+	}
+	return all
 }
 
 func allMet(needs []need) bool {

@@ -67,6 +67,8 @@ func (c *compiler) effect(r role, n *number, width int) effect {
 	case roleServerTick:
 		p.traits.ServerTickBits = max(p.traits.ServerTickBits, width)
 		return tickEffect(r, width, decode.ServerToClient)
+	case roleChecksum, roleChecksumTick:
+		return c.checksumEffect(r, width)
 	case roleEventAck, roleEventAckSingle:
 		return func(m *machine, id int64) bool { return m.ackEvent(n.label, counted{id, width}, r == roleEventAck) }
 	case roleNoAck, roleConnect, roleDisconnect, roleRemoved:
@@ -113,11 +115,12 @@ func sequenceEffect(width int) effect {
 // header which both ends send can hold the tick of either.
 func tickEffect(r role, width int, dir decode.Direction) effect {
 	return func(m *machine, value int64) bool {
-		if m.dir != dir {
+		ofPeer := m.program.peers && r != roleServerTick
+		if m.dir != dir && !ofPeer {
 			return true
 		}
 		m.has &^= tickRoles
-		m.note(r, m.state.clock(dir).tick(counted{value, width}), width)
+		m.note(r, m.state.clock(m.dir).tick(counted{value, width}), width)
 		return true
 	}
 }

@@ -85,7 +85,7 @@ func (c *compiler) closeHistory(h *history) step {
 		m.has &^= h.record.states & (tickRoles | 1<<roleRunLength)
 		return item(m) && h.addItem(m)
 	}
-	run := c.onlyFrom(decode.ClientToServer, h.label, h.run)
+	run := c.onlyFromPlayers(h.label, h.run)
 	if h.record.parent == nil && !c.namedMessage {
 		return asMessage(roleInput.String(), run)
 	}

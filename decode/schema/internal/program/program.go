@@ -31,6 +31,8 @@ type Program struct {
 	// carried says that a transport lies beneath, and directed that the two
 	// directions differ.
 	carried, directed bool
+	// peers says that both ends play, and so send inputs.
+	peers bool
 	// overPayload says that a payload format decodes the messages first.
 	overPayload, statesUp bool
 	complete, msbFirst    bool
@@ -80,6 +82,8 @@ type compiler struct {
 	captures map[captureKey]*capture
 	// wireKinds says that a packet may be named by text from the wire.
 	wireKinds bool
+	// awaitedInChecksum is the role that completes a checksum, once the other has been read.
+	awaitedInChecksum role
 }
 
 // context is what a field inherits from those around it.
@@ -215,6 +219,7 @@ func (c *compiler) finish(root *source.Node) {
 	c.checkRoles()
 	p.traits.OwnKinds = !c.wireKinds
 	p.traits.Encrypted = len(p.decryptions) > 0
+	c.settlePeers()
 	c.program.traits.OwnEventNames = !c.program.roles.holds(roleEventName)
 	if p.traits.EventsAckedByPacket && !p.carried && !p.roles.holds(roleAck) {
 		root.Get("event_acks").Fail("give a field the role ack", "events cannot be acked by packet without packet acks")

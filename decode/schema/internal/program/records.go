@@ -94,7 +94,7 @@ func (c *compiler) closeRecord(rec *record, fields step) step {
 		if rec.repeated && rec.states&tickRoles == 0 {
 			rec.at.Fail(`give a field inside it the role input_tick, or add "history: {order: newest_first}"`, "these inputs would all have the same tick")
 		}
-		body = c.onlyFrom(decode.ClientToServer, rec.label, rec.around(fields, 0, rec.finishInput))
+		body = c.onlyFromPlayers(rec.label, rec.around(fields, 0, rec.finishInput))
 	case rolePrediction:
 		c.needTick(rec, tickRoles|1<<rolePredictionTick)
 		body = c.onlyFrom(decode.ClientToServer, rec.label, rec.around(fields, 1<<rolePredictionTick, rec.finishPrediction))

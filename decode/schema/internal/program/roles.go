@@ -27,6 +27,8 @@ const (
 	roleRunLength
 	rolePrediction
 	rolePredictionTick
+	roleChecksum
+	roleChecksumTick
 
 	roleEvent
 	roleEventID
@@ -114,6 +116,8 @@ var roleRules = [roleCount]roleRule{
 	roleRunLength:       {"run_length", whole, 1 << roleInput},
 	rolePrediction:      {"prediction", familyGroup, 0},
 	rolePredictionTick:  {"prediction_tick", whole, 0},
+	roleChecksum:        {"checksum", whole, 0},
+	roleChecksumTick:    {"checksum_tick", whole, 0},
 
 	roleEvent:          {"event", familyGroup, 0},
 	roleEventID:        {"event_id", whole, 0},
@@ -260,6 +264,7 @@ func (c *compiler) checkRoles() {
 		{roleAck, roleSequence}, {roleAckBits, roleAck},
 		{roleBaselineSequence, roleSequence}, {roleBaselineSequenceDistance, roleSequence},
 		{roleSnapshotParts, roleSnapshotPart}, {roleLastPart, roleSnapshotPart},
+		{roleChecksum, roleChecksumTick}, {roleChecksumTick, roleChecksum},
 	} {
 		if at := c.places[need[0]]; at != nil && !c.program.roles.holds(need[1]) {
 			at.Fail("give a field the role "+need[1].String(), "the role %s needs the role %s", need[0], need[1])
