@@ -116,6 +116,7 @@ func TestCleanAndWifiHoldUnderEitherAuthorityAndViewInACrowd(t *testing.T) {
 				checkNoTrouble(t, got, nil)
 			}
 			checkHonest(t, got, nil)
+			noWorldFindings(t, got)
 			for _, f := range got.findings(record.KindInputLost, record.KindDesync) {
 				t.Errorf("unexpected %s", show(f))
 			}

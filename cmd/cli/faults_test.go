@@ -43,6 +43,9 @@ func allSamples(t *testing.T) (samples []sample) {
 			}
 			in.Games = config.games(nil, nil)
 			description := filepath.Join(filepath.Dir(path), filepath.Base(filepath.Dir(path))+".yaml")
+			if filepath.Base(path) == "skiff-peers.pcap.gz" {
+				description = filepath.Join(filepath.Dir(path), "skiff-peers.yaml")
+			}
 			if _, err := in.readDescription(description); err != nil && !errors.Is(err, os.ErrNotExist) {
 				t.Fatal(err)
 			}

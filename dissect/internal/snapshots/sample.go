@@ -30,7 +30,7 @@ func (s Sampling) covers(tick int64) bool {
 	return s == EveryTick || uint64(tick)*golden>>(64-sparseBits) == 0
 }
 
-// Sample gives its places to connections in the order in which they begin. The zero value is empty.
+// Sample gives its places to connections in the order in which they are recognised. The zero value is empty.
 type Sample struct {
 	taken [EveryTick + 1]int
 }
