@@ -19,7 +19,7 @@ type Packet struct {
 	Ack    Ack
 	HasAck bool
 	// AckRanges lists sequences of the other direction that arrived. Unlike ack
-	// bits, they say nothing of the sequences between them.
+	// bits, they say nothing of the sequences between them. Ack.Delay applies to the newest.
 	AckRanges []SeqRange
 	// Nacks lists sequences of the other direction that had not arrived when a
 	// later one did. An ack overrules a nack, which reordering can cause.
@@ -34,6 +34,8 @@ type Packet struct {
 	CountsMaySkip bool
 	// WantsAck says that the receiver answers this very datagram, in Confirms.
 	WantsAck bool
+	// AckOnly says that the datagram asks for no ack, and may never get one if it is overtaken.
+	AckOnly bool
 	// Probe says that the datagram is padded to find the path's MTU, and is meant
 	// to be lost if it is too large.
 	Probe bool

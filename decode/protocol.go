@@ -47,6 +47,8 @@ type Traits struct {
 	// ImplicitSeq says that the wire has no packet sequence, and the decoder
 	// counts the captured datagrams itself so that acks can name them.
 	ImplicitSeq bool
+	// SkipsSequences says that a sender now and then leaves out one sequence on purpose.
+	SkipsSequences bool
 	// SparseTicks says that input ticks are timestamps, so that a jump between
 	// two ticks does not mean that inputs are missing.
 	SparseTicks bool
@@ -107,6 +109,17 @@ func (e *Error) Error() string {
 		return fmt.Sprintf("%s at bit %d of the %s bytes: %s", e.Field, e.Bit, e.Buffer, e.Reason)
 	}
 	return fmt.Sprintf("%s at bit %d: %s", e.Field, e.Bit, e.Reason)
+}
+
+// BundleError is a decoder's answer to a datagram that holds several packets. The
+// caller decodes each of them in its place.
+type BundleError struct {
+	// Sizes are those of two or more packets, and add up to the datagram's.
+	Sizes []int
+}
+
+func (e *BundleError) Error() string {
+	return fmt.Sprintf("the datagram holds %d packets, which must be decoded one by one", len(e.Sizes))
 }
 
 // Unwrap returns the number closest to near whose low bits are those of value.

@@ -19,6 +19,17 @@ type Transport interface {
 	Carry(payloads Payloads) Protocol
 }
 
+// Tunnel is a [Transport] that only encrypts and numbers datagrams, such as DTLS,
+// so that another protocol or transport can lie within it.
+type Tunnel interface {
+	Transport
+	// Enclose returns inner within the tunnel. It claims only flows that it can
+	// decrypt, and that inner then detects.
+	Enclose(inner Protocol) Protocol
+	// Assume is like Enclose, and also claims the flows that it cannot decrypt.
+	Assume(inner Protocol) Protocol
+}
+
 // Payloads is the format of the messages that a [Transport] carries. Its
 // methods may be called concurrently.
 type Payloads interface {

@@ -80,7 +80,7 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 			from.numbered = true
 			seq = uint64(from.latestSeq)
 		}
-		if in.Seq.Known || !d.numbersDatagrams() {
+		if (in.Seq.Known && !in.SharesSeq) || !d.numbersDatagrams() {
 			from.history.Remember(uint32(seq), payload)
 		}
 		v := visit{decoder: d, dir: dir, from: from, seq: seq, packet: packet, tree: tree}
@@ -88,7 +88,8 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 	}
 	if d.numbersDatagrams() {
 		packet.Seq = in.Seq.Value
-		packet.HasSeq = in.Seq.Known && !packet.Stray
+		incomplete := in.SharesSeq && len(packet.Messages) == 0 && packet.Rejected == nil
+		packet.HasSeq = in.Seq.Known && !packet.Stray && !incomplete
 	} else {
 		packet.Seq, packet.HasSeq = seq, true
 	}

@@ -17,6 +17,9 @@ type Format struct {
 	Name, Title string
 	// SeqBits is the width of [Datagram.Seq], or 0 if the wire does not number datagrams.
 	SeqBits int
+	// NeverResends says that the library only acks datagrams, and leaves it to the game to
+	// send its events again. [decode.Traits.EventsAckedByPacket] is then the game's to state.
+	NeverResends bool
 	// NewParser returns a parser for one connection. It may be called concurrently.
 	NewParser func() Parser
 }
@@ -62,6 +65,12 @@ type Datagram struct {
 	// datagrams of the other end by theirs, and an ack covers their Reliable parts.
 	Seq              Label
 	AckRanges, Nacks []decode.SeqRange
+	// SharesSeq says that Seq is that of a fragmented message. Only the datagram
+	// that completes the message then counts as having it.
+	SharesSeq bool
+	// Ack and HasAck become those of the packet. They ack no Reliable part.
+	Ack    decode.Ack
+	HasAck bool
 
 	Checksum Checksum
 	// Damage and Key go with a wrong checksum. Key is the token with which it would be right.
@@ -71,10 +80,11 @@ type Datagram struct {
 	// Opaque, if set, is the kind of a datagram whose parts cannot be read.
 	Opaque string
 	// Note becomes [decode.Packet.Unreadable].
-	Note   string
-	Closes bool
-	// Probe becomes [decode.Packet.Probe].
-	Probe bool
+	Note string
+	// These become the members of [decode.Packet] that have the same names.
+	Locked, Probe, AckOnly, Closes bool
+	Reason                         string
+
 	Parts []Part
 }
 
@@ -189,6 +199,8 @@ type Part struct {
 
 	// Earlier extends an Ack to so many numbers before its own. The greatest value makes it cumulative.
 	Earlier uint64
+	// AckedApart says that only an Ack part acks this Reliable part, and not the ack of its datagram.
+	AckedApart bool
 	// SharesNumber marks a further whole message under the number of the Reliable part before it.
 	SharesNumber bool
 

@@ -31,7 +31,7 @@ func (d *decoder) hint(dir decode.Direction, payload []byte) session.Hint {
 	in := &d.in
 	from := &d.senders[dir]
 	recall := session.Unseen
-	if in.Seq.Known {
+	if in.Seq.Known && !in.SharesSeq {
 		recall = from.history.Recall(uint32(d.placeDatagram(from)), payload)
 	}
 	underWay := d.senders[0].hasNumbers() || d.senders[1].hasNumbers()

@@ -10,7 +10,7 @@ func (v *visit) reliable(p *Part) {
 		v.from.logged -= c.sent.parts.Len()
 		*c = counter{id: c.id}
 	}
-	if v.in.Seq.Known && !p.SharesNumber {
+	if v.in.Seq.Known && !p.SharesNumber && !p.AckedApart {
 		v.from.noteCarrier(int64(v.seq), c.id, number)
 	}
 	if !p.SharesNumber {

@@ -36,7 +36,7 @@ func (p protocol) Traits() decode.Traits {
 	}
 	traits.SeqBits = cmp.Or(p.format.SeqBits, 64)
 	traits.ImplicitSeq = p.format.SeqBits == 0
-	traits.EventsAckedByPacket = false
+	traits.EventsAckedByPacket = traits.EventsAckedByPacket && p.format.NeverResends
 	return traits
 }
 

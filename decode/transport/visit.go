@@ -59,8 +59,9 @@ func (v *visit) run() {
 	}
 	v.kind = v.in.Opaque
 	v.packet.Unreadable = v.in.Note
-	v.packet.Closes = v.in.Closes
-	v.packet.Probe = v.in.Probe
+	v.packet.Locked = v.in.Locked
+	v.packet.Probe, v.packet.AckOnly = v.in.Probe, v.in.AckOnly
+	v.packet.Closes, v.packet.Reason = v.in.Closes, v.in.Reason
 	if v.in.Seq.Known {
 		v.arbiter.Advanced(v.dir)
 	}
@@ -82,6 +83,7 @@ func (v *visit) run() {
 		}
 	}
 	v.packet.Kind = v.kind
+	v.packet.Ack, v.packet.HasAck = v.in.Ack, v.in.HasAck
 	v.opening.closed = v.opening.closed || v.packet.Closes
 	sortInputs(&v.packet.Inputs)
 }

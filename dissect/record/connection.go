@@ -17,6 +17,8 @@ type Connection struct {
 	Protocol string         `json:"protocol"`
 	// Layers lists the protocol's layers from the outermost in, such as "enet" and "godot4".
 	Layers []string `json:"layers,omitzero"`
+	// Locked says that most of the packets could not be decrypted. Notes says what is missing.
+	Locked bool `json:"locked,omitzero"`
 	// RolesGuessed says that client and server were told apart by ports alone.
 	RolesGuessed bool `json:"roles_guessed,omitzero"`
 	// LaterPorts lists the ports that the client moved to.

@@ -1,7 +1,9 @@
 package stream
 
 import (
+	"errors"
 	"math/bits"
+	"slices"
 
 	"github.com/tickscope/tickscope/decode"
 )
@@ -81,6 +83,31 @@ func piecesOf(whole *decode.Datagram, sizes []int) (pieces []decode.Datagram) {
 	return pieces
 }
 
+// bundleOf returns the sizes of the packets in a datagram, if a decoder's error gives ones that fit.
+func bundleOf(err error, datagram *decode.Datagram) []int {
+	bundle, ok := errors.AsType[*decode.BundleError](err)
+	if !ok || len(bundle.Sizes) < 2 || slices.Min(bundle.Sizes) <= 0 {
+		return nil
+	}
+	left := len(datagram.Payload)
+	for _, size := range bundle.Sizes {
+		if size > left {
+			return nil
+		}
+		left -= size
+	}
+	return bundle.Sizes
+}
+
+// bundledPieces is like piecesOf, for packets that shared one set of headers on the wire.
+func bundledPieces(whole *decode.Datagram, sizes []int) []decode.Datagram {
+	pieces := piecesOf(whole, sizes)
+	for i := 1; i < len(pieces); i++ {
+		pieces[i].WireLength = pieces[i].Length
+	}
+	return pieces
+}
+
 type splitter struct {
 	*Reader
 	dir    decode.Direction
@@ -136,6 +163,10 @@ func (s *splitter) cutRest(decoder decode.Decoder, data []byte, size, depth int)
 func (s *splitter) decodes(decoder decode.Decoder, payload []byte) bool {
 	s.tries++
 	if s.tries > maxTries || !s.readsWell(decoder, s.dir, &decode.Datagram{Payload: payload, Length: len(payload)}, s.packet) {
+		return false
+	}
+	// Any bytes at all pass for a packet that cannot be decrypted.
+	if s.packet.Locked {
 		return false
 	}
 	// Each success costs clones of the decoder.

@@ -145,12 +145,32 @@ func (r *Reader) screensOut(dir decode.Direction, datagram *decode.Datagram, pac
 	if r.ordinaryPackets > likenessSamples {
 		return false
 	}
-	if r.readsWell(r.decoder.Clone(), dir, datagram, packet) && packet.Unreadable == "" {
+	if r.takesForOwn(dir, datagram, packet) {
 		r.ordinaryPackets++
 		return false
 	}
-	// A packet that is cut short may be all zeros, or text.
-	return !r.likeness[dir].known() || !r.likeness[dir].startsLikePacket(datagram.Payload)
+	return !r.mayBeCutShort(dir, datagram)
+}
+
+// mayBeCutShort allows for a packet of the game whose start is all zeros, or text.
+func (r *Reader) mayBeCutShort(dir decode.Direction, datagram *decode.Datagram) bool {
+	return r.likeness[dir].known() && r.likeness[dir].startsLikePacket(datagram.Payload)
+}
+
+// escapedScreening reports whether screensOut, had it not been spared, would have taken a datagram that failed to decode.
+func (r *Reader) escapedScreening(dir decode.Direction, datagram *decode.Datagram) bool {
+	return r.ordinaryPackets > likenessSamples && looksOrdinary(datagram.Payload) && !r.mayBeCutShort(dir, datagram)
+}
+
+// takesForOwn reports whether the decoder understands a datagram, or at least its clear header.
+func (r *Reader) takesForOwn(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet) bool {
+	packet.Reset()
+	err := r.contract.Decode(r.decoder.Clone(), dir, datagram, packet, nil)
+	if err != nil {
+		return bundleOf(err, datagram) != nil
+	}
+	understood := packet.Unreadable == "" || (packet.Locked && packet.HasSeq)
+	return understood && packet.Rejected == nil && !packet.Stray
 }
 
 // readsWell reports whether a decoder takes a datagram for a packet of its session.

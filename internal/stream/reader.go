@@ -43,6 +43,8 @@ type Reading struct {
 	// decode shows that.
 	Err    error
 	Pieces []decode.Datagram
+	// Bundled says that the protocol itself put the pieces together, and not UDP offload.
+	Bundled bool
 	// Seq is the packet's sequence, unwrapped. Where the protocol has no sequences
 	// at all, the reader counts the packets.
 	Seq    int64
@@ -186,6 +188,12 @@ func (r *Reader) readUnrecognised(dir decode.Direction, datagram *decode.Datagra
 
 // explain looks for an ordinary reason why a datagram does not decode.
 func (r *Reader) explain(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet, err error) Reading {
+	if sizes := bundleOf(err, datagram); sizes != nil {
+		return Reading{Outcome: Coalesced, Pieces: bundledPieces(datagram, sizes), Bundled: true}
+	}
+	if r.escapedScreening(dir, datagram) {
+		return Reading{Outcome: Other}
+	}
 	pieces, coalesced := r.split(dir, datagram, packet)
 	switch {
 	case len(pieces) > 0:

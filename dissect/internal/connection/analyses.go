@@ -53,6 +53,8 @@ var analyses = []struct {
 type evidence struct {
 	// unreadable counts, by direction, the intact packets of whose contents nothing could be read.
 	unreadable [2]int64
+	// locked counts the packets that could not be decrypted, and opened those that gave some content.
+	locked, opened int64
 	// unlike counts the datagrams that are taken for other traffic, since they are nothing like the game's.
 	unlike [2]int64
 	// nacks says that the packets of a direction can deny having got one of the other's.
@@ -70,6 +72,11 @@ func (e *evidence) add(in *incoming) {
 	gaveNothing := len(in.Inputs.IDs)+len(in.Events)+len(in.Snapshots)+len(in.Messages) == 0
 	if in.Unreadable != "" && in.Rejected == nil && gaveNothing {
 		e.unreadable[in.dir]++
+	}
+	if !gaveNothing {
+		e.opened++
+	} else if in.Locked {
+		e.locked++
 	}
 	hasAckBits := in.HasAck && in.Ack.Width > 0
 	if hasAckBits || len(in.Nacks) > 0 {
@@ -130,6 +137,14 @@ func worst(all ...coverage) coverage {
 	})
 }
 
+const lacksKey = "the packets could not be decrypted"
+
+var (
+	// byClearHeader lists the analyses that may run on packets that cannot be decrypted.
+	byClearHeader = []string{"packet_loss", "acks", "round_trip", "silence"}
+	lockedHeader  = coverage{record.AnalysisPartial, lacksKey + ", so only their clear headers were read"}
+)
+
 // judgeAnalyses takes a game connection's record that is complete but for its analyses.
 func (c *Connection) judgeAnalyses(rec *record.Connection) []record.Analysis {
 	decoded := c.decodingCoverage(rec)
@@ -137,7 +152,9 @@ func (c *Connection) judgeAnalyses(rec *record.Connection) []record.Analysis {
 	for i, analysis := range analyses {
 		// No analysis sees more than was decoded. If that is little, it is also the cause of whatever else is lacking.
 		covered := decoded
-		if (record.Analysis{Status: decoded.status}).Conclusive() {
+		if rec.Locked && slices.Contains(byClearHeader, analysis.name) {
+			covered = worst(lockedHeader, analysis.judge(c, rec))
+		} else if (record.Analysis{Status: decoded.status}).Conclusive() {
 			covered = worst(decoded, analysis.judge(c, rec))
 		}
 		judged[i] = record.Analysis{Name: analysis.name, Kinds: slices.Clone(analysis.kinds), Status: covered.status, Reason: covered.reason}
@@ -148,6 +165,9 @@ func (c *Connection) judgeAnalyses(rec *record.Connection) []record.Analysis {
 // decodingCoverage goes by the worse direction: a snap length may spare every
 // input and cut every snapshot.
 func (c *Connection) decodingCoverage(rec *record.Connection) coverage {
+	if rec.Locked {
+		return off(lacksKey)
+	}
 	covered := needs(rec.Packets > 0, "the capture has no packet of the game")
 	for _, dir := range []decode.Direction{decode.ClientToServer, decode.ServerToClient} {
 		traffic := rec.Traffic(dir)

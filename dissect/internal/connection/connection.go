@@ -133,7 +133,7 @@ func (c *Connection) Add(dir decode.Direction, datagram *decode.Datagram, packet
 		counts.Other++
 		c.addOther(dir, at, datagram, reading.Err)
 	case stream.Coalesced:
-		return c.addCoalesced(dir, datagram, reading.Pieces, packet, at)
+		return c.addCoalesced(dir, datagram, &reading, packet, at)
 	case stream.Truncated:
 		counts.Truncated++
 		c.addUnread(dir, datagram, at, "truncated")
@@ -190,7 +190,8 @@ func (c *Connection) addOther(dir decode.Direction, at ledger.Moment, datagram *
 	}
 }
 
-func (c *Connection) addCoalesced(dir decode.Direction, whole *decode.Datagram, pieces []decode.Datagram, packet *decode.Packet, at ledger.Moment) error {
+func (c *Connection) addCoalesced(dir decode.Direction, whole *decode.Datagram, reading *stream.Reading, packet *decode.Packet, at ledger.Moment) error {
+	pieces := reading.Pieces
 	if len(pieces) == 0 {
 		c.note(stream.UnsplitNote)
 		c.meters[dir].Counts.Coalesced++
@@ -198,7 +199,11 @@ func (c *Connection) addCoalesced(dir decode.Direction, whole *decode.Datagram, 
 		c.settle()
 		return nil
 	}
-	c.note("Some datagrams hold several packets, and are split. " + stream.OffloadAdvice)
+	if reading.Bundled {
+		c.note("Some datagrams hold several packets, and each is counted as one.")
+	} else {
+		c.note("Some datagrams hold several packets, and are split. " + stream.OffloadAdvice)
+	}
 	for i := range pieces {
 		if err := c.Add(dir, &pieces[i], packet); err != nil {
 			return err

@@ -48,6 +48,7 @@ func (c *Connection) traffic(dir decode.Direction) record.Traffic {
 func (c *Connection) addGame(rec *record.Connection) {
 	rec.Protocol = c.traits.Name
 	rec.Layers = decode.Layers(c.config.Protocol)
+	rec.Locked = c.evidence.locked > c.evidence.opened
 	rec.RTT = c.roundTrip.Record()
 	rec.Notes = append(rec.Notes, c.world.checksums.Notes()...)
 	rec.ReplayOff = c.whyNoReplay()

@@ -66,6 +66,7 @@ func newSession(c *Connection) *session {
 	s := &session{Connection: c}
 	s.link = delivery.NewLink(&c.Ledger, c.reader.SeqBits(), c.roundTrip, s.packetSettled)
 	s.load = load.Meter{Ledger: &c.Ledger, Link: s.link}
+	s.link.SkipsSequences = c.traits.SkipsSequences
 	for _, dir := range []decode.Direction{decode.ClientToServer, decode.ServerToClient} {
 		s.link.CountMessages(dir, &c.meters[dir].Counts.Messages)
 		s.events[dir] = events.NewTracker(&c.Ledger, dir, c.traits, s.link)

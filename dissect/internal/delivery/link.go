@@ -32,6 +32,8 @@ type Link struct {
 	RoundTrip *RoundTrip
 	// Idle says that an end is loading or leaving, and owes no prompt ack.
 	Idle bool
+	// SkipsSequences is the protocol's trait.
+	SkipsSequences bool
 
 	ledger     *ledger.Ledger
 	seqBits    int
@@ -43,6 +45,7 @@ type Link struct {
 	sizes      [2]sizeFates
 	stuck      [2]stuckAck
 	drops      drops
+	skips      [2]skips
 	settled    func(decode.Direction, *Slot)
 }
 
@@ -69,6 +72,9 @@ func (l *Link) Add(dir decode.Direction, seq int64, packet *decode.Packet, at le
 	slot, arrival := l.place(dir, seq, at)
 	if slot != nil && packet.WantsAck {
 		slot.wantsAck = true
+	}
+	if slot != nil && packet.AckOnly {
+		slot.ackOnly = true
 	}
 	if arrival != InOrder {
 		w.reordered = true
@@ -264,6 +270,9 @@ func (l *Link) settle(dir decode.Direction, force bool) {
 		slot := w.settleNext(l.ledger.Now, force)
 		if slot == nil {
 			break
+		}
+		if l.SkipsSequences || slot.ackOnly {
+			l.doubt(dir, slot)
 		}
 		l.checks[dir].checkOrder(slot)
 		if slot.Contents.HasBaseline {

@@ -39,7 +39,7 @@ func (l *Link) receiveRanges(dir decode.Direction, packet *decode.Packet, carrie
 	}
 	// Older packets in the ranges have also waited for the ack to be sent.
 	if newest != nil && newest.Captured {
-		l.RoundTrip.AddHalf(dir, at.Time-newest.At.Time, at)
+		l.RoundTrip.AddHalf(dir, at.Time-newest.At.Time-packet.Ack.Delay, at)
 	}
 	for _, wire := range packet.Nacks {
 		r := w.unwrapRange(wire, l.seqBits, at)

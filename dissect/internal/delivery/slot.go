@@ -42,6 +42,8 @@ type Slot struct {
 	hasOwnAck          bool
 	// wantsAck says that the receiver acks this packet if it gets it.
 	wantsAck bool
+	// ackOnly says that it asks for no ack.
+	ackOnly bool
 	// acked overrules nacked, which says that an ack bit was clear or a nack named it.
 	acked, nacked bool
 	// capturedAfterNack says that the packet was still on its way at the last

@@ -58,7 +58,8 @@ const (
 	NoGameTraffic
 	// SimulationBroke means that the simulation stopped working on the way.
 	SimulationBroke
-	// Unreadable means that most of the game's packets were cut short or not decoded.
+	// Unreadable means that most of the game's packets were cut short or not decoded, or
+	// that one of its connections could not be decrypted.
 	Unreadable
 	// NotAnalysed means that an analysis which the gate asks for did not run.
 	NotAnalysed
@@ -94,6 +95,8 @@ func Judge(summary *inspect.Summary, gate Gate) Result {
 			result.Failing = append(result.Failing, f)
 		}
 	}
+	games := withoutSideFlows(result.Games)
+	locked := slices.DeleteFunc(slices.Clone(games), func(c *record.Connection) bool { return !c.Locked })
 	switch {
 	case gate.SimulationBroke:
 		result.Verdict = SimulationBroke
@@ -101,16 +104,32 @@ func Judge(summary *inspect.Summary, gate Gate) Result {
 		result.Verdict = Failed
 	case len(result.Games) == 0:
 		result.Verdict = NoGameTraffic
-	case mostlyUnreadable(result.Games):
+	case len(locked) > 0:
 		result.Verdict = Unreadable
-		result.Lacks = []Lack{lackOf(record.KindMalformed, result.Games)}
+		result.Lacks = []Lack{lackOf(record.KindMalformed, locked)}
+	case mostlyUnreadable(games):
+		result.Verdict = Unreadable
+		result.Lacks = []Lack{lackOf(record.KindMalformed, games)}
 	default:
-		result.Lacks = gate.lacks(result.Games)
+		result.Lacks = gate.lacks(games)
 		if len(result.Lacks) > 0 {
 			result.Verdict = NotAnalysed
 		}
 	}
 	return result
+}
+
+// withoutSideFlows leaves out the connections that could not be decrypted and are not the
+// game's, such as its voice chat: those of another protocol than any that could be read.
+func withoutSideFlows(all []*record.Connection) []*record.Connection {
+	readable := map[string]bool{}
+	for _, c := range all {
+		if !c.Locked && !brief(c) {
+			readable[c.Protocol] = true
+		}
+	}
+	isSideFlow := func(c *record.Connection) bool { return c.Locked && len(readable) > 0 && !readable[c.Protocol] }
+	return slices.DeleteFunc(slices.Clone(all), isSideFlow)
 }
 
 func mostlyUnreadable(games []*record.Connection) bool {
