@@ -22,6 +22,9 @@ const streamBuffer = 64 << 10
 // Reader yields the datagrams of capture files. One goroutine calls Next; every
 // other method is safe from any goroutine.
 type Reader struct {
+	// OnKeyLog, if set before the first Next, is given the TLS secrets that a file holds.
+	OnKeyLog func(text []byte)
+
 	tally
 	inputs []input // the first is being read
 	file   *container.File
@@ -122,6 +125,10 @@ func (r *Reader) hold(next io.Closer) {
 func (r *Reader) Next(datagram *decode.Datagram) error {
 	for r.err == nil && !r.closing.Load() {
 		err := r.file.Next(&r.frame)
+		if len(r.file.KeyLog) > 0 && r.OnKeyLog != nil {
+			r.OnKeyLog(r.file.KeyLog)
+		}
+		r.file.KeyLog = nil
 		if skipped := r.file.NonPackets - r.nonPackets; skipped > 0 {
 			r.nonPackets += skipped
 			r.addNonPackets(skipped)

@@ -43,6 +43,8 @@ type File struct {
 	NonPackets int64
 	// Dropped is the number of packets that the capturing tool says it missed.
 	Dropped uint64
+	// KeyLog holds the TLS secrets read so far, until the caller takes them.
+	KeyLog []byte
 }
 
 // Open tells the compression and the format by content and reads the header.

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/gopacket/gopacket/layers"
 	"github.com/gopacket/gopacket/pcapgo"
@@ -21,6 +22,7 @@ const (
 	blockSimplePacket   = 3
 	blockStatistics     = 5
 	blockEnhancedPacket = 6
+	blockSecrets        = 10
 
 	// A block is its type and length, a body, and the length again.
 	blockHeader  = 8
@@ -155,7 +157,15 @@ func (f *blockFilter) nextBlock() error {
 }
 
 func (f *blockFilter) skip(kind, size uint32) error {
-	if _, err := f.in.Discard(int(padded(size)) - blockTrailer); err != nil {
+	left := int(padded(size)) - blockTrailer
+	if kind == blockSecrets {
+		read, err := f.readSecrets(left)
+		if err != nil {
+			return cutShort(err)
+		}
+		left -= read
+	}
+	if _, err := f.in.Discard(left); err != nil {
 		return cutShort(err)
 	}
 	trailer, err := f.in.Peek(blockTrailer)
@@ -170,6 +180,27 @@ func (f *blockFilter) skip(kind, size uint32) error {
 	}
 	_, err = f.in.Discard(blockTrailer)
 	return err
+}
+
+// readSecrets keeps the TLS key log of a Decryption Secrets Block, which has size
+// bytes before its trailer. It returns how many of those it has read.
+func (f *blockFilter) readSecrets(size int) (read int, err error) {
+	const header, tlsKeyLog = blockHeader + 8, 0x544c534b
+	if size < header {
+		return 0, nil
+	}
+	start, err := peek(f.in, header)
+	if err != nil {
+		return 0, err
+	}
+	kind, length := f.order.Uint32(start[blockHeader:]), int64(f.order.Uint32(start[blockHeader+4:]))
+	if kind != tlsKeyLog || length > int64(size-header) || len(f.file.KeyLog) > maxSkippedBlock {
+		return 0, nil
+	}
+	_, _ = f.in.Discard(header) // It has been peeked at.
+	text, err := io.ReadAll(io.LimitReader(f.in, length))
+	f.file.KeyLog = append(append(f.file.KeyLog, text...), '\n')
+	return header + len(text), err
 }
 
 func (f *blockFilter) checkTrailer(trailer []byte, size uint32) error {
