@@ -19,6 +19,8 @@ type analysis struct {
 	findings []*record.Finding
 	// settled counts the first findings, which later datagrams could not have changed.
 	settled int
+	// unread lists the connections that were not recognised, or not decrypted.
+	unread []int
 }
 
 func (c *contents) analyse(ctx context.Context, games []dissect.Game) (*analysis, error) {
@@ -51,6 +53,9 @@ func (c *contents) analyse(ctx context.Context, games []dissect.Game) (*analysis
 	}
 	for _, connection := range found.Connections {
 		a.conns = append(a.conns, a.numbers[connection.Conn])
+		if connection.Locked || connection.Protocol == record.UnknownProtocol {
+			a.unread = append(a.unread, a.numbers[connection.Conn])
+		}
 	}
 	slices.Sort(a.conns)
 	return a, nil

@@ -90,6 +90,9 @@ func (c *contents) recompute(ctx context.Context, in *inspect.Input, games Games
 	if !slices.Equal(again.conns, slices.Sorted(slices.Values(c.conns()))) {
 		return "its packets are not those of its connections"
 	}
+	if slices.ContainsFunc(again.unread, func(conn int) bool { return wasDecrypted(c.connection(conn), in.Games) }) {
+		return "its packets are encrypted, and a report never holds keys; give them with --keys"
+	}
 	m := c.match(again, in.Games)
 	if i := slices.IndexFunc(c.chain(), func(f *record.Finding) bool { return !m.shown[f.ID] }); i >= 0 {
 		return c.whyDifferent(c.chain()[i], in.Games)

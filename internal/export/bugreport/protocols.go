@@ -14,6 +14,7 @@ type protocol struct {
 	Up           string   `json:"up,omitzero"`
 	SparseTicks  bool     `json:"sparse_ticks,omitzero"`
 	MissingInput string   `json:"missing_input,omitzero"`
+	Encrypted    bool     `json:"encrypted,omitzero"`
 	Stack        []string `json:"layers,omitzero"`
 }
 
@@ -23,13 +24,14 @@ func protocolsOf(games []dissect.Game) []protocol {
 	protocols := make([]protocol, len(games))
 	for i, game := range games {
 		t := game.Protocol.Traits()
-		protocols[i] = protocol{t.Name, nameIn(roleNames, t.Up), t.SparseTicks, nameIn(ruleNames, t.MissingInput), decode.Layers(game.Protocol)}
+		protocols[i] = protocol{t.Name, nameIn(roleNames, t.Up), t.SparseTicks, nameIn(ruleNames, t.MissingInput), t.Encrypted, decode.Layers(game.Protocol)}
 	}
 	return protocols
 }
 
 func (p protocol) Traits() decode.Traits {
 	traits := decode.Traits{Name: p.Name, Up: decode.RoleY, SparseTicks: p.SparseTicks, MissingInput: valueIn[decode.MissingInputRule](ruleNames, p.MissingInput)}
+	traits.Encrypted = p.Encrypted
 	if p.Up == roleNames[decode.RoleZ] {
 		traits.Up = decode.RoleZ
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/explain"
 	"github.com/tickscope/tickscope/internal/inspect"
@@ -24,6 +25,20 @@ const (
 
 // RawWarning is what whoever saves a report with its datagrams must be told.
 const RawWarning = "the report holds raw packets, which can contain passwords, chat and addresses; save it with --anonymize to publish it"
+
+// PlaintextWarning is for a report about a game that was decrypted.
+const PlaintextWarning = "the report holds plaintext that was decrypted with your keys, though not the keys themselves; whoever has it can read that"
+
+// wasDecrypted reports whether a connection's records are plaintext. It may be nil.
+func wasDecrypted(connection *record.Connection, games []dissect.Game) bool {
+	if connection == nil {
+		return false
+	}
+	// Even a locked connection may have had one direction, or one session, decrypted.
+	gaveContent := !connection.Locked || connection.Inputs != nil || connection.Snapshots != nil || connection.C2S.Events+connection.S2C.Events > 0
+	isEncrypted := func(game dissect.Game) bool { return game.Protocol.Traits().Encrypted }
+	return gaveContent && slices.ContainsFunc(gamesOf(games, []*record.Connection{connection}), isEncrypted)
+}
 
 // Options say what to save.
 type Options struct {
@@ -101,6 +116,7 @@ func Write(ctx context.Context, capture *inspect.Capture, w io.Writer, options O
 	if err != nil {
 		return nil, err
 	}
+	hasPlaintext := slices.ContainsFunc(c.connections, func(conn *record.Connection) bool { return wasDecrypted(conn, capture.Input.Games) })
 	saved := &Saved{}
 	switch {
 	case options.Anonymize:
@@ -116,6 +132,9 @@ func Write(ctx context.Context, capture *inspect.Capture, w io.Writer, options O
 	}
 	if err != nil {
 		return nil, err
+	}
+	if hasPlaintext {
+		saved.Warnings = append(saved.Warnings, PlaintextWarning)
 	}
 	saved.Datagrams = len(c.datagrams)
 	saved.Bytes, err = c.write(w)
