@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/decode/godot"
 	"github.com/tickscope/tickscope/decode/kcp"
 	"github.com/tickscope/tickscope/decode/kcp2k"
+	"github.com/tickscope/tickscope/decode/keys"
 	"github.com/tickscope/tickscope/decode/litenetlib"
 	"github.com/tickscope/tickscope/decode/mirror"
 	"github.com/tickscope/tickscope/decode/payload"
@@ -16,6 +17,7 @@ import (
 	"github.com/tickscope/tickscope/decode/raknet"
 	"github.com/tickscope/tickscope/decode/reference"
 	"github.com/tickscope/tickscope/decode/reference/simulation"
+	"github.com/tickscope/tickscope/decode/reliable"
 	"github.com/tickscope/tickscope/dissect"
 )
 
@@ -32,8 +34,8 @@ type Config struct {
 }
 
 // builtInGames lists the protocols that are detected, the surest first.
-func builtInGames(project *godot.Project, signatures *mirror.Signatures) []dissect.Game {
-	return []dissect.Game{
+func builtInGames(project *godot.Project, signatures *mirror.Signatures, ring *keys.Ring) []dissect.Game {
+	plain := []dissect.Game{
 		{Protocol: reference.New(), NewSimulation: simulation.New},
 		{Protocol: quake3.New()},
 		{Protocol: enet.Transport().Carry(godot.Version4(project))},
@@ -53,12 +55,13 @@ func builtInGames(project *godot.Project, signatures *mirror.Signatures) []disse
 		{Protocol: litenetlib.New()},
 		{Protocol: payload.OverUDP(payload.MessagePack())},
 	}
+	return slices.Concat(plain, encryptedGames(ring, project), []dissect.Game{{Protocol: reliable.New()}})
 }
 
-// games returns a list that the caller may change. project and signatures may be nil.
-func (c *Config) games(project *godot.Project, signatures *mirror.Signatures) []dissect.Game {
+// games returns a list that the caller may change. Any argument may be nil.
+func (c *Config) games(project *godot.Project, signatures *mirror.Signatures, ring *keys.Ring) []dissect.Game {
 	games := slices.Clone(c.Games)
-	for _, builtIn := range builtInGames(project, signatures) {
+	for _, builtIn := range builtInGames(project, signatures, ring) {
 		replaces := func(own dissect.Game) bool { return nameOf(own) == nameOf(builtIn) }
 		if !slices.ContainsFunc(c.Games, replaces) {
 			games = append(games, builtIn)
@@ -70,7 +73,7 @@ func (c *Config) games(project *godot.Project, signatures *mirror.Signatures) []
 func nameOf(game dissect.Game) string { return game.Protocol.Traits().Name }
 
 func (c *Config) protocolNames() (names []string) {
-	for _, game := range c.games(nil, nil) {
+	for _, game := range c.games(nil, nil, nil) {
 		if name := flagNameOf(game); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
@@ -88,8 +91,9 @@ func flagNameOf(game dissect.Game) string {
 	return nameOf(game)
 }
 
-func (c *Config) transports() []decode.Transport {
-	return append(slices.Clone(c.Transports), enet.Transport(), kcp.Transport(), kcp2k.Transport(), litenetlib.Transport(), raknet.Transport())
+func (c *Config) transports(ring *keys.Ring) []decode.Transport {
+	plain := []decode.Transport{enet.Transport(), kcp.Transport(), kcp2k.Transport(), litenetlib.Transport(), raknet.Transport()}
+	return slices.Concat(c.Transports, plain, encryptedTransports(ring), []decode.Transport{reliable.Transport()})
 }
 
 func (c *Config) version() string {

@@ -21,7 +21,7 @@ func newDemoCommand(config *Config) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			in.Games = config.games(nil, nil)
+			in.Games = config.games(nil, nil, nil)
 			in.setSource(reader)
 			defer in.close()
 			return view(cmd, in, &selection)

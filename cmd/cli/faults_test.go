@@ -41,7 +41,7 @@ func allSamples(t *testing.T) (samples []sample) {
 			for _, file := range keyFiles {
 				capturetest.Must(t, in.keys.AddFile(file))
 			}
-			in.Games = config.games(nil, nil)
+			in.Games = config.games(nil, nil, in.keys)
 			description := filepath.Join(filepath.Dir(path), filepath.Base(filepath.Dir(path))+".yaml")
 			if filepath.Base(path) == "skiff-peers.pcap.gz" {
 				description = filepath.Join(filepath.Dir(path), "skiff-peers.yaml")
@@ -193,7 +193,7 @@ func TestAFaultOfTheCaptureMakesNoFindingAndHidesNone(t *testing.T) {
 			})
 		}
 	}
-	for _, game := range builtInGames(nil, nil) {
+	for _, game := range builtInGames(nil, nil, nil) {
 		for _, layer := range decode.Layers(game.Protocol) {
 			if !tried[layer] {
 				t.Errorf("no sample has %s", layer)

@@ -78,7 +78,7 @@ func (f *gameFlags) loadEngines(in *input) error {
 	if err != nil {
 		return fmt.Errorf("--signatures: %w", err)
 	}
-	in.Games = f.config.games(project, signatures)
+	in.Games = f.config.games(project, signatures, in.keys)
 	in.payloads = []decode.Payloads{godot.Version4(project), godot.Version3(), mirror.New(signatures)}
 	return nil
 }
@@ -96,6 +96,9 @@ func (f *gameFlags) chooseGames(in *input) error {
 			in.Games = []dissect.Game{{Protocol: enet.Transport().Carry(trusted{payloads})}}
 			return nil
 		}
+	}
+	if in.chooseEncrypted(f.protocol) {
+		return nil
 	}
 	names := f.config.protocolNames()
 	if slices.Contains(names, f.protocol) {
@@ -177,7 +180,7 @@ func (in *input) readDescription(path string) (*schema.Description, error) {
 
 // describe makes a described protocol the input's only game.
 func (in *input) describe(name string, text []byte, readSchema func(string) ([]byte, error)) (*schema.Description, error) {
-	layers := schema.Layers{Transports: in.config.transports(), Payloads: in.payloads, ReadFile: readSchema, Keys: in.keys}
+	layers := schema.Layers{Transports: in.config.transports(in.keys), Payloads: in.payloads, ReadFile: readSchema, Keys: in.keys}
 	description, err := layers.Parse(name, text)
 	if err != nil {
 		return nil, err

@@ -122,6 +122,9 @@ func unlessCancelled[T any](ctx context.Context, wait func() (T, error)) (none T
 }
 
 func (in *input) setSource(source closingSource) {
+	if file, ok := source.(*capture.Reader); ok {
+		file.OnKeyLog = in.keys.AddLog
+	}
 	in.Source = source
 	in.onClose(func() { _ = source.Close() })
 }

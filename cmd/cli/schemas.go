@@ -61,14 +61,12 @@ func (f *schemaFlags) choose(in *input, protocol string) (chosen bool, err error
 	}
 
 	var names []string
-	for _, game := range in.carrying(trusted{format}) {
-		if stackOf(game) == beneath+"+"+name {
-			in.Games = []dissect.Game{game}
+	for _, transport := range in.config.transports(in.keys) {
+		if transport.Name() == beneath {
+			in.Games = []dissect.Game{{Protocol: transport.Carry(trusted{format})}}
 			return true, nil
 		}
-		if carrier, ok := strings.CutSuffix(stackOf(game), "+"+name); ok {
-			names = append(names, carrier)
-		}
+		names = append(names, transport.Name())
 	}
 	if f.file == "" {
 		return false, nil
@@ -79,7 +77,7 @@ func (f *schemaFlags) choose(in *input, protocol string) (chosen bool, err error
 
 // carrying returns a game for each way that messages of a format may travel.
 func (in *input) carrying(format decode.Payloads) (games []dissect.Game) {
-	for _, transport := range in.config.transports() {
+	for _, transport := range in.config.transports(in.keys) {
 		games = append(games, dissect.Game{Protocol: transport.Carry(format)})
 	}
 	return append(games, dissect.Game{Protocol: payload.OverUDP(format)})

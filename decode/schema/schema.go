@@ -67,7 +67,7 @@ func (l Layers) Parse(fileName string, text []byte) (*Description, error) {
 		d.text = source.PlainText(text)
 		root := source.Read(d.text)
 		name := strings.TrimSuffix(filepath.Base(fileName), filepath.Ext(fileName))
-		d.program = program.Compile(root, name, program.Sources{ReadFile: l.ReadFile, Keys: l.Keys})
+		d.program = program.Compile(root, name, program.Sources{ReadFile: l.ReadFile, Keys: l.Keys, Tunnels: l.tunnels()})
 		d.Protocol = l.stack(root, d.program)
 	})
 	if fault != nil {
@@ -77,6 +77,15 @@ func (l Layers) Parse(fileName string, text []byte) (*Description, error) {
 		}
 	}
 	return &d, nil
+}
+
+func (l Layers) tunnels() (names []string) {
+	for _, transport := range l.Transports {
+		if _, ok := transport.(decode.Tunnel); ok {
+			names = append(names, transport.Name())
+		}
+	}
+	return names
 }
 
 // stack puts a program on the layers that its description names.
@@ -92,6 +101,9 @@ func (l Layers) stack(root *source.Node, p *program.Program) decode.Protocol {
 		formats = append(formats, strings.Join(decode.Layers(format), "+"))
 	}
 	transport := l.Transports[root.Get("transport").OneOf("transport", transports...)]
+	if tunnel, ok := transport.(decode.Tunnel); ok && !p.Carried() {
+		return tunnel.Assume(p)
+	}
 	if p.OverPayload() {
 		// The program has taken msgpack, which is among the choices only for the hint.
 		return transport.Carry(p.Over(l.Payloads[root.Get("payload").OneOf("payload format", append(formats, "msgpack")...)]))

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 )
 
 var listing = []string{"-q", "-z", "conv,udp"}
@@ -51,6 +53,29 @@ func (b *bench) protocols() error {
 		return err
 	}
 	return b.compare(kart, b.ours("summary", "--protocol", "examples/kart/kart.yaml"), tshark(false, listing))
+}
+
+// encrypted times each example that has keys, after kart as the yardstick.
+func (b *bench) encrypted() error {
+	keyFiles, err := filepath.Glob("examples/*/*.key*")
+	if err != nil {
+		return err
+	}
+	for _, keyFile := range append([]string{"examples/kart/kart"}, keyFiles...) {
+		stem := strings.TrimSuffix(keyFile, filepath.Ext(keyFile))
+		args := []string{"summary", "--protocol", stem + ".yaml"}
+		if keyFile != stem {
+			args = append(args, "--keys", keyFile)
+		}
+		file, err := b.multiplied(stem + ".pcap")
+		if err != nil {
+			return err
+		}
+		if err := b.compare(file, b.ours(args...)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // cores checks that the export does not depend on the number of cores.

@@ -34,6 +34,7 @@ type part struct {
 
 var parts = []part{
 	{"summary", (*bench).summary}, {"export", (*bench).export}, {"protocols", (*bench).protocols},
+	{"encrypted", (*bench).encrypted},
 	{"cores", (*bench).cores}, {"scaling", (*bench).scaling}, {"tui", (*bench).tui}, {"live", (*bench).live},
 }
 

@@ -2,6 +2,7 @@ package program
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/internal/values"
@@ -51,10 +52,12 @@ type Program struct {
 	tables map[string]*table
 }
 
-// Sources are what a description needs from outside. Either may be nil.
+// Sources are what a description needs from outside. Any may be nil.
 type Sources struct {
 	ReadFile values.ReadFile
 	Keys     *keys.Ring
+	// Tunnels names the transports that leave the sequence and acks to a description that has them.
+	Tunnels []string
 }
 
 // compiler turns one description into a program.
@@ -134,7 +137,7 @@ func Compile(root *source.Node, name string, sources Sources) *Program {
 		root.Fail(`add "layout:" and a list of the fields in a datagram`, "the description has no layout")
 	}
 
-	p := &Program{registers: fixedRegisters, tables: map[string]*table{}, carried: root.Get("transport") != nil}
+	p := &Program{registers: fixedRegisters, tables: map[string]*table{}, carried: isCarried(root, sources.Tunnels)}
 	c := &compiler{
 		Sources: sources, program: p, types: &source.Node{}, tables: p.tables,
 		schemas: map[schemaKey]values.Format{}, wanted: map[string]bool{}, captures: map[captureKey]*capture{},
@@ -166,6 +169,29 @@ func Compile(root *source.Node, name string, sources Sources) *Program {
 	}
 	c.finish(root)
 	return p
+}
+
+// isCarried reports whether a transport numbers and acks the packets.
+func isCarried(root *source.Node, tunnels []string) bool {
+	transport := root.Get("transport")
+	if transport == nil {
+		return false
+	}
+	return !slices.Contains(tunnels, transport.Text) || !statesSequence(root, map[*source.Node]bool{})
+}
+
+func statesSequence(node *source.Node, visited map[*source.Node]bool) bool {
+	if node == nil || visited[node] {
+		return false
+	}
+	visited[node] = true
+	isSequence := func(role *source.Node) bool { return role.Text == roleSequence.String() }
+	for _, p := range node.Pairs {
+		if (p.Key.Text == "role" && slices.ContainsFunc(p.Value.Each(), isSequence)) || statesSequence(p.Value, visited) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(node.Items, func(item *source.Node) bool { return statesSequence(item, visited) })
 }
 
 func (c *compiler) readSettings(root *source.Node, name string) {
