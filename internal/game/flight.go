@@ -32,6 +32,9 @@ func (m *match) launch(s *seat, dir decode.Direction, datagram link.Datagram) {
 		f = &flight{}
 	}
 	m.arrivals = s.paths[dir].Send(m.arrivals[:0], m.now)
+	if s.fault.swallows(dir, len(datagram.Payload), m.now) {
+		m.arrivals = m.arrivals[:0]
+	}
 	datagram.Payload = append(f.Payload[:0], datagram.Payload...)
 	*f = flight{Datagram: datagram, seat: s, dir: dir, sentAt: m.now, copies: len(m.arrivals)}
 	if m.tapsSender(dir) {

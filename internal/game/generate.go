@@ -242,6 +242,7 @@ func (m *match) run() {
 			m.scheduleWake(next.seat)
 		default:
 			m.agenda.Add(m.server.Tick(at), step{})
+			m.repeatWelcome()
 		}
 	}
 	for _, s := range m.seats {

@@ -126,9 +126,10 @@ func checkTrouble(t *testing.T, p *played, client netip.AddrPort, planned troubl
 		}
 	}
 	want := map[trouble][]record.Kind{
-		outage:  {record.KindMisprediction, record.KindInputLost},
-		desync:  {record.KindDesync, record.KindMisprediction},
-		rewrite: {record.KindHistoryConflict},
+		outage:    {record.KindMisprediction, record.KindInputLost},
+		desync:    {record.KindDesync, record.KindMisprediction},
+		rewrite:   {record.KindHistoryConflict},
+		blackHole: {record.KindMTUBlackHole},
 
 		speedhack:    {record.KindTamper},
 		teleport:     {record.KindTamper},

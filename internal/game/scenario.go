@@ -34,6 +34,7 @@ const (
 	outage
 	desync
 	rewrite
+	blackHole
 	speedhack
 	teleport
 	// The last four are the runners and the shooters of the two duels.
@@ -52,6 +53,7 @@ var scenarios = []Scenario{
 	{Name: "outage", Summary: "one client's uplink drops for longer than its history", cast: []trouble{outage}},
 	{Name: "desync", Summary: "a server bug moves one player wrongly, once", cast: []trouble{desync}},
 	{Name: "rewrite", Summary: "one client changes inputs that it already sent", cast: []trouble{rewrite}},
+	{Name: "blackhole", Summary: "one client's path starts to drop large packets", cast: []trouble{blackHole}},
 	{Name: "speedhack", Summary: "one client moves too fast, or runs its clock fast", cast: []trouble{speedhack}, authority: AuthorityClient},
 	{Name: "teleport", Summary: "one client jumps from place to place", cast: []trouble{teleport}, authority: AuthorityClient},
 	{Name: "firefight", Summary: "a laggy shooter hits a player who has reached cover", cast: []trouble{runsForCover, lags}},

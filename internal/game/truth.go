@@ -21,7 +21,9 @@ type truthLog struct {
 	// newestEvent is the newest that the client's own state reflects.
 	newestEvent int64
 	incoming    []incomingHit
-	accused     bool
+	// blackHole is nil until the path has dropped a packet for its size.
+	blackHole *record.Finding
+	accused   bool
 }
 
 func (l *truthLog) header(t record.Type, at time.Duration) record.Header {
@@ -53,6 +55,7 @@ func (l *truthLog) settled(f *flight) {
 		}
 	}
 	l.write(packet)
+	l.noteSwallowed(f)
 }
 
 // SentEvent implements the client's witness.

@@ -66,6 +66,9 @@ func (t *inputTruth) fate(resent bool) record.InputFate {
 
 // finish writes every input, and a finding for each run of lost ones.
 func (l *truthLog) finish() {
+	if l.blackHole != nil {
+		l.write(l.blackHole)
+	}
 	l.settleHits(math.MaxInt64)
 	fateOf := func(index int) record.InputFate {
 		return l.inputs[index].fate(len(l.inputs)-index < l.match.cfg.Depth)

@@ -106,6 +106,13 @@ func (s *Server) settingsFor(p *player) wire.Settings {
 	return settings
 }
 
+// RepeatWelcome sends a client its welcome again, unless it had one within the given time.
+func (s *Server) RepeatWelcome(to netip.AddrPort, interval time.Duration) {
+	if p := s.byAddress[to]; p != nil && s.now-p.welcomed >= interval {
+		s.sendWelcome(p)
+	}
+}
+
 func (s *Server) sendWelcome(p *player) {
 	p.welcomed = s.now
 	welcome := wire.Welcome{Settings: s.settingsFor(p), Content: s.welcome.Content}
