@@ -27,13 +27,15 @@ const (
 var networkKinds = []record.Kind{
 	record.KindPacketLoss, record.KindSilence, record.KindLatencySpike,
 	record.KindCaptureGap, record.KindBaselineMissing, record.KindOversize,
+	record.KindMTUBlackHole, record.KindTrafficBurst, record.KindEventLost, record.KindHeadOfLine, record.KindResendStorm,
 }
 
 // noteCoincidences looks for the edge cases in which bugs tend to live. A finding
 // that has a cause needs no other suspect.
 func (t *telling) noteCoincidences() {
 	f := t.finding
-	if f.Cause != 0 {
+	// A stuck ack names its own wrap.
+	if f.Cause != 0 || f.Kind == record.KindAckStuck {
 		return
 	}
 	near := inspect.Between(f.Time-nearBefore, f.Time+nearAfter)
@@ -42,7 +44,7 @@ func (t *telling) noteCoincidences() {
 	if slices.Contains(networkKinds, f.Kind) {
 		return
 	}
-	t.tickPowers(near)
+	t.tickEdges(near)
 	if f.Kind != record.KindDesync && f.Kind != record.KindMisprediction && f.Kind != record.KindTamper {
 		return
 	}
@@ -77,7 +79,7 @@ func (t *telling) sequenceWrap(near inspect.TimeRange) {
 			if p.Seq == nil {
 				continue
 			}
-			if previous != nil && near.Holds(timeOf(p)) && *p.Seq < *previous.Seq && wrapped(*previous.Seq, *p.Seq) {
+			if previous != nil && near.Holds(timeOf(p)) && *p.Seq < *previous.Seq && wrapped(*previous.Seq, *p.Seq, t.traits.SeqBits) {
 				t.coincides(timeOf(p), []int64{previous.Frame, p.Frame}, "the %s's packet sequence wrapping from %d to %d",
 					words.Sender(decode.Direction(dir)), *previous.Seq, *p.Seq)
 			}
@@ -86,11 +88,13 @@ func (t *telling) sequenceWrap(near inspect.TimeRange) {
 	}
 }
 
-// wrapped tells a counter that ran over from one that was reset.
-func wrapped(before, after uint64) bool {
+// wrapped tells a counter that ran over from one that was reset. A stored record may lack its width.
+func wrapped(before, after uint64, width int) bool {
 	const slack = 8
-	width := bits.Len64(before)
-	return width > leastPower && (after-before)&(math.MaxUint64>>(64-width)) <= slack
+	if width == 0 {
+		width = max(bits.Len64(before), leastPower+1)
+	}
+	return (after-before)&(math.MaxUint64>>(64-width)) <= slack
 }
 
 func (t *telling) mapChange() {
@@ -114,21 +118,6 @@ func powerBetween(a, b float64) (k int, ok bool) {
 	}
 	_, exponent := math.Frexp(high)
 	return exponent - 1, math.Ldexp(1, exponent-1) > low
-}
-
-func (t *telling) tickPowers(near inspect.TimeRange) {
-	report := func(what string, from, to int64, at *record.Header) {
-		// A leap is no crossing: it passes a power of two whatever happens.
-		if k, ok := powerBetween(float64(from), float64(to)); ok && k >= leastPower && to > from && to < 2*from && near.Holds(at.Time) {
-			t.coincides(at.Time, []int64{at.Frame}, "the %s reaching 2^%d (%.0f)", what, k, math.Ldexp(1, k))
-		}
-	}
-	for i := 1; i < len(t.snapshots); i++ {
-		report("server's tick", t.snapshots[i-1].Tick, t.snapshots[i].Tick, &t.snapshots[i].Header)
-	}
-	for i := 1; i < len(t.inputs); i++ {
-		report("input tick", t.inputs[i-1].Tick, t.inputs[i].Tick, &t.inputs[i].Header)
-	}
 }
 
 func (t *telling) fullSnapshot(before, now *record.Snapshot) {

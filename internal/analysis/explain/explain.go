@@ -111,20 +111,23 @@ type narrator struct {
 	incidents []incident.Incident
 	// noted holds the incidents that have been mentioned.
 	noted map[int]bool
-	steps []Step
+	// advised holds the kinds whose meaning has been given.
+	advised map[record.Kind]bool
+	steps   []Step
 }
 
 func newNarrator(capture *inspect.Capture) *narrator {
 	o := capture.Overview()
 	o.Findings = append(o.Findings, capture.Input.OtherFindings...)
 	o.Sort()
-	return &narrator{capture: capture, overview: o, incidents: incident.Find(o.Connections, o.Findings), noted: map[int]bool{}}
+	return &narrator{capture: capture, overview: o, incidents: incident.Find(o.Connections, o.Findings), noted: map[int]bool{}, advised: map[record.Kind]bool{}}
 }
 
 // tell adds the steps for findings of one connection, and returns the records
 // around them. If the question is about a moment, those of the moment come too,
 // and trouble that lasts far beyond it is only stated.
 func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Finding, moment *inspect.TimeRange) (*scene, error) {
+	findings = n.tellElsewhere(conn, findings)
 	told := findings[:min(len(findings), maxTold)]
 	lasting := func(f *record.Finding) bool { return moment != nil && f.EndTime-f.Time > 2*margin }
 	var spans []inspect.TimeRange
@@ -153,7 +156,10 @@ func (n *narrator) tell(ctx context.Context, conn int, findings []*record.Findin
 				}
 			}
 			t.addDetail()
-			t.addMeaning()
+			if !n.advised[f.Kind] {
+				n.advised[f.Kind] = true
+				t.addMeaning()
+			}
 			t.noteCoincidences()
 			incidents = append(incidents, n.incidentOf(f)...)
 		}

@@ -34,6 +34,8 @@ type scene struct {
 	traits     decode.Traits
 	// overview has the other connections, and all findings.
 	overview *inspect.Overview
+	// findings are those of the whole capture.
+	findings []*record.Finding
 	// spans are the times for which no record is left out.
 	spans []inspect.TimeRange
 
@@ -48,7 +50,7 @@ type scene struct {
 var errEnough = errors.New("the scene is complete")
 
 func (n *narrator) loadScene(ctx context.Context, conn int, spans []inspect.TimeRange) (*scene, error) {
-	s := &scene{conn: conn, spans: spans, overview: n.overview, connection: n.overview.Connection(conn)}
+	s := &scene{conn: conn, spans: spans, overview: n.overview, connection: n.overview.Connection(conn), findings: n.overview.Findings}
 	if s.connection != nil {
 		s.traits = n.capture.Input.Traits(s.connection)
 	}

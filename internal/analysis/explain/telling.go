@@ -46,6 +46,12 @@ var details = map[record.Kind]func(*telling){
 	record.KindChecksumMismatch: (*telling).checksumMismatch,
 	record.KindHitDenied:        (*telling).hitDenied,
 	record.KindHitBehindCover:   (*telling).hitBehindCover,
+	record.KindMTUBlackHole:     (*telling).blackHole,
+	record.KindTrafficBurst:     (*telling).trafficBurst,
+	record.KindEventLost:        (*telling).eventLost,
+	record.KindHeadOfLine:       (*telling).headOfLine,
+	record.KindResendStorm:      (*telling).resendStorm,
+	record.KindAckStuck:         (*telling).ackStuck,
 }
 
 // meanings say what a kind of finding implies, where its message does not.
@@ -57,6 +63,12 @@ var meanings = map[record.Kind]string{
 	record.KindCaptureClock: "This is a fault of the machine that made the capture, and says nothing about the game or the network.",
 	record.KindAckInvalid: "Loss, delay and reordering cannot cause this, since it goes by the sender's own numbering. " +
 		"It points to the code that writes the acks.",
+	record.KindMTUBlackHole:    blackHoleAdvice,
+	record.KindTrafficBurst:    burstAdvice,
+	record.KindEventLost:       eventLostAdvice,
+	record.KindHeadOfLine:      headOfLineAdvice,
+	record.KindResendStorm:     resendStormAdvice,
+	record.KindAckStuck:        ackStuckAdvice,
 	record.KindBaselineInvalid: "A client cannot rebuild a snapshot whose baseline it lacks. It points to how the server picks its baselines.",
 	record.KindTamper: "The score is worked out from what the client claimed in this capture. " +
 		"It shows claims that the game's rules do not allow, not who or what made them.",
