@@ -144,10 +144,23 @@ func eventColumns(c *record.Connection, slowest float64, longestName, width int)
 		{Title: "id", Width: 5, Flush: true, Optional: 3, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.ID) }},
 		{Title: "event", Width: nameWidth, Cell: func(e row) screen.Line { return screen.Bold.Line(e.Name) }},
 		{Title: "sends", Width: 5, Flush: true, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.Sends) }},
+		{Title: "fate", Width: 9, Cell: eventFateCell},
 		{Title: "to ack", Width: 7, Flush: true, Cell: waitCell},
 		{Width: waitBarWidth, Optional: 4, Cell: func(e row) screen.Line { return waitBar(e, slowest) }},
 		{Title: "content", Width: 26, Grows: true, Cell: func(e row) screen.Line { return eventContent(e.Event) }},
 	}
+}
+
+func eventFateCell(e timeline.Event) screen.Line {
+	switch {
+	case e.Fate == record.EventLost:
+		return screen.Error.Line(string(e.Fate))
+	case e.Blocked != nil:
+		return screen.Warning.Line("blocked")
+	case e.Fate == record.EventDelivered:
+		return screen.Plain.Line(string(e.Fate))
+	}
+	return screen.Dim.Line(string(e.Fate))
 }
 
 func waitCell(e timeline.Event) screen.Line {

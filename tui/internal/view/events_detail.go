@@ -51,11 +51,31 @@ func eventLines(index *timeline.Index, event *record.Event, width int) []screen.
 	if width > 2 && end > event.Time {
 		lines = append(lines, widget.Labelled("way", labelWidth, eventTrack(event, copies, end, width)...))
 	}
+	if fate := eventFate(event); fate != nil {
+		lines = append(lines, widget.Labelled("fate", labelWidth, fate...))
+	}
 	lines = append(lines, widget.Labelled("acked", labelWidth, ack), sends)
 	if content := eventContent(event); content != nil {
 		lines = append(lines, widget.Labelled("content", labelWidth, content...))
 	}
 	return lines
+}
+
+// eventFate returns nil unless there is more to say than the ack does.
+func eventFate(event *record.Event) screen.Line {
+	switch {
+	case event.Fate == record.EventLost:
+		return screen.Error.Line("lost, and never sent again")
+	case event.Blocked != nil && event.BlockedBy != nil:
+		line := screen.Warning.Linef("arrived, and waited %s for event %d", words.Seconds(*event.Blocked/1000), *event.BlockedBy)
+		if event.Inferred {
+			line = append(line, screen.Dim.Text(" (inferred)"))
+		}
+		return line
+	case event.Fate == record.EventDelivered && event.AckDelay == nil:
+		return screen.Plain.Line("delivered: a packet that carried it was acked")
+	}
+	return nil
 }
 
 func eventTrack(event *record.Event, copies []*timeline.Packet, end float64, width int) screen.Line {
