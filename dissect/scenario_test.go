@@ -17,6 +17,7 @@ import (
 const openAtEnd = 30
 
 var scenarioChecks = map[string]func(t *testing.T, got, truth records){
+	"blackhole":  checkBlackHole,
 	"clean":      checkNoTrouble,
 	"speedhack":  checkCaught,
 	"teleport":   checkCaught,
@@ -27,6 +28,9 @@ var scenarioChecks = map[string]func(t *testing.T, got, truth records){
 			t.Error("no packet_loss")
 		}
 		for _, f := range got.findings(record.KindInputLost, record.KindMisprediction, record.KindCaptureGap) {
+			t.Errorf("unexpected %s", show(f))
+		}
+		for _, f := range got.findings(deliveryKinds...) {
 			t.Errorf("unexpected %s", show(f))
 		}
 	},

@@ -24,9 +24,11 @@ type script struct {
 }
 
 type step struct {
-	at     time.Duration
-	dir    decode.Direction
-	size   int
+	at   time.Duration
+	dir  decode.Direction
+	size int
+	// client tells the clients apart, from 0.
+	client uint16
 	packet decode.Packet
 }
 
@@ -112,9 +114,10 @@ func (s *script) run(t *testing.T) records {
 	for i, st := range s.steps {
 		payload := binary.BigEndian.AppendUint32(nil, uint32(i))
 		payload = append(payload, bytes.Repeat([]byte{0}, max(st.size-len(payload), 0))...)
-		datagrams[i] = decode.Datagram{Frame: int64(i + 1), Elapsed: st.at, Src: scriptClient, Dst: scriptServer, Payload: payload, Length: len(payload)}
+		client := netip.AddrPortFrom(netip.AddrFrom4([4]byte{192, 0, 2, 7 + byte(st.client)}), scriptClient.Port())
+		datagrams[i] = decode.Datagram{Frame: int64(i + 1), Elapsed: st.at, Src: client, Dst: scriptServer, Payload: payload, Length: len(payload)}
 		if st.dir == s2c {
-			datagrams[i].Src, datagrams[i].Dst = scriptServer, scriptClient
+			datagrams[i].Src, datagrams[i].Dst = scriptServer, client
 		}
 	}
 	return analyse(t, dissect.Options{Games: []dissect.Game{{Protocol: s, NewSimulation: s.simulation}}}, datagrams)

@@ -46,6 +46,7 @@ type RoundTrip struct {
 	calm, beforeHigh totals
 
 	usual, peak time.Duration
+	heldUntil   time.Duration
 	highInRow   int
 	spike       *ledger.Finding
 }
@@ -89,6 +90,10 @@ func (r *RoundTrip) isAtSender(dir decode.Direction) bool {
 // Usual returns the round trip outside spikes, or 0 if it is not known.
 func (r *RoundTrip) Usual() time.Duration { return r.usual }
 
+// HoldUsual keeps the usual round trip as it is until the given time. A queue that
+// fills slowly would otherwise take it along, and never make a spike.
+func (r *RoundTrip) HoldUsual(until time.Duration) { r.heldUntil = max(r.heldUntil, until) }
+
 // Jitter returns the mean difference between one sample and the next, outside spikes.
 func (r *RoundTrip) Jitter() time.Duration {
 	return r.calm.variations / time.Duration(max(r.calm.count-1, 1))
@@ -129,7 +134,9 @@ func (r *RoundTrip) addSample(sample time.Duration, at ledger.Moment) {
 	}
 	r.highInRow = 0
 	r.beforeHigh = r.calm
-	r.usual += (sample - r.usual) / time.Duration(min(r.samples, 4*smoothing))
+	if at.Time >= r.heldUntil || r.samples <= warmSamples {
+		r.usual += (sample - r.usual) / time.Duration(min(r.samples, 4*smoothing))
+	}
 }
 
 func (r *RoundTrip) addHigh(sample time.Duration, at ledger.Moment) {

@@ -18,6 +18,7 @@ const (
 	resendRoundTrips = 4
 
 	lostQuiet   = 10 * time.Second
+	maxUnseen   = 16
 	maxGaps     = 64
 	maxGapWidth = 256
 	maxLostIDs  = 12
@@ -25,9 +26,8 @@ const (
 
 // losses finds the events that were lost and never sent again.
 type losses struct {
-	// unseenUntil is the time of the last packet that may have brought a copy which the
-	// capture does not show.
-	unseenUntil time.Duration
+	// unseen has the times of packets that may have brought copies which the capture does not show.
+	unseen []interval
 	// lastArrived is when the newest packet that arrived was sent.
 	lastArrived   time.Duration
 	slowestResend time.Duration
@@ -36,6 +36,21 @@ type losses struct {
 	// skipsIDs says that ids have been absent with no loss to explain it.
 	skipsIDs bool
 	run      *lostRun
+}
+
+type interval struct{ from, to time.Duration }
+
+func (l *losses) addUnseen(at time.Duration) {
+	if len(l.unseen) == maxUnseen {
+		// The oldest two become one, with the time between them.
+		l.unseen[1] = interval{min(l.unseen[0].from, l.unseen[1].from), max(l.unseen[0].to, l.unseen[1].to)}
+		l.unseen = slices.Delete(l.unseen, 0, 1)
+	}
+	l.unseen = append(l.unseen, interval{at, at})
+}
+
+func (l *losses) unseenBetween(from, to time.Duration) bool {
+	return slices.ContainsFunc(l.unseen, func(i interval) bool { return i.from <= to && i.to >= from })
 }
 
 // gap is a row of ids that the capture lacked when a later one came.
@@ -63,7 +78,7 @@ func (l *losses) addPacket(slot *delivery.Slot) {
 		return
 	}
 	if !slot.Fate.Lost() {
-		l.unseenUntil = max(l.unseenUntil, slot.Due)
+		l.addUnseen(slot.Due)
 		return
 	}
 	for i := range l.gaps {
@@ -83,12 +98,12 @@ func (t *Tracker) fateOf(e *event) record.EventFate {
 }
 
 // givenUp reports whether the sender's packets went on arriving for so long after an event's
-// last copy that a resend was due, and the capture shows all that arrived since its first.
+// last copy that a resend was due, and the capture shows all that arrived until then.
 func (t *Tracker) givenUp(first, last time.Duration) bool {
 	l := &t.losses
 	// A sender that backs off may double its wait each time.
 	patience := max(resendPatience, resendRoundTrips*t.roundTrip.Usual(), 2*l.slowestResend, 2*(last-first))
-	return l.unseenUntil < first && l.lastArrived-last >= patience+t.ledger.CoarseStep
+	return !l.unseenBetween(first, last+patience) && l.lastArrived-last >= patience+t.ledger.CoarseStep
 }
 
 // noteGap takes an event whose id leaves out some after the channel's newest.

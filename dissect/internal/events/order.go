@@ -121,9 +121,7 @@ func (t *Tracker) dequeue(e *event) {
 	if t.blocking != nil {
 		t.blocking.events++
 	}
-	// The copy that arrived first may be one that the capture lacks.
-	resendUnseen := h.resendAfter == 0 && t.losses.unseenUntil >= latest-resendPatience && t.losses.unseenUntil > 0
-	if latest != never && h.arrival-latest > sameTick+t.ledger.CoarseStep && !resendUnseen {
+	if latest != never && h.arrival-latest > sameTick+t.ledger.CoarseStep && !t.cameUnseen(h, e) {
 		wait := h.arrival - latest
 		if e.rec != nil {
 			e.rec.Blocked, e.rec.BlockedBy = new(words.Milliseconds(wait)), new(h.id)
@@ -134,6 +132,15 @@ func (t *Tracker) dequeue(e *event) {
 	if earliest > h.arrival {
 		*h = head{id: e.id, arrival: earliest, resendAfter: e.firstResend, packetSize: e.packetSize, inferred: inferred}
 	}
+}
+
+// cameUnseen reports whether a copy that the capture lacks may have brought the head before a later event.
+func (t *Tracker) cameUnseen(h *head, e *event) bool {
+	if !t.inTransport && e.isAcked() {
+		// A cumulative ack covers the head too.
+		return e.acked.Time < h.arrival
+	}
+	return h.resendAfter == 0 && t.losses.unseenBetween(e.first.Time-resendPatience, h.arrival)
 }
 
 func (t *Tracker) reportWait(e *event, h *head, wait time.Duration) {

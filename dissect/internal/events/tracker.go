@@ -117,7 +117,7 @@ func NewTracker(l *ledger.Ledger, dir decode.Direction, traits *decode.Traits, l
 func (t *Tracker) NotePacket(packet *decode.Packet, at ledger.Moment) {
 	t.inTransport = t.inTransport || len(packet.Messages) > 0
 	if packet.Unreadable != "" || packet.Rejected != nil {
-		t.losses.unseenUntil = at.Time
+		t.losses.addUnseen(at.Time)
 	}
 }
 

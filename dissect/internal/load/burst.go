@@ -29,10 +29,11 @@ type burst struct {
 
 	// clear is when it had become a burst beyond doubt.
 	clear time.Duration
-	// usual, roundTrip, half and calm are as they were before it.
+	// These are as they were before it.
 	usual           float64
 	roundTrip, half time.Duration
 	calm            fates
+	atReceiver      bool
 
 	// bytes and tally reach up to the peak of the backlog.
 	peak  float64
@@ -71,7 +72,7 @@ func (m *Meter) begin(dir decode.Direction, at ledger.Moment) *burst {
 	f := &m.flows[dir]
 	b := &burst{
 		meter: m, dir: dir, clear: at.Time, usual: f.usual, calm: f.calm,
-		roundTrip: m.Link.RoundTrip.Usual(), half: max(m.Link.RoundTrip.Half(dir), 0),
+		roundTrip: m.Link.RoundTrip.Usual(), half: max(m.Link.RoundTrip.Half(dir), 0), atReceiver: m.Link.AtReceiver(dir),
 	}
 	finding := m.Ledger.Open(record.KindTrafficBurst, f.rise.first, drainTime)
 	finding.Dir = new(dir)
@@ -96,6 +97,7 @@ func (b *burst) add(f *flow, at ledger.Moment) {
 	b.bytes = f.rise.bytes
 	b.tally = f.rise.tally
 	b.finding.Extend(at)
+	b.meter.Link.RoundTrip.HoldUsual(at.Time + drainTime)
 	b.measure()
 }
 
@@ -152,9 +154,13 @@ func (b *burst) accountsForDelay(spike *ledger.Finding) bool {
 	// The first slow packet joined the queue at about this time. A sender that only
 	// answers a missing ack begins a whole round trip later.
 	queued := spike.Start - spike.FirstSample + b.roundTrip - b.half/2
+	// At the receiver its own first packet can be the slow one. The bunch after a stall is over sooner.
+	if b.atReceiver && f.End-f.Start > 2*spike.FirstSample {
+		queued = spike.Start
+	}
 	// The path carried the usual rate, so the burst cannot fill it for longer than this.
-	longestQueue := 1000 * float64(b.bytes) / b.usual
-	return f.Start <= queued && b.clear <= spike.Start && queued <= f.End+drainTime && *spike.Actual-*spike.Expected <= longestQueue
+	longestQueue := 1000 * (float64(b.bytes)/b.usual - (f.End - f.Start).Seconds())
+	return f.Start <= queued && b.clear <= spike.Start+drainTime && queued <= f.End+drainTime && *spike.Actual-*spike.Expected <= longestQueue
 }
 
 func (b *burst) accountsForLoss(loss *ledger.Finding) bool {
