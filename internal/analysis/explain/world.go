@@ -20,7 +20,13 @@ func (t *telling) arrivals() {
 }
 
 // fix adds what usually fixes the trouble, as the last step.
-func (t *telling) fix(text string) { t.add(Inferred, t.finding.EndTime, nil, "%s", text) }
+func (t *telling) fix(text string) {
+	at := t.finding.EndTime
+	for _, step := range t.steps {
+		at = max(at, step.Time)
+	}
+	t.add(Inferred, at, nil, "%s", text)
+}
 
 func (t *telling) baselineStuck() {
 	f := t.finding

@@ -45,7 +45,7 @@ func Shortfalls(c *record.Connection) (all []Shortfall) {
 	for _, kind := range record.Kinds() {
 		analysis := c.AnalysisOf(kind)
 		replayOff := kind == record.KindDesync && analysis.Reason == c.ReplayOff
-		if analysis.Status == record.AnalysisRan || replayOff {
+		if analysis.Status == record.AnalysisRan || replayOff || cannotArise(c, kind) {
 			continue
 		}
 		i := slices.IndexFunc(all, func(s Shortfall) bool { return s.Reason == analysis.Reason && s.Status == analysis.Status })
@@ -61,8 +61,16 @@ func Shortfalls(c *record.Connection) (all []Shortfall) {
 // Unchecked lists the kinds of finding that cannot be ruled out for one of the connections.
 func Unchecked(connections ...*record.Connection) []record.Kind {
 	return slices.DeleteFunc(record.Kinds(), func(kind record.Kind) bool {
-		return !slices.ContainsFunc(connections, func(c *record.Connection) bool { return !c.AnalysisOf(kind).Conclusive() })
+		return !slices.ContainsFunc(connections, func(c *record.Connection) bool {
+			return !c.AnalysisOf(kind).Conclusive() && !cannotArise(c, kind)
+		})
 	})
+}
+
+// cannotArise reports whether a kind of finding belongs to another sort of game.
+// One whose server sends snapshots has no peers to disagree.
+func cannotArise(c *record.Connection, kind record.Kind) bool {
+	return kind == record.KindChecksumMismatch && c.Snapshots != nil && Readable(c) && c.AnalysisOf(kind).Status == record.AnalysisOff
 }
 
 // Readable reports whether most of a connection's packets were decoded.
