@@ -184,7 +184,7 @@ func TestFullSnapshotsThatKeepNoBeatAreNeedless(t *testing.T) {
 }
 
 func TestACrowdIsSampledTheSameWayInEveryRun(t *testing.T) {
-	h := harbour{clients: 50, alter: driftFor(10, harbourTicks)}
+	h := harbour{clients: 34, alter: driftFor(10, harbourTicks)}
 	games, datagrams := h.capture()
 	types := []record.Type{record.TypeFinding, record.TypeConnection}
 	plain := analyse(t, dissect.Options{Games: games, Workers: 1, Types: types}, datagrams)
@@ -195,7 +195,7 @@ func TestACrowdIsSampledTheSameWayInEveryRun(t *testing.T) {
 	for _, c := range all[*record.Connection](plain) {
 		if analysis := c.AnalysisOf(record.KindStateMismatch); !analysis.Conclusive() {
 			leftOut++
-			if !strings.Contains(analysis.Reason, "48 connections") {
+			if !strings.Contains(analysis.Reason, "32 connections") {
 				t.Errorf("connection %d: %+v", c.Conn, analysis)
 			}
 		}

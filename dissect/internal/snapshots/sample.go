@@ -6,7 +6,7 @@ package snapshots
 // sample of the connections has them followed.
 const (
 	// SampleSize connections at a time are followed, the first closeSize of them closely.
-	SampleSize = 48
+	SampleSize = 32
 	closeSize  = 8
 	// The others show their world at one tick in 1<<sparseBits.
 	sparseBits = 3
