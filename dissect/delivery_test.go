@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/reference"
+	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/game"
 )
@@ -306,6 +308,17 @@ func TestAnOutageBeyondTheCapturePointIsNoStuckAckOrBurst(t *testing.T) {
 		config.Network.Outages = []game.Outage{{Start: 5 * time.Second, Length: 2500 * time.Millisecond, Way: []game.Way{game.Downlink, game.Uplink}[seed%2]}}
 		datagrams, _ := generate(t, config)
 		for _, f := range analyseReference(t, datagrams).findings(deliveryKinds...) {
+			t.Errorf("seed %d: unexpected %s", seed, show(f))
+		}
+	}
+}
+
+// A bot that turns a lot doubles its traffic, and here a row of losses happens to follow.
+func TestBusyPlayIsNotBlamedForTheLossOfWifi(t *testing.T) {
+	for _, seed := range []uint64{17, 23} {
+		datagrams, _ := generate(t, game.Config{Scenario: "wifi", Seed: seed, Clients: 22, Duration: 25 * time.Second})
+		options := dissect.Options{Games: []dissect.Game{{Protocol: reference.New()}}, Types: []record.Type{record.TypeFinding}}
+		for _, f := range analyse(t, options, datagrams).findings(deliveryKinds...) {
 			t.Errorf("seed %d: unexpected %s", seed, show(f))
 		}
 	}

@@ -18,6 +18,12 @@ const (
 	// A burst's losses must lie so many standard deviations above the usual ones.
 	lossDeviations = 4
 	leastLost      = 4
+	// Play itself varies by a few times. It takes overflowFactor times the usual rate,
+	// and a backlog of overflowBytes, to blame a burst for loss.
+	overflowFactor = 3
+	overflowBytes  = 8000
+	// On a path that loses more than quietLoss anyway, one row of losses proves nothing.
+	quietLoss = 0.01
 )
 
 // burst is a jump in one direction's traffic. It is a finding only if trouble follows.
@@ -170,13 +176,19 @@ func (b *burst) accountsForLoss(loss *ledger.Finding) bool {
 	// What is left is a single row of losses, or losses that no ack tells of.
 	untold := b.fates.lost == 0 && !loss.Packets.Known
 	within := loss.Start+b.roundTrip/2 >= b.clear && loss.Start <= b.finding.End+b.roundTrip && loss.End <= b.finding.End+drainTime
-	return within && !b.inBlackHole() && (loss.Unbroken || untold)
+	quietPath := float64(b.calm.lost) <= quietLoss*float64(b.calm.total)
+	return within && quietPath && b.canOverflow() && (loss.Unbroken || untold)
+}
+
+// canOverflow reports whether the burst is heavy enough for a queue to drop its packets.
+func (b *burst) canOverflow() bool {
+	return b.peak >= overflowBytes && b.rate() >= overflowFactor*b.usual && !b.inBlackHole()
 }
 
 // lostUnusually reports whether the burst lost far more than the path does otherwise,
 // and not from before it began.
 func (b *burst) lostUnusually() bool {
-	if b.fates.lost < leastLost || b.firstLoss+b.roundTrip/2 < b.clear || b.inBlackHole() {
+	if b.fates.lost < leastLost || b.firstLoss+b.roundTrip/2 < b.clear || !b.canOverflow() {
 		return false
 	}
 	expected := float64(b.fates.total) * float64(b.calm.lost+1) / float64(b.calm.total+1)
