@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"net/netip"
 	"os"
 	"slices"
@@ -77,7 +78,7 @@ var messagePack = [][2]string{
 	{"83 01 02 c3 03 9101 04", `{"1":2,"true":3,"9101":4}`},
 	{"92 d6ff00000001 d7ff0000000400000002", `["1970-01-01T00:00:01Z","1970-01-01T00:00:02.000000001Z"]`},
 	{"92 d50501ff c7030301ff02", `[{"extension":5,"data":"01ff"},{"extension":3,"data":"01ff02"}]`},
-	{"81 a161 a3 61", "a at bit 24: is cut short"},
+	{"81 a161 a3 61", `"a" at bit 24: is cut short`},
 	{"91 c1", "message at bit 8: is not a MessagePack value"},
 	{"90 00", "message at bit 8: 1 of its bytes follow the value"},
 	{"dd ffffffff 00", "message at bit 0: has 4294967295 items, and 1 bytes are left"},
@@ -203,7 +204,8 @@ var schemaFaults = []struct{ name, text, want string }{
 	{"a.proto", "syntax = \"proto3\";\nimport \"gone.proto\";", `a.proto:2:8: "gone.proto" is neither beside`},
 	{"a.proto", "syntax = \"proto3\";\nimport \"a.proto\";", "a.proto:2:8: cycle found in imports"},
 	{"a.proto", "message A {} message B {}", "name one with --root, or \"root\" in a description: A, B"},
-	{"a.proto", strings.Repeat("message M {", 100000), "a.proto:1:1: braces are nested more than 100 deep"},
+	{"a.proto", strings.Repeat("message M { // }\n", 5000) + strings.Repeat("}", 5000), "this is nested more than 100 deep"},
+	{"a.proto", "message " + strings.Repeat("M", 600) + " {}", "a.proto:1:9: this is nested more than 100 deep, or its full name"},
 	{"a.proto", strings.Repeat(" ", payload.MaxSchemaSize+1), "more than 1000 files or 4 MiB"},
 	{"a.binpb", "message A {}", "a.binpb: this is not a descriptor set"},
 }
@@ -286,6 +288,37 @@ func TestOtherGamesAreNotTakenForAFormat(t *testing.T) {
 func TestKeepsTheContract(t *testing.T) {
 	flow := decodetest.Load(t, "../../examples/mmo/mmo.pcap")[0]
 	decodetest.Check(t, payload.OverUDP(load(t, "../../examples/mmo/envelope.fbs", "")), flow[:100])
+}
+
+// Most changes to a schema or a message leave it plausible, which a fuzzer takes long to find.
+func TestDamagedSchemasAndMessages(t *testing.T) {
+	const rounds = 300
+	random := rand.New(rand.NewPCG(3, 4))
+	damaged := func(data []byte, changes int) []byte {
+		data = slices.Clone(data)
+		for range changes {
+			data[random.IntN(len(data))] = data[random.IntN(len(data))]
+		}
+		return data
+	}
+	buffer, message := read(t, "testdata/sink.bin"), slices.Concat(sinkMessages(t)...)
+	parts := read(t, "testdata/shared/parts.fbs")
+	for _, test := range []struct {
+		name            string
+		schema, message []byte
+	}{{"a.fbs", read(t, "testdata/sink.fbs"), buffer}, {"a.bfbs", read(t, "testdata/sink.bfbs"), buffer}, {"a.binpb", sinkSet(t), message}} {
+		loaded := 0
+		for range rounds {
+			folder := files{test.name: string(damaged(test.schema, 2)), "shared/parts.fbs": string(damaged(parts, random.IntN(2)))}
+			if format, err := payload.Load(folder.read, test.name, ""); err == nil {
+				loaded++
+				content(t, format, damaged(test.message, random.IntN(4)))
+			}
+		}
+		if loaded == 0 || loaded == rounds {
+			t.Errorf("%d of %d damaged copies of %s load", loaded, rounds, test.name)
+		}
+	}
 }
 
 func FuzzMessagePack(f *testing.F) {

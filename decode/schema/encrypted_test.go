@@ -101,8 +101,8 @@ func TestCiphers(t *testing.T) {
 
 		{"id: u8", simple + ", key_id: id", "6 $A", [][]byte{{7}, bare}, `the key with the id "7" is missing`},
 		{"id: u8", simple + ", key_id: id", "7 c2s $A", [][]byte{{7}, bare}, `the s2c key with the id "7" is missing`},
-		{"id: u8", simple + ", key_id: id", "7 $A $B", [][]byte{{7}, bare}, `do not open with the key with the id "7"`},
-		{"", simple, "$a", [][]byte{bare}, "do not open with the key without an id"},
+		{"id: u8", simple + ", key_id: id", "7 $A $B", [][]byte{{7}, bare}, `key with the id "7" does not open`},
+		{"", simple, "$a", [][]byte{bare}, "key without an id does not open"},
 		{"id: {type: u8, if: sender == client}", simple + ", key_id: id", "7 $A", [][]byte{bare}, "the id of their key"},
 		{"", "cipher: secretbox, nonce: {zeros: 12}", "$A", [][]byte{box}, "b nonce at bit 0: has 12 bytes, and secretbox takes 24"},
 		{"", simple, "$A", [][]byte{plain}, "b at bit 0: has 5 bytes, too few"},
@@ -194,7 +194,9 @@ func TestRolesInPayloads(t *testing.T) {
 		{"payload: sink.proto\n|\ne: {bytes_at: blob, role: event, fields: [n: u16]}", "7a0105", "e.n at bit 16: needs 16 bits, and 8 are left"},
 		{"h: u8, e: {payload: msgpack, repeat: to_end, role: event, fields: [n: {at: a}]}", "00 81a16101 81a16102", `{"n":1}{"n":2}`},
 		{"h: u8, e: {payload: msgpack, fields: [n: u8]}", "00 81a16101", `e.n at bit 0: the value has no member "n"`},
-		{"h: u8, e: {payload: msgpack}", "00 81a161", "a at bit 32: is cut short"},
+		{"h: u8, e: {payload: msgpack}", "00 81a161", `"a" at bit 32: is cut short`},
+		{"payload: msgpack\n|\ne: {bytes_at: 0, role: event, fields: [n: u16]}", "91 9201ff", `{"n":65281}`},
+		{"payload: msgpack\n|\ne: {bytes_at: 0, role: event, fields: [n: u16]}", "91 a101", "e.n at bit 0 of the 0 bytes: needs 16 bits"},
 	} {
 		pair := decodetest.NewPair(t, withKeys(t, folder, described(test.fields), ""))
 		packet, err := pair.Decode(decode.ClientToServer, unhex(t, test.data))
@@ -250,7 +252,7 @@ func TestWithoutItsKeyAFlowIsNamedAndNotMalformed(t *testing.T) {
 	for _, name := range stacks {
 		datagrams := readCapture(t, stackSample(name))
 		open := only[*record.Connection](analyse(t, stack(t, name), datagrams))[0]
-		for keyFile, want := range map[string]string{"": `"1001" is missing`, "1001 $A": `do not open with the key with the id "1001"`} {
+		for keyFile, want := range map[string]string{"": `"1001" is missing`, "1001 $A": `"1001" does not open`} {
 			records := analyse(t, stack(t, name, keyFile), datagrams)
 			c := only[*record.Connection](records)[0]
 			if c.Protocol != name || c.Server != open.Server || !strings.Contains(fmt.Sprint(c.Notes), want) {

@@ -12,7 +12,9 @@ import (
 // exercise decodes data both ways, with and without a tree. The two must agree,
 // and a failure must leave the decoder like a clone that never saw it.
 func exercise(t *testing.T, protocol decode.Protocol, first, second []byte) {
-	carried := protocol.Traits().ImplicitSeq
+	// Only plain fields cover their datagram in order.
+	wrapped := protocol.Traits().Encrypted || decode.Layers(protocol)[0] != protocol.Traits().Name
+	carried := protocol.Traits().ImplicitSeq || wrapped
 	for _, dir := range []decode.Direction{decode.ClientToServer, decode.ServerToClient} {
 		decoder := protocol.NewDecoder()
 		untouched := decoder.Clone()
@@ -20,7 +22,7 @@ func exercise(t *testing.T, protocol decode.Protocol, first, second []byte) {
 			untouched = decoder.Clone()
 		}
 		tree := decode.NewTree(second)
-		if decoder.Clone().Decode(dir, second, &decode.Packet{}, tree) == nil && !carried {
+		if decoder.Clone().Decode(dir, second, &decode.Packet{}, tree) == nil && !carried && len(tree.Buffers) == 1 {
 			checkTiling(t, tree)
 		}
 		if got, want := says(decoder, dir, second, nil), says(untouched, dir, second, decode.NewTree(second)); got != want {

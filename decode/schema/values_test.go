@@ -95,7 +95,7 @@ var selections = [][]string{
 		`> {"t":5,"values":{".:position":{"Vector2":[1.5,2]}}}`, "predicts 5 [1.5 2 0]"},
 	{"a: {where: {n: [1, go*], on: true}, role: input, fields: [" + atTick + "]}",
 		`> [{"n":1,"on":true,"t":1},{"n":"gone","on":true,"t":2},{"n":"ago","on":true,"t":3},{"n":1,"on":false},{}]`, "1{} 2{}",
-		`> [{"n":1,"on":true,"t":4},{"n":1,"on":true},{"n":1,"on":true,"t":6}]`, `4{} 6{} a.t: the value has no member "t"; choose from n, on`},
+		`> [{"n":1,"on":true,"t":4},{"n":1,"on":true},{"n":1,"on":true,"t":6}]`, `4{} 6{} a.t: the value has no member "t"; choose from "n", "on"`},
 	{"c: {where: {id: $me}, from: client}, " + "w: {where: {id: $me}, fields: [" + atSnapshot + "]}]}",
 		`< {"id":3,"t":1}`, "", `> {"id":3}`, "", `< [{"id":3,"t":2},{"id":4,"t":3}]`, "snapshot 2"},
 	{atSnapshot + "e: {role: entity, fields: [id: {role: entity_id}, name: string]}]}",

@@ -36,18 +36,21 @@ func Load(read values.ReadFile, name string, roots values.Roots) (values.Format,
 	if !IsSchema(name) {
 		return nil, notSchema(name)
 	}
-	files, bytes := 0, 0
+	files, bytes := map[string][]byte{}, 0
 	bounded := func(name string) ([]byte, error) {
 		if !IsSchema(name) {
 			return nil, notSchema(name)
+		}
+		if data, known := files[name]; known {
+			return data, nil
 		}
 		data, err := read(name)
 		if err != nil {
 			return nil, err
 		}
-		files++
+		files[name] = data
 		bytes += len(data)
-		if files > maxFiles || bytes > MaxBytes {
+		if len(files) > maxFiles || bytes > MaxBytes {
 			return nil, fmt.Errorf("with %s, the schema has more than %d files or %d MiB", name, maxFiles, MaxBytes>>20)
 		}
 		return data, nil

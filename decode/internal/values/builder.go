@@ -104,6 +104,13 @@ func (b *Builder) Fail(field string, at int, format string, args ...any) {
 	}
 }
 
+// QuoteField puts the field of the error in quotes, as text from the wire needs, unless it is the given one.
+func (b *Builder) QuoteField(own string) {
+	if b.err.Field != own {
+		b.err.Field = Quoted(b.err.Field)
+	}
+}
+
 // Spend counts work that is worth some values, and reports whether decoding may go on.
 func (b *Builder) Spend(field string, at, values int) bool {
 	b.left -= values
@@ -111,6 +118,12 @@ func (b *Builder) Spend(field string, at, values int) bool {
 		b.Fail(field, at, "the message has too many values for its size")
 	}
 	return b.err == nil
+}
+
+// SpendBytes counts a text that may be given many times, as a default or through shared offsets.
+func (b *Builder) SpendBytes(field string, at, size int) bool {
+	const bytesPerValue = 16
+	return b.Spend(field, at, size/bytesPerValue)
 }
 
 // Items returns room for some values, each of which the caller must set, or nil after a failure.

@@ -43,10 +43,10 @@ func (a attributes) has(name string) bool { return a[name].kind != tokenEnd }
 type parser struct {
 	read values.ReadFile
 	main string
-	// seen holds the content of the files so far, since one may be reached by several paths.
-	seen         map[string]bool
-	declarations []*declaration
-	byName       map[string]*declaration
+	// A file may be reached by several paths, so both its names and its content are kept.
+	seenNames, seenTexts map[string]bool
+	declarations         []*declaration
+	byName               map[string]*declaration
 
 	root          token
 	rootNamespace string
@@ -59,7 +59,7 @@ func Compile(read values.ReadFile, name string, roots values.Roots) (values.Form
 	if err != nil {
 		return nil, err
 	}
-	p := &parser{read: read, main: name, seen: map[string]bool{}, byName: map[string]*declaration{}}
+	p := &parser{read: read, main: name, seenNames: map[string]bool{}, seenTexts: map[string]bool{}, byName: map[string]*declaration{}}
 	var s *schema
 	err = catch(func() {
 		p.file(name, data)
@@ -72,11 +72,15 @@ func Compile(read values.ReadFile, name string, roots values.Roots) (values.Form
 }
 
 func (p *parser) file(name string, data []byte) {
-	text := values.SchemaText(data)
-	if p.seen[text] {
+	if p.seenNames[name] {
 		return
 	}
-	p.seen[text] = true
+	p.seenNames[name] = true
+	text := values.SchemaText(data)
+	if p.seenTexts[text] {
+		return
+	}
+	p.seenTexts[text] = true
 	s, namespace := newScanner(name, text), ""
 	for s.next.kind != tokenEnd {
 		if s.accept(";") {

@@ -8,9 +8,6 @@ import (
 	"github.com/tickscope/tickscope/decode/internal/values"
 )
 
-// bytesPerValue weighs strings and bytes, since many offsets may lead to the same ones.
-const bytesPerValue = 8
-
 var little = binary.LittleEndian
 
 type format struct {
@@ -118,6 +115,9 @@ func (r reader) table(name string, o *object, at int, v *decode.Value) {
 		switch {
 		case offset == 0:
 			*member = f.blank
+			if member.Text != "" {
+				r.SpendBytes(f.name, at, len(member.Text))
+			}
 			if r.Tree != nil && f.base.isScalar() && member.Type != decode.ValueNull {
 				r.ShowDefault(f.name, member, at)
 			}
@@ -201,6 +201,9 @@ func (r reader) scalar(name string, t *valueType, at int, v *decode.Value) {
 		raw = int64(data[0])
 	}
 	t.setScalar(v, raw)
+	if t.enum != nil {
+		r.SpendBytes(name, at, len(v.Text))
+	}
 	r.Show(name, v, at, at+size)
 }
 
@@ -238,7 +241,7 @@ func (r reader) counted(name string, at, itemSize int) (s span, ok bool) {
 
 func (r reader) text(name string, at int, v *decode.Value) {
 	s, ok := r.counted(name, at, 1)
-	if !ok || !r.Spend(name, at, s.count/bytesPerValue) {
+	if !ok || !r.SpendBytes(name, at, s.count) {
 		return
 	}
 	end := s.first + s.count
@@ -256,7 +259,7 @@ func (r reader) vector(name string, item *valueType, at int, v *decode.Value, ty
 	switch {
 	case !ok:
 	case item.base == baseUint8 && item.enum == nil:
-		r.Spend(name, at, s.count/bytesPerValue)
+		r.SpendBytes(name, at, s.count)
 		*v = values.BytesAt(s.first, s.first+s.count)
 		r.Show(name, v, s.start, s.first+s.count)
 	case item.base == baseUnion && len(types) != s.count:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strconv"
 	"time"
+	"unique"
 
 	"github.com/tinylib/msgp/msgp"
 
@@ -25,7 +26,11 @@ func (Format) Name() string { return Name }
 // Read implements [values.Format].
 func (Format) Read(b *values.Builder, _ decode.Direction, into *decode.Value) (size int) {
 	r := reader{Builder: b, rest: b.Data}
-	r.value("message", into)
+	r.value(rootName, into)
+	if !b.OK() {
+		b.QuoteField(rootName)
+		return 0
+	}
 	b.Name = nameOf(into)
 	return r.pos()
 }
@@ -35,11 +40,14 @@ func nameOf(message *decode.Value) string {
 	const longest = 40
 	for _, key := range [...]string{"type", "op", "cmd"} {
 		if member := message.Member(key); member != nil && member.Type == decode.ValueText && len(member.Text) <= longest {
-			return member.Text
+			// The name is kept for long, and must not hold on to the whole message.
+			return unique.Make(member.Text).Value()
 		}
 	}
 	return ""
 }
+
+const rootName = "message"
 
 type reader struct {
 	*values.Builder
@@ -58,7 +66,7 @@ func (r *reader) value(name string, v *decode.Value) {
 	default:
 		r.scalar(name, kind, v)
 		if r.Tree != nil && r.OK() {
-			r.Show(name, v, start, r.pos())
+			r.Show(fieldName(name), v, start, r.pos())
 		}
 	}
 }
@@ -165,12 +173,19 @@ func (r *reader) open(name string, v *decode.Value, kind decode.ValueType, heade
 	return r.Descend(name, start)
 }
 
+func (r *reader) openGroup(name string, start int) (node int) {
+	if r.Tree == nil {
+		return 0
+	}
+	return r.Open(fieldName(name), start)
+}
+
 func (r *reader) list(name string, v *decode.Value) {
 	start := r.pos()
 	if !r.open(name, v, decode.ValueList, msgp.ReadArrayHeaderBytes) {
 		return
 	}
-	node := r.Open(name, start)
+	node := r.openGroup(name, start)
 	for i := 0; i < len(v.Items) && r.OK(); i++ {
 		r.value(name, &v.Items[i])
 	}
@@ -183,7 +198,7 @@ func (r *reader) object(name string, v *decode.Value) {
 	if !r.open(name, v, decode.ValueObject, msgp.ReadMapHeaderBytes) {
 		return
 	}
-	node := r.Open(name, start)
+	node := r.openGroup(name, start)
 	for i := 0; i < len(v.Items) && r.OK(); i++ {
 		r.member(name, &v.Items[i])
 	}
@@ -198,10 +213,10 @@ func (r *reader) member(object string, v *decode.Value) {
 		return
 	}
 	if r.Tree == nil {
-		r.value(fieldName(key), v)
+		r.value(key, v)
 	} else {
 		node := len(r.Tree.Nodes)
-		r.value(fieldName(key), v)
+		r.value(key, v)
 		if node < len(r.Tree.Nodes) {
 			// The key is part of what a member costs.
 			r.Tree.Nodes[node].Start = 8 * start

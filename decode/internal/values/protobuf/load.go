@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/bufbuild/protocompile"
 	"github.com/bufbuild/protocompile/reporter"
@@ -18,8 +17,13 @@ import (
 	"github.com/tickscope/tickscope/decode/internal/values"
 )
 
-// maxNesting bounds the brackets of a schema, since the compiler's cost grows with their square.
-const maxNesting = 100
+// The libraries give every field its full name, so their cost grows with the square of these.
+const (
+	maxNesting  = 100
+	maxFullName = 512
+)
+
+var tooDeep = fmt.Sprintf("this is nested more than %d deep, or its full name has more than %d characters", maxNesting, maxFullName)
 
 // Compile reads a .proto file and all that it imports.
 func Compile(read values.ReadFile, name string, roots values.Roots) (values.Format, error) {
@@ -54,19 +58,6 @@ func (s *sources) locate(err error) error {
 	return &values.SchemaError{File: file, Line: at.Line, Column: at.Col, Message: located.Unwrap().Error()}
 }
 
-// checkNesting refuses a text whose brackets nest too deeply. Those in comments count too.
-func checkNesting(name, text string) error {
-	depth, number := 0, 0
-	for line := range strings.Lines(text) {
-		number++
-		depth = max(depth+strings.Count(line, "{")-strings.Count(line, "}"), 0)
-		if depth > maxNesting {
-			return &values.SchemaError{File: name, Line: number, Column: 1, Message: fmt.Sprintf("braces are nested more than %d deep", maxNesting)}
-		}
-	}
-	return nil
-}
-
 // Load reads a descriptor set, as "protoc --include_imports -o" writes it.
 func Load(read values.ReadFile, name string, roots values.Roots) (values.Format, error) {
 	data, err := read(name)
@@ -76,6 +67,13 @@ func Load(read values.ReadFile, name string, roots values.Roots) (values.Format,
 	var set descriptorpb.FileDescriptorSet
 	if err := (proto.UnmarshalOptions{RecursionLimit: maxNesting}).Unmarshal(data, &set); err != nil || len(set.GetFile()) == 0 {
 		return nil, &values.SchemaError{File: name, Message: "this is not a descriptor set; make one with protoc --include_imports -o"}
+	}
+	for _, file := range set.GetFile() {
+		if !namesFit(file.GetMessageType(), file.GetEnumType(), maxFullName-len(file.GetPackage())) {
+			return nil, &values.SchemaError{File: name, Message: tooDeep}
+		}
+		// Services have no part in a message.
+		file.Service = nil
 	}
 	registry, err := protodesc.NewFiles(&set)
 	if err != nil {
@@ -94,6 +92,23 @@ func Load(read values.ReadFile, name string, roots values.Roots) (values.Format,
 		}
 	}
 	return newFormat(name, tops, roots)
+}
+
+// namesFit reports whether the names of some types, and of all inside them, have room.
+func namesFit(messages []*descriptorpb.DescriptorProto, enums []*descriptorpb.EnumDescriptorProto, room int) bool {
+	longField := func(f *descriptorpb.FieldDescriptorProto) bool { return len(f.GetName()) > maxFullName }
+	longValue := func(v *descriptorpb.EnumValueDescriptorProto) bool { return len(v.GetName()) > maxFullName }
+	for _, enum := range enums {
+		if len(enum.GetName()) > room || slices.ContainsFunc(enum.GetValue(), longValue) {
+			return false
+		}
+	}
+	for _, m := range messages {
+		if slices.ContainsFunc(m.GetField(), longField) || !namesFit(m.GetNestedType(), m.GetEnumType(), room-len(m.GetName())) {
+			return false
+		}
+	}
+	return room >= 0
 }
 
 // newFormat picks the roots among the messages of some files and of their imports.

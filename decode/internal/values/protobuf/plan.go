@@ -16,6 +16,8 @@ type message struct {
 	fields []field
 	// blank holds the members before any is read: one for each field, then one for each oneof.
 	blank []decode.Value
+	// defaultBytes is the size of its texts.
+	defaultBytes int
 	// low finds most fields by their number, and high the others.
 	low  [32]*field
 	high map[protowire.Number]*field
@@ -61,6 +63,7 @@ func (p *planner) plan(d protoreflect.MessageDescriptor) *message {
 		f := &m.fields[i]
 		*f = p.field(d.Fields().Get(i))
 		m.blank = append(m.blank, f.blank(d.Fields().Get(i)).Named(f.name))
+		m.defaultBytes += len(m.blank[i].Text)
 		if int(f.number) < len(m.low) {
 			m.low[f.number] = f
 		} else {

@@ -43,6 +43,7 @@ func (r reader) message(name string, m *message, v *decode.Value, at place) {
 	if v.Type != decode.ValueObject || len(v.Items) == 0 {
 		*v = decode.Value{Type: decode.ValueObject, Key: v.Key, Items: r.Items(name, at.tag, len(m.blank))}
 		copy(v.Items, m.blank)
+		r.SpendBytes(name, at.tag, m.defaultBytes)
 	}
 	if !r.Descend(name, at.tag) {
 		return
@@ -99,10 +100,12 @@ func (r reader) field(m *message, members []decode.Value, pos, end int) (next in
 	}
 	next = at.start + size
 	at.end = next
-	if wire == protowire.BytesType {
+	switch wire {
+	case protowire.BytesType:
 		at.start = next - len(content)
-	} else if wire == protowire.StartGroupType {
+	case protowire.StartGroupType:
 		at.end = at.start + len(content)
+	default:
 	}
 
 	switch {

@@ -7,6 +7,9 @@ import (
 	"sync"
 
 	"github.com/bufbuild/protocompile"
+	"github.com/bufbuild/protocompile/ast"
+	"github.com/bufbuild/protocompile/parser"
+	"github.com/bufbuild/protocompile/reporter"
 
 	"github.com/tickscope/tickscope/decode/internal/values"
 )
@@ -39,8 +42,37 @@ func (s *sources) FindFileByPath(name string) (protocompile.SearchResult, error)
 		}
 	}
 	s.paths[name] = found
-	text := values.SchemaText(data)
-	return protocompile.SearchResult{Source: strings.NewReader(text)}, checkNesting(found, text)
+	file, err := parser.Parse(name, strings.NewReader(values.SchemaText(data)), reporter.NewHandler(nil))
+	if err != nil {
+		return protocompile.SearchResult{}, s.locate(err)
+	}
+	return protocompile.SearchResult{AST: file}, checkNesting(found, file)
+}
+
+// checkNesting refuses a file whose brackets nest too deeply, or whose names are too long.
+func checkNesting(name string, file *ast.FileNode) error {
+	// lengths holds that of the full name in each open bracket. longest is of the statement's words.
+	lengths, longest := []int{0}, 0
+	tokens := file.Tokens()
+	for token, ok := tokens.First(); ok; token, ok = tokens.Next(token) {
+		info := file.TokenInfo(token)
+		switch text := info.RawText(); {
+		case text == "{" || text == "[" || text == "<":
+			lengths = append(lengths, lengths[len(lengths)-1]+longest)
+			longest = 0
+		case text == "}" || text == "]" || text == ">":
+			lengths = lengths[:max(len(lengths)-1, 1)]
+			longest = 0
+		case text == ";":
+			longest = 0
+		case !strings.ContainsAny(text, `"'`):
+			longest = max(longest, len(text))
+		}
+		if len(lengths) > maxNesting || lengths[len(lengths)-1]+longest > maxFullName {
+			return &values.SchemaError{File: name, Line: info.Start().Line, Column: info.Start().Col, Message: tooDeep}
+		}
+	}
+	return nil
 }
 
 func (s *sources) close() {

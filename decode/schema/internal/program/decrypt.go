@@ -237,8 +237,8 @@ func (d *decryption) lock(m *machine, w *wrapper, idKnown bool) {
 		m.unreadable = "Some messages cannot be decrypted, because the id of their key was sent before the capture began. " +
 			"Capture from the start of the connection."
 	case len(d.keysFor(m)) > 0:
-		m.unreadable = fmt.Sprintf(`Some messages do not open with the key %s. `+
-			`Check the key in the --keys file, and "decrypt" in the description.`, whose)
+		m.unreadable = fmt.Sprintf(`The key %s does not open some messages. `+
+			`Check it in the --keys file, and "decrypt" in the description.`, whose)
 	case len(d.keys.ByID(m.keyID(), m.dir.Reverse())) > 0:
 		m.unreadable = fmt.Sprintf("The %s's messages are encrypted, and the %s key %s is missing. Give it with --keys FILE.",
 			words.Sender(m.dir), m.dir, whose)

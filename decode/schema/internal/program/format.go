@@ -1,6 +1,7 @@
 package program
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -152,9 +153,21 @@ func (m *machine) bytesOf(l label, p path, v *decode.Value) (data []byte, ok boo
 		m.work += (end - start) / 8
 		return m.draft.Data[start:end], true
 	}
-	// Bytes that are absent from the wire read as an empty text or list.
-	isEmpty := (v.Type == decode.ValueText && v.Text == "") || (v.Type == decode.ValueList && len(v.Items) == 0)
-	return nil, isEmpty || m.fail(l, 0, "%s is %s, not bytes", p, shapeOf(v))
+	// Games also keep bytes in a string, or in a list of numbers such as a [byte].
+	notByte := func(item decode.Value) bool {
+		isWhole := item.Type == decode.ValueInt || item.Type == decode.ValueUint
+		return !isWhole || item.Raw < math.MinInt8 || item.Raw > math.MaxUint8
+	}
+	m.work += len(v.Text)/8 + len(v.Items)
+	isList := v.Type == decode.ValueList && !slices.ContainsFunc(v.Items, notByte)
+	if v.Type != decode.ValueText && !isList {
+		return nil, m.fail(l, 0, "%s is %s, not bytes", p, shapeOf(v))
+	}
+	data = []byte(v.Text)
+	for i := range v.Items {
+		data = append(data, byte(v.Items[i].Raw))
+	}
+	return data, true
 }
 
 // overDraftBytes runs a step on bytes of the message that was decoded, where they lie.
@@ -164,14 +177,15 @@ func (m *machine) overDraftBytes(l label, p path, v *decode.Value, strict bool, 
 		return false
 	}
 	b, start := m.draft, 0
-	if v.Type == values.Bytes {
-		start, _ = values.Span(v)
-	}
 	outer := m.Reader
 	m.Reader = decode.NewReader(data, b.Tree)
-	m.Buffer = outer.Buffer
-	if b.Tree != nil && len(data) > 0 {
+	if v.Type == values.Bytes {
+		start, _ = values.Span(v)
+		m.Buffer = outer.Buffer
 		leaveToFields(b.Tree, 8*start, 8*(start+len(data)))
+	} else {
+		m.Buffer = p.String()
+		defer b.Tree.Resume(b.Tree.Derive(m.Buffer, data))
 	}
 	m.draft = nil
 	b.Tree.Embed(8*start, func() { ok = body(m) && m.finishPart(l, strict) })
@@ -182,6 +196,9 @@ func (m *machine) overDraftBytes(l label, p path, v *decode.Value, strict bool, 
 
 // leaveToFields takes some bytes from the format's field, which keeps its length prefix.
 func leaveToFields(tree *decode.Tree, start, end int) {
+	if tree == nil {
+		return
+	}
 	for i, node := range slices.Backward(tree.Nodes) {
 		if !node.Group && node.Buffer == tree.Current() && node.End == end && node.Start <= start {
 			tree.Nodes[i].End = start

@@ -168,7 +168,14 @@ func memberHint(object *decode.Value, key string) string {
 	if len(keys) == 0 {
 		return "it is empty"
 	}
-	return source.Choices(key, keys)
+	if source.Closest(key, keys) != "" {
+		return source.Choices(key, keys)
+	}
+	// They may be text from the wire.
+	for i := range keys {
+		keys[i] = strconv.Quote(keys[i])
+	}
+	return "choose from " + strings.Join(keys, ", ")
 }
 
 // shapeOf words what a value is, for an error.
