@@ -179,7 +179,7 @@ func writeKinds(text *strings.Builder, status record.AnalysisStatus, gate check.
 	for _, kind := range record.Kinds() {
 		var conns []int
 		for _, c := range games {
-			if gate.FailsOn(kind) && c.AnalysisOf(kind).Status == status {
+			if gate.FailsOn(kind) && c.AnalysisOf(kind).Status == status && !figures.CannotArise(c, kind) {
 				conns = append(conns, c.Conn)
 			}
 		}

@@ -45,7 +45,7 @@ func Shortfalls(c *record.Connection) (all []Shortfall) {
 	for _, kind := range record.Kinds() {
 		analysis := c.AnalysisOf(kind)
 		replayOff := kind == record.KindDesync && analysis.Reason == c.ReplayOff
-		if analysis.Status == record.AnalysisRan || replayOff || cannotArise(c, kind) {
+		if analysis.Status == record.AnalysisRan || replayOff || CannotArise(c, kind) {
 			continue
 		}
 		i := slices.IndexFunc(all, func(s Shortfall) bool { return s.Reason == analysis.Reason && s.Status == analysis.Status })
@@ -62,14 +62,14 @@ func Shortfalls(c *record.Connection) (all []Shortfall) {
 func Unchecked(connections ...*record.Connection) []record.Kind {
 	return slices.DeleteFunc(record.Kinds(), func(kind record.Kind) bool {
 		return !slices.ContainsFunc(connections, func(c *record.Connection) bool {
-			return !c.AnalysisOf(kind).Conclusive() && !cannotArise(c, kind)
+			return !c.AnalysisOf(kind).Conclusive() && !CannotArise(c, kind)
 		})
 	})
 }
 
-// cannotArise reports whether a kind of finding belongs to another sort of game.
+// CannotArise reports whether a kind of finding belongs to another sort of game.
 // One whose server sends snapshots has no peers to disagree.
-func cannotArise(c *record.Connection, kind record.Kind) bool {
+func CannotArise(c *record.Connection, kind record.Kind) bool {
 	return kind == record.KindChecksumMismatch && c.Snapshots != nil && Readable(c) && c.AnalysisOf(kind).Status == record.AnalysisOff
 }
 
