@@ -135,6 +135,9 @@ func TestEncryptedExamples(t *testing.T) {
 				t.Errorf("with --protocol %q: %v", protocol, c)
 			}
 		}
+		if bandwidth := succeed(t, "summary", e.capture(), keys, "--bandwidth"); strings.Contains(bandwidth, e.name+"/(unnamed bits)") {
+			t.Errorf("the plaintext does not account for the ciphertext:\n%s", bandwidth)
+		}
 		succeed(t, "try", e.description(), e.capture(), keys)
 		capturetest.Mentions(t, succeed(t, "summary", e.capture(), keys, "--protocol", e.description()), lostTicks[e.name], "1 error")
 	})

@@ -122,12 +122,7 @@ func (o *opener) openRecord(dst []byte, dir decode.Direction, rec *record, r *de
 	if nonce > 0 {
 		r.Bytes("nonce", nonce)
 	}
-	if rec.kind == applicationData {
-		// The layers within account for the plaintext.
-		r.Skip(8 * (rec.length - nonce - tag))
-	} else {
-		r.Bytes("ciphertext", rec.length-nonce-tag)
-	}
+	r.Bytes("ciphertext", rec.length-nonce-tag)
 	r.Bytes("tag", tag)
 	if rec.kind == alert {
 		noteAlert(plain[len(dst):], packet)

@@ -58,7 +58,7 @@ type connectToken []byte
 func tokenOf(secret keys.Secret) connectToken {
 	// renet puts the client's id first.
 	data := secret.Reveal()
-	return data[bytes.Index(data, []byte(version)):]
+	return data[max(bytes.Index(data, []byte(version)), 0):]
 }
 
 func (t connectToken) nonce() []byte {

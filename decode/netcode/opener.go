@@ -53,10 +53,7 @@ func (o *opener) Open(dst []byte, dir decode.Direction, data []byte, packet *dec
 		packet.Seq, packet.HasSeq = h.seq, true
 	}
 	plain, ok := o.decrypt(dst, dir, h, sealed, packet)
-	if ok && h.kind == payload {
-		// The layers within account for the plaintext.
-		r.Skip(8 * (len(sealed) - tagSize))
-	} else if len(sealed) > tagSize {
+	if len(sealed) > tagSize {
 		r.Bytes("ciphertext", len(sealed)-tagSize)
 	}
 	r.Bytes("tag", tagSize)

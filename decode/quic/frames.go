@@ -57,6 +57,9 @@ type piece struct {
 	stream, offset uint64
 	data           []byte
 	final          bool
+	// plain is the frames that hold data from the byte at, and node is data's place in the tree.
+	plain    []byte
+	at, node int
 }
 
 func (p *piece) end() uint64 { return p.offset + uint64(len(p.data)) }
@@ -143,6 +146,9 @@ func (f *frames) readStream(r *decode.Reader, kind uint64) {
 		p.offset = readVarint(r, "offset")
 	}
 	p.data = readData(r, kind&hasLength != 0)
+	p.plain = r.Data()
+	p.at = r.Pos()/8 - len(p.data)
+	p.node = nodeCount(r.Tree) - 1
 	f.pieces = append(f.pieces, p)
 }
 

@@ -130,8 +130,7 @@ func (p *parser) readPacket(dir decode.Direction, r *decode.Reader, out *transpo
 	if r.Showing() {
 		r.Show(strconv.FormatInt(opened.number, 10))
 	}
-	// The frames account for the plaintext.
-	r.Skip(8 * len(opened.frames))
+	r.Bytes("ciphertext", len(opened.frames))
 	r.Bytes("tag", tagSize)
 	r.Close()
 	defer r.Tree.Resume(r.Tree.Derive(tunnel.Buffer, opened.frames))

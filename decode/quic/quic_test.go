@@ -13,7 +13,6 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/decode/decodetest"
 	"github.com/tickscope/tickscope/decode/keys"
-	"github.com/tickscope/tickscope/decode/transport"
 	"github.com/tickscope/tickscope/internal/capture/capturetest"
 	"github.com/tickscope/tickscope/internal/stream/ends"
 )
@@ -95,7 +94,7 @@ func newPeers(f *framing) (*peers, decode.Protocol) {
 	for dir := range keyed.conn.senders {
 		keyed.conn.senders[dir].keys[oneRTT] = keyChain{candidates: []*packetKeys{p.keys}, current: p.keys}
 	}
-	return p, kit(func() transport.Parser { return keyed.Clone() }).Carry(nil)
+	return p, kit(keyed.Clone).Carry(nil)
 }
 
 func (p *peers) seal(dir decode.Direction, frames ...[]byte) []byte {

@@ -1,10 +1,12 @@
 package quic
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/decode/internal/tunnel"
 	"github.com/tickscope/tickscope/decode/transport"
 )
 
@@ -19,7 +21,7 @@ const (
 	// A hole that outlasts so many captured packets of its sender will not be filled.
 	holePackets  = 256
 	numberBits   = 32
-	streamBuffer = "stream"
+	joinedBuffer = "reassembled"
 
 	lacksBytes = "The capture lacks some bytes of a QUIC stream, so the messages there are left out."
 	tooMuch    = "More than 256 QUIC streams, or 8 MiB of them, are unfinished; some of their messages are left out."
@@ -131,7 +133,10 @@ func (s *streams) add(st *stream, p *piece, out *transport.Datagram, tree *decod
 		}
 		s.count++
 		s.messages = append(lastOf(s.messages, maxFollowed), sentMessage{number: s.count, stream: st.id, span: place})
-		showMessage(addReliable(out, s.count, st.id), st.id, framed, prefix, tree)
+		current := tree.Current()
+		r := p.readerOf(framed, place, tree)
+		readMessage(&r, addReliable(out, s.count, st.id), st.id, prefix, len(framed)-prefix)
+		tree.Resume(current)
 		if st.framing == asSent {
 			out.Note = noFraming
 		}
@@ -162,20 +167,37 @@ func addReliable(out *transport.Datagram, number, stream uint64) *transport.Part
 	return part
 }
 
-func showMessage(part *transport.Part, stream uint64, framed []byte, prefix int, tree *decode.Tree) {
-	defer tree.Resume(tree.Derive(streamBuffer, framed))
-	r := decode.NewReader(framed, tree)
-	r.Buffer = streamBuffer
-	r.Open("stream message")
+// readerOf returns a reader at a message and its length: in the piece if that holds all of it, or else in a buffer of its own.
+func (p *piece) readerOf(framed []byte, place span, tree *decode.Tree) decode.Reader {
+	inPiece := p.plain != nil && p.offset <= place.start && place.end <= p.end()
+	// A resend may differ from the bytes that came first.
+	if !inPiece || !bytes.HasPrefix(p.data[place.start-p.offset:], framed) {
+		tree.Derive(joinedBuffer, framed)
+		r := decode.NewReader(framed, tree)
+		r.Buffer = joinedBuffer
+		return r
+	}
 	if tree != nil {
-		tree.Summarize("stream " + strconv.FormatUint(stream, 10))
+		// The messages account for the piece's bits.
+		tree.Nodes[p.node].Group = true
 	}
+	r := decode.NewReader(p.plain, tree)
+	r.Buffer = tunnel.Buffer
+	r.Seek(8 * (p.at + int(place.start-p.offset)))
+	return r
+}
+
+func readMessage(r *decode.Reader, part *transport.Part, stream uint64, prefix, size int) {
+	r.Open("stream message")
 	r.Raw("length", prefix)
-	if r.Showing() && prefix > 0 {
-		r.Show(strconv.Itoa(len(framed) - prefix))
+	if r.Showing() {
+		r.Tree.Summarize("stream " + strconv.FormatUint(stream, 10))
 	}
-	part.Data = r.Bytes("message", len(framed)-prefix)
-	part.Place = transport.PlaceOf(&r, part.Data)
+	if r.Showing() && prefix > 0 {
+		r.Show(strconv.Itoa(size))
+	}
+	part.Data = r.Bytes("message", size)
+	part.Place = transport.PlaceOf(r, part.Data)
 	r.Close()
 }
 
