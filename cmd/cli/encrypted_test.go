@@ -135,7 +135,8 @@ func TestEncryptedExamples(t *testing.T) {
 				t.Errorf("with --protocol %q: %v", protocol, c)
 			}
 		}
-		if bandwidth := succeed(t, "summary", e.capture(), keys, "--bandwidth"); strings.Contains(bandwidth, e.name+"/(unnamed bits)") {
+		bandwidth := succeed(t, "summary", e.capture(), keys, "--bandwidth")
+		if strings.Contains(bandwidth, e.name+"/(unnamed bits)") || strings.Contains(bandwidth, "quic/ciphertext") {
 			t.Errorf("the plaintext does not account for the ciphertext:\n%s", bandwidth)
 		}
 		succeed(t, "try", e.description(), e.capture(), keys)

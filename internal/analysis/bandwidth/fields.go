@@ -216,7 +216,8 @@ func (s *split) carrierOf(buffer int) int {
 		if nodes[i].Group {
 			continue
 		}
-		if best < 0 || nodes[i].End-nodes[i].Start > nodes[best].End-nodes[best].Start {
+		// A short ciphertext is smaller than the tag after it.
+		if best < 0 || nodes[i].Name == "ciphertext" || nodes[i].End-nodes[i].Start > nodes[best].End-nodes[best].Start {
 			best = i
 		}
 		if s.reassembled(buffer) || nodes[best].Name == "ciphertext" {
