@@ -206,3 +206,22 @@ func TestCopiesOfAnUnknownFlowCountOnceButResendsCount(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOutageStaysOneFindingUnderASnapLength(t *testing.T) {
+	network := game.Network{Latency: 20 * time.Millisecond, Outages: []game.Outage{{Start: 3 * time.Second, Length: time.Second, Way: game.Downlink}}}
+	datagrams, _ := generate(t, game.Config{Scenario: "clean", Clients: 1, Duration: 8 * time.Second, Network: network})
+	for i := range datagrams {
+		if d := &datagrams[i]; d.Src == game.ServerAddress && i%9 == 0 && d.Elapsed > time.Second {
+			d.Payload = d.Payload[:8]
+		}
+	}
+	got := analyseReference(t, datagrams)
+	if f := only(t, got.findings(record.KindPacketLoss)); f.Count < 29 {
+		t.Error(show(f))
+	}
+	for _, f := range got.findings(record.KindBaselineMissing) {
+		if !strings.Contains(f.Message, "snap length") {
+			t.Error(f.Message)
+		}
+	}
+}

@@ -64,13 +64,16 @@ func (h *health) size(dir decode.Direction, at ledger.Moment, length int) {
 }
 
 // incomplete reports a snapshot whose state cannot be rebuilt in full.
-func (h *health) incomplete(at ledger.Moment, state *world.State, noneComplete bool) {
+func (h *health) incomplete(at ledger.Moment, state *world.State, noneComplete, anyCut bool) {
 	if !h.partial.Continues(at.Time) {
 		h.partial = h.open(record.KindBaselineMissing, decode.ServerToClient, at, 2*time.Second)
 		h.partialWhy = "a snapshot that is not in the capture"
 		if noneComplete {
 			h.partialWhy = "state from before the capture starts"
 			h.partial.Explains = func(*ledger.Finding) bool { return false }
+		}
+		if anyCut {
+			h.partialWhy += ", or that the snap length cut"
 		}
 		if state.HasBaselineSeq {
 			h.partial.Packets.Add(state.BaselineSeq, state.BaselineSeq)

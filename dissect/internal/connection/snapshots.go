@@ -53,7 +53,7 @@ func (s *session) addSnapshot(in *incoming, snapshot *decode.Snapshot) {
 		s.snapshots.Incomplete++
 	default:
 		s.snapshots.Incomplete++
-		s.health.incomplete(in.at, state, s.snapshots.Complete == 0)
+		s.health.incomplete(in.at, state, s.snapshots.Complete == 0, s.meters[in.dir].Counts.Truncated > 0)
 	}
 	s.timeSnapshot(in, snapshot, ack, hasAck)
 	switch {

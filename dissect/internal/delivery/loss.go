@@ -73,6 +73,12 @@ func (f *lossFinder) add(slot *Slot) {
 	at := ledger.Moment{Frame: slot.At.Frame, Time: slot.Due}
 	one := losses{firstSeq: slot.Seq, lastSeq: slot.Seq, first: at, last: at}
 	switch {
+	case slot.absence == unread && !slot.Captured && slot.Fate.Lost():
+		// It passed the capture point, if only in part.
+		one.after++
+	case slot.absence == unread && !slot.Captured && slot.Fate == record.PacketMissing && f.run.count() > 0:
+		// Nothing says that it arrived, so it does not end a run.
+		return
 	case slot.absence == unread && !slot.Captured:
 		// The malformed finding, or the note on the snap length, covers it.
 	case slot.Fate == record.PacketUncaptured, slot.Fate == record.PacketMissing && slot.CaptureAtFault():
