@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/game"
 )
 
 var worldKinds = []record.Kind{record.KindBaselineStuck, record.KindEntityJitter, record.KindStateMismatch, record.KindChecksumMismatch}
@@ -235,5 +237,16 @@ func TestACrowdIsSampledTheSameWayInEveryRun(t *testing.T) {
 	}
 	if !heldSeen {
 		t.Error("the mismatch did not show while it went on")
+	}
+}
+
+// A burst of lost acks ends just as the server starts its chain of baselines again.
+func TestAcksThatComeAtOnceAfterALossAreNotIgnored(t *testing.T) {
+	outage := game.Outage{Start: 2700 * time.Millisecond, Length: 300 * time.Millisecond, Way: game.Uplink}
+	for range 12 {
+		outage.Start += 20 * time.Millisecond
+		network := game.Network{Latency: 30 * time.Millisecond, Outages: []game.Outage{outage}}
+		datagrams, _ := generate(t, game.Config{Scenario: "clean", Clients: 1, Duration: 5 * time.Second, Network: network})
+		noWorldFindings(t, analyseReference(t, datagrams))
 	}
 }

@@ -108,7 +108,7 @@ func TestBadInputAndUsageNameTheCause(t *testing.T) {
 		{[]string{"export", own, "--format", "xml"}, "not one of"},
 		{[]string{"export", own, "-Y", `fatte == "lost"`}, "fate"},
 		{[]string{"export", own, "-Y", `fields.yew > 0`, "-o", out}, "yew"},
-		{[]string{"export", own, "--type", "event", "-Y", `fate == "lost"`}, "only event records"},
+		{[]string{"export", own, "--type", "event", "-Y", `fate == "lost_after"`}, "only event records"},
 		{[]string{"export", own, "-o", own}, "would be overwritten"},
 		{[]string{"export", own, "-o", filepath.Join(out, "x")}, "create its folder"},
 		{[]string{"check", own, "--fail-on", "desyncs"}, "neither a severity nor a kind"},
@@ -198,7 +198,7 @@ func TestTheSamplesAreWhatTheirCommandsMake(t *testing.T) {
 func TestCompletionOffersFilesOnlyWhereOneFits(t *testing.T) {
 	const files, noFiles = ":0\n", ":4\n"
 	for line, want := range map[string]string{
-		"mat": files, "summary mat": files, "export -o x": files, "summary --protocol q": "kcp\nlitenetlib\n" + files,
+		"mat": files, "summary mat": files, "export -o x": files, "summary --protocol q": "dtls\nquic\n" + files,
 		"explain --finding 1": noFiles, "generate --seed 1": noFiles, "export --format c": "obj\n" + noFiles,
 	} {
 		if got := invoke(t, append([]string{"__complete"}, strings.Fields(line)...)...); !strings.HasSuffix(got.stdout, want) {

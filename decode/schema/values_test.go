@@ -85,6 +85,8 @@ var selections = [][]string{
 	{"tick: {role: input_tick}, i: {role: input}", `> {"ticks":5,"a":1}`, `tick: the value has no member "tick"; did you mean "ticks"?`},
 	{"t: {type: u8, role: input_tick}, i: {role: input, fields: [a: {type: u8, optional: true}, b: {type: u8, default: 9}]}",
 		`> {"t":255}`, `255{"b":9}`, `> {"t":0,"a":1,"b":2}`, `256{"a":1,"b":2}`, `< {"t":0}`, ""},
+	{"t: {type: u8, role: input_tick}, i: {role: input, fields: [a: {optional: true}, b: {default: 9}]}",
+		`> {"t":255}`, `255{"b":9}`, `> {"t":0,"a":1,"b":2}`, `256{"a":1,"b":2}`, `< {"t":0}`, ""},
 	{"t: {at: 0, role: input_tick}, h: {at: 1, history: {order: newest_first}}", `> [5,[1,2]]`, `4{"h":2} 5{"h":1}`, `> [5,{"PackedInt32Array":[7]}]`, `5{"h":7}`,
 		`> [5,3]`, "h: 1 is 3, not a list"},
 	{atTick + "h: {history: {depth: {at: n}, key: {at: k, type: u8}, order: newest_first}, fields: [v: u8]}",

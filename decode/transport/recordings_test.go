@@ -146,7 +146,7 @@ func checkFinding(t *testing.T, f *record.Finding, client string, network []logg
 		explained = f.Count <= lost[*f.Dir] || (strings.Contains(f.Message, "messages") && f.Count <= 2*lost[*f.Dir])
 	case record.KindSilence:
 		explained = hasOutage[*f.Dir]
-	case record.KindEventStalled, record.KindLatencySpike:
+	case record.KindEventStalled, record.KindLatencySpike, record.KindHeadOfLine:
 		explained = hasOutage[c2s] || hasOutage[s2c]
 	case record.KindOversize:
 		explained = true

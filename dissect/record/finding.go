@@ -167,7 +167,7 @@ type Finding struct {
 	ServerTick    *int64 `json:"server_tick,omitzero"`
 	EndServerTick *int64 `json:"end_server_tick,omitzero"`
 	// Entities lists the ids of the entities concerned, or the first 16.
-	Entities []int64 `json:"entities,omitzero"`
+	Entities []int64 `json:"entity_ids,omitzero"`
 	// Count is how many packets, inputs, events or snapshots are affected.
 	Count int64 `json:"count,omitzero"`
 	// Field is the first field at fault. Expected and Actual are its values as

@@ -66,6 +66,8 @@ type hold struct {
 	// ignored counts the newer snapshots whose acks the server had, starting with first.
 	ignored int64
 	first   Sent
+	// since is when the server first had one of those acks. After a loss, many come at once.
+	since time.Duration
 	// newlyTwice says that first lists an entity twice, and the snapshot before did not.
 	newlyTwice bool
 	// reported is how many of them a finding has counted.
@@ -106,7 +108,7 @@ func (b *Baselines) Add(sent *Sent, basis Basis, heard *Heard, roundTrip time.Du
 	if basis.Found {
 		b.useBaseline(basis.Tick, sent.Tick-basis.Tick)
 	}
-	b.takeAcks(heard)
+	b.takeAcks(heard, sent.At.Time)
 
 	if !basis.Full {
 		b.Counts.Deltas++
@@ -148,7 +150,7 @@ func (b *Baselines) useBaseline(tick, age int64) {
 	b.hold = hold{}
 }
 
-func (b *Baselines) takeAcks(heard *Heard) {
+func (b *Baselines) takeAcks(heard *Heard, now time.Duration) {
 	for {
 		acked, found := b.trail.next(heard)
 		if !found {
@@ -157,6 +159,7 @@ func (b *Baselines) takeAcks(heard *Heard) {
 		if b.hasBaseline && acked.Tick > b.baseline {
 			if b.hold.ignored == 0 {
 				b.hold.first = acked
+				b.hold.since = now
 				b.hold.newlyTwice = acked.HasListedTwice && !b.acked.HasListedTwice
 			}
 			b.hold.ignored++
@@ -172,7 +175,8 @@ func (b *Baselines) judgeHold(sent *Sent, roundTrip time.Duration) bool {
 	if b.prompt == promptAdvances {
 		limit = stuckRoundTrips * roundTrip
 	}
-	if b.hold.ignored < leastIgnored || b.acked.At.Time-b.hold.first.At.Time < limit {
+	held := min(b.acked.At.Time-b.hold.first.At.Time, sent.At.Time-b.hold.since)
+	if b.hold.ignored < leastIgnored || held < limit {
 		return false
 	}
 	b.run.addStuck(b, sent, roundTrip)

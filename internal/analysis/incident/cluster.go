@@ -30,6 +30,7 @@ type class int
 const (
 	classServerStall class = iota
 	classServerSlow
+	classJitter
 	classOutage
 	classSilence
 	classLastingLoss
@@ -52,6 +53,7 @@ type rule struct {
 var rules = [classes]rule{
 	classServerStall: {trouble: "stopped ticking", window: 1, certain: true},
 	classServerSlow:  {trouble: "ticked too slowly", window: 3, certain: true},
+	classJitter:      {trouble: "began to send a value that flips back and forth", window: 1, certain: true},
 	classOutage:      {trouble: "a burst of loss", window: 0.5, share: 0.1},
 	classSilence:     {trouble: "silence", window: 0.5, share: 0.1},
 	classLastingLoss: {trouble: "lasting loss", window: 2, share: 0.5},
@@ -73,6 +75,8 @@ func classify(f *record.Finding, c *record.Connection) (_ class, ok bool) {
 		return classServerStall, true
 	case record.KindServerSlow:
 		return classServerSlow, true
+	case record.KindEntityJitter:
+		return classJitter, true
 	case record.KindSilence:
 		return classSilence, true
 	case record.KindLatencySpike:
@@ -148,7 +152,7 @@ func (c *cluster) reach() float64 {
 	for _, f := range c.findings {
 		end = min(end, f.EndTime)
 	}
-	if c.classes[classLastingLoss] || c.classes[classServerSlow] || c.classes[classGap] {
+	if c.classes[classLastingLoss] || c.classes[classServerSlow] || c.classes[classJitter] || c.classes[classGap] {
 		end = c.start
 	}
 	return max(end, c.lastOnset) + 0.5

@@ -77,11 +77,12 @@ func Find(connections []*record.Connection, findings []*record.Finding) []Incide
 	}
 
 	var incidents []Incident
+	causes := newTree(findings)
 	collect := func(side Side, server netip.AddrPort, c *crowd) {
 		for _, found := range c.clusters() {
 			in := Incident{Side: side, Server: server, Time: found.start, Active: found.active}
 			in.gather(found.findings, effects)
-			in.Message = in.describe(found.classes, byNumber)
+			in.Message = in.describe(found.classes, byNumber, causes.sharedRoot(found.findings))
 			incidents = append(incidents, in)
 		}
 	}
@@ -114,7 +115,8 @@ func (in *Incident) gather(findings []*record.Finding, effects map[int][]*record
 	in.Active = max(in.Active, len(in.Conns))
 }
 
-func (in *Incident) describe(hit [classes]bool, connections map[int]*record.Connection) string {
+// describe takes the finding that led to all of the incident's, or nil.
+func (in *Incident) describe(hit [classes]bool, connections map[int]*record.Connection, root *record.Finding) string {
 	who := fmt.Sprintf("%d of %d connections", len(in.Conns), in.Active)
 	if len(in.Conns) == in.Active {
 		who = fmt.Sprintf("all %d connections", in.Active)
@@ -123,7 +125,7 @@ func (in *Incident) describe(hit [classes]bool, connections map[int]*record.Conn
 	if in.Side == SideCapture {
 		return fmt.Sprintf("At %s the capture missed packets of %s at once: that is the capture's fault, not the server's or the network's.", when, who)
 	}
-	for _, class := range []class{classServerStall, classServerSlow} {
+	for _, class := range []class{classServerStall, classServerSlow, classJitter} {
 		if hit[class] {
 			return fmt.Sprintf("At %s the server %s %s, as %s show.", when, in.Server, rules[class].trouble, who)
 		}
@@ -133,6 +135,10 @@ func (in *Incident) describe(hit [classes]bool, connections map[int]*record.Conn
 		if hit[class] {
 			troubles = append(troubles, rule.trouble)
 		}
+	}
+	if root != nil {
+		return fmt.Sprintf("At %s, %s to %s had %s at once, which follows from the %s on connection %d.",
+			when, who, in.Server, words.List(troubles), root.Kind, root.Conn)
 	}
 	first := connections[in.Conns[0]].Client.Addr()
 	oneAddress := !slices.ContainsFunc(in.Conns, func(conn int) bool { return connections[conn].Client.Addr() != first })

@@ -101,6 +101,21 @@ func (t *tree) root(f *record.Finding) *record.Finding {
 	return f
 }
 
+// sharedRoot returns the root cause of most of some findings, or nil if they have none in common.
+func (t *tree) sharedRoot(findings []*record.Finding) *record.Finding {
+	effects := map[*record.Finding]int{}
+	for _, f := range findings {
+		root := t.root(f)
+		if root != f {
+			effects[root]++
+		}
+		if 2*effects[root] > len(findings) {
+			return root
+		}
+	}
+	return nil
+}
+
 // appendParts adds a part for each kind and direction among some findings, in
 // order of time, and after each the parts for its effects.
 func (t *tree) appendParts(parts []Part, findings []*record.Finding, depth int) []Part {

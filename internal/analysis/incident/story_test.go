@@ -46,3 +46,29 @@ func TestACycleOfCausesIsToldOnce(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAnIncidentNamesTheRootThatItsFindingsShare(t *testing.T) {
+	burst := &record.Finding{Header: record.Header{Conn: 1, Time: 4}, ID: 1, Kind: record.KindTrafficBurst}
+	findings := []*record.Finding{burst}
+	var connections []*record.Connection
+	for conn := 1; conn <= 8; conn++ {
+		connections = append(connections, &record.Connection{Header: record.Header{Conn: conn}, EndTime: 60})
+		findings = append(findings, &record.Finding{Header: record.Header{Conn: conn, Time: 4.2}, ID: 1 + conn, Kind: record.KindLatencySpike, Cause: 1})
+	}
+	got := Find(connections, findings)
+	if len(got) != 1 || !strings.HasSuffix(got[0].Message, "follows from the traffic_burst on connection 1.") {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestAStallOfTheServerIsOneIncidentOnTwoConnections(t *testing.T) {
+	var connections []*record.Connection
+	var findings []*record.Finding
+	for conn := 1; conn <= 2; conn++ {
+		connections = append(connections, &record.Connection{Header: record.Header{Conn: conn}, EndTime: 60})
+		findings = append(findings, &record.Finding{Header: record.Header{Conn: conn, Time: 6}, ID: conn, Kind: record.KindServerStall})
+	}
+	if got := Find(connections, findings); len(got) != 1 || !strings.Contains(got[0].Message, "stopped ticking") {
+		t.Errorf("%+v", got)
+	}
+}

@@ -52,6 +52,8 @@ func impliedType(s *spec) primitive {
 	switch {
 	case s.has("value") && !s.has("at"), roles&recordRoles&^(1<<roleInput) != 0:
 		return s.primitive
+	case roles == 0 && s.has("optional", "default"):
+		return primitive{family: familyInteger, width: 64, signed: true}
 	case (onlyFlags || roles.holds(roleInput)) && !s.has("at", "history", "repeat", "scale", "unit", "enum", "bits"):
 		return s.primitive
 	case roles&positionRoles != 0:
