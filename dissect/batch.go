@@ -13,6 +13,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/twins"
 	"github.com/tickscope/tickscope/dissect/internal/worlds"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/stream/infer"
 	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
@@ -44,6 +45,7 @@ const (
 type job struct {
 	kind     jobKind
 	dir      decode.Direction
+	sampling infer.Step
 	lane     *lane
 	datagram *decode.Datagram
 	fault    *connection.ClockFault
@@ -120,8 +122,9 @@ func (b *batch) push(j job) *job {
 	return &b.jobs[len(b.jobs)-1]
 }
 
-func (b *batch) addDatagram(l *lane, dir decode.Direction, datagram *decode.Datagram) {
+func (b *batch) addDatagram(l *lane, dir decode.Direction, datagram *decode.Datagram, sampling infer.Step) {
 	j := b.add(l, jobDatagram)
+	j.sampling = sampling
 	j.dir, j.datagram = dir, datagram
 }
 
@@ -179,6 +182,7 @@ func (b *batch) runLane(l *lane, packet *decode.Packet) {
 		}
 		switch j.kind {
 		case jobDatagram:
+			l.analysis.Sampling = j.sampling
 			j.err = l.analysis.Add(j.dir, j.datagram, packet)
 		case jobClockFault:
 			l.analysis.AddClockFault(j.fault)

@@ -12,6 +12,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/snapshots"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/stream/ends"
+	"github.com/tickscope/tickscope/internal/stream/infer"
 )
 
 const (
@@ -50,6 +51,9 @@ type flow struct {
 	server     netip.AddrPort
 	sampling   snapshots.Sampling
 
+	// schedule says when an unrecognised flow is sampled, to infer its header.
+	schedule infer.Schedule
+
 	roamer  decode.Roamer
 	roamKey roamKey
 }
@@ -71,9 +75,10 @@ type flowTable struct {
 	// clockFaults wait for a connection to report them.
 	clockFaults []*connection.ClockFault
 
-	sample      snapshots.Sample
-	earlyBytes  int
-	warnedLimit bool
+	sample        snapshots.Sample
+	headerSamples infer.Budget
+	earlyBytes    int
+	warnedLimit   bool
 }
 
 func newFlowTable(d *Dissector) flowTable {
@@ -153,7 +158,11 @@ func (t *flowTable) dispatch(f *flow, datagram *decode.Datagram) {
 		t.batch.add(f.lane, jobClockFault).fault = t.clockFaults[0]
 		t.clockFaults = t.clockFaults[1:]
 	}
-	t.batch.addDatagram(f.lane, dir, datagram)
+	var sampling infer.Step
+	if f.game == nil {
+		sampling = t.headerSamples.Next(&f.schedule, len(f.early))
+	}
+	t.batch.addDatagram(f.lane, dir, datagram, sampling)
 }
 
 // age applies the timeouts to one flow.
@@ -214,6 +223,7 @@ func (t *flowTable) end(f *flow) {
 	}
 	t.batch.add(f.lane, jobEnd)
 	t.sample.Leave(f.sampling)
+	t.headerSamples.Release(&f.schedule)
 	for _, pair := range f.known {
 		delete(t.byAddresses, pair)
 	}

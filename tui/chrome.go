@@ -156,7 +156,9 @@ func (m *model) connectionStatus() screen.Line {
 // headlineFacts come in the order in which they get room.
 func headlineFacts(c *record.Connection) []string {
 	facts := []string{figures.Stack(c)}
-	if c.RTT != nil {
+	if c.RTT != nil && c.HasInferredSequence() {
+		facts = append(facts, "inferred rtt "+figures.RoundTrip(c.RTT))
+	} else if c.RTT != nil {
 		facts = append(facts, "rtt "+figures.RoundTrip(c.RTT))
 	}
 	if c.Inputs != nil {

@@ -96,6 +96,9 @@ type Traffic struct {
 	KbitPerSecond float64 `json:"kbit_per_s,omitzero"`
 	// Path is set if there is a capture at the other end.
 	Path *Path `json:"path,omitzero"`
+	// Header is what was inferred of an unrecognised flow's header. The flow's
+	// loss, reordering and round trip rest on it, and so are inferred too.
+	Header *InferredHeader `json:"header,omitzero"`
 	// Fates counts sequence numbers, where the protocol has them.
 	Fates *PacketCounts `json:"fates,omitzero"`
 	// Messages counts the messages that are numbered and never resent, where

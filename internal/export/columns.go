@@ -61,6 +61,14 @@ var flowColumns = []column{
 	})},
 }
 
+var inferredColumns = []column{
+	connColumn,
+	{"loss up / down", figures.LossUpAndDown},
+	{"reordered", figures.InferredReordering},
+	{"round trip", func(c *record.Connection) string { return figures.RoundTrip(c.RTT) }},
+	{"p95", func(c *record.Connection) string { return figures.RoundTripP95(c.RTT) }},
+}
+
 func bothWays(value func(*record.Traffic) string) func(*record.Connection) string {
 	return func(c *record.Connection) string { return figures.UpAndDown(value(&c.C2S), value(&c.S2C)) }
 }

@@ -89,6 +89,10 @@ func (s *Summary) WriteText(w io.Writer) error {
 	}
 	if len(flows) > 0 {
 		writeTable(&out, "\nUnrecognised UDP flows (client to server / server to client)\n", flowColumns, flows, s.MaxRows, "flow")
+		inferred := slices.DeleteFunc(slices.Clone(flows), func(c *record.Connection) bool { return !c.HasInferredSequence() })
+		if len(inferred) > 0 {
+			writeTable(&out, "\nInferred from counters in the packets; `tickscope infer` shows the evidence\n", inferredColumns, inferred, s.MaxRows, "flow")
+		}
 		writeNotes(&out, flows, s.MaxRows == 0)
 		out.WriteString("In these flows, which end is the server is a guess.\n")
 		out.WriteString("To see a game's ticks, describe its protocol in a page of YAML and pass --protocol game.yaml;\n" +

@@ -16,6 +16,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/twins"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/stream"
+	"github.com/tickscope/tickscope/internal/stream/infer"
 )
 
 const (
@@ -44,12 +45,16 @@ type Connection struct {
 	Ledger ledger.Ledger
 	// Sketch serves to find the same traffic in another connection.
 	Sketch twins.Sketch
+	// Sampling says what the next datagram of an unrecognised flow does to its sample.
+	Sampling infer.Step
 
 	config Config
 	reader *stream.Reader
 	traits *decode.Traits
 	// session is nil for an unrecognised flow.
 	session *session
+	// inferred is nil until an unrecognised flow is first sampled.
+	inferred *inferred
 
 	first, last ledger.Moment
 	nextSweep   time.Duration
@@ -119,6 +124,9 @@ func (c *Connection) Add(dir decode.Direction, datagram *decode.Datagram, packet
 		c.paths.Add(dir, datagram.Sighting)
 	}
 	reading := c.reader.Read(dir, datagram, packet, nil)
+	if c.session == nil {
+		c.infer(dir, datagram, reading.Outcome)
+	}
 	switch reading.Outcome {
 	case stream.Broken:
 		return reading.Err
@@ -262,6 +270,7 @@ func (c *Connection) Finish() {
 	if c.session != nil {
 		c.session.finish()
 	}
+	c.inferred.finish()
 	c.stamps.finish(c.last)
 	c.Ledger.ReleaseAll()
 	c.Ledger.Emit(c.Record())

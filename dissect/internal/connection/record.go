@@ -33,6 +33,7 @@ func (c *Connection) Record() *record.Connection {
 	if c.session != nil {
 		c.addGame(rec)
 	}
+	c.inferred.addTo(rec)
 	c.stamps.blur(rec)
 	if c.session != nil {
 		rec.Analyses = c.judgeAnalyses(rec)

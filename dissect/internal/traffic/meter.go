@@ -120,13 +120,18 @@ func (m *Meter) Record() record.Traffic {
 		rec.Rate = tenths(m.Rate())
 		rec.KbitPerSecond = tenths(8 * float64(rec.WireBytes) / 1000 / (m.last - m.first).Seconds())
 	}
+	StateLoss(&rec)
+	rec.LikelyTickRate = m.likelyTickRate()
+	rec.LongestGap = record.Seconds(m.longestGap)
+	return rec
+}
+
+// StateLoss fills in the loss that a direction's counts add up to, if it can be told.
+func StateLoss(rec *record.Traffic) {
 	if loss := rec.LossFigure(); loss.Basis != record.LossUnknown {
 		rec.LossPercent = new(math.Round(1e5*loss.Share()) / 1e3)
 		rec.LossAtLeast = loss.Basis == record.LossAtLeast
 	}
-	rec.LikelyTickRate = m.likelyTickRate()
-	rec.LongestGap = record.Seconds(m.longestGap)
-	return rec
 }
 
 func tenths(value float64) float64 { return math.Round(value*10) / 10 }

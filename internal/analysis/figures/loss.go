@@ -3,6 +3,7 @@ package figures
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -43,7 +44,7 @@ func LossCount(t *record.Traffic) string {
 
 // LossUpAndDown returns a game's loss towards the server and towards the client.
 func LossUpAndDown(c *record.Connection) string {
-	if c.Protocol == record.UnknownProtocol {
+	if c.Protocol == record.UnknownProtocol && !c.HasInferredSequence() {
 		return ""
 	}
 	up, down := Loss(&c.C2S), Loss(&c.S2C)
@@ -51,6 +52,21 @@ func LossUpAndDown(c *record.Connection) string {
 		return CannotTell
 	}
 	return UpAndDown(up, down)
+}
+
+// InferredReordering returns the reordered packets of an unrecognised flow, up
+// and down, or "" if it has no sequence.
+func InferredReordering(c *record.Connection) string {
+	if !c.HasInferredSequence() {
+		return ""
+	}
+	count := func(t *record.Traffic) string {
+		if t.Header == nil || t.Header.Sequence == nil {
+			return CannotTell
+		}
+		return strconv.FormatInt(t.Reordered, 10)
+	}
+	return UpAndDown(count(&c.C2S), count(&c.S2C))
 }
 
 // WorstLoss returns the greater share of loss that is known of the two directions.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/headers"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/stream"
 )
@@ -39,6 +40,8 @@ type Detail struct {
 	// Settings are those known by then, or nil.
 	Settings *decode.Settings
 	States   []State
+	// Inferred is what the sender's datagrams show of their header, in an unrecognised flow.
+	Inferred *headers.Side
 }
 
 // State is the world after a snapshot, and that snapshot's baseline if it is known.
@@ -55,6 +58,7 @@ type Seeker struct {
 	mu                  sync.Mutex
 	checkpoints, recent []*reading
 	spacing             int
+	study               *headers.Study
 }
 
 // NewSeeker returns a seeker for a connection.
@@ -71,7 +75,26 @@ func (s *Seeker) Detail(ctx context.Context, frame int64) (*Detail, error) {
 	if err == nil && detail == nil {
 		return nil, ErrNoBytes
 	}
+	if err == nil && s.capture.Game(s.conn) == nil {
+		err = s.addInferred(ctx, detail)
+	}
 	return detail, err
+}
+
+// addInferred studies an unrecognised flow, and again whenever a live one has grown much longer.
+func (s *Seeker) addInferred(ctx context.Context, detail *Detail) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.study == nil || detail.Datagram.Frame > 2*s.study.LastFrame {
+		study, err := headers.Read(ctx, s.capture, s.conn)
+		if err != nil {
+			return err
+		}
+		s.study = study
+	}
+	detail.Inferred = &s.study.Sides[detail.Dir]
+	detail.Inferred.AddFields(detail.Tree, detail.Datagram.Payload)
+	return nil
 }
 
 // Snapshots rebuilds the snapshots of the frames from first to last. Of a report

@@ -18,7 +18,7 @@ type connectionColumn = widget.Column[*record.Connection]
 type connectionWidths struct {
 	number, address, player, protocol, level int
 	roundTrip, loss, inputs                  int
-	hasGames                                 bool
+	hasInferred, hasGames                    bool
 }
 
 func measureConnections(rows []*record.Connection) connectionWidths {
@@ -33,6 +33,7 @@ func measureConnections(rows []*record.Connection) connectionWidths {
 		w.roundTrip = max(w.roundTrip, roundTripCell(c).Width())
 		w.loss = max(w.loss, lossCell(c).Width())
 		w.inputs = max(w.inputs, inputsCell(c).Width())
+		w.hasInferred = w.hasInferred || c.HasInferredSequence()
 		w.hasGames = w.hasGames || c.Protocol != record.UnknownProtocol
 	}
 	return w
@@ -68,6 +69,14 @@ func connectionColumns(survey *session.Survey, rows []*record.Connection) []conn
 	}
 	if w.level > 0 {
 		columns = append(columns, level)
+	}
+	if !w.hasGames && w.hasInferred {
+		server.Optional = 8
+		return append(columns, client, server, protocol, packets, bytes,
+			connectionColumn{Title: "inferred rtt", Width: max(w.roundTrip, 12), Flush: true, Optional: 1, Cell: roundTripCell},
+			connectionColumn{Title: "inferred loss ↑/↓", Width: max(w.loss, 17), Flush: true, Optional: 1, Cell: lossCell},
+			connectionColumn{Title: "pace", Width: 21, Grows: true, Optional: 7, Cell: paceCell},
+		)
 	}
 	if !w.hasGames {
 		return append(columns, client, server, protocol, packets, bytes, verdict)
@@ -113,10 +122,10 @@ func verifiedCell(c *record.Connection) screen.Line {
 // verdictCell lists the kinds of a connection's findings, or the pace of an unrecognised flow.
 func verdictCell(c *record.Connection, findings []*record.Finding) screen.Line {
 	if c.Protocol == record.UnknownProtocol {
-		if rate := cmp.Or(c.S2C.LikelyTickRate, c.C2S.LikelyTickRate); rate > 0 {
-			return screen.Plain.Linef("likely %g ticks/s", rate)
+		if c.HasInferredSequence() {
+			return screen.Dim.Line("figures inferred")
 		}
-		return screen.Plain.Linef("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
+		return paceCell(c)
 	}
 	if len(findings) == 0 {
 		return noFindingsCell(c)
@@ -147,4 +156,11 @@ func noFindingsCell(c *record.Connection) screen.Line {
 		return screen.Dim.Line("partly checked")
 	}
 	return screen.Good.Line("✔ none")
+}
+
+func paceCell(c *record.Connection) screen.Line {
+	if rate := cmp.Or(c.S2C.LikelyTickRate, c.C2S.LikelyTickRate); rate > 0 {
+		return screen.Plain.Linef("likely %g ticks/s", rate)
+	}
+	return screen.Plain.Linef("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
 }

@@ -33,8 +33,11 @@ func connectionFacts(c *record.Connection) []screen.Line {
 			add("to "+words.Receiver(dir), facts)
 		}
 	}
+	if c.HasInferredSequence() {
+		add("inferred", fmt.Sprintf("up / down: loss %s, reordered %s", figures.LossUpAndDown(c), figures.InferredReordering(c)))
+	}
 	if c.RTT != nil {
-		add("round trip", roundTripFacts(c.RTT))
+		add("round trip", roundTripFacts(c.RTT)+inferredMark(c))
 	}
 	if c.Inputs != nil {
 		add("inputs", fates.InputsByName(c.Inputs))
@@ -60,6 +63,13 @@ func connectionFacts(c *record.Connection) []screen.Line {
 		add("coverage", shortfall.String())
 	}
 	return lines
+}
+
+func inferredMark(c *record.Connection) string {
+	if c.HasInferredSequence() {
+		return " (inferred)"
+	}
+	return ""
 }
 
 func roundTripFacts(rtt *record.RoundTrip) string {

@@ -226,7 +226,7 @@ func (v *packetsView) Draw(s *session.Session, area screen.Area) {
 func (v *packetsView) splitDetail(c *session.Connection, area screen.Area) (tree, hex screen.Area) {
 	switch {
 	case !c.Recognised():
-		return area.SplitY(4)
+		return area.SplitY(min(4+len(v.tree.detail.Tree.Nodes), max(4, area.H/2)))
 	case area.W >= 150:
 		return area.SplitX(area.W - hexWidth(16) - 4)
 	case v.pane == hexPane:

@@ -48,6 +48,8 @@ func problemLine(d *timeline.Detail, recognised bool) screen.Line {
 		return screen.Error.Line("✖ partly malformed: " + d.Packet.Rejected.Error())
 	case d.Packet.Unreadable != "":
 		return screen.Warning.Line(d.Packet.Unreadable)
+	case !recognised && len(d.Tree.Nodes) > 0:
+		return screen.Accent.Line("Not decoded: `tickscope infer` shows the evidence for these fields.")
 	case !recognised:
 		return screen.Accent.Line("Not decoded: see docs/describe-a-protocol.md and --protocol game.yaml.")
 	}

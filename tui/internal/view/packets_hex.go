@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/analysis/headers"
+	"github.com/tickscope/tickscope/internal/stream/infer"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
@@ -17,6 +19,8 @@ type hexDump struct {
 	offset, top int
 	// rows and perRow are as last drawn.
 	rows, perRow int
+	// kinds is the map of the first bytes, in an unrecognised flow.
+	kinds []infer.Kind
 }
 
 // A row has its offset, its bytes in hex from hexStart on, and then as text.
@@ -75,6 +79,11 @@ func (h *hexDump) draw(area screen.Area, tree *fieldTree, focused bool, takeFocu
 
 	title := screen.Line{screen.Bold.Text(buffer.Name), screen.Dim.Textf(" %d B", len(h.data))}
 	area = area.Box(focused, append(title, fieldPlace(field)...)...)
+	h.kinds = mappedKinds(tree.detail.Inferred, h.data)
+	if len(h.kinds) > 0 && area.H > 1 {
+		area.Print(0, area.H-1, byteMapLegend(h.kinds)...)
+		area, _ = area.SplitY(area.H - 1)
+	}
 	h.rows = area.H
 	h.perRow = 16
 	for h.perRow > 4 && hexWidth(h.perRow) > area.W {
@@ -96,6 +105,9 @@ func (h *hexDump) drawRow(area screen.Area, start int, field *decode.Node, focus
 	area.Print(0, 0, screen.Faint.Textf("%04x", start))
 	for i, b := range h.data[start:min(start+h.perRow, len(h.data))] {
 		style := byteStyle(b, start+i, field)
+		if start+i < len(h.kinds) && !touchesByte(field, start+i) {
+			style = kindStyles[h.kinds[start+i]]
+		}
 		if focused && start+i == h.offset {
 			style = screen.Accent | screen.Bold | screen.Inverse
 		}
@@ -104,6 +116,15 @@ func (h *hexDump) drawRow(area screen.Area, start int, field *decode.Node, focus
 			text = rune(b)
 		}
 		area.Print(hexStart+3*i, 0, style.Textf("%02x", b))
+		// Where the map reaches, its letters have a column beside the text if there is room, and else take its place.
+		if start+i < len(h.kinds) {
+			kind := h.kinds[start+i]
+			if mapStart := hexWidth(h.perRow) + 2; mapStart+h.perRow <= area.W {
+				area.Put(mapStart+i, 0, headers.Letter(kind), kindStyles[kind])
+			} else {
+				text = headers.Letter(kind)
+			}
+		}
 		area.Put(textStart(h.perRow)+i, 0, text, style)
 	}
 }

@@ -1,0 +1,171 @@
+package infer
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+// Packet is a datagram as the inferred header reads it.
+type Packet struct {
+	Dir     decode.Direction
+	Frame   int64
+	Time    time.Duration
+	Verdict Verdict
+	// Seq and Ack.Seq are unwrapped.
+	Seq    int64
+	Ack    decode.Ack
+	HasAck bool
+}
+
+// Flow infers the header of one flow, and then reads the flow by it.
+type Flow struct {
+	// OnPacket, if set, gets each datagram from the sample's first on, once a sequence is found.
+	OnPacket func(*Packet)
+	// KeepSample keeps the datagrams that [Flow.ByteMap] needs.
+	KeepSample bool
+
+	sample   sample
+	sampling bool
+	// decided says that a sample showed counters, so that another would tell no more.
+	decided bool
+	headers [2]Header
+	readers [2]*reader
+	// since is the first frame of the sample.
+	since  int64
+	head   head
+	packet Packet
+}
+
+// reader reads one direction.
+type reader struct {
+	tracer
+	// from is the first frame after the handshake.
+	from int64
+}
+
+// Take takes the flow's next datagram, which is nil if it is the capture's copy of another.
+func (f *Flow) Take(step Step, dir decode.Direction, datagram *decode.Datagram) {
+	if step == Begin && !f.decided {
+		f.sample.release()
+		f.sampling = true
+	}
+	switch {
+	case datagram == nil:
+	case f.sampling:
+		f.sample.add().set(dir, datagram)
+	case f.readers != [2]*reader{}:
+		f.head.set(dir, datagram)
+		f.read(&f.head)
+	}
+	if step == End {
+		f.Finish()
+	}
+	if step == Drop && f.sampling {
+		f.sampling = false
+		f.sample.release()
+	}
+}
+
+// Finish infers the header from the sample so far, if one is under way.
+func (f *Flow) Finish() {
+	if !f.sampling {
+		return
+	}
+	f.sampling = false
+	if f.sample.count > 0 {
+		f.since = f.sample.at(0).frame
+		f.infer()
+	}
+	if f.readers != [2]*reader{} {
+		for i := range f.sample.count {
+			f.read(f.sample.at(i))
+		}
+	}
+	if !f.KeepSample {
+		f.sample.release()
+	}
+}
+
+func (f *Flow) infer() {
+	both := analyse(&f.sample)
+	settle(&both[0], &both[1])
+	for dir := range both {
+		d := &both[dir]
+		f.headers[dir] = d.header()
+		f.headers[dir].Tick = d.chooseTick()
+		f.decided = f.decided || len(d.counters) > 0
+		if q := d.sequence; q != nil {
+			f.readers[dir] = &reader{tracer{counter: q.counter, aside: q.aside, interval: q.side.interval()}, q.side[0].frame}
+		}
+	}
+}
+
+func (f *Flow) read(h *head) {
+	own, peer := f.readers[h.dir], f.readers[h.dir.Reverse()]
+	if own != nil && h.frame < own.from {
+		return
+	}
+	p := &f.packet
+	*p = Packet{Dir: h.dir, Frame: h.frame, Time: h.at}
+	if own != nil {
+		p.Seq, p.Verdict = own.add(h)
+	}
+	hasHeader := own == nil || p.Verdict == Numbered || p.Verdict == Restarted
+	if ack := &f.headers[h.dir].Ack; ack.Found() && hasHeader && peer.started {
+		p.Ack, p.HasAck = ack.decode(h, &peer.tracer)
+	}
+	if f.OnPacket != nil {
+		f.OnPacket(p)
+	}
+}
+
+// decode reads a packet's ack, unless it names nothing that the other end has lately sent.
+func (a *Ack) decode(h *head, peer *tracer) (decode.Ack, bool) {
+	if a.Bits > peer.Bits {
+		a.Bits = peer.Bits
+	}
+	const longestOutage = 4096
+	number := a.named(h, peer.newest)
+	idle := a.HasIdle && a.read(h) == a.Idle && number <= peer.first
+	plausible := number >= max(peer.first, peer.newest-longestOutage) && number <= peer.newest+nearby
+	if idle || !plausible || !a.in(h) {
+		return decode.Ack{}, false
+	}
+	ack := decode.Ack{Seq: uint64(number)}
+	if a.Map.Found() && a.Map.in(h) {
+		ack.Bits = a.Map.history(h)
+		ack.Width = a.Map.Bits
+		if a.Map.IncludesAck {
+			ack.Bits >>= 1
+			ack.Width--
+		}
+	}
+	return ack, true
+}
+
+// Since returns the frame from which on the header was read.
+func (f *Flow) Since() int64 { return f.since }
+
+// Headers returns what holds of both directions so far. A sequence that the
+// datagrams after the sample contradict is taken back, and so is its ack.
+func (f *Flow) Headers() [2]Header {
+	headers := f.headers
+	for dir, r := range f.readers {
+		if r == nil {
+			continue
+		}
+		h := &headers[dir]
+		h.Sequence.Field = r.Field
+		h.Sequence.Moved = r.moved
+		h.Sequence.Wraps = r.wraps
+		h.Sequence.Tally = r.tally
+		if doubt := r.doubt(r.tally.Total() / 1000); doubt.Reason != noDoubt {
+			h.Doubts = append(slices.Clone(h.Doubts), doubt)
+			h.Sequence = Sequence{}
+			headers[1-dir].Ack = Ack{}
+		}
+	}
+	return headers
+}
