@@ -63,7 +63,13 @@ var flowColumns = []column{
 
 var inferredColumns = []column{
 	connColumn,
-	{"loss up / down", figures.LossUpAndDown},
+	{"loss up / down", func(c *record.Connection) string {
+		if c.C2S.Path != nil {
+			// The other end's capture gives the loss, which is then not inferred.
+			return ""
+		}
+		return figures.LossUpAndDown(c)
+	}},
 	{"reordered", figures.InferredReordering},
 	{"round trip", func(c *record.Connection) string { return figures.RoundTrip(c.RTT) }},
 	{"p95", func(c *record.Connection) string { return figures.RoundTripP95(c.RTT) }},

@@ -73,7 +73,6 @@ func (f *Flow) ByteMap(dir decode.Direction) ByteMap {
 		m.Kinds = append(m.Kinds, kind)
 		m.Usual = append(m.Usual, usual)
 	}
-	m.markLengths(s)
 	m.mark(header.Sequence.Field, Counter)
 	m.mark(header.Ack.Field, Counter)
 	for _, doubt := range header.Doubts {
@@ -89,6 +88,7 @@ func (f *Flow) ByteMap(dir decode.Direction) ByteMap {
 			m.mark(c.withBits(c.moved), Counter)
 		}
 	}
+	m.markLengths(s)
 	m.mark(header.Tick.Field, Clock)
 	m.findRandomRest()
 	return m
@@ -175,7 +175,7 @@ func (m *ByteMap) markClocks(s side) {
 			lowest, highest := m.Kinds[field.Low/8], m.Kinds[field.bit(field.Bits-1)/8]
 			start, end := field.Bytes()
 			free := lowest != Constant && !m.Has(Counter, start, end) && (size == 2 || highest != Constant)
-			if free && lowest != Length && runsWithTime(s, field) {
+			if free && runsWithTime(s, field) {
 				m.mark(field, Clock)
 			}
 		})

@@ -116,13 +116,13 @@ func (h *hexDump) drawRow(area screen.Area, start int, field *decode.Node, focus
 			text = rune(b)
 		}
 		area.Print(hexStart+3*i, 0, style.Textf("%02x", b))
-		// Where the map reaches, its letters have a column beside the text if there is room, and else take its place.
+		// The map's letters have a column beside the text if there is room, and else follow their bytes.
 		if start+i < len(h.kinds) {
 			kind := h.kinds[start+i]
 			if mapStart := hexWidth(h.perRow) + 2; mapStart+h.perRow <= area.W {
 				area.Put(mapStart+i, 0, headers.Letter(kind), kindStyles[kind])
-			} else {
-				text = headers.Letter(kind)
+			} else if kind != infer.Constant && kind != infer.Varied {
+				area.Put(hexStart+3*i+2, 0, headers.Letter(kind), screen.Faint)
 			}
 		}
 		area.Put(textStart(h.perRow)+i, 0, text, style)
