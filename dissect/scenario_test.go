@@ -19,6 +19,8 @@ const openAtEnd = 30
 var scenarioChecks = map[string]func(t *testing.T, got, truth records){
 	"blackhole":  checkBlackHole,
 	"clean":      checkNoTrouble,
+	"late":       checkLateInputs,
+	"stall":      checkStall,
 	"speedhack":  checkCaught,
 	"teleport":   checkCaught,
 	"firefight":  checkHitsBehindCover,
@@ -27,7 +29,7 @@ var scenarioChecks = map[string]func(t *testing.T, got, truth records){
 		if len(got.findings(record.KindPacketLoss)) == 0 {
 			t.Error("no packet_loss")
 		}
-		for _, f := range got.findings(record.KindInputLost, record.KindMisprediction, record.KindCaptureGap) {
+		for _, f := range got.findings(append(timingKinds, record.KindInputLost, record.KindMisprediction, record.KindCaptureGap)...) {
 			t.Errorf("unexpected %s", show(f))
 		}
 		for _, f := range got.findings(deliveryKinds...) {
@@ -88,7 +90,7 @@ func TestScenariosMatchTheTruthLog(t *testing.T) {
 						}
 						// A hit behind cover takes the shooter's connection too.
 						shown := scenario != "firefight" || tap == game.TapServer
-						if c.Client == game.ClientAddress(1) && shown || scenario == "wifi" {
+						if c.Client == game.ClientAddress(1) && shown || scenario == "wifi" || scenario == "stall" {
 							check(t, got, truth)
 						} else {
 							checkNoTrouble(t, got, truth)
@@ -121,7 +123,7 @@ func TestCleanAndWifiHoldUnderEitherAuthorityAndViewInACrowd(t *testing.T) {
 			}
 			checkHonest(t, got, nil)
 			noWorldFindings(t, got)
-			for _, f := range got.findings(record.KindInputLost, record.KindDesync) {
+			for _, f := range got.findings(append(timingKinds, record.KindInputLost, record.KindDesync)...) {
 				t.Errorf("unexpected %s", show(f))
 			}
 			for _, c := range all[*record.Connection](got) {

@@ -29,6 +29,9 @@ func checkAgainstTruth(t *testing.T, config *game.Config, got, truth records) {
 	checkShots(t, got, truth)
 	if !cheats(config, got[0].(record.Located).Head().Client) {
 		checkHonest(t, got, truth)
+		for _, f := range got.findings(record.KindClockDrift) {
+			t.Fatalf("false %s", show(f))
+		}
 	}
 }
 
@@ -152,6 +155,11 @@ func checkFindings(t *testing.T, got, truth records) {
 			if !happened[tick] {
 				t.Fatalf("false %s at tick %d: %s", kind, tick, show(got.findings(kind)[0]))
 			}
+		}
+	}
+	for _, f := range got.findings(record.KindServerStall, record.KindServerSlow, record.KindInputLate, record.KindInputBacklog) {
+		if len(truth.findings(f.Kind)) == 0 {
+			t.Fatalf("false %s", show(f))
 		}
 	}
 	planted := truth.findings(record.KindDesync)

@@ -16,6 +16,11 @@ const (
 	scriptedTime = 20 * time.Second
 	// outageExcess is how many more packets an outage loses than a history holds.
 	outageExcess = 6
+	// A detour outlasts the two ticks for which the server buffers an input.
+	detourHalfTicks = 5
+	detourTime      = 2 * time.Second
+	// stallTime is how long the server stops.
+	stallTime = 500 * time.Millisecond
 	// truceMargin is the quiet before and after a fault.
 	truceMargin = 3 * time.Second
 )
@@ -27,6 +32,8 @@ type fault struct {
 	planted bool
 	// uplinkCut is when the client's packets are lost.
 	uplinkCut vnet.Span
+	// detour is when they take longer.
+	detour vnet.Span
 	// truce is when nobody shoots the client, lest a hit explain the fault away.
 	truce vnet.Span
 }
@@ -40,18 +47,20 @@ func planFault(cfg *Config, trouble trouble, random *rand.Rand) fault {
 	switch trouble {
 	case outage:
 		cut(cfg.Depth + outageExcess)
+	case lateInputs:
+		f.detour = vnet.Span{Start: f.at, End: f.at + detourTime}
 	case wifi:
 		// One burst is certain, and far too short to outlast the history.
 		cut(min(cfg.Depth/4, 6))
 	default:
 	}
-	if trouble == outage || trouble == desync {
+	if trouble == outage || trouble == desync || trouble == lateInputs {
 		// The truce starts early enough for a dead victim to be back.
 		var respawn time.Duration
 		for _, t := range cfg.Templates {
 			respawn = max(respawn, time.Duration(t.RespawnMillis)*time.Millisecond)
 		}
-		f.truce = vnet.Span{Start: f.at - respawn - truceMargin, End: max(f.at, f.uplinkCut.End) + truceMargin}
+		f.truce = vnet.Span{Start: f.at - respawn - truceMargin, End: max(f.at, f.uplinkCut.End, f.detour.End) + truceMargin}
 	}
 	return f
 }

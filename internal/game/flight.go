@@ -50,6 +50,15 @@ func (m *match) land(f *flight) {
 	if !m.tapsSender(f.dir) {
 		m.capture(f)
 	}
+	if f.dir == decode.ClientToServer && m.stall.Contains(m.now) {
+		m.stall.unread = append(m.stall.unread, f)
+		return
+	}
+	m.deliver(f)
+}
+
+// deliver hands one copy of a flight to its receiver.
+func (m *match) deliver(f *flight) {
 	s := f.seat
 	var accepted bool
 	if f.dir == decode.ClientToServer {

@@ -54,6 +54,9 @@ func Generate(cfg Config, emit func(*decode.Datagram) error, truth func(record.R
 	for index := range cfg.Clients {
 		m.addSeat(index, scenario.troubleOf(index))
 	}
+	if scenario.stall {
+		m.planStall()
+	}
 	m.run()
 	return m.err
 }
@@ -71,7 +74,8 @@ type match struct {
 	seats    []*seat
 	byEntity map[int64]*seat
 	// duel is nil unless the scenario has one.
-	duel *duel
+	duel  *duel
+	stall stall
 
 	// frame is the newest one captured, and origin the time of the first.
 	frame    decode.Datagram
@@ -134,6 +138,7 @@ func (m *match) startServer() {
 		MaxClients: m.cfg.Clients, TickRate: m.cfg.TickRate, SnapshotRate: m.cfg.SnapshotRate, Templates: m.cfg.Templates,
 		Seed: m.cfg.Seed, Secret: m.derive("secret", 0), FirstSeq: m.cfg.ServerSeq,
 		Authority: m.cfg.Authority.onWire(), Pardoned: m.pardoned, Spawn: m.spawn, Spared: m.spared, Corrupt: m.corruptServer,
+		ByClock: m.stepsByClock,
 		Send: func(to netip.AddrPort, datagram link.Datagram) {
 			m.launch(m.seatAt(to), decode.ServerToClient, datagram)
 		},
@@ -177,6 +182,8 @@ func (m *match) addSeat(index int, trouble trouble) {
 	switch trouble {
 	case outage:
 		opts.Pilot = &swerver{Pilot: pilot, fault: &s.fault, depth: cfg.Depth}
+	case lateInputs:
+		opts.Pilot = weaver{Pilot: pilot, detour: s.fault.detour}
 	case rewrite:
 		opts.Corrupt = func(input *wire.Input) { m.corruptClient(s, input) }
 	case speedhack, teleport:
@@ -241,7 +248,7 @@ func (m *match) run() {
 			next.seat.client.Wake(at)
 			m.scheduleWake(next.seat)
 		default:
-			m.agenda.Add(m.server.Tick(at), step{})
+			m.tickServer()
 			m.repeatWelcome()
 		}
 	}

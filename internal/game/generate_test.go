@@ -244,7 +244,7 @@ func TestSameConfigSameBytes(t *testing.T) {
 		size, frames = size+d.Length+pcapngOverhead, frames+1
 		return nil
 	}, nil)
-	if err != nil || size > 1_000_000 {
+	if err != nil || size > 1_500_000 {
 		t.Errorf("the demo has %d bytes: %v", size, err)
 	}
 }

@@ -19,6 +19,8 @@ type Scenario struct {
 	// cast gives the first clients their troubles, and all others have extras.
 	cast   []trouble
 	extras trouble
+	// stall says that the server stops once.
+	stall bool
 	// These replace the defaults, if set.
 	authority        Authority
 	duration         time.Duration
@@ -35,6 +37,7 @@ const (
 	desync
 	rewrite
 	blackHole
+	lateInputs
 	speedhack
 	teleport
 	// The last four are the runners and the shooters of the two duels.
@@ -54,14 +57,16 @@ var scenarios = []Scenario{
 	{Name: "desync", Summary: "a server bug moves one player wrongly, once", cast: []trouble{desync}},
 	{Name: "rewrite", Summary: "one client changes inputs that it already sent", cast: []trouble{rewrite}},
 	{Name: "blackhole", Summary: "one client's path starts to drop large packets", cast: []trouble{blackHole}},
+	{Name: "late", Summary: "one client's uplink slows down, and its inputs miss their ticks", cast: []trouble{lateInputs}},
+	{Name: "stall", Summary: "the server stops for half a second, then catches up", stall: true},
 	{Name: "speedhack", Summary: "one client moves too fast, or runs its clock fast", cast: []trouble{speedhack}, authority: AuthorityClient},
 	{Name: "teleport", Summary: "one client jumps from place to place", cast: []trouble{teleport}, authority: AuthorityClient},
 	{Name: "firefight", Summary: "a laggy shooter hits a player who has reached cover", cast: []trouble{runsForCover, lags}},
 	{Name: "pointblank", Summary: "jitter makes one client's point-blank hits miss on the server", cast: []trouble{jitters, runsInTheOpen}},
 	{
-		Name: "demo", Summary: "five players: outage, desync, rewrite, wifi and clean",
-		cast: []trouble{outage, desync, rewrite, wifi, noTrouble}, duration: 20 * time.Second,
-		// Half the snapshots keep the capture under a megabyte.
+		Name: "demo", Summary: "seven players: outage, desync, rewrite, wifi, clean, late and speedhack",
+		cast: []trouble{outage, desync, rewrite, wifi, noTrouble, lateInputs, speedhack}, duration: 20 * time.Second,
+		// Half the snapshots keep the capture small.
 		ticksPerSnapshot: 2,
 	},
 }
@@ -86,6 +91,9 @@ func (s *Scenario) check(c *Config) error {
 	}
 	if c.Authority != AuthorityClient && slices.Contains(s.cast, teleport) {
 		return fmt.Errorf("scenario %s needs client authority, or the server does not take the cheater's word", s.Name)
+	}
+	if c.Authority != AuthorityServer && s.troubleOf(0) == lateInputs {
+		return fmt.Errorf("scenario %s needs server authority, or the server does not step the inputs", s.Name)
 	}
 	if c.Clients < 2 && (slices.Contains(s.cast, lags) || slices.Contains(s.cast, jitters)) {
 		return fmt.Errorf("scenario %s needs 2 clients or more", s.Name)
@@ -134,6 +142,8 @@ func (c *Config) conditions(index int, fault *fault, dir decode.Direction) vnet.
 	if dir == decode.ClientToServer {
 		spared = Downlink
 		conditions.Outages = append(conditions.Outages, fault.uplinkCut)
+		conditions.Detour = fault.detour
+		conditions.DetourDelay = conditions.Spacing * detourHalfTicks / 2
 	}
 	for _, outage := range asked.Outages {
 		if outage.Way != spared && (outage.Client == 0 || outage.Client == index+1) {

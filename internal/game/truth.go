@@ -144,7 +144,8 @@ type serverWitness struct{ match *match }
 
 func (w serverWitness) Substituted(client netip.AddrPort, first, last int64) {
 	if log := w.match.seatAt(client).log; log != nil {
-		for tick := first; tick <= last; tick++ {
+		// A server that steps by its clock goes on after the client has stopped.
+		for tick := first; tick <= min(last, int64(len(log.inputs))); tick++ {
 			log.inputs[tick-1].substituted = true
 		}
 	}

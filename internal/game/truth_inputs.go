@@ -70,6 +70,9 @@ func (l *truthLog) finish() {
 		l.write(l.blackHole)
 	}
 	l.settleHits(math.MaxInt64)
+	if l.match.stepsByClock(l.client) {
+		l.finishLate()
+	}
 	fateOf := func(index int) record.InputFate {
 		return l.inputs[index].fate(len(l.inputs)-index < l.match.cfg.Depth)
 	}

@@ -109,7 +109,7 @@ func (r causeRule) allows(cause, effect *Finding) bool {
 	if r.effectIsWait {
 		latestStart = effect.End
 	}
-	return cause.Start <= latestStart && effect.Start <= cause.End+r.maxLag
+	return cause.Start-cause.StartDoubt <= latestStart && effect.Start <= cause.End+r.maxLag
 }
 
 // cutsOff reports whether the two ends could not reach each other when trouble began

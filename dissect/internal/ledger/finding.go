@@ -16,6 +16,8 @@ type Finding struct {
 	// Cause shadows the record's id, which exists only once findings are numbered.
 	Cause      *Finding
 	Start, End time.Duration
+	// StartDoubt is how long before Start trouble that sets in gradually may have begun.
+	StartDoubt time.Duration
 	// Draft marks trouble too slight to report, unless more of it follows.
 	Draft bool
 	// Stands, if set, tells whether the evidence so far bears the finding out.

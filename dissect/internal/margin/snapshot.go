@@ -39,6 +39,7 @@ func (t *Tracker) AddSnapshot(s *Snapshot) {
 		return
 	}
 	if s.LastInput.Epoch == t.last.LastInput.Epoch && s.Tick <= t.last.Tick {
+		t.addReordered(s)
 		return
 	}
 	if s.HasReceived {
@@ -51,6 +52,18 @@ func (t *Tracker) AddSnapshot(s *Snapshot) {
 	}
 	t.last = *s
 	t.conclude(false)
+}
+
+// addReordered takes a snapshot that later ones overtook. Its time says nothing, but its ack holds.
+func (t *Tracker) addReordered(s *Snapshot) {
+	if !t.byClock || !s.HasReceived || s.Tick == t.last.Tick {
+		return
+	}
+	for i := t.after(s.Received); i < t.open.Len() && t.open.At(i).id.Compare(s.LastInput) <= 0; i++ {
+		if in := t.open.At(i); in.is(named) {
+			in.facts |= missed
+		}
+	}
 }
 
 // after returns the place of the first open input after the given one.
@@ -73,8 +86,8 @@ func (t *Tracker) addAck(s *Snapshot) {
 		if in := t.open.At(i); in.is(captured) {
 			in.arrival = min(max(in.at.Time+t.path.delay(), earliest), s.At.Time)
 			in.facts |= acked
-			if in.id.Compare(s.ReceivedFrom) < 0 {
-				in.facts |= passedOver
+			if s.AfterGap || in.id.Compare(s.ReceivedFrom) < 0 {
+				in.facts |= vague
 			}
 		}
 	}
@@ -98,6 +111,9 @@ func (t *Tracker) addApplied(s *Snapshot) {
 		case in.id.Epoch != s.LastInput.Epoch:
 			in.facts |= untimed
 			continue
+		case t.byClock && s.AfterGap && in.id.Tick < newest && in.id.Compare(t.last.Received) > 0:
+			// Only the absent snapshot could tell whether it came in time.
+			in.facts |= untimed
 		case t.byClock:
 			in.due -= t.Pace.InputTick() * time.Duration(min(newest-in.id.Tick, maxOpen))
 		case s.AfterGap || s.At.Time-t.last.At.Time > 2*t.Pace.Interval():

@@ -37,8 +37,8 @@ const (
 	// acked says that the server's acks have reached a packet with it, and named that its snapshots have.
 	acked
 	named
-	// passedOver says that the acked packet no longer held it, so that it may be lost.
-	passedOver
+	// vague says that its ack leaves open whether its first copy arrived, or any.
+	vague
 	// missed says that the server named it without having it, and suspected that it named a later one so.
 	missed
 	suspected
@@ -169,7 +169,12 @@ func (t *Tracker) Settle(id decode.InputID, fate record.InputFate) (late bool) {
 	} else if fate != record.InputUnknown || passed {
 		in.facts |= reached
 	}
-	if in.is(resent) && fate != record.InputRecovered {
+	// Its first captured copy dates it only if that is the one which arrived.
+	dates := record.InputDelivered
+	if in.is(resent) {
+		dates = record.InputRecovered
+	}
+	if in.isAny(resent|vague) && fate != dates {
 		in.facts |= untimed
 	}
 	if !t.Totals.Acked && (in.is(resent) || !in.is(captured)) {
@@ -202,7 +207,7 @@ func (t *Tracker) isReady(in *input) bool {
 	if in.is(settled) {
 		return in.is(named) || t.Ledger.Now-in.at.Time > longestWait
 	}
-	needsFate := !in.is(captured|acked) || in.isAny(missed|suspected|resent|passedOver)
+	needsFate := !in.is(captured|acked) || in.isAny(missed|suspected|resent|vague)
 	return in.is(named) && !needsFate
 }
 

@@ -223,6 +223,7 @@ func (t *Tracker) reportDrift(trend *trend) {
 		d.run.Epoch = t.epoch
 		d.run.Tick = new(start.tick)
 		d.run.Inferred = true
+		d.run.StartDoubt = window
 	}
 	f := d.run
 	f.Extend(to.at)

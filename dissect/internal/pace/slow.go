@@ -65,13 +65,17 @@ func (t *Tracker) measureRate(beat *Beat) {
 	case r.period == 0 && t.stated > 0 && (keepsStated || stepsInputs):
 		r.period, r.isStated = t.stated, true
 	case r.period == 0 && repeats:
-		r.steady, r.since = r.previous, r.from.At
+		r.steady = r.previous
 		r.addSteady(measured)
 	case r.period > 0 && keepsStated && repeats:
 		t.reportSlowStart()
+		t.drift.restart()
 		r.period, r.isStated = t.stated, true
 	case r.period > 0 && near(measured.period(), r.period, samePace):
 		r.addSteady(measured)
+	}
+	if r.period == 0 {
+		r.since = r.from.At
 	}
 	r.previous = measured
 	r.from = *beat
@@ -134,6 +138,7 @@ func (t *Tracker) watchSlowness(beat *Beat) {
 	}
 	if s.run == nil || s.run.Released() {
 		s.run = t.Ledger.Open(record.KindServerSlow, s.from, slowQuiet)
+		s.run.StartDoubt = window / 2
 		s.run.Tick = new(s.fromTick + 1)
 	}
 	s.run.Extend(beat.At)

@@ -35,7 +35,10 @@ func (s *Server) implausible(p *player, input *wire.Input) string {
 // play moves a player by a packet's new inputs or its claim, then runs its new events.
 func (s *Server) play(p *player, input *wire.Input) {
 	oldest := input.Tick - int64(input.Ticks) + 1
-	if oldest > p.lastInput+1 && s.opts.Witness != nil {
+	byClock := s.opts.ByClock != nil && s.opts.ByClock(p.address)
+	if byClock {
+		p.buffer.add(input, p.lastInput, s.tick)
+	} else if oldest > p.lastInput+1 && s.opts.Witness != nil {
 		s.opts.Witness.Substituted(p.address, p.lastInput+1, oldest-1)
 	}
 	events := p.link.NewEvents(input.Events)
@@ -46,7 +49,7 @@ func (s *Server) play(p *player, input *wire.Input) {
 			return
 		}
 	}
-	for p.lastInput < input.Tick {
+	for !byClock && p.lastInput < input.Tick {
 		if p.lastInput++; p.lastInput >= oldest {
 			p.applied = input.At(int(input.Tick - p.lastInput))
 		}

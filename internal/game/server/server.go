@@ -46,6 +46,9 @@ type Options struct {
 	Pardoned func() bool
 	// Spawn, if set, may choose where a client's player starts.
 	Spawn func(client netip.AddrPort) (pos sim.Vec, ok bool)
+	// ByClock, if set, tells whose player to step once a tick, whether or not its
+	// input has come. It needs server authority.
+	ByClock func(client netip.AddrPort) bool
 	// Corrupt, if set, may change a freshly stepped player before its snapshot.
 	Corrupt func(client netip.AddrPort, tick, inputTick int64, player *sim.Player)
 }
@@ -110,6 +113,7 @@ type player struct {
 	applied   sim.Input
 	stepped   bool
 	fired     []shot
+	buffer    inputBuffer
 	// respawnAt is a server tick, or 0 while the player lives.
 	respawnAt  int64
 	claims     claims
@@ -218,12 +222,18 @@ func (s *Server) Tick(now time.Duration) (next time.Duration) {
 			s.respawn(p)
 		}
 	}
+	if s.opts.ByClock != nil {
+		s.stepByClock()
+	}
 	rate, snapshots := s.rules.TickRate, int64(s.opts.SnapshotRate)
 	if s.tick*snapshots/rate != (s.tick-1)*snapshots/rate {
 		s.sendSnapshots()
 	}
 	return link.TickTime(s.tick, rate)
 }
+
+// NextTick returns the number of the tick that Tick runs next.
+func (s *Server) NextTick() int64 { return s.tick + 1 }
 
 // Close tells every client that the server is going.
 func (s *Server) Close(now time.Duration) {

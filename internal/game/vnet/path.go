@@ -19,6 +19,9 @@ type Conditions struct {
 	// Spacing is the usual time between packets, which sets how long that is.
 	Spacing time.Duration
 	Outages []Span
+	// Packets sent during Detour take DetourDelay longer.
+	Detour      Span
+	DetourDelay time.Duration
 }
 
 // Span is a stretch of time that includes its start but not its end.
@@ -58,7 +61,11 @@ func (p *Path) Send(arrivals []time.Duration, now time.Duration) []time.Duration
 			return arrivals
 		}
 	}
-	arrival := max(now+c.Latency.Truncate(time.Microsecond)+p.upTo(c.Jitter), p.lastArrival)
+	latency := c.Latency
+	if c.Detour.Contains(now) {
+		latency += c.DetourDelay
+	}
+	arrival := max(now+latency.Truncate(time.Microsecond)+p.upTo(c.Jitter), p.lastArrival)
 	if p.chance(c.Reorder) {
 		arrival += c.Spacing.Truncate(time.Microsecond) + p.upTo(c.Spacing*3/2)
 	} else {
