@@ -173,7 +173,8 @@ func TestAReportByTimeTakesTheWorstFindingThen(t *testing.T) {
 	const demo = "../../captures/demo.pcapng"
 	for want, flags := range map[string][]string{
 		"(input_lost, conn 1 ":  {"--at", "8s", "--conn", "1"},
-		"(packet_loss, conn 4 ": {"--at", "14s"},
+		"(tamper, conn 7 ":      {"--at", "14s"},
+		"(packet_loss, conn 4 ": {"--at", "14s", "--conn", "4"},
 		"no finding around 0:14.00; the nearest is the misprediction at 0:07.94": {"--at", "14s", "--conn", "1"},
 		"there is no finding to report":                                          {"--at", "8s", "--conn", "5"},
 		"not both":                                                               {"--at", "8s", "--finding", "1"},

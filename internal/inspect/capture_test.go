@@ -37,7 +37,7 @@ type pausingSource struct {
 
 func (s *pausingSource) Next(d *decode.Datagram) error {
 	err := s.Source.Next(d)
-	if err == nil && d.Frame == 2500 {
+	if err == nil && d.Frame == 3800 {
 		close(s.paused)
 		<-s.resume
 	}

@@ -108,13 +108,13 @@ func (l *lateInputs) describe() string {
 		return text
 	}
 
-	mean := words.Duration(l.sum / time.Duration(l.timed))
+	mean := words.Duration(max(l.sum/time.Duration(l.timed), time.Millisecond))
 	if l.hasBefore {
 		text += fmt.Sprintf(" The margin fell from +%s to -%s", words.Duration(l.before), mean)
 	} else {
 		text += " The margin was -" + mean
 	}
-	if worst := words.Duration(l.worst); worst != mean {
+	if worst := words.Duration(max(l.worst, time.Millisecond)); worst != mean {
 		text += ", at worst -" + worst
 	}
 	if l.doubt >= time.Millisecond {
