@@ -94,7 +94,7 @@ func (c *timingCase) check(t *testing.T, f *record.Finding) {
 		expectNear(t, f, "the longest wait", *f.Actual, truth.WaitAtEnd, 2)
 	case record.KindServerStall:
 		expectNear(t, f, "the length", *f.Actual, truth.Stall, 2)
-		expectNear(t, f, "the first tick", float64(*f.Tick), float64(truth.FirstHeld), 0)
+		expectNear(t, f, "the first tick", float64(*f.ServerTick), float64(truth.FirstHeld), 0)
 	default:
 		expectNear(t, f, "the rate", *f.Actual, truth.ActualRate, 0.1)
 		expectNear(t, f, "the usual rate", *f.Expected, truth.NominalRate, 0)

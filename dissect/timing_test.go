@@ -272,7 +272,7 @@ func checkLateInputs(t *testing.T, got, truth records) {
 
 func checkStall(t *testing.T, got, truth records) {
 	found, want := only(t, all[*record.Finding](got)), only(t, truth.findings(record.KindServerStall))
-	if found.Kind != want.Kind || *found.Tick != *want.Tick {
+	if found.Kind != want.Kind || *found.ServerTick != *want.ServerTick {
 		t.Fatalf("got   %s\ntruth %s", show(found), show(want))
 	}
 	expectNear(t, found, "the length", *found.Actual, 1000*(want.EndTime-want.Time), 3)

@@ -157,8 +157,7 @@ type Finding struct {
 	EndTime float64           `json:"end_time"`
 	Dir     *decode.Direction `json:"dir,omitzero"`
 	// Tick to EndTick, inclusive, are input ticks of epoch Epoch. A desync's
-	// Tick is a server tick, and InputTick the last input applied by then. That of
-	// a server's stall or slowness is the first server tick that was delayed.
+	// Tick is a server tick, and InputTick the last input applied by then.
 	Tick      *int64 `json:"tick,omitzero"`
 	EndTick   *int64 `json:"end_tick,omitzero"`
 	InputTick *int64 `json:"input_tick,omitzero"`

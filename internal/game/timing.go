@@ -71,6 +71,7 @@ func (m *match) tickServer() {
 
 func (l *truthLog) stalled(tick int64, until time.Duration) {
 	finding := l.finding(record.KindServerStall, l.match.now, tick, "The server stalled before tick %d.", tick)
+	finding.ServerTick, finding.Tick = finding.Tick, nil
 	finding.EndTime = l.header(record.TypeFinding, until).Time
 	l.write(finding)
 }

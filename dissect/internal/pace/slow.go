@@ -139,9 +139,10 @@ func (t *Tracker) watchSlowness(beat *Beat) {
 	if s.run == nil || s.run.Released() {
 		s.run = t.Ledger.Open(record.KindServerSlow, s.from, slowQuiet)
 		s.run.StartDoubt = window / 2
-		s.run.Tick = new(s.fromTick + 1)
+		s.run.ServerTick = new(s.fromTick + 1)
 	}
 	s.run.Extend(beat.At)
+	s.run.EndServerTick = new(beat.Tick)
 	describeSlowness(s.run, s.climb, t.rate.period)
 	t.drift.restart()
 }

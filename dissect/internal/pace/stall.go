@@ -109,7 +109,7 @@ func (t *Tracker) reportStall(g *gap) {
 	s := &t.stalls
 	if !s.run.Continues(g.from.At.Time) {
 		s.run = t.Ledger.Open(record.KindServerStall, g.from.At, stallQuiet)
-		s.run.Tick = new(g.from.Tick + 1)
+		s.run.ServerTick = new(g.from.Tick + 1)
 		s.run.Inferred = true
 		s.longest = gap{}
 	}
@@ -122,6 +122,7 @@ func (t *Tracker) reportStall(g *gap) {
 	f := s.run
 	f.Extend(g.to.At)
 	f.Count++
+	f.EndServerTick = new(g.to.Tick)
 	f.Actual = new(words.Milliseconds(s.longest.length))
 	if g.from.HasLastInput && g.to.HasLastInput {
 		f.Inputs.Add(g.from.LastInput.Tick, g.to.LastInput.Tick)
