@@ -79,6 +79,9 @@ func (s *session) timeSnapshot(in *incoming, snapshot *decode.Snapshot, ack int6
 		At: in.at, Tick: snapshot.Tick, LastInput: snapshot.LastInput, HasLastInput: snapshot.HasLastInput,
 		AfterLoss: in.HasAck && in.Ack.Width >= 3 && in.Ack.Bits&lastThree == 0,
 	})
+	if t.pace.Stalled(in.at.Time) {
+		s.baselines.ForgetBeat()
+	}
 	if !snapshot.HasLastInput {
 		return
 	}

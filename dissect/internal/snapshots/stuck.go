@@ -89,6 +89,12 @@ func (r *run) addFull(b *Baselines, sent *Sent, step int64, afterLoss bool, roun
 	r.word()
 }
 
+// ForgetBeat notes a stall of the server, which shifts keyframes that go by a timer.
+func (b *Baselines) ForgetBeat() {
+	b.run.beat = 0
+	b.run.offBeat = 0
+}
+
 // addBurst tells requested full snapshots from keyframes, which keep a beat.
 func (r *run) addBurst(tick, step int64) {
 	if r.bursts > 0 {
