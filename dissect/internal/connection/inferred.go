@@ -14,6 +14,9 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
+// maxUnsettled bounds the packets between two sweeps, whatever the timestamps say.
+const maxUnsettled = 64
+
 // inferred measures an unrecognised flow by the header that it seems to have.
 type inferred struct {
 	connection *Connection
@@ -31,6 +34,7 @@ type measured struct {
 	packet    decode.Packet
 	since     time.Duration
 	nextSweep time.Duration
+	unsettled int
 	fates     [2]record.PacketCounts
 	reordered [2]int64
 }
@@ -99,9 +103,12 @@ func (m *measured) add(p *infer.Packet) {
 	case p.Verdict == infer.Unnumbered:
 		m.link.Unread(p.Dir, at)
 	}
-	m.link.Settle(false)
-	if m.ledger.Now >= m.nextSweep {
-		m.nextSweep = m.ledger.Now + time.Second
+	// No record waits for a packet's fate, so they are settled in batches.
+	m.unsettled++
+	if m.ledger.Now >= m.nextSweep || m.unsettled >= maxUnsettled {
+		m.nextSweep = m.ledger.Now + sweepInterval
+		m.unsettled = 0
+		m.link.Settle(false)
 		m.ledger.Release()
 		m.ledger.Entries = nil
 	}
@@ -153,7 +160,8 @@ func (in *inferred) addTo(rec *record.Connection) {
 }
 
 func (in *inferred) addRoundTrip(rec *record.Connection, fromClient, fromServer infer.Ack) {
-	if !(fromClient.Found() && fromServer.Found()) && !fromClient.Far && !fromServer.Far {
+	both := fromClient.Found() && fromServer.Found()
+	if !both && !fromClient.Far && !fromServer.Far {
 		return
 	}
 	rec.RTT = in.measured.roundTrip.Record()

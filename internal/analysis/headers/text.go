@@ -44,7 +44,7 @@ func Kinds() []infer.Kind {
 func (s *Side) Text() string {
 	var out strings.Builder
 	line := func(label, text string) { fmt.Fprintf(&out, "  %-9s %s\n", label, text) }
-	if len(s.Map.Kinds) == 0 && s.Header.Record() == nil {
+	if len(s.Map.Kinds) == 0 && s.Record() == nil {
 		return "  There are too few datagrams to tell anything.\n"
 	}
 	evidence := [][]string{s.sequenceEvidence(), s.ackEvidence(), s.ackBitsEvidence(), {fmt.Sprintf("It rises with time, by %.4g a second.", s.Tick.PerSecond)}}

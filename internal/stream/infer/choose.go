@@ -255,7 +255,7 @@ func (d *direction) doubtAck() {
 	if d.sequence != nil {
 		_, alike := d.sequence.sharesNumbers(d.ack.Field)
 		beside := gap(d.ack.Field, d.sequence.Field) <= 16
-		doubted = (doubted || alike) && !(beside && d.peer.ack != nil)
+		doubted = (doubted || alike) && (!beside || d.peer.ack == nil)
 	}
 	if doubted {
 		d.ack = nil
