@@ -204,11 +204,7 @@ func (r *modelRun) runServer(up []modelPacket) (packets []modelPacket) {
 			p.applied, p.heard = applied, socket.heard
 			packets = append(packets, p)
 		}
-		if due >= r.slowFrom && due < r.slowFrom+r.slowTime {
-			due += time.Duration(float64(r.tick) / r.slowTo)
-		} else {
-			due += r.tick
-		}
+		due += r.tickAt(due)
 	}
 	for tick, due := range missed {
 		if arrival, came := arrivals[tick]; came {
@@ -216,6 +212,14 @@ func (r *modelRun) runServer(up []modelPacket) (packets []modelPacket) {
 		}
 	}
 	return packets
+}
+
+// tickAt returns how long the server's tick takes at a time.
+func (r *modelRun) tickAt(now time.Duration) time.Duration {
+	if now >= r.slowFrom && now < r.slowFrom+r.slowTime {
+		return time.Duration(float64(r.tick) / r.slowTo)
+	}
+	return r.tick
 }
 
 func (r *modelRun) capture(dir decode.Direction, packets []modelPacket) {

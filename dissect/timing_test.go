@@ -109,6 +109,7 @@ func TestTheNetworkAndSoundClocksGiveNoTimingFinding(t *testing.T) {
 		"calm":                 {server: stepsOne},
 		"jitter":               {server: stepsByClock, jitter: 45 * ms},
 		"jitter at a queue":    {server: stepsOne, jitter: 25 * ms},
+		"wild jitter":          {jitter: 250 * ms},
 		"loss":                 {loss: 0.15, jitter: 20 * ms},
 		"few snapshots":        {server: stepsByClock, everyTicks: 3},
 		"crystal":              {server: stepsByClock, drift: 0.0002},

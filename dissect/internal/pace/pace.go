@@ -74,6 +74,9 @@ type Tracker struct {
 	between           between
 	rate              tickRate
 
+	// echoJitter is how much the age of the server's echo changes from one snapshot to the next.
+	echoJitter time.Duration
+
 	stalls stalls
 	slow   slowness
 	drift  drift
@@ -158,6 +161,7 @@ func (t *Tracker) AddBeat(beat *Beat) {
 		t.judge(beat)
 	}
 	t.snapshots.add(beat.At.Time)
+	t.addEchoJitter()
 	t.last = *beat
 	t.between = between{serverHeard: beat.At.Time, sent: t.serverEcho().sent, behind: t.serverEcho().behind()}
 }
@@ -180,6 +184,15 @@ func (t *Tracker) judge(beat *Beat) {
 		t.watchSlowness(beat)
 		t.drift.addBeat(beat, t.rate.period)
 	}
+}
+
+func (t *Tracker) addEchoJitter() {
+	if t.snapshots.count == 1 {
+		return
+	}
+	echo := t.serverEcho()
+	change := ticksTime(echo.behind()-t.between.behind, echo.unit()).Abs()
+	t.echoJitter += (change - t.echoJitter) / time.Duration(min(t.snapshots.count-1, 4*smoothing))
 }
 
 // tolerance is the longest hold-up of a snapshot that is still ordinary.

@@ -15,6 +15,8 @@ const (
 	// After a gap of longGap intervals, even the second of the snapshots that the
 	// path held back has a clearly old ack.
 	longGap = 6
+	// A stall must last echoFactor times the jitter in the age of the server's echo.
+	echoFactor = 8
 )
 
 // between is what has happened since the last snapshot.
@@ -74,6 +76,11 @@ func (t *Tracker) watchStall(beat *Beat, overdue time.Duration) {
 	captureRan := b.clientHeard > 0 && b.clientHeard < beat.At.Time-t.snapshots.longest()
 	// Some servers send only in answer to a packet, and so fall silent in an outage.
 	if length <= t.tolerance() || 2*length < overdue || !serverStood || !captureRan || beat.AfterLoss {
+		return
+	}
+
+	// On a jittery path, the echo after a short gap can be fresh by chance.
+	if length <= echoFactor*t.echoJitter {
 		return
 	}
 
