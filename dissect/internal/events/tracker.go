@@ -337,7 +337,11 @@ func (e *event) ack(at ledger.Moment) {
 func (t *Tracker) Settle(force bool) {
 	t.sweeps++
 	excess := len(t.open) - maxOpen
-	t.open = slices.DeleteFunc(t.open, func(e *event) bool {
+	due := len(t.open)
+	if !force && excess <= 0 {
+		due = t.oldEnough()
+	}
+	kept := slices.DeleteFunc(t.open[:due], func(e *event) bool {
 		crowded := excess > 0
 		excess--
 		if !force && !crowded && t.waits(e) {
@@ -355,9 +359,21 @@ func (t *Tracker) Settle(force bool) {
 		}
 		return true
 	})
+	t.open = slices.Delete(t.open, len(kept), due)
 	if len(t.losses.gaps) > 0 {
 		t.settleGaps(force)
 	}
+}
+
+// oldEnough returns how many open events come before the first that is too young to
+// settle. The later ones are younger, or overtook it and can wait for it.
+func (t *Tracker) oldEnough() int {
+	for i, e := range t.open {
+		if t.ledger.Now-e.first.Time < resendWait {
+			return i
+		}
+	}
+	return len(t.open)
 }
 
 // waits reports whether more may come of an event, or of one before it in its queue.

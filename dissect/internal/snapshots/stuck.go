@@ -86,7 +86,10 @@ func (r *run) addFull(b *Baselines, sent *Sent, step int64, afterLoss bool, roun
 	if r.offBeat >= offBeatBursts {
 		r.finding.Draft = false
 	}
-	r.word()
+	// Most runs are keyframes, and stay drafts.
+	if !r.finding.Draft {
+		r.word()
+	}
 }
 
 // ForgetBeat notes a stall of the server, which shifts keyframes that go by a timer.
