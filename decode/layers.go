@@ -2,7 +2,8 @@ package decode
 
 // Layered is a [Protocol] or a [Payloads] that names the layers it is made of.
 type Layered interface {
-	// Layers lists them from the outermost in, such as "enet" and "godot4".
+	// Layers lists them from the outermost in, such as "enet" and "godot4". If the
+	// outermost is a protocol of its own too, the stack is asked only about the flows which that claims.
 	Layers() []string
 }
 

@@ -71,27 +71,20 @@ func (t *flowTable) detect(f *flow, final bool) {
 	if len(sample) == 0 {
 		return
 	}
-	for i := range t.options.Games {
-		game := &t.options.Games[i]
-		server, ok := game.Protocol.Detect(sample)
-		if waiter, canWait := game.Protocol.(decode.Waiter); canWait && !final && waiter.Waits(sample) {
-			return
-		}
-		if !ok {
-			continue
-		}
-		if first := &f.early[0]; server != first.Src && server != first.Dst {
-			slip := fmt.Errorf("its Detect names %v as the server, which is neither %v nor %v", server, first.Src, first.Dst)
-			t.fail(stream.Slip(game.Protocol.Traits().Name, first.Frame, slip))
-			return
-		}
-		f.game = game
-		f.sampling = t.sample.Join()
-		f.server = server
-		t.clients[server]++
-		f.roamer, _ = game.Protocol.(decode.Roamer)
+	game, server := t.claimants.first(sample, final)
+	if game == nil {
 		return
 	}
+	if first := &f.early[0]; server != first.Src && server != first.Dst {
+		slip := fmt.Errorf("its Detect names %v as the server, which is neither %v nor %v", server, first.Src, first.Dst)
+		t.fail(stream.Slip(game.Protocol.Traits().Name, first.Frame, slip))
+		return
+	}
+	f.game = game
+	f.sampling = t.sample.Join()
+	f.server = server
+	t.clients[server]++
+	f.roamer, _ = game.Protocol.(decode.Roamer)
 }
 
 func (f *flow) config() connection.Config {

@@ -62,6 +62,7 @@ type flow struct {
 // datagrams alone, so that batching cannot change a result.
 type flowTable struct {
 	*Dissector
+	claimants   claimants
 	byAddresses map[addresses]*flow
 	roaming     map[roamKey]*flow
 	// clients counts the recognised flows to each server.
@@ -82,7 +83,10 @@ type flowTable struct {
 }
 
 func newFlowTable(d *Dissector) flowTable {
-	return flowTable{Dissector: d, byAddresses: map[addresses]*flow{}, roaming: map[roamKey]*flow{}, clients: map[netip.AddrPort]int{}}
+	return flowTable{
+		Dissector: d, claimants: newClaimants(d.options.Games),
+		byAddresses: map[addresses]*flow{}, roaming: map[roamKey]*flow{}, clients: map[netip.AddrPort]int{},
+	}
 }
 
 // of returns the flow that a datagram belongs to, or nil if it would begin one.

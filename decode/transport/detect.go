@@ -102,7 +102,7 @@ func (p protocol) messagesOf(flow []decode.Datagram, server netip.AddrPort) (mes
 // detectTransport judges a flow by its whole datagrams and, failing that, by what a
 // snap length has left of the others too. Those alone may mislead a parser.
 func (p protocol) detectTransport(flow []decode.Datagram) claim {
-	if len(flow) == 0 {
+	if len(flow) == 0 || p.endsOddly(flow) {
 		return claim{}
 	}
 	c := p.weigh(flow, false)
@@ -110,6 +110,26 @@ func (p protocol) detectTransport(flow []decode.Datagram) claim {
 		return p.weigh(flow, true)
 	}
 	return c
+}
+
+// endsOddly reports whether most of the newest datagrams of a longer flow are not
+// the transport's. Most flows are not, and this spares parsing all of theirs.
+func (p protocol) endsOddly(flow []decode.Datagram) bool {
+	const newest, most = 6, 4
+	if len(flow) <= newest {
+		return false
+	}
+	parser := p.format.NewParser()
+	var in Datagram
+	odd := 0
+	for i := len(flow) - newest; i < len(flow) && odd < most; i++ {
+		in.Reset()
+		err := parser.Parse(ends.Direction(&flow[i], flow[0].Dst), flow[i].Payload, &in, nil)
+		if (err != nil || in.Unusual) && in.Opaque == "" && !flow[i].Truncated() {
+			odd++
+		}
+	}
+	return odd == most
 }
 
 func (p protocol) weigh(flow []decode.Datagram, useCut bool) claim {

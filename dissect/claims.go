@@ -1,0 +1,71 @@
+package dissect
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/tickscope/tickscope/decode"
+)
+
+// claim is what a game makes of a flow's first datagrams.
+type claim struct {
+	server netip.AddrPort
+	// ok says that the flow is the game's, and waits that those after it must leave the flow alone for now.
+	ok, waits bool
+	asked     bool
+}
+
+// claimants asks the games about flows.
+type claimants struct {
+	games []Game
+	// bases has, for a game that stands on another of them, the index of that one, or else its own.
+	bases []int
+	// claims are those about the present flow.
+	claims []claim
+}
+
+func newClaimants(games []Game) claimants {
+	c := claimants{games: games, claims: make([]claim, len(games))}
+	for i, game := range games {
+		outermost := decode.Layers(game.Protocol)[:1]
+		base := slices.IndexFunc(games, func(other Game) bool { return slices.Equal(decode.Layers(other.Protocol), outermost) })
+		if base < 0 || len(decode.Layers(game.Protocol)) == 1 {
+			base = i
+		}
+		c.bases = append(c.bases, base)
+	}
+	return c
+}
+
+// first returns the first game that claims a flow, or nil. Unless final is set, a
+// game may make those after it wait.
+func (c *claimants) first(flow []decode.Datagram, final bool) (*Game, netip.AddrPort) {
+	clear(c.claims)
+	for i := range c.games {
+		// Many games share a transport, and none need look at a flow which that refuses.
+		if base := c.ask(c.bases[i], flow, final); !base.ok && !base.waits {
+			continue
+		}
+		switch own := c.ask(i, flow, final); {
+		case own.waits:
+			return nil, netip.AddrPort{}
+		case own.ok:
+			return &c.games[i], own.server
+		}
+	}
+	return nil, netip.AddrPort{}
+}
+
+func (c *claimants) ask(i int, flow []decode.Datagram, final bool) claim {
+	answer := &c.claims[i]
+	if answer.asked {
+		return *answer
+	}
+	protocol := c.games[i].Protocol
+	answer.asked = true
+	answer.server, answer.ok = protocol.Detect(flow)
+	if waiter, canWait := protocol.(decode.Waiter); canWait && !final {
+		answer.waits = waiter.Waits(flow)
+	}
+	return *answer
+}
