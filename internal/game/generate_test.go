@@ -104,7 +104,7 @@ func TestScenariosHoldForEverySeed(t *testing.T) {
 				cfg := Config{Scenario: scenario.Name, Seed: seed, Clients: max(2+int(seed%3), len(scenario.cast)), Duration: 20 * time.Second}
 				p := play(t, cfg)
 				for index := range cfg.Clients {
-					checkTrouble(t, p, ClientAddress(index+1), scenario.troubleOf(index))
+					checkTrouble(t, p, ClientAddress(index+1), scenario.troubleOf(index), scenario.stall)
 				}
 			})
 		}
@@ -112,7 +112,7 @@ func TestScenariosHoldForEverySeed(t *testing.T) {
 }
 
 // checkTrouble fails unless a client had its trouble and no other.
-func checkTrouble(t *testing.T, p *played, client netip.AddrPort, planned trouble) {
+func checkTrouble(t *testing.T, p *played, client netip.AddrPort, planned trouble, stalls bool) {
 	t.Helper()
 	s, verified := checkConnection(t, p, client)
 	if !s.settings.ClientAuthority && verified < int64(len(s.inputs))*95/100 {
@@ -121,29 +121,42 @@ func checkTrouble(t *testing.T, p *played, client netip.AddrPort, planned troubl
 	var kinds []record.Kind
 	for _, finding := range truthOf[*record.Finding](p, client) {
 		kinds = append(kinds, finding.Kind)
-		if finding.Kind == record.KindInputLost && finding.Count != outageExcess+1 || finding.Distance != nil && *finding.Distance < 0.1 {
+		// Each late input brings a small correction of its own.
+		slight := finding.Distance != nil && *finding.Distance < 0.1 && planned != lateInputs
+		if (finding.Kind == record.KindInputLost && finding.Count != outageExcess+1) || slight {
 			t.Errorf("%s: too small: %+v", client, finding)
 		}
 	}
 	want := map[trouble][]record.Kind{
-		outage:    {record.KindMisprediction, record.KindInputLost},
-		desync:    {record.KindDesync, record.KindMisprediction},
-		rewrite:   {record.KindHistoryConflict},
-		blackHole: {record.KindMTUBlackHole},
+		outage:     {record.KindMisprediction, record.KindInputLost},
+		desync:     {record.KindDesync, record.KindMisprediction},
+		rewrite:    {record.KindHistoryConflict},
+		blackHole:  {record.KindMTUBlackHole},
+		lateInputs: {record.KindMisprediction, record.KindInputLate},
 
 		speedhack:    {record.KindTamper},
 		teleport:     {record.KindTamper},
 		runsForCover: {record.KindHitBehindCover},
 		jitters:      {record.KindHitDenied},
 	}[planned]
-	if planned.scripted() {
+	if planned == speedhack && !s.settings.ClientAuthority {
+		// Such a server checks no claims, so its log accuses nobody. The cheat is in the number of inputs.
+		want = nil
+		if honest := len(truthOf[*record.Input](p, ClientAddress(1))); len(s.inputs) < honest*5/4 {
+			t.Errorf("%s: made %d inputs, and an honest client %d", client, len(s.inputs), honest)
+		}
+	}
+	if stalls {
+		want = append(want, record.KindServerStall)
+	}
+	if planned.scripted() || planned == lateInputs {
 		// These troubles recur.
 		kinds = slices.Compact(kinds)
 	}
 	if !slices.Equal(kinds, want) {
 		t.Errorf("%s: the findings are %v, want %v", client, kinds, want)
 	}
-	if planned != outage && planned != desync && !s.settings.ClientAuthority {
+	if planned != outage && planned != desync && planned != lateInputs && !s.settings.ClientAuthority {
 		checkPredictions(t, s)
 	}
 	if lost := lostShare(p, client); planned == noTrouble && lost != 0 || planned == wifi && (lost < 0.02 || lost > 0.09) {
