@@ -28,8 +28,9 @@ func scores(dir decode.Direction, _, round int) []int {
 	return nil
 }
 
-// withBulk adds an event of some size to the scores, in every so many rounds from first to last.
-func withBulk(size, every, first, last int) func(decode.Direction, int, int) []int {
+// withBulk adds an event of some size to the scores, in every so many rounds from the 200th to the last.
+func withBulk(size, every, last int) func(decode.Direction, int, int) []int {
+	const first = 200
 	return func(dir decode.Direction, client, round int) []int {
 		if dir == s2c && round >= first && round <= last && (round-first)%every == 0 {
 			return []int{size}
@@ -55,11 +56,11 @@ var (
 	bothTaps = []game.Tap{game.TapServer, game.TapClient}
 )
 
-// onlyKind returns the one finding of a kind, and fails if there is one of the other delivery kinds but those allowed.
-func onlyKind(t *testing.T, got records, kind record.Kind, allowed ...record.Kind) *record.Finding {
+// onlyKind returns the one finding of a kind, and fails if there is one of the other delivery kinds.
+func onlyKind(t *testing.T, got records, kind record.Kind) *record.Finding {
 	t.Helper()
 	for _, f := range got.findings(deliveryKinds...) {
-		if f.Kind != kind && !slices.Contains(allowed, f.Kind) {
+		if f.Kind != kind {
 			t.Errorf("unexpected %s", show(f))
 		}
 	}
@@ -103,7 +104,7 @@ func TestSoundDeliveryOverALossyPathIsNoFinding(t *testing.T) {
 			c.unordered = unordered
 			c.loss = 0.02 + 0.02*float64(c.seed%3)
 			c.firstSeq = 65300
-			c.mail = withBulk(1300, 2, 200, 300)
+			c.mail = withBulk(1300, 2, 300)
 			s, _ := c.play()
 			for _, f := range s.run(t).findings(deliveryKinds...) {
 				t.Errorf("unexpected %s", show(f))
@@ -118,7 +119,7 @@ func TestABlackHoleIsToldFromRandomLoss(t *testing.T) {
 		c.mtu = size - 10
 		c.loss = 0.02 * float64(c.seed%3)
 		c.unordered = true
-		c.mail = withBulk(size, courierRounds, 200, 200)
+		c.mail = withBulk(size, courierRounds, 200)
 		s, _ := c.play()
 		got := s.run(t)
 		hole := onlyKind(t, got, record.KindMTUBlackHole)
@@ -137,7 +138,7 @@ func TestABlackHoleIsToldFromRandomLoss(t *testing.T) {
 }
 
 func TestAnMTUProbeIsNeitherABlackHoleNorOversize(t *testing.T) {
-	s, _ := courier{oneWay: tick, mtu: 1400, resendAfter: 6 * tick, unordered: true, mail: withBulk(1450, courierRounds, 200, 200)}.play()
+	s, _ := courier{oneWay: tick, mtu: 1400, resendAfter: 6 * tick, unordered: true, mail: withBulk(1450, courierRounds, 200)}.play()
 	for _, st := range s.steps {
 		st.packet.Probe = st.size > 1400
 	}
@@ -150,7 +151,7 @@ func TestBulkDataOnASlowPathIsTheCauseOfItsDelay(t *testing.T) {
 	eachCourier(t, bothTaps, func(t *testing.T, c courier) {
 		c.rate = 12000 + 2000*int(c.seed%4)
 		c.resendAfter = 10 * time.Second
-		c.mail = withBulk(1000+100*int(c.seed%4), 2, 200, 300)
+		c.mail = withBulk(1000+100*int(c.seed%4), 2, 300)
 		s, _ := c.play()
 		got := s.run(t)
 		burst := onlyKind(t, got, record.KindTrafficBurst)

@@ -11,20 +11,22 @@ import (
 	"github.com/tickscope/tickscope/internal/corpustest"
 )
 
-// verdictsOn runs export, and returns the connections and the findings in order of time.
+// verdictsOn runs export, and returns the connections and the findings.
 func verdictsOn(t *testing.T, args ...string) (v verdicts) {
 	t.Helper()
 	for line := range strings.Lines(succeed(t, append([]string{"export", "--type", "connection,finding"}, args...)...)) {
-		var rec struct{ Type record.Type }
 		var c record.Connection
 		var f record.Finding
-		_ = json.Unmarshal([]byte(line), &rec)
-		if rec.Type == record.TypeConnection && json.Unmarshal([]byte(line), &c) == nil {
+		var err error
+		if strings.HasPrefix(line, `{"type":"connection"`) {
+			err = json.Unmarshal([]byte(line), &c)
 			v.connections = append(v.connections, &c)
-		} else if json.Unmarshal([]byte(line), &f) == nil {
-			v.findings = append(v.findings, &f)
 		} else {
-			t.Fatalf("cannot read %s", line)
+			err = json.Unmarshal([]byte(line), &f)
+			v.findings = append(v.findings, &f)
+		}
+		if err != nil {
+			t.Fatalf("%v in %s", err, line)
 		}
 	}
 	return v

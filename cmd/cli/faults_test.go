@@ -139,14 +139,39 @@ func nothing(*record.Finding) bool { return false }
 
 func provenErrors(f *record.Finding) bool { return f.Severity == record.SeverityError && !f.Inferred }
 
+type captureFault struct {
+	name    string
+	apply   capturetest.Fault
+	remains remains
+	// lossless says that every packet can still be read, and named that the fault is a finding.
+	lossless, named bool
+}
+
+func (fault captureFault) check(t *testing.T, clean, got verdicts) {
+	t.Helper()
+	for _, f := range got.findings {
+		// In some formats, two packets in a row also read as one with a longer message.
+		swallowed := fault.name == "coalesced" && f.Kind == record.KindPacketLoss
+		if f.Severity != record.SeverityInfo && !clean.has(f) && !clean.hasGaps(f) && !swallowed {
+			t.Errorf("false %s at %.2f s: %s", f.Kind, f.Time, f.Message)
+		}
+	}
+	for _, f := range clean.findings {
+		if fault.remains(f) && !got.has(f) {
+			t.Errorf("the %s at %.2f s is gone: %s", f.Kind, f.Time, f.Message)
+		}
+	}
+	if fault.lossless && !slices.Equal(got.totals(), clean.totals()) {
+		t.Errorf("got %q, want %q", got.totals(), clean.totals())
+	}
+	namesClock := func(f *record.Finding) bool { return f.Kind == record.KindCaptureClock }
+	if fault.named && !slices.ContainsFunc(got.findings, namesClock) {
+		t.Error("the fault is not named")
+	}
+}
+
 func TestAFaultOfTheCaptureMakesNoFindingAndHidesNone(t *testing.T) {
-	faults := []struct {
-		name    string
-		apply   capturetest.Fault
-		remains remains
-		// lossless says that every packet can still be read, and named that the fault is a finding.
-		lossless, named bool
-	}{
+	faults := []captureFault{
 		{name: "strays", apply: capturetest.AddStrays, remains: everything, lossless: true},
 		{name: "copies", apply: capturetest.Copy, remains: everything, lossless: true},
 		{name: "clock steps back", apply: capturetest.StepClockBack, remains: everything, lossless: true, named: true},
@@ -171,25 +196,7 @@ func TestAFaultOfTheCaptureMakesNoFindingAndHidesNone(t *testing.T) {
 			t.Run(fmt.Sprintf("%s/%s/%d", filepath.Base(s.path), fault.name, n/len(faults)), func(t *testing.T) {
 				t.Parallel()
 				got := s.analyse(t, fault.apply(rand.New(rand.NewPCG(uint64(i), uint64(n))), datagrams))
-				for _, f := range got.findings {
-					// In some formats, two packets in a row also read as one with a longer message.
-					swallowed := fault.name == "coalesced" && f.Kind == record.KindPacketLoss
-					if f.Severity != record.SeverityInfo && !clean.has(f) && !clean.hasGaps(f) && !swallowed {
-						t.Errorf("false %s at %.2f s: %s", f.Kind, f.Time, f.Message)
-					}
-				}
-				for _, f := range clean.findings {
-					if fault.remains(f) && !got.has(f) {
-						t.Errorf("the %s at %.2f s is gone: %s", f.Kind, f.Time, f.Message)
-					}
-				}
-				if fault.lossless && !slices.Equal(got.totals(), clean.totals()) {
-					t.Errorf("got %q, want %q", got.totals(), clean.totals())
-				}
-				namesClock := func(f *record.Finding) bool { return f.Kind == record.KindCaptureClock }
-				if fault.named && !slices.ContainsFunc(got.findings, namesClock) {
-					t.Error("the fault is not named")
-				}
+				fault.check(t, clean, got)
 			})
 		}
 	}

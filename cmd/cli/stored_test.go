@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -95,4 +96,13 @@ func keeps(rec, stored jsonRecord) bool {
 		}
 	}
 	return true
+}
+
+func TestNewColumnsComeAfterTheReleases(t *testing.T) {
+	const release = "type,conn,client,frame,time,tick,epoch,ordinal,buttons,keys,fate,inferred,late,conflict,sends,last_frame,fields," +
+		"dir,channel,id,name,text,frames,ack_frame,ack_ms,"
+	header, _, _ := strings.Cut(succeed(t, "export", storedFolder+"reference.pcapng", "--format", "csv", "--type", "input,event"), "\n")
+	if !strings.HasPrefix(header, release) {
+		t.Errorf("the columns are %s", header)
+	}
 }

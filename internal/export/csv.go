@@ -1,6 +1,7 @@
 package export
 
 import (
+	_ "embed"
 	"encoding/csv"
 	"encoding/json"
 	"io"
@@ -45,10 +46,30 @@ func NewTSV(out io.Writer, types []record.Type) Writer {
 func newTable(out io.Writer, types []record.Type) *csvWriter {
 	w := &csvWriter{out: csv.NewWriter(out), cells: map[record.Type][]cell{}}
 	for _, t := range types {
+		w.reserveFirstColumns(t)
+	}
+	for _, t := range types {
 		w.addColumns(t, reflect.TypeOf(record.New(t)).Elem(), "", nil)
 	}
 	w.row = make([]string, len(w.columns))
 	return w
+}
+
+// firstColumns has a line for each type of record, with the columns that it had
+// in the first release. They keep their places, since scripts count columns.
+//
+//go:embed first_columns.txt
+var firstColumns string
+
+func (w *csvWriter) reserveFirstColumns(t record.Type) {
+	for line := range strings.Lines(firstColumns) {
+		names, isOfType := strings.CutPrefix(strings.TrimSpace(line), string(t)+" ")
+		for name := range strings.SplitSeq(names, ",") {
+			if isOfType && !slices.Contains(w.columns, name) {
+				w.columns = append(w.columns, name)
+			}
+		}
+	}
 }
 
 func (w *csvWriter) addColumns(t record.Type, parent reflect.Type, prefix string, path []member) {

@@ -36,9 +36,10 @@ func (t *Tracker) reportStall(e *event) {
 		if e.stalled {
 			return
 		}
-		*s = stall{finding: t.ledger.Open(record.KindEventStalled, e.first, stallQuiet), first: e}
-		s.finding.Dir = new(t.dir)
-		s.finding.Explains = (*s).explainedBy
+		begun := stall{finding: t.ledger.Open(record.KindEventStalled, e.first, stallQuiet), first: e}
+		begun.finding.Dir = new(t.dir)
+		begun.finding.Explains = begun.explainedBy
+		*s = begun
 	}
 	f, first := s.finding, s.first
 	f.Extend(e.last)

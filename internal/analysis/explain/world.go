@@ -11,7 +11,9 @@ func isFull(s *record.Snapshot) bool { return s.Baseline == nil && !s.Filler }
 // arrivals says what became of the server's packets during the finding.
 func (t *telling) arrivals() {
 	sent := during(t.packets[decode.ServerToClient], t.span())
-	acked := where(sent, func(p *record.Packet) bool { return p.Fate == record.PacketDelivered || p.Fate == record.PacketUncaptured })
+	acked := where(sent, func(p *record.Packet) bool {
+		return p.Fate == record.PacketDelivered || p.Fate == record.PacketUncaptured
+	})
 	lost := where(sent, func(p *record.Packet) bool { return p.Fate.Lost() })
 	if len(acked) > 0 {
 		t.remark(Observed, ends(sent), "The client acked %d of the server's %s of that time, and %d %s lost.",
