@@ -303,6 +303,18 @@ func TestAnAckThatSticksAtAWrap(t *testing.T) {
 	})
 }
 
+func TestAHoleInTheCaptureHidesNoStuckAck(t *testing.T) {
+	eachCourier(t, atServer, func(t *testing.T, c courier) {
+		const before = 300
+		c.firstSeq, c.refusesWrap = 65536-before, true
+		s, _ := c.play()
+		s.steps = slices.DeleteFunc(s.steps, func(step *step) bool { return (step.at - before*tick).Abs() < time.Second/2 })
+		if stuck := onlyKind(t, s.run(t), record.KindAckStuck); *stuck.Actual != 65535 {
+			t.Errorf("got %s", show(stuck))
+		}
+	})
+}
+
 func TestAnOutageBeyondTheCapturePointIsNoStuckAckOrBurst(t *testing.T) {
 	for seed := range seeds(4) {
 		config := game.Config{Seed: seed, Clients: 6, Duration: 12 * time.Second, Tap: bothTaps[seed%2]}

@@ -48,7 +48,7 @@ func duel(seed uint64, desyncs, predicts bool) *script {
 func TestPeersDesyncAtTheFirstConfirmedTickThatDiffers(t *testing.T) {
 	for seed := range seeds(6) {
 		f := only(t, duel(seed, true, false).run(t).findings(worldKinds...))
-		bothInputs := strings.Contains(f.Message, `"buttons 100"`) && strings.Contains(f.Message, `"buttons 1100"`)
+		bothInputs := strings.Contains(f.Message, `{"buttons" 100}`) && strings.Contains(f.Message, `{"buttons" 1100}`)
 		if f.Severity != record.SeverityError || *f.Tick != faultTick || f.Inferred || !bothInputs {
 			t.Errorf("seed %d: got %s", seed, show(f))
 		}

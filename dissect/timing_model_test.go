@@ -51,6 +51,8 @@ type model struct {
 	// For slowTime from slowFrom on, the server makes only the share slowTo of its ticks.
 	slowTo             float64
 	slowFrom, slowTime time.Duration
+	// The capture misses the second from hole on, if that is set.
+	hole time.Duration
 	// delay, if set, is the further time that a packet takes.
 	delay func(dir decode.Direction, sent time.Duration) time.Duration
 }
@@ -232,7 +234,8 @@ func (r *modelRun) capture(dir decode.Direction, packets []modelPacket) {
 		if atSender := (r.tap == game.TapClient) == (dir == decode.ClientToServer); atSender {
 			d.Elapsed = p.sent
 		}
-		if d.Elapsed >= 0 {
+		missed := r.hole > 0 && d.Elapsed >= r.hole && d.Elapsed < r.hole+time.Second
+		if d.Elapsed >= 0 && !missed {
 			d.Time = time.Unix(1e9, 0).Add(d.Elapsed)
 			d.Length = len(d.Payload)
 			r.datagrams = append(r.datagrams, d)

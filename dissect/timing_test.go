@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -209,6 +210,28 @@ func TestAClientStallLeavesABacklog(t *testing.T) {
 			expectNear(t, f, "the start", f.Time, onset.Seconds(), 0.2)
 		})
 	}
+}
+
+func TestAHoleInTheCaptureHidesNoDrift(t *testing.T) {
+	for _, hole := range []time.Duration{onset + 500*ms, onset + time.Second, onset + 2300*ms} {
+		eachModel(t, hole.String(), model{server: stepsByClock, drift: -0.02, margin: 40 * ms, hole: hole}, func(t *testing.T, run *modelRun, got records) {
+			f := only(t, got.findings(record.KindClockDrift))
+			expectNear(t, f, "the drift", *f.Actual, 100*run.drift, 10*math.Abs(run.drift))
+		})
+	}
+}
+
+func TestAHoleInTheCaptureIsNoPauseAndLeavesStallsUnchecked(t *testing.T) {
+	eachModel(t, "hole", model{server: stepsOne, clientStall: 400 * ms, hole: onset - 300*ms}, func(t *testing.T, _ *modelRun, got records) {
+		if f := only(t, got.findings(record.KindInputBacklog)); strings.Contains(f.Message, "no input came") {
+			t.Errorf("the hole is taken for the client's pause: %s", show(f))
+		}
+		for _, analysis := range only(t, all[*record.Connection](got)).Analyses {
+			if analysis.Name == "server_ticks" && analysis.Status != record.AnalysisPartial {
+				t.Errorf("server_ticks is %s, though a stall may lie in the hole", analysis.Status)
+			}
+		}
+	})
 }
 
 func TestAStallIsTheServersAndSoIsWhatFollows(t *testing.T) {

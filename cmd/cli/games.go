@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -128,9 +129,16 @@ type trusted struct{ decode.Payloads }
 
 func (t trusted) Layers() []string { return decode.Layers(t.Payloads) }
 
+var looksLikeKey = regexp.MustCompile(`[[:xdigit:]]{32}`)
+
 func (f *gameFlags) loadKeys(in *input) error {
 	for _, path := range f.keyFiles {
-		if err := in.keys.AddFile(path); err != nil {
+		err := in.keys.AddFile(path)
+		if errors.Is(err, fs.ErrNotExist) && looksLikeKey.MatchString(path) {
+			// The usual error would print the key.
+			return errors.New("--keys takes the name of a file that holds the key, not the key itself")
+		}
+		if err != nil {
 			return fmt.Errorf("--keys: %w", err)
 		}
 		in.paths = append(in.paths, path)

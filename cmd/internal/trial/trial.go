@@ -59,6 +59,8 @@ type tally struct {
 	// noted of the decoded datagrams could not be read or checked in full; note says why for one.
 	noted int
 	note  string
+	// locked counts the datagrams that no key opened.
+	locked int
 	// described counts the datagrams of which the description read something.
 	described int
 }
@@ -162,6 +164,9 @@ func (t *Trial) decode(a *attempt, dir decode.Direction, datagram *decode.Datagr
 	if t.packet.Unreadable != "" {
 		a.add(&tally{noted: 1, note: t.packet.Unreadable})
 	}
+	if t.packet.Locked {
+		a.locked++
+	}
 	a.addRow(message{t.packet.Kind, dir}, r)
 }
 
@@ -231,8 +236,8 @@ func (t *Trial) Take(r record.Record) error {
 		t.recognised.add(&best.tally)
 	} else {
 		// The guess at the server stands unless the other way fits clearly better.
-		if attempts[1].decoded > 2*best.decoded {
-			best = attempts[1]
+		if other := attempts[1]; other.opened() > 2*best.opened() || other.locked < best.locked/2 {
+			best = other
 		}
 		t.other++
 		if t.closest == nil || best.weight() > t.closest.weight() {
@@ -244,6 +249,9 @@ func (t *Trial) Take(r record.Record) error {
 	}
 	return nil
 }
+
+// opened counts the datagrams that were decoded beyond their clear header.
+func (t *tally) opened() int { return t.decoded - t.locked }
 
 // weight prefers busy flows, and among them those that partly decode.
 func (t *tally) weight() int { return 10*t.decoded + t.failed + t.truncated }

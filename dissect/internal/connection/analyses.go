@@ -224,7 +224,7 @@ func (c *Connection) roundTripCoverage(rec *record.Connection) coverage {
 func (c *Connection) silenceCoverage(rec *record.Connection) coverage {
 	return worst(
 		needs(rec.C2S.Packets > 0 && rec.S2C.Packets > 0, "the capture has only one direction"),
-		needs(c.evidence.sequences, "the packets are not numbered"),
+		needs(c.evidence.sequences || c.traits.SeqBits == 0, "no packet has a sequence"),
 	)
 }
 

@@ -132,7 +132,7 @@ func (c *Connection) marginCoverage(rec *record.Connection) coverage {
 		return worst(c.fineClock(), coverage{record.AnalysisInsufficient, "the snapshots come with no ack, so delay beyond the capture point does not show"})
 	}
 	reason := fmt.Sprintf("the capture dates the arrival and the tick of only %d of %s", totals.Judged, words.Count(totals.Due, "input"))
-	return worst(c.fineClock(), share(totals.Judged, totals.Due, reason))
+	return worst(c.fineClock(), share(totals.Judged, totals.Due, reason), c.unbroken())
 }
 
 func (c *Connection) paceCoverage(rec *record.Connection) coverage {
@@ -142,6 +142,7 @@ func (c *Connection) paceCoverage(rec *record.Connection) coverage {
 		c.fineClock(),
 		share(counts.Judged, counts.Beats, "the server does not say what it has received, so its delays cannot be told from the path's"),
 		needs(counts.HasRate, "the server's ticks never keep one pace for two seconds"),
+		c.unbroken(),
 	)
 	if !c.session.numbered() {
 		return worst(covered, coverage{record.AnalysisInsufficient, "the packets are not numbered, so a stall that the server makes up for looks like loss"})
@@ -156,4 +157,13 @@ func (c *Connection) driftCoverage(rec *record.Connection) coverage {
 		c.fineClock(),
 		needs(c.timed.pace.Windows >= pace.LeastWindows, "it needs five seconds in which both ends tick at a known rate, and a round trip"),
 	)
+}
+
+// unbroken is the coverage of an analysis whose findings can lie wholly within a hole of the capture.
+func (c *Connection) unbroken() coverage {
+	holes := c.timed.pace.Holes
+	if holes == 0 {
+		return complete
+	}
+	return coverage{record.AnalysisPartial, "for " + words.Duration(holes) + " the capture has no packet of either end"}
 }

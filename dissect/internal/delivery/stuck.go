@@ -26,6 +26,8 @@ type stuckAck struct {
 	ack, counted int64
 	// wrap says at which edge of the sequence's range it stopped, if at any.
 	wrap string
+	// atReceiver says that the ignored packets are known to have arrived.
+	atReceiver bool
 }
 
 // AtReceiver reports whether a direction's packets are captured where they arrive:
@@ -46,6 +48,10 @@ func (l *Link) AtReceiver(dir decode.Direction) bool {
 // watchAck takes an ack of the direction's packets, once it is applied.
 func (l *Link) watchAck(dir decode.Direction, a *ack) {
 	w, s := &l.windows[dir], &l.stuck[dir]
+	// Away from the receiver, an ack that moves on again was an outage that began at the wrap by chance.
+	if s.finding != nil && s.ack != w.acks.newest && !s.atReceiver && !s.finding.Released() {
+		s.finding.Draft = true
+	}
 	if s.finding != nil && (s.ack != w.acks.newest || s.finding.Released()) {
 		s.finding = nil
 	}
@@ -84,7 +90,7 @@ func (l *Link) openStuck(dir decode.Direction) bool {
 	if ignored == nil || !w.acks.stall.Outlasts(ignored.At.Time+half, margin) {
 		return false
 	}
-	wrap, bits := l.wrapBetween(w.acks.newest, ignored.Seq)
+	wrap, bits := l.wrapBetween(w.acks.newest, min(ignored.Seq, w.acks.newest+stuckPackets))
 	if bits < rareWrapBits && !l.AtReceiver(dir) {
 		return false
 	}
@@ -93,15 +99,15 @@ func (l *Link) openStuck(dir decode.Direction) bool {
 	f.Inferred = wrap == "" || !l.AtReceiver(dir)
 	f.Actual = new(float64(Wire(w.acks.newest, l.seqBits)))
 	f.Accounts = func(effect *ledger.Finding) bool {
-		return effect.Kind != record.KindPacketLoss || 2*f.Count >= effect.Count
+		return effect.Kind != record.KindPacketLoss || (2*f.Count >= effect.Count && effect.Start >= f.Start-burstTime)
 	}
-	l.stuck[dir] = stuckAck{finding: f, ack: w.acks.newest, counted: w.acks.newest, wrap: wrap}
+	l.stuck[dir] = stuckAck{finding: f, ack: w.acks.newest, counted: w.acks.newest, wrap: wrap, atReceiver: l.AtReceiver(dir)}
 	return true
 }
 
-// firstCapturedAfter looks past a few lost packets.
+// firstCapturedAfter looks past lost packets, and past a hole in the capture.
 func (w *window) firstCapturedAfter(seq int64) *Slot {
-	for next := seq + 1; next <= seq+stuckPackets; next++ {
+	for next := max(seq+1, w.oldest); next <= w.newest(); next++ {
 		if slot := w.slot(next); slot != nil && slot.Captured {
 			return slot
 		}

@@ -70,7 +70,9 @@ type backlog struct {
 // notePause takes each new input's first copy.
 func (t *Tracker) notePause(at ledger.Moment) {
 	b := &t.backlog
-	if gap := at.Time - b.last.Time; b.last.Frame != 0 && gap > leastBacklog && gap > t.backlogRise() {
+	gap := at.Time - b.last.Time
+	isLong := b.last.Frame != 0 && gap > leastBacklog && gap > t.backlogRise()
+	if isLong && !t.Pace.HoleBetween(b.last.Time, at.Time) {
 		b.pausedAt, b.pause = b.last, gap
 	}
 	b.last = at

@@ -112,7 +112,9 @@ func (t *Tracker) watchDrift(tick int64, at ledger.Moment) {
 		w.client = reading{at: at, tick: tick, lead: lead}
 	}
 	w.inputs++
-	if at.Time-w.start < window {
+	// After a hole, the acks look old until each end has been heard again.
+	staleAcks := t.HoleBetween(at.Time-2*max(t.snapshots.longest(), t.client.longest()), at.Time)
+	if at.Time-w.start < window || staleAcks {
 		return
 	}
 

@@ -32,6 +32,8 @@ type Counts struct {
 	Beats, Judged int64
 	// Windows counts the seconds in which the two ends' clocks were compared.
 	Windows int64
+	// Holes is the time in which the capture missed the packets of both ends.
+	Holes time.Duration
 	// HasRate says that the server's usual tick rate became known.
 	HasRate bool
 }
@@ -68,6 +70,8 @@ type Tracker struct {
 	packets [2]echo
 	inputs  echo
 	epoch   int
+	// heard is the last packet of either end, and holeEnd the first one after the latest hole.
+	heard, holeEnd time.Duration
 
 	last              Beat
 	snapshots, client rhythm
@@ -98,16 +102,26 @@ func (t *Tracker) AddPacket(dir decode.Direction, at time.Duration, seq int64, n
 	} else {
 		t.between.addServerPacket(at)
 	}
+	sequence := &t.packets[dir]
+	follows = numbered && seq == sequence.sent+1
+	if pause := at - t.heard; !follows && t.snapshots.count > warmBeats && pause > t.tolerance() {
+		t.Counts.Holes += pause
+		t.holeEnd = at
+	}
+	t.heard = at
 	if !numbered {
 		return false
 	}
-	sequence := &t.packets[dir]
 	if dir == decode.ServerToClient && sequence.hasSent {
 		t.between.absent += max(seq-sequence.sent-1, 0)
 	}
-	follows = seq == sequence.sent+1
 	sequence.send(seq, at)
 	return follows
+}
+
+// HoleBetween reports whether the latest hole in the capture lies between two times.
+func (t *Tracker) HoleBetween(from, to time.Duration) bool {
+	return t.holeEnd > from && t.holeEnd <= to
 }
 
 // LacksPackets reports whether packets of the server's are absent since the last snapshot.

@@ -251,15 +251,15 @@ func (c *Checksums) begin(f *ledger.Finding, sums [2]*checksum) {
 		span, sums[decode.ClientToServer].Value, sums[decode.ServerToClient].Value, inputs[decode.ClientToServer], inputs[decode.ServerToClient])
 }
 
-// describe quotes an input, whose field names may be text from the capture.
+// describe words an input. Its field names are quoted, since they may be text from the capture.
 func describe(values decode.Fields) string {
 	const most = 12
 	var parts []string
 	for i := range min(len(values.Raw), most) {
-		parts = append(parts, values.Layout.Fields[i].Name+" "+words.Value(values, i))
+		parts = append(parts, fmt.Sprintf("%q %s", values.Layout.Fields[i].Name, words.Value(values, i)))
 	}
 	if len(values.Raw) > most {
 		parts = append(parts, "…")
 	}
-	return fmt.Sprintf("%q", strings.Join(parts, ", "))
+	return "{" + strings.Join(parts, ", ") + "}"
 }

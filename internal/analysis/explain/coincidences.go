@@ -185,10 +185,34 @@ func (t *telling) oddInputs(before, now *record.Snapshot) {
 		return
 	}
 	applied := ticks{now.Epoch, *before.LastInput, *now.LastInput}
+	t.bunchedInputs(ticks{applied.epoch, applied.first + 1, applied.last})
 	if recovered := withFate(t.inputsOf(applied), record.InputRecovered); len(recovered) > 0 {
 		t.coincides(recovered[0].Time, ends(recovered), "%s recovered from a later packet's history, from tick %d on", words.Count(len(recovered), "input"), recovered[0].Tick)
 	}
 	if substituted := where(t.replaysOf(applied), func(r *record.Replay) bool { return r.Substituted }); len(substituted) > 0 {
 		t.coincides(substituted[0].Time, ends(substituted), "%s that the server had to do without, from tick %d on", words.Count(len(substituted), "input"), substituted[0].Tick)
+	}
+}
+
+// bunchedInputs notes that the client paused, and then sent the inputs of that time together.
+func (t *telling) bunchedInputs(applied ticks) {
+	const leastBunch, longer = 4, 4
+	bunch := withFate(t.inputsOf(applied), record.InputDelivered)
+	if len(bunch) < leastBunch {
+		return
+	}
+	before := func(in *record.Input) *record.Input {
+		return last(t.inputs, func(other *record.Input) bool { return other.Frame < in.Frame })
+	}
+	oldest, newest := bunch[0], bunch[len(bunch)-1]
+	earlier := before(oldest)
+	if earlier == nil || before(earlier) == nil {
+		return
+	}
+	pause := oldest.Time - earlier.Time
+	usual := earlier.Time - before(earlier).Time
+	if pause > longer*max(usual, newest.Time-oldest.Time) {
+		t.coincides(newest.Time, ends(bunch), "%s that came at once after a pause of %s, which may be more than the server steps in one tick",
+			words.Count(len(bunch), "input"), duration(pause))
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	blackHoleAdvice = "A tunnel or a VPN on the way usually does this, and a resend of the same size cannot help. " +
-		"Split messages so that no payload exceeds 1,200 bytes, or probe the path and fall back to a smaller size."
+		"Split messages into payloads of a size that is seen to arrive, or probe the path and fall back to a smaller size."
 	burstAdvice = "What a path cannot carry waits in a queue, and is dropped when that is full. Give each connection a budget of bytes " +
 		"for each tick, send bulk data only with what the game leaves of it, and limit the events that a client may raise."
 	eventLostAdvice = "Some loss is normal, so a reliable event must be kept until a packet that carried it is acked. " +

@@ -143,6 +143,12 @@ func TestCoincidences(t *testing.T) {
 		"2^15 on the wire is 8192 m": func(s *scene) {
 			s.snapshots[8].Player.Fields.Raw[0], s.snapshots[9].Player.Fields.Raw[0] = 32760, 32770
 		},
+		"5 inputs that came at once after a pause of 500 ms": func(s *scene) {
+			s.snapshots[8].LastInput = new(int64(704))
+			for _, in := range s.inputs[5:] {
+				in.Time, in.Fate = 0.9, record.InputDelivered
+			}
+		},
 		"x changing sign":                func(s *scene) { s.snapshots[9].Player.Fields.Raw[0] = -290 },
 		"template changing from 1 to 4":  func(s *scene) { s.snapshots[9].Player.Fields.Raw[1] = 4 },
 		"a full snapshot":                func(s *scene) { s.snapshots[8].Baseline = nil },

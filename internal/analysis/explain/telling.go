@@ -130,8 +130,12 @@ func (t *telling) state() {
 
 func (t *telling) addMeaning() {
 	meaning := meanings[t.finding.Kind]
-	if t.finding.Kind == record.KindInputLate {
+	switch {
+	case t.finding.Kind == record.KindInputLate:
 		meaning = t.lateMeaning()
+	case t.finding.Kind == record.KindAckStuck && t.finding.Cause != 0:
+		// The advice lists what it could be, and the cause says what it is.
+		meaning = ""
 	}
 	if meaning != "" {
 		t.remark(Inferred, nil, "%s", meaning)

@@ -48,8 +48,8 @@ type anonymizer struct {
 	failures []string
 	// traits are those of each connection's protocol.
 	traits map[int]decode.Traits
-	// ownEvents holds the names of events that their protocol chose.
-	ownEvents map[string]bool
+	// ownNames holds the names of the events and fields that their protocol chose.
+	ownNames map[string]bool
 	// layouts are those of the originals.
 	layouts layouts
 }
@@ -58,7 +58,7 @@ type anonymizer struct {
 func newAnonymizer(window []record.Record, everyone []*record.Connection, capture *inspect.Capture) *anonymizer {
 	a := &anonymizer{
 		aliases: map[string]string{}, counts: map[string]int{}, hosts: map[netip.Addr]netip.Addr{}, ports: map[uint16]uint16{},
-		taken: map[netip.Addr]bool{}, sorts: map[string]string{}, traits: map[int]decode.Traits{}, ownEvents: map[string]bool{},
+		taken: map[netip.Addr]bool{}, sorts: map[string]string{}, traits: map[int]decode.Traits{}, ownNames: map[string]bool{},
 		lastHost: netip.MustParseAddr("198.18.0.0"), layouts: layoutsOf(window),
 	}
 	for _, connection := range everyone {
@@ -78,10 +78,24 @@ func newAnonymizer(window []record.Record, everyone []*record.Connection, captur
 	slices.SortStableFunc(a.failures, func(x, y string) int { return cmp.Compare(len(y), len(x)) })
 	for _, rec := range window {
 		if event, ok := rec.(*record.Event); ok && a.traits[event.Conn].OwnEventNames {
-			a.ownEvents[event.Name] = true
+			a.ownNames[event.Name] = true
 		}
 	}
+	a.addFieldNames(window)
 	return a
+}
+
+func (a *anonymizer) addFieldNames(window []record.Record) {
+	for _, traits := range a.traits {
+		if traits.WireFieldNames {
+			return
+		}
+	}
+	for _, fields := range ownedFields(window...) {
+		for i := range fields.Raw {
+			a.ownNames[fields.Layout.Fields[i].Name] = true
+		}
+	}
 }
 
 // traitsOf goes by the connection's own game, since games on one transport share its name.

@@ -48,7 +48,7 @@ func (a *anonymizer) standIn(cited string) string {
 	if err != nil {
 		inner = cited
 	}
-	if a.ownEvents[inner] {
+	if a.ownNames[inner] {
 		return cited
 	}
 	return `"` + a.alias("text", inner) + `"`

@@ -1,9 +1,11 @@
 package bugreport
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -73,7 +75,8 @@ func (c *contents) recompute(ctx context.Context, in *inspect.Input, games Games
 	in.Games = gamesOf(all, c.connections)
 	for _, connection := range c.connections {
 		if len(gamesOf(all, []*record.Connection{connection})) == 0 {
-			return fmt.Sprintf("the protocol %q is not among those in use", connection.Protocol)
+			return fmt.Sprintf("the protocol %q is not among those in use; give any --protocol or --schema that it was made with",
+				cmp.Or(strings.Join(connection.Layers, "+"), connection.Protocol))
 		}
 	}
 
@@ -91,7 +94,7 @@ func (c *contents) recompute(ctx context.Context, in *inspect.Input, games Games
 		return "its packets are not those of its connections"
 	}
 	if slices.ContainsFunc(again.unread, func(conn int) bool { return wasDecrypted(c.connection(conn), in.Games) }) {
-		return "its packets are encrypted, and a report never holds keys; give them with --keys"
+		return "its packets are encrypted, and a report never holds keys; give the keys that it was made with, as --keys"
 	}
 	m := c.match(again, in.Games)
 	if i := slices.IndexFunc(c.chain(), func(f *record.Finding) bool { return !m.shown[f.ID] }); i >= 0 {
@@ -111,6 +114,9 @@ func (c *contents) source() *source {
 func (c *contents) whyDifferent(f *record.Finding, games []dissect.Game) string {
 	if needsReplay(f) && c.gameOf(f.Conn, games).NewSimulation == nil {
 		return fmt.Sprintf("finding %d needs the game's simulation, which a report never starts; name it with --sim", f.ID)
+	}
+	if f.Kind == record.KindCaptureClock {
+		return fmt.Sprintf("finding %d is about timestamps that have been corrected in its packets", f.ID)
 	}
 	if len(f.Others) > 0 {
 		return fmt.Sprintf("finding %d is about several connections, and their packets alone do not give it word for word", f.ID)

@@ -156,6 +156,11 @@ func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Ove
 	c := &contents{capture: overview.Capture, finding: f, description: capture.Input.Description, schemas: capture.Input.Schemas}
 	c.causes, c.effects = explain.Chain(overview.Findings, f)
 	c.effects = c.effects[:min(len(c.effects), maxFindings)]
+	var err error
+	c.explanation, err = explain.Finding(ctx, capture, f)
+	if err != nil {
+		return nil, err
+	}
 	involved := map[int]bool{}
 	for _, link := range c.chain() {
 		for _, conn := range append([]int{link.Conn}, link.Others...) {
@@ -163,7 +168,7 @@ func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Ove
 		}
 	}
 	for _, connection := range overview.Connections {
-		if involved[connection.Conn] {
+		if involved[connection.Conn] || c.citesArrivalOf(connection) {
 			c.connections = append(c.connections, connection)
 		}
 	}
@@ -181,16 +186,18 @@ func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Ove
 		c.lastFinding = max(c.lastFinding, other.ID)
 	}
 
-	var err error
-	c.explanation, err = explain.Finding(ctx, capture, f)
-	if err != nil {
-		return nil, err
-	}
 	if err := c.addWindow(ctx, capture); err != nil {
 		return nil, err
 	}
 	c.addOthers(overview, func(other *record.Finding) bool { return other.Time <= c.to && other.EndTime >= c.from })
 	return c, nil
+}
+
+// citesArrivalOf reports whether the explanation points to a client's joining, as it does for a stall.
+func (c *contents) citesArrivalOf(connection *record.Connection) bool {
+	return slices.ContainsFunc(c.explanation.Steps, func(step explain.Step) bool {
+		return step.Basis == explain.Coincidence && slices.Contains(step.Frames, connection.Frame)
+	})
 }
 
 // addOthers keeps the wanted findings of the connections, and their causes.

@@ -104,6 +104,7 @@ func (d *decryption) opening(w *wrapper, body step) step {
 			d.lock(m, w, known)
 			return false
 		}
+		m.opened = true
 		m.constantBits += openedBits
 		plain := m.store.plain[first:]
 		return m.inDerived(w, "decrypted", plain[:len(plain):len(plain)], body)
@@ -237,7 +238,7 @@ func (d *decryption) lock(m *machine, w *wrapper, idKnown bool) {
 		m.unreadable = "Some messages cannot be decrypted, because the id of their key was sent before the capture began. " +
 			"Capture from the start of the connection."
 	case len(d.keysFor(m)) > 0:
-		m.unreadable = fmt.Sprintf(`The key %s does not open some messages. `+
+		m.unreadable = fmt.Sprintf(`The key %s does not open the messages, or not all of them. `+
 			`Check it in the --keys file, and "decrypt" in the description.`, whose)
 	case len(d.keys.ByID(m.keyID(), m.dir.Reverse())) > 0:
 		m.unreadable = fmt.Sprintf("The %s's messages are encrypted, and the %s key %s is missing. Give it with --keys FILE.",

@@ -26,6 +26,8 @@ type fit struct {
 	good, bad    int
 	score, bits  int
 	steps, leaps int
+	// opened counts the datagrams that a key opened, whatever became of their fields.
+	opened int
 }
 
 func (f *fit) plausible() bool { return f.good > 0 && f.good >= 3*f.bad && f.steps >= f.leaps }
@@ -38,7 +40,8 @@ func (p *Program) Detect(flow []decode.Datagram) (netip.AddrPort, bool) {
 	fits := map[netip.AddrPort]fit{flow[0].Dst: p.fit(flow, flow[0].Dst), flow[0].Src: p.fit(flow, flow[0].Src)}
 	lowest := min(fits[flow[0].Dst].score, fits[flow[0].Src].score)
 	decodesBetter := func(end netip.AddrPort) bool { return fits[end].score-lowest >= decisiveLead }
-	server, decided := ends.ServerBy(flow, ends.If(decodesBetter), ends.If(p.serves))
+	opensMore := func(end netip.AddrPort) int { return fits[end].opened / decisiveLead }
+	server, decided := ends.ServerBy(flow, opensMore, ends.If(decodesBetter), ends.If(p.serves))
 	if !decided {
 		server = ends.Server(flow, ends.ByPort)
 	}
@@ -61,7 +64,11 @@ func (p *Program) fit(flow []decode.Datagram, server netip.AddrPort) fit {
 		dir := ends.Direction(datagram, server)
 		packet.Reset()
 		keyID := decoder.state.keyIDs[dir]
-		if decoder.Decode(dir, datagram.Payload, &packet, nil) != nil || packet.Stray {
+		err := decoder.Decode(dir, datagram.Payload, &packet, nil)
+		if decoder.opened {
+			f.opened++
+		}
+		if err != nil || packet.Stray {
 			if !datagram.Truncated() {
 				f.bad++
 			} else if decoder.constantBits >= sureBits/2 {

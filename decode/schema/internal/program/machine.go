@@ -88,8 +88,8 @@ type reading struct {
 	outerMessage           int
 	carriedMessage, joined bool
 	lastKind               string
-	// choseKey says that an encrypted group was reached.
-	choseKey bool
+	// choseKey says that an encrypted group was reached, and opened that a key opened it.
+	choseKey, opened bool
 
 	has                  roleSet
 	eventName, eventText string
