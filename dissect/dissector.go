@@ -41,10 +41,10 @@ type Dissector struct {
 }
 
 // DefaultTypes returns the records that are made unless [Options.Types] says
-// otherwise: all but datagram, replay and message records.
+// otherwise: all but datagram, replay, message and series records.
 func DefaultTypes() []record.Type {
 	return slices.DeleteFunc(record.Types(), func(t record.Type) bool {
-		return t == record.TypeDatagram || t == record.TypeReplay || t == record.TypeMessage
+		return t == record.TypeDatagram || t == record.TypeReplay || t == record.TypeMessage || t == record.TypeSeries
 	})
 }
 
@@ -60,7 +60,7 @@ func New(options Options, sink Sink) *Dissector {
 	d.wants = ledger.Wanted{
 		Packet: d.wanted(record.TypePacket), Input: d.wanted(record.TypeInput), Event: d.wanted(record.TypeEvent),
 		Snapshot: d.wanted(record.TypeSnapshot), Replay: d.wanted(record.TypeReplay), Shot: d.wanted(record.TypeShot),
-		Message: d.wanted(record.TypeMessage),
+		Message: d.wanted(record.TypeMessage), Series: d.wanted(record.TypeSeries),
 	}
 	d.wantsDatagrams = d.wanted(record.TypeDatagram)
 	d.flows = newFlowTable(d)

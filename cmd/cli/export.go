@@ -98,7 +98,7 @@ func chooseFormat(name, output string) (format, error) {
 type typeFlag []record.Type
 
 func (t *typeFlag) register(cmd *cobra.Command) {
-	cmd.Flags().Var(t, "type", "only records of these types: "+words.Join(record.Types())+" (default: all but datagram, replay and message)")
+	cmd.Flags().Var(t, "type", "only records of these types: "+words.Join(record.Types())+" (default: all but datagram, replay, message and series)")
 	choices(cmd, "type", record.Types()...)
 }
 

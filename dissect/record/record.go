@@ -4,6 +4,7 @@
 package record
 
 import (
+	"math"
 	"net/netip"
 	"time"
 )
@@ -32,6 +33,7 @@ const (
 	TypeReplay     Type = "replay"
 	TypeShot       Type = "shot"
 	TypeMessage    Type = "message"
+	TypeSeries     Type = "series"
 	TypeFinding    Type = "finding"
 	TypeConnection Type = "connection"
 )
@@ -40,7 +42,7 @@ const (
 func Types() []Type {
 	return []Type{
 		TypeCapture, TypeDatagram, TypePacket, TypeInput, TypeEvent,
-		TypeSnapshot, TypeReplay, TypeShot, TypeMessage, TypeFinding, TypeConnection,
+		TypeSnapshot, TypeReplay, TypeShot, TypeMessage, TypeSeries, TypeFinding, TypeConnection,
 	}
 }
 
@@ -65,6 +67,8 @@ func New(t Type) Record {
 		return &Shot{}
 	case TypeMessage:
 		return &Message{}
+	case TypeSeries:
+		return &Series{}
 	case TypeFinding:
 		return &Finding{}
 	case TypeConnection:
@@ -140,6 +144,9 @@ func Span(rec Located) (start, end float64) {
 		return rec.Time, rec.EndTime
 	case *Connection:
 		return rec.Time, rec.EndTime
+	case *Series:
+		// The next whole second belongs to the next record.
+		return rec.Time, math.Nextafter(rec.Time+1, rec.Time)
 	case *Packet:
 		if rec.Due != nil {
 			return *rec.Due, *rec.Due

@@ -11,6 +11,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/internal/delivery"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/internal/replay"
+	"github.com/tickscope/tickscope/dissect/internal/seconds"
 	"github.com/tickscope/tickscope/dissect/internal/snapshots"
 	"github.com/tickscope/tickscope/dissect/internal/traffic"
 	"github.com/tickscope/tickscope/dissect/internal/twins"
@@ -90,6 +91,9 @@ func New(config Config) *Connection {
 	c := &Connection{config: config, reader: stream.NewReader(config.Protocol)}
 	c.traits = c.reader.Traits()
 	c.Ledger = ledger.Ledger{Conn: config.Conn, Client: config.Client, Server: config.Server, Wants: config.Wants}
+	if config.Wants.Series {
+		c.Ledger.Seconds = &seconds.Tally{}
+	}
 	c.health.ledger = &c.Ledger
 	c.stamps.ledger = &c.Ledger
 	if config.Protocol != nil {
@@ -117,11 +121,16 @@ func (c *Connection) Add(dir decode.Direction, datagram *decode.Datagram, packet
 		c.notePort(datagram.Src.Port())
 	}
 
+	if c.Ledger.Seconds != nil {
+		c.advanceSeconds(dir, at)
+	}
+
 	counts := &c.meters[dir].Counts
 	c.stamps.add(dir, at)
 	c.Sketch.Add(dir, datagram)
 	if datagram.Sighting != nil {
 		c.paths.Add(dir, datagram.Sighting)
+		c.Ledger.Seconds.AddSighting(dir, at.Time, datagram.Sighting)
 	}
 	reading := c.reader.Read(dir, datagram, packet, nil)
 	if c.session == nil {
@@ -134,7 +143,7 @@ func (c *Connection) Add(dir decode.Direction, datagram *decode.Datagram, packet
 		if datagram.Truncated() {
 			counts.Truncated++
 		}
-		c.meters[dir].Add(datagram, c.Ledger.Now)
+		c.measure(dir, datagram)
 	case stream.Duplicate:
 		counts.Duplicates++
 	case stream.Other:
@@ -181,7 +190,7 @@ func (c *Connection) addDecoded(in *incoming, datagram *decode.Datagram, reading
 	if !in.Probe {
 		c.health.size(in.dir, in.at, in.size)
 	}
-	gap := c.meters[in.dir].Add(datagram, c.Ledger.Now)
+	gap := c.measure(in.dir, datagram)
 	c.session.watchSilence(in.dir, in.at, gap)
 }
 
@@ -222,12 +231,29 @@ func (c *Connection) addCoalesced(dir decode.Direction, whole *decode.Datagram, 
 
 // addUnread counts a datagram of which nothing but the size is known.
 func (c *Connection) addUnread(dir decode.Direction, datagram *decode.Datagram, at ledger.Moment, kind string) {
-	c.meters[dir].Add(datagram, c.Ledger.Now)
+	c.measure(dir, datagram)
 	c.session.link.Unread(dir, at)
 	c.session.heard[dir].addUnread(at)
 	if c.Ledger.Wants.Packet {
 		c.Ledger.Emit(c.packetRecord(dir, at, kind, datagram.Length))
 	}
+}
+
+// advanceSeconds writes the series records that can no longer change.
+func (c *Connection) advanceSeconds(dir decode.Direction, at ledger.Moment) {
+	tally := c.Ledger.Seconds
+	tally.Advance(dir, at.Frame, at.Time)
+	// The packets of a sample get their fates only once its header is inferred.
+	awaitsHeader := c.inferred != nil && c.inferred.sampling
+	if tally.Due() && !awaitsHeader {
+		tally.Release(c.Record(), c.Ledger.Emit)
+	}
+}
+
+// measure counts a packet, and returns the pause before it if that is a gap.
+func (c *Connection) measure(dir decode.Direction, datagram *decode.Datagram) (gap time.Duration) {
+	c.Ledger.Seconds.AddPacket(dir, datagram)
+	return c.meters[dir].Add(datagram, c.Ledger.Now)
 }
 
 func (c *Connection) addHistory(keys []decode.CompressionKey) {
@@ -273,5 +299,7 @@ func (c *Connection) Finish() {
 	c.inferred.finish()
 	c.stamps.finish(c.last)
 	c.Ledger.ReleaseAll()
-	c.Ledger.Emit(c.Record())
+	whole := c.Record()
+	c.Ledger.Seconds.Finish(whole, c.Ledger.Emit)
+	c.Ledger.Emit(whole)
 }

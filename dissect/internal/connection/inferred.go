@@ -21,6 +21,7 @@ const maxUnsettled = 64
 type inferred struct {
 	connection *Connection
 	flow       infer.Flow
+	sampling   bool
 	// measured is nil until a sequence is found.
 	measured *measured
 }
@@ -51,11 +52,14 @@ func (c *Connection) infer(dir decode.Direction, datagram *decode.Datagram, outc
 		datagram = nil
 	}
 	c.inferred.flow.Take(c.Sampling, dir, datagram)
+	ends := c.Sampling == infer.End || c.Sampling == infer.Drop
+	c.inferred.sampling = c.Sampling == infer.Begin || (c.inferred.sampling && !ends)
 }
 
 func (in *inferred) add(p *infer.Packet) {
 	if in.measured == nil {
 		in.measured = newMeasured(in.flow.Headers(), p.Time)
+		in.measured.ledger.Seconds = in.connection.Ledger.Seconds
 	}
 	in.measured.ledger.CoarseStep = in.connection.Ledger.CoarseStep
 	in.measured.add(p)
@@ -77,10 +81,7 @@ func newMeasured(headers [2]infer.Header, since time.Duration) *measured {
 func (m *measured) restart() {
 	const unwrapped = 64
 	m.link = delivery.NewLink(&m.ledger, unwrapped, m.roundTrip, func(dir decode.Direction, slot *delivery.Slot) {
-		m.fates[dir].Add(slot.Fate)
-		if slot.Fate == record.PacketMissing && slot.CaptureAtFault() {
-			m.fates[dir].CaptureFault++
-		}
+		countFate(&m.fates[dir], m.ledger.Seconds, dir, slot)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/delivery"
 	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/internal/seconds"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -55,6 +56,20 @@ func (s *session) wireSeq(in *incoming) *uint64 {
 		return nil
 	}
 	return new(in.Seq)
+}
+
+// countFate adds a settled packet to its direction's totals, and to the second in which it was sent.
+func countFate(totals *record.PacketCounts, tally *seconds.Tally, dir decode.Direction, slot *delivery.Slot) {
+	captureFault := slot.Fate == record.PacketMissing && slot.CaptureAtFault()
+	totals.Add(slot.Fate)
+	if captureFault {
+		totals.CaptureFault++
+	}
+	sent := slot.Due
+	if slot.Captured {
+		sent = slot.At.Time
+	}
+	tally.AddFate(dir, sent, slot.Fate, captureFault)
 }
 
 // emitWithFate holds a record back until its packet has a fate, if it will get one.

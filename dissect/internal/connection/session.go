@@ -215,10 +215,7 @@ func (s *session) packetSettled(dir decode.Direction, slot *delivery.Slot) {
 		if counts.Fates == nil {
 			counts.Fates = &record.PacketCounts{}
 		}
-		counts.Fates.Add(slot.Fate)
-		if slot.Fate == record.PacketMissing && slot.CaptureAtFault() {
-			counts.Fates.CaptureFault++
-		}
+		countFate(counts.Fates, s.Ledger.Seconds, dir, slot)
 	}
 	if dir == decode.ClientToServer {
 		s.inputs.AddPacket(slot)

@@ -89,6 +89,7 @@ func (g *messageGaps) add(count decode.MessageCount, at ledger.Moment) {
 		latest.Number--
 	}
 	g.totals.Captured++
+	g.loss.ledger.Seconds.AddMessage(g.loss.dir, at.Time)
 
 	next := latest.Number + 1
 	if count.Round > latest.Round {
@@ -163,6 +164,7 @@ func (g *messageGaps) report(gap *messageGap) {
 		return
 	}
 	g.totals.Missing += gap.count
+	g.loss.ledger.Seconds.AddMissingMessages(g.loss.dir, run.first.Time, run.last.Time, gap.count)
 	g.loss.run = run
 	g.loss.lastGood = gap.before
 	g.loss.endRun()

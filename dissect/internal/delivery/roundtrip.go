@@ -121,7 +121,10 @@ func (r *RoundTrip) AddHalf(dir decode.Direction, half time.Duration, at ledger.
 func (r *RoundTrip) addSample(sample time.Duration, at ledger.Moment) {
 	if r.samples == 0 {
 		r.least, r.usual = sample, sample
+	} else {
+		r.ledger.Seconds.AddVariation(at.Time, sample-r.Sample)
 	}
+	r.ledger.Seconds.AddRoundTrip(at.Time, sample, r.latest[decode.ServerToClient])
 	r.samples++
 	r.spread.add(sample)
 	r.calm.add(sample, r.latest[decode.ServerToClient])

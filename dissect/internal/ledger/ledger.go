@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tickscope/tickscope/dissect/internal/seconds"
 	"github.com/tickscope/tickscope/dissect/record"
 )
 
@@ -29,7 +30,7 @@ type Moment struct {
 
 // Wanted says which records to make.
 type Wanted struct {
-	Packet, Input, Event, Snapshot, Replay, Shot, Message bool
+	Packet, Input, Event, Snapshot, Replay, Shot, Message, Series bool
 }
 
 // Entry is a settled record, a settled finding that awaits its number, a fact or a view.
@@ -45,6 +46,8 @@ type Ledger struct {
 	Conn           int
 	Client, Server netip.AddrPort
 	Wants          Wanted
+	// Seconds is nil unless series records are wanted.
+	Seconds *seconds.Tally
 	// Now is the connection's clock: its latest timestamp.
 	Now time.Duration
 	// CoarseStep is the step of a clock that is too coarse to time a game, or 0.

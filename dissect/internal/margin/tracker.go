@@ -232,6 +232,12 @@ func (t *Tracker) judge(in *input) {
 		t.watchBacklog(in, margin)
 	}
 	t.Totals.add(in, margin, timed, late)
+	if timed {
+		t.Ledger.Seconds.AddMargin(in.at.Time, margin)
+	}
+	if late {
+		t.Ledger.Seconds.AddLateInput(in.at.Time)
+	}
 	t.Totals.byClock = t.byClock
 	t.Totals.doubt = t.path.doubt()
 	if t.Ledger.Wants.Input {

@@ -60,8 +60,10 @@ func (r *Replayer) checkPrediction(s *stretch) {
 	if !ok || !record.Position(server).Finite() {
 		return
 	}
-	if !r.mayHaveClientAuthority(s.to.Settings) {
+	serverDecides := !r.mayHaveClientAuthority(s.to.Settings)
+	if serverDecides {
 		r.Outcome.Predictions++
+		r.Ledger.Seconds.AddPrediction(s.to.At.Time)
 	}
 	if r.Tolerance.samePlace(p.pos, s.to.Player) {
 		r.mispredictions.agreedFrom, r.mispredictions.hasAgreed = s.from.LastInput, true
@@ -74,7 +76,11 @@ func (r *Replayer) checkPrediction(s *stretch) {
 		rec.Correction = new(distance)
 		rec.Explained = explained
 	}
-	if !explained && !r.mayLackExplanation(p, s.to) && !r.mayHaveClientAuthority(s.to.Settings) {
+	if !serverDecides {
+		return
+	}
+	r.Ledger.Seconds.AddCorrection(s.to.At.Time, distance, explained)
+	if !explained && !r.mayLackExplanation(p, s.to) {
 		r.mispredictions.report(p, s.to, distance)
 	}
 }

@@ -159,7 +159,7 @@ func TestErrors(t *testing.T) {
 		`^tikc > 5`:                                    "no member tikc; did you mean tick?",
 		`text == "日本" || ^szie > 1`:                    "did you mean size?",
 		`rtt.^mean_m > 5`:                              "did you mean mean_ms?",
-		`^mean_ms > 5`:                                 " or rtt.mean_ms?",
+		`^mean_ms > 5`:                                 "did you mean rtt.mean_ms or input_timing.mean_ms?",
 		`^weapon == 5`:                                 "fields.weapon",
 		`fate == ^lost`:                                `write "lost"`,
 		`any(entities, .^idd == 3)`:                    "did you mean id?",

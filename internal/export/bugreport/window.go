@@ -45,7 +45,7 @@ func (c *contents) addWindow(ctx context.Context, capture *inspect.Capture) erro
 	var text []byte
 	sizes, total := map[record.Record]int{}, 0
 	types := slices.DeleteFunc(record.Types(), func(t record.Type) bool {
-		return t == record.TypeDatagram || t == record.TypeMessage || slices.Contains(inspect.SummaryTypes(), t)
+		return t == record.TypeDatagram || t == record.TypeMessage || t == record.TypeSeries || slices.Contains(inspect.SummaryTypes(), t)
 	})
 	keep := func(rec record.Record) error {
 		at := timeOf(rec)
