@@ -29,8 +29,9 @@ type Summary struct {
 
 // Totals add up connections or flows.
 type Totals struct {
-	Flows   int
-	Packets int64
+	// Games counts those of Flows that are of a known protocol.
+	Flows, Games int
+	Packets      int64
 	// EndTime is that of the last to end, in seconds.
 	EndTime float64
 }
@@ -38,6 +39,9 @@ type Totals struct {
 // Add counts one more.
 func (t *Totals) Add(c *record.Connection) {
 	t.Flows++
+	if c.Protocol != record.UnknownProtocol {
+		t.Games++
+	}
 	t.Packets += c.Packets
 	t.EndTime = max(t.EndTime, c.EndTime)
 }

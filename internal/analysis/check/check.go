@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/figures"
+	"github.com/tickscope/tickscope/internal/analysis/filter"
 	"github.com/tickscope/tickscope/internal/inspect"
 )
 
@@ -37,6 +38,10 @@ func (r Rule) failsOn(kind record.Kind) bool {
 // Gate is what a capture must pass.
 type Gate struct {
 	Rules []Rule
+	// Budgets must each hold for every connection.
+	Budgets []*filter.Limit
+	// AnyProtocol lets budgets alone pass a capture in which no game is recognised.
+	AnyProtocol bool
 	// Simulated says that the user gave a simulation, and SimulationBroke that it stopped working.
 	Simulated, SimulationBroke bool
 }
@@ -63,6 +68,10 @@ const (
 	Unreadable
 	// NotAnalysed means that an analysis which the gate asks for did not run.
 	NotAnalysed
+	// NotMeasured means that the capture cannot tell whether some budget holds.
+	NotMeasured
+	// TooMany means that there are more connections than were kept to hold against the budgets.
+	TooMany
 )
 
 // Result is a verdict, and what it rests on.
@@ -74,6 +83,11 @@ type Result struct {
 	Games []*record.Connection
 	// Lacks says what stood in the way, for Unreadable and NotAnalysed.
 	Lacks []Lack
+	// Budgeted are the connections that were held against Budgets: the games or,
+	// if there are none, the lasting unrecognised flows. Unbudgeted counts the other flows.
+	Budgeted   []*record.Connection
+	Unbudgeted int
+	Budgets    []Budget
 }
 
 // Lack is a kind of finding that some connections were not checked for.
@@ -97,24 +111,40 @@ func Judge(summary *inspect.Summary, gate Gate) Result {
 	}
 	games := withoutSideFlows(result.Games)
 	locked := slices.DeleteFunc(slices.Clone(games), func(c *record.Connection) bool { return !c.Locked })
+	leftOut := summary.LeftOut.Games
+	result.Budgeted = games
+	if len(result.Games) == 0 {
+		leftOut = summary.LeftOut.Flows
+		result.Budgeted = slices.DeleteFunc(slices.Clone(summary.Connections), figures.Brief)
+	}
+	result.Unbudgeted = len(summary.Connections) - len(result.Budgeted)
+	for _, limit := range gate.Budgets {
+		result.Budgets = append(result.Budgets, judgeBudget(limit, result.Budgeted))
+	}
+	lacks := gate.lacks(games)
+	budgetsSuffice := gate.AnyProtocol && len(gate.Budgets) > 0 && len(result.Budgeted) > 0
+	// A budget knows for itself which figures unreadable packets leave unknown.
+	needsContent := len(gate.Rules) > 0
 	switch {
 	case gate.SimulationBroke:
 		result.Verdict = SimulationBroke
-	case len(result.Failing) > 0:
+	case len(result.Failing) > 0 || result.CountBudgets(filter.False) > 0:
 		result.Verdict = Failed
-	case len(result.Games) == 0:
+	case len(result.Games) == 0 && !budgetsSuffice:
 		result.Verdict = NoGameTraffic
-	case len(locked) > 0:
+	case needsContent && len(locked) > 0:
 		result.Verdict = Unreadable
 		result.Lacks = []Lack{lackOf(record.KindMalformed, locked)}
-	case mostlyUnreadable(games):
+	case needsContent && mostlyUnreadable(games):
 		result.Verdict = Unreadable
 		result.Lacks = []Lack{lackOf(record.KindMalformed, games)}
-	default:
-		result.Lacks = gate.lacks(games)
-		if len(result.Lacks) > 0 {
-			result.Verdict = NotAnalysed
-		}
+	case len(lacks) > 0:
+		result.Verdict = NotAnalysed
+		result.Lacks = lacks
+	case result.CountBudgets(filter.Undecided) > 0:
+		result.Verdict = NotMeasured
+	case len(gate.Budgets) > 0 && leftOut > 0:
+		result.Verdict = TooMany
 	}
 	return result
 }
@@ -124,7 +154,7 @@ func Judge(summary *inspect.Summary, gate Gate) Result {
 func withoutSideFlows(all []*record.Connection) []*record.Connection {
 	readable := map[string]bool{}
 	for _, c := range all {
-		if !c.Locked && !brief(c) {
+		if !c.Locked && !figures.Brief(c) {
 			readable[c.Protocol] = true
 		}
 	}
@@ -144,7 +174,7 @@ func mostlyUnreadable(games []*record.Connection) bool {
 }
 
 func (g Gate) lacks(games []*record.Connection) (lacks []Lack) {
-	lasting := slices.DeleteFunc(slices.Clone(games), brief)
+	lasting := slices.DeleteFunc(slices.Clone(games), figures.Brief)
 	for _, kind := range record.Kinds() {
 		named := slices.Contains(g.Rules, Rule(kind))
 		simulated := g.Simulated && kind == record.KindDesync && g.FailsOn(kind)
@@ -163,13 +193,6 @@ func (g Gate) lacks(games []*record.Connection) (lacks []Lack) {
 		}
 	}
 	return lacks
-}
-
-// brief reports whether a connection is too short to analyse, as a status query
-// is, or a player who joins as the capture ends.
-func brief(c *record.Connection) bool {
-	const seconds, packets = 2, 30
-	return c.EndTime-c.Time < seconds || c.Packets < packets
 }
 
 func lackOf(kind record.Kind, games []*record.Connection) Lack {

@@ -49,3 +49,10 @@ func CountSeverities(findings []*record.Finding) (errors, warnings int) {
 	}
 	return errors, warnings
 }
+
+// Brief reports whether a connection is too short to analyse, as a status query
+// is, or a player who joins as the capture ends.
+func Brief(c *record.Connection) bool {
+	const seconds, packets = 2, 30
+	return c.EndTime-c.Time < seconds || c.Packets < packets
+}

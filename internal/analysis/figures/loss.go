@@ -86,15 +86,18 @@ func InputsLost(c *record.Connection) string {
 	if in == nil {
 		return ""
 	}
-	// The last few inputs of any capture have no ack.
-	const fewUnknown = 20
-	exact := in.Unknown*fewUnknown <= in.Total() && c.AnalysisOf(record.KindInputLost).Conclusive()
 	figure := fmt.Sprintf("%d/%d", in.Lost, in.Total())
 	switch {
-	case exact:
+	case inputFatesKnown(c):
 		return figure
 	case in.Lost > 0:
 		return atLeast + figure
 	}
 	return CannotTell
+}
+
+func inputFatesKnown(c *record.Connection) bool {
+	// The last few inputs of any capture have no ack.
+	const fewUnknown = 20
+	return c.Inputs.Unknown*fewUnknown <= c.Inputs.Total() && c.AnalysisOf(record.KindInputLost).Conclusive()
 }

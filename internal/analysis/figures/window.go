@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"net/netip"
+	"regexp"
 	"slices"
 
 	"github.com/tickscope/tickscope/decode"
@@ -152,6 +153,14 @@ func (w *Window) Narrow(whole *record.Connection) *record.Connection {
 	c.Analyses = narrowAnalyses(c)
 	return &c
 }
+
+// narrowed matches the numbers of a connection that [Window.Narrow] works out, or that hold at any time.
+var narrowed = regexp.MustCompile(`^(conn|same_as|tick_rate|time|end_time|packets|bytes|\w+_ticks|inputs\.\w+` +
+	`|rtt\.(mean_ms|min_ms|max_ms|jitter_ms|p95_ms|samples)` +
+	`|(c2s|s2c)\.(packets|bytes|wire_bytes|truncated|malformed|loss_percent|kbit_per_s|rate|sizes\.(min|max)|fates\.\w+))$`)
+
+// WindowGives reports whether a range of time has a figure, such as "rtt.p95_ms", of its own.
+func WindowGives(name string) bool { return narrowed.MatchString(name) }
 
 func (t *tally) sentIn(c *record.Connection, dir decode.Direction) sent {
 	if c.Protocol != record.UnknownProtocol {
