@@ -18,6 +18,9 @@ type Datagram struct {
 	// capture's first frame, which need not be UDP.
 	Time    time.Time
 	Elapsed time.Duration
+	// LeftOut is how much of the time since the datagram before was filled by
+	// traffic that a filter left out. The capture itself did not pause for that long.
+	LeftOut time.Duration
 
 	Src, Dst netip.AddrPort
 	// Payload is what was captured of the UDP payload.

@@ -52,7 +52,7 @@ func (r *restamper) add(datagram *decode.Datagram) {
 }
 
 func (r *restamper) take(datagram *decode.Datagram) {
-	if len(r.held) == 0 && !r.inDoubt(datagram.Elapsed) {
+	if len(r.held) == 0 && !r.inDoubt(datagram) {
 		r.pass(datagram)
 		return
 	}
@@ -65,8 +65,9 @@ func (r *restamper) take(datagram *decode.Datagram) {
 	}
 }
 
-func (r *restamper) inDoubt(at time.Duration) bool {
-	pause := at - r.latest
+func (r *restamper) inDoubt(datagram *decode.Datagram) bool {
+	at := datagram.Elapsed
+	pause := at - r.latest - datagram.LeftOut
 	return r.previous-at >= backLeap || pause >= largeLeap || (pause >= forwardLeap && r.busy >= busyRun)
 }
 
@@ -146,7 +147,9 @@ func (r *restamper) isFault(after []decode.Datagram, leap time.Duration) bool {
 		}
 	}
 	// Two ends may well pause together for a moment, but not several machines.
-	return len(runOn) > 1 || (len(runOn) == 1 && leap >= largeLeap)
+	// Traffic that a filter left out shared the pause, if it too goes on right after it.
+	othersPaused := len(after) > 1 && slices.ContainsFunc(after[1:], func(d decode.Datagram) bool { return d.LeftOut > 0 })
+	return len(runOn) > 1 || (len(runOn) == 1 && (leap >= largeLeap || othersPaused))
 }
 
 // gamesIn returns the first few recognised connections among some datagrams.

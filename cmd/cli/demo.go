@@ -9,6 +9,7 @@ import (
 
 func newDemoCommand(config *Config) *cobra.Command {
 	var selection selectionFlags
+	var traffic capture.Traffic
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Open a built-in capture whose players each have a different problem",
@@ -22,11 +23,13 @@ func newDemoCommand(config *Config) *cobra.Command {
 				return err
 			}
 			in.Games = config.games(nil, nil, nil)
+			reader.Only(traffic)
 			in.setSource(reader)
 			defer in.close()
 			return view(cmd, in, &selection)
 		},
 	}
+	registerTraffic(cmd, &traffic)
 	selection.register(cmd)
 	return cmd
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/tickscope/tickscope/decode/mirror"
 	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -32,6 +33,7 @@ type gameFlags struct {
 	schema     schemaFlags
 	sim        simFlags
 	otherEnd   otherEndFlags
+	traffic    capture.Traffic
 }
 
 func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
@@ -48,6 +50,7 @@ func (f *gameFlags) register(cmd *cobra.Command, config *Config) {
 func (f *gameFlags) registerForFiles(cmd *cobra.Command, config *Config) {
 	f.register(cmd, config)
 	f.otherEnd.register(cmd)
+	registerTraffic(cmd, &f.traffic)
 }
 
 // registerNames adds the flags that give names to an engine's calls, and the keys.

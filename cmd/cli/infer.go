@@ -14,6 +14,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/analysis/headers"
+	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -21,6 +22,7 @@ import (
 func newInferCommand(config *Config) *cobra.Command {
 	var conn int
 	var output string
+	var traffic capture.Traffic
 	cmd := &cobra.Command{
 		Use:   "infer FILE...",
 		Short: "Work out the header of an unknown protocol",
@@ -41,12 +43,14 @@ func newInferCommand(config *Config) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			reader.Only(traffic)
 			in.setSource(reader)
 			return inferHeader(cmd, in, conn, output)
 		},
 	}
 	cmd.Flags().IntVar(&conn, "conn", 0, "look at flow number `N`")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the draft of a description to this `FILE`; - is standard output")
+	registerTraffic(cmd, &traffic)
 	return cmd
 }
 

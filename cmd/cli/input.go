@@ -66,6 +66,9 @@ func (in *input) open(ctx context.Context, games *gameFlags) error {
 	if isReport && games.otherEnd.path != "" {
 		return errors.New("--other-end needs a capture, and this is a bug report")
 	}
+	if isReport && !games.traffic.IsAll() {
+		return errors.New("--host and --port need a capture, and this is a bug report; --conn also takes an address")
+	}
 	if isReport {
 		return in.openReport(ctx, stream, games)
 	}
@@ -81,6 +84,8 @@ func (in *input) open(ctx context.Context, games *gameFlags) error {
 	if err != nil {
 		return err
 	}
+	reader.Only(games.traffic)
+	reader.OnKeyLog = in.keys.AddLog
 	source, err := games.otherEnd.apply(in, reader, paths)
 	in.setSource(source)
 	return err

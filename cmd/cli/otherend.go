@@ -75,6 +75,8 @@ type matchedSource struct {
 	// matching keeps Close from ending the matcher while it reads.
 	matching sync.Mutex
 	matcher  *otherend.Matcher
+	// skipped counts the sightings of datagrams that --host or --port dropped.
+	skipped int64
 }
 
 func (s *matchedSource) Next(datagram *decode.Datagram) error {
@@ -86,6 +88,12 @@ func (s *matchedSource) Next(datagram *decode.Datagram) error {
 	}
 	if err != nil {
 		return err
+	}
+	// The matcher sees all traffic: behind a NAT, the other capture has other addresses.
+	for dropped := s.Dropped(); s.skipped < dropped; s.skipped++ {
+		if _, err := s.matcher.Next(); err != nil {
+			return err
+		}
 	}
 	sighting, err := s.matcher.Next()
 	datagram.Sighting = nil

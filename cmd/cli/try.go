@@ -34,6 +34,7 @@ func newTryCommand(config *Config) *cobra.Command {
 	}
 	cmd.Flags().Int64Var(&frame, "frame", 0, "show every field of the datagram in frame `N`")
 	games.registerNames(cmd)
+	registerTraffic(cmd, &games.traffic)
 	return cmd
 }
 
@@ -55,6 +56,7 @@ func tryDescription(cmd *cobra.Command, games *gameFlags, path string, captures 
 	if err != nil {
 		return err
 	}
+	reader.Only(games.traffic)
 	in.setSource(reader)
 
 	t := trial.New(description, frame)

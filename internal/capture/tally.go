@@ -41,6 +41,8 @@ type tally struct {
 	name string
 	// portFiltered sources see stray fragments of flows that were filtered out.
 	portFiltered bool
+	// filter is nil if all traffic is wanted.
+	filter *trafficFilter
 
 	mu                           sync.Mutex
 	decoder                      unwrap.Decoder
@@ -70,8 +72,12 @@ func (t *tally) add(frame *container.Frame, datagram *decode.Datagram) bool {
 		t.countOther(content, frame.Link)
 		return false
 	}
-	t.datagrams++
 	datagram.Frame, datagram.Time, datagram.Elapsed = t.frames, at, at.Sub(t.start)
+	datagram.LeftOut = 0
+	if t.filter != nil && !t.filter.keeps(datagram) {
+		return false
+	}
+	t.datagrams++
 	if at.IsZero() {
 		datagram.Time = epoch
 	}
@@ -120,7 +126,7 @@ func (t *tally) warn(format string, args ...any) {
 	}
 }
 
-// finish returns [io.EOF], or an error if no frame could be looked into.
+// finish returns [io.EOF], or an error if no frame could be looked into, or none was wanted.
 func (t *tally) finish() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -131,6 +137,9 @@ func (t *tally) finish() error {
 	}
 	if readable == 0 && len(t.unknownLinks) > 0 {
 		return fmt.Errorf("%s has the unsupported link type %s; %s", t.name, t.unknownLinkNames(), linkAdvice)
+	}
+	if t.filter != nil && t.datagrams == 0 {
+		return t.filter.noMatch(t.name)
 	}
 	return io.EOF
 }

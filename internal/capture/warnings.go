@@ -44,7 +44,7 @@ func (t *tally) Warnings() []string {
 			unwrap.MaxPartials, unwrap.MaxFragmentBytes>>20)
 	}
 	add(t.untimed, "frame", "The file gives no usable timestamp for %s, so timings that involve them mean nothing. Capture with tcpdump or dumpcap, which record the time.")
-	if explained := t.frames == 0 && len(t.notes) > 0; t.ended && t.datagrams == 0 && !explained {
+	if explained := t.frames == 0 && len(t.notes) > 0; t.ended && t.datagrams == 0 && t.filter == nil && !explained {
 		warnings = append(warnings, t.noUDP())
 	}
 	return warnings

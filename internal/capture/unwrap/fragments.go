@@ -3,6 +3,7 @@ package unwrap
 import (
 	"bytes"
 	"container/list"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -71,6 +72,8 @@ type reassembler struct {
 	joined   joinedFragments
 	cost     int
 	stats    FragmentStats
+	// wanted is nil if all traffic counts in the stats.
+	wanted func(src, dst netip.AddrPort) bool
 }
 
 // add returns the whole packet if p completes it, and otherwise what p was.
@@ -141,16 +144,34 @@ func (r *reassembler) trim(now time.Time) {
 
 func (r *reassembler) evict(p *partial) {
 	r.abandon(p)
-	if !p.copies {
+	if r.counts(p) {
 		r.stats.Evicted++
 	}
 }
 
 func (r *reassembler) abandon(p *partial) {
 	r.remove(p)
-	if !p.copies {
+	if r.counts(p) {
 		r.stats.Incomplete++
 	}
+}
+
+// counts reports whether giving up on a packet may lose a datagram that is wanted.
+func (r *reassembler) counts(p *partial) bool {
+	if p.copies {
+		return false
+	}
+	if r.wanted == nil || len(p.pieces) == 0 {
+		return true
+	}
+	first := &p.pieces[0]
+	var src, dst uint16
+	if first.offset == 0 && len(first.data) >= udpHeader {
+		src, dst = be.Uint16(first.data), be.Uint16(first.data[2:])
+	}
+	// A tunnel can carry anyone's traffic.
+	mayBeTunnel := first.protocol != layers.IPProtocolUDP || isTunnelPort(src) || isTunnelPort(dst)
+	return mayBeTunnel || r.wanted(netip.AddrPortFrom(p.key.src, src), netip.AddrPortFrom(p.key.dst, dst))
 }
 
 func (r *reassembler) remove(p *partial) {

@@ -10,6 +10,10 @@ const (
 	portTZSP       = 37008
 )
 
+func isTunnelPort(port uint16) bool {
+	return port == portVXLAN || port == portVXLANLinux || port == portGeneve || port == portGTP || port == portTZSP
+}
+
 func (d *Decoder) decodeGRE(data []byte) Content {
 	gre := &d.gre
 	if gre.DecodeFromBytes(data, noFeedback) != nil {

@@ -81,11 +81,17 @@ func (d *Decoder) Snapped() bool { return d.snapped }
 func (d *Decoder) Fragments() FragmentStats {
 	stats := d.fragments.stats
 	for _, waiting := range d.fragments.partials {
-		if !waiting.copies {
+		if d.fragments.counts(waiting) {
 			stats.Incomplete++
 		}
 	}
 	return stats
+}
+
+// WatchFragments limits [Decoder.Fragments] to the packets that may be of the wanted
+// traffic. Without a packet's first fragment, wanted is given ports of 0.
+func (d *Decoder) WatchFragments(wanted func(src, dst netip.AddrPort) bool) {
+	d.fragments.wanted = wanted
 }
 
 // ends are the addresses of the innermost IP header.
