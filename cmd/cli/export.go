@@ -37,6 +37,7 @@ func newExportCommand(config *Config) *cobra.Command {
 	var selection selectionFlags
 	var types typeFlag
 	var formatName, output string
+	var plaintext bool
 	cmd := &cobra.Command{
 		Use:   "export FILE...",
 		Short: "Write records as JSON Lines, JSON, CSV or TSV, packets as pcapng, or the scene as OBJ",
@@ -53,6 +54,9 @@ func newExportCommand(config *Config) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if plaintext && chosen != formatPcapng {
+				return fmt.Errorf("--plaintext is for the comments of a pcapng, and this export is %s", chosen)
+			}
 			in, err := openInput(cmd, args, &games)
 			if err != nil {
 				return err
@@ -66,9 +70,9 @@ func newExportCommand(config *Config) *cobra.Command {
 			case formatOBJ:
 				return exportScene(cmd, in, selected, types, output)
 			case formatPcapng:
-				return exportPackets(cmd, in, selected, types, capture.Pcapng, output)
+				return exportPackets(cmd, in, selected, types, packetFile{output, capture.Pcapng, plaintext})
 			case formatPcap:
-				return exportPackets(cmd, in, selected, types, capture.Pcap, output)
+				return exportPackets(cmd, in, selected, types, packetFile{output, capture.Pcap, false})
 			default:
 				return exportRecords(cmd, in, selected, types, chosen, output)
 			}
@@ -77,6 +81,7 @@ func newExportCommand(config *Config) *cobra.Command {
 	types.register(cmd)
 	cmd.Flags().StringVar(&formatName, "format", "", "`FORMAT`: "+words.Join(formats)+" (default: by the output's extension, or else jsonl)")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `FILE` instead of standard output")
+	cmd.Flags().BoolVar(&plaintext, "plaintext", false, "let the comments of a pcapng say what was decrypted")
 	choices(cmd, "format", formats...)
 	games.registerForFiles(cmd, config)
 	selection.register(cmd)

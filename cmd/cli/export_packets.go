@@ -11,22 +11,36 @@ import (
 	"github.com/tickscope/tickscope/internal/export"
 )
 
+// packetFile is the capture file to write.
+type packetFile struct {
+	path   string
+	format capture.Format
+	// plaintext lets what was decrypted into the comments.
+	plaintext bool
+}
+
 // exportPackets writes the selected datagrams as a capture file. With a filter
 // or --type, those are the frames that the matching records name.
-func exportPackets(cmd *cobra.Command, in *input, selected *selection, named typeFlag, chosen capture.Format, output string) error {
+func exportPackets(cmd *cobra.Command, in *input, selected *selection, named typeFlag, file packetFile) error {
 	if !in.HasBytes() {
 		return fmt.Errorf("%s holds no packets that can be written; export its records instead", in.Name)
 	}
-	if isStdout(output) && isTerminal(cmd.OutOrStdout()) {
+	if isStdout(file.path) && isTerminal(cmd.OutOrStdout()) {
 		return errors.New("a capture is binary; write it to a file with -o, or pipe it on")
 	}
 	write := func(packets *export.Packets) error {
-		return writeOutput(cmd, output, func(out io.Writer) error { return packets.Write(in.context(cmd), out, chosen) })
+		packets.Plaintext = file.plaintext
+		err := writeOutput(cmd, file.path, func(out io.Writer) error { return packets.Write(in.context(cmd), out, file.format) })
+		warn(cmd.ErrOrStderr(), packets.Warnings...)
+		return err
 	}
 
 	byRecords := selected.Filter != nil || len(named) > 0
-	if !byRecords && len(selected.Conns) == 0 {
-		// Time alone needs no analysis, so the input streams through.
+	byTime := !byRecords && len(selected.Conns) == 0
+	// Findings are known only later, and whoever reads the pipe may be watching live traffic.
+	pipeToPipe := !in.hasKnownSize() && in.Report == nil && isStdout(file.path)
+	if byTime && (file.format == capture.Pcap || pipeToPipe) {
+		// Without summaries and findings there is no analysis, so the input streams through.
 		if err := write(export.PacketsDuring(in.Source, selected.Range())); err != nil {
 			return err
 		}
@@ -38,14 +52,18 @@ func exportPackets(cmd *cobra.Command, in *input, selected *selection, named typ
 	if err != nil {
 		return err
 	}
+	in.KeepsEveryFlow = byTime
 	loaded, overview, err := in.load(cmd)
 	if err != nil {
 		return err
 	}
 	var packets *export.Packets
-	if byRecords {
+	switch {
+	case byTime:
+		packets = export.PacketsOf(loaded, loaded.Kept(), selected.Range())
+	case byRecords:
 		packets, err = export.PacketsOfRecords(cmd.Context(), loaded, selected.Selection, types)
-	} else {
+	default:
 		packets = export.PacketsInScope(loaded, selected.Selection)
 	}
 	if err := errors.Join(err, selected.checkAgainst(overview)); err != nil {

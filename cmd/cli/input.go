@@ -48,6 +48,7 @@ func openInput(cmd *cobra.Command, paths []string, games *gameFlags) (*input, er
 	paths = expandPatterns(paths)
 	in := newInput(games.config, sourceName(paths))
 	in.paths = paths
+	in.Files = len(paths)
 	if err := in.open(cmd.Context(), games); err != nil {
 		in.close()
 		return nil, err

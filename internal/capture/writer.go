@@ -56,12 +56,16 @@ func NewWriter(w io.Writer, format Format) (*Writer, error) {
 
 // Write adds one frame, made from the datagram's time, addresses and payload. A
 // Length beyond the payload is written as a frame cut by the snap length.
-func (w *Writer) Write(datagram *decode.Datagram) error {
+func (w *Writer) Write(datagram *decode.Datagram) error { return w.WriteCommented(datagram, nil) }
+
+// WriteCommented is like Write, and gives the frame comments if the format has a
+// place for them. Each must be shorter than 64 KiB.
+func (w *Writer) WriteCommented(datagram *decode.Datagram, comments []string) error {
 	data, length, err := w.builder.build(datagram)
 	if err != nil {
 		return err
 	}
-	return w.file.write(datagram.Time, data, length)
+	return w.file.write(datagram.Time, data, length, comments...)
 }
 
 // Flush passes on everything written so far.
@@ -69,7 +73,7 @@ func (w *Writer) Flush() error { return w.file.flush() }
 
 // frameWriter hides the difference between the formats.
 type frameWriter struct {
-	packet func(gopacket.CaptureInfo, []byte) error
+	packet func(gopacket.CaptureInfo, []byte, pcapgo.NgPacketOptions) error
 	flush  func() error
 	// statistics is nil for pcap, which has no place for them.
 	statistics func(int, pcapgo.NgInterfaceStatistics) error
@@ -80,7 +84,10 @@ func newFrameWriter(w io.Writer, format Format, link layers.LinkType) (*frameWri
 	switch format {
 	case Pcap:
 		file := pcapgo.NewWriterNanos(buffered)
-		return &frameWriter{packet: file.WritePacket, flush: buffered.Flush}, file.WriteFileHeader(snapLength, link)
+		packet := func(info gopacket.CaptureInfo, data []byte, _ pcapgo.NgPacketOptions) error {
+			return file.WritePacket(info, data)
+		}
+		return &frameWriter{packet: packet, flush: buffered.Flush}, file.WriteFileHeader(snapLength, link)
 	case Pcapng:
 		// pcapgo adopts a buffer that is large enough, so one flush does.
 		file, err := pcapgo.NewNgWriterInterface(buffered,
@@ -89,19 +96,19 @@ func newFrameWriter(w io.Writer, format Format, link layers.LinkType) (*frameWri
 		if err != nil {
 			return nil, err
 		}
-		return &frameWriter{packet: file.WritePacket, flush: file.Flush, statistics: file.WriteInterfaceStats}, nil
+		return &frameWriter{packet: file.WritePacketWithOptions, flush: file.Flush, statistics: file.WriteInterfaceStats}, nil
 	}
 	return nil, fmt.Errorf("capture format %d is unknown", format)
 }
 
-func (w *frameWriter) write(at time.Time, data []byte, length int) error {
+func (w *frameWriter) write(at time.Time, data []byte, length int, comments ...string) error {
 	if at.IsZero() {
 		at = epoch // pcapgo would take the wall clock
 	}
 	if !plausible(at) {
 		return fmt.Errorf("the time %s does not fit a capture file, which runs from 1970 to 2106", at.UTC().Format(time.RFC3339))
 	}
-	return w.packet(gopacket.CaptureInfo{Timestamp: at, CaptureLength: len(data), Length: length}, data)
+	return w.packet(gopacket.CaptureInfo{Timestamp: at, CaptureLength: len(data), Length: length}, data, pcapgo.NgPacketOptions{Comments: comments})
 }
 
 // plausible reports whether pcap can hold a time. Any other is absent or damaged.

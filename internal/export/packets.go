@@ -11,22 +11,37 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/inspect/spool"
 )
 
 // Packets are the datagrams to write as a capture file.
 type Packets struct {
 	// LastFrame, unless it is 0, ends the file however fast a live capture grows.
 	LastFrame int64
+	// Plaintext lets what was decrypted into the comments.
+	Plaintext bool
+	// Warnings are for the user, once the file is written.
+	Warnings []string
 
 	source dissect.Source
+	// loaded and merged, which is the source, are nil if there was no analysis.
+	loaded *inspect.Capture
+	merged *spool.Merged
 	times  inspect.TimeRange
 	// frames is nil if every frame is wanted.
 	frames frameSet
 }
 
-// PacketsDuring chooses by time alone, which needs no analysis.
+// PacketsDuring chooses by time alone, which needs no analysis. The comments then
+// give nothing but the frame.
 func PacketsDuring(source dissect.Source, times inspect.TimeRange) *Packets {
 	return &Packets{source: source, times: times}
+}
+
+// PacketsOf chooses the datagrams of some connections, by time.
+func PacketsOf(loaded *inspect.Capture, conns []int, times inspect.TimeRange) *Packets {
+	merged := loaded.Datagrams(conns, 0)
+	return &Packets{source: merged, merged: merged, loaded: loaded, times: times}
 }
 
 // PacketsInScope chooses the datagrams of the selected connections and times.
@@ -35,7 +50,7 @@ func PacketsInScope(loaded *inspect.Capture, selected inspect.Selection) *Packet
 	for _, c := range inspect.Where(loaded.Overview().Connections, selected.InScope) {
 		conns = append(conns, c.Conn)
 	}
-	return PacketsDuring(loaded.Datagrams(conns, 0), selected.Range())
+	return PacketsOf(loaded, conns, selected.Range())
 }
 
 // PacketsOfRecords is like [PacketsInScope], but keeps only the frames that the
@@ -70,26 +85,40 @@ func PacketsOfRecords(ctx context.Context, loaded *inspect.Capture, selected ins
 	return packets, nil
 }
 
-// Write writes the capture file. It uses up the source.
+// Write writes the capture file. It uses up the source. In a pcapng, each packet
+// has its original frame, its summary and its findings as comments.
 func (p *Packets) Write(ctx context.Context, out io.Writer, format capture.Format) error {
 	writer, err := capture.NewWriter(out, format)
 	if err != nil {
 		return err
+	}
+	var analysed *commenter
+	if p.loaded != nil && format == capture.Pcapng {
+		analysed = newCommenter(p.loaded, p.Plaintext)
 	}
 	var datagram decode.Datagram
 	for {
 		err := errors.Join(p.source.Next(&datagram), ctx.Err())
 		pastEnd := err == nil && p.LastFrame != 0 && datagram.Frame > p.LastFrame
 		if pastEnd || errors.Is(err, io.EOF) {
+			if analysed != nil && analysed.revealed {
+				p.Warnings = append(p.Warnings, PlaintextComments)
+			}
 			return writer.Flush()
 		}
 		if err != nil {
 			return err
 		}
+		var comments []string
+		if analysed != nil {
+			comments = analysed.read(p.merged.Conn, p.merged.Dir, &datagram)
+		} else if format == capture.Pcapng {
+			comments = []string{string(appendFrame(nil, datagram.Frame))}
+		}
 		if !p.wants(&datagram) {
 			continue
 		}
-		if err := writer.Write(&datagram); err != nil {
+		if err := writer.WriteCommented(&datagram, comments); err != nil {
 			return err
 		}
 	}

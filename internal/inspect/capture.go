@@ -3,6 +3,7 @@ package inspect
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -66,9 +67,11 @@ func Load(ctx context.Context, in *Input) (*Capture, error) {
 		return nil, err
 	}
 	c := &Capture{Input: in, spool: datagrams, done: make(chan struct{}), states: map[int]*connectionState{}}
-	c.summary.dropped = func(conn int) {
-		delete(c.states, conn)
-		c.spool.Forget(conn)
+	if !in.KeepsEveryFlow {
+		c.summary.dropped = func(conn int) {
+			delete(c.states, conn)
+			c.spool.Forget(conn)
+		}
 	}
 	c.dissector = in.dissector(dissect.Options{Types: SummaryTypes(), Observe: c.observe, Warn: c.warn}, c.add)
 	ctx, c.cancel = context.WithCancel(ctx)
@@ -216,7 +219,14 @@ func (c *Capture) Cursor(conn int, fromFrame int64) *spool.Cursor {
 	return c.spool.Cursor(conn, fromFrame)
 }
 
+// Kept returns the connections and flows whose datagrams are at hand.
+func (c *Capture) Kept() []int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Sorted(maps.Keys(c.states))
+}
+
 // Datagrams reads several connections as one capture, from the given frame on.
-func (c *Capture) Datagrams(conns []int, fromFrame int64) dissect.Source {
+func (c *Capture) Datagrams(conns []int, fromFrame int64) *spool.Merged {
 	return c.spool.Merge(conns, fromFrame)
 }

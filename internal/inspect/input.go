@@ -22,6 +22,10 @@ type Input struct {
 	Source dissect.Source
 	// Live says that the source runs until it is stopped.
 	Live bool
+	// Files counts the files that Source reads as one, if there are several.
+	Files int
+	// KeepsEveryFlow makes [Load] keep the datagrams of the flows that its summary only counts.
+	KeepsEveryFlow bool
 	// Stored takes the place of Source for a bug report that cannot be analysed
 	// again. Other packages only fill it in.
 	Stored []record.Record

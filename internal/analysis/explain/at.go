@@ -82,7 +82,7 @@ func At(ctx context.Context, capture *inspect.Capture, conn int, at time.Duratio
 	if more := len(chosen) - maxConnections; more > 0 {
 		n.steps = append(n.steps, Step{Time: now, Basis: Observed, Text: fmt.Sprintf("%s %s then; pick one to see it.", words.Count(more, "more connection"), rest)})
 	}
-	return printable(&Explanation{Title: title, Time: now, Steps: n.steps}), nil
+	return n.finish(&Explanation{Title: title, Time: now}), nil
 }
 
 // openDuring returns the game connections to look at, or says why there are none.

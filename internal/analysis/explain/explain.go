@@ -37,6 +37,8 @@ type Explanation struct {
 	Finding int     `json:"finding,omitzero"`
 	Time    float64 `json:"time"`
 	Steps   []Step  `json:"steps"`
+	// Wireshark is empty if no step has frames.
+	Wireshark Wireshark `json:"wireshark,omitzero"`
 }
 
 // Step is one sentence or two.
@@ -58,6 +60,7 @@ func Finding(ctx context.Context, capture *inspect.Capture, f *record.Finding) (
 	saved := savedWith(capture.Input, f)
 	if saved != nil && !capture.HasBytes() {
 		// It was worded when all the records, and their units, were at hand.
+		saved.Wireshark = wiresharkFor(capture.Input, saved.Steps, nil)
 		return saved, nil
 	}
 	n := newNarrator(capture)
@@ -76,15 +79,29 @@ func Finding(ctx context.Context, capture *inspect.Capture, f *record.Finding) (
 		name = fmt.Sprintf("Finding %d", f.ID)
 	}
 	title := fmt.Sprintf("%s: %s (%s) on connection %d at %s", name, f.Kind, f.Severity, f.Conn, words.Clock(f.Time))
-	return printable(&Explanation{Title: title, Finding: f.ID, Time: f.Time, Steps: n.steps}), nil
+	return n.finish(&Explanation{Title: title, Finding: f.ID, Time: f.Time}), nil
+}
+
+// finish gives an explanation the steps that have been told.
+func (n *narrator) finish(e *Explanation) *Explanation {
+	e.Steps = n.steps
+	e.Wireshark = wiresharkFor(n.capture.Input, n.steps, n.clientPorts())
+	return printable(e)
 }
 
 func aboutMany(s Step) bool { return s.Conn == 0 }
 
 // savedWith returns the explanation that a bug report holds for the finding, or nil.
 func savedWith(in *inspect.Input, f *record.Finding) *Explanation {
+	if in.Report == nil || in.Report.Finding != f.ID {
+		return nil
+	}
+	return savedIn(in.Report)
+}
+
+func savedIn(report *inspect.Report) *Explanation {
 	var saved Explanation
-	if in.Report == nil || in.Report.Finding != f.ID || json.Unmarshal(in.Report.Explanation, &saved) != nil || len(saved.Steps) == 0 {
+	if json.Unmarshal(report.Explanation, &saved) != nil || len(saved.Steps) == 0 {
 		return nil
 	}
 	return printable(&saved)

@@ -221,7 +221,7 @@ func TestEveryKindGetsMoreThanItsMessage(t *testing.T) {
 				t.Errorf("got\n%s", text)
 			}
 			for line := range strings.Lines(text) {
-				if ansi.StringWidth(line) > 80 {
+				if ansi.StringWidth(line) > 80 && !strings.HasPrefix(line, "Wireshark filter: ") {
 					t.Errorf("too wide: %s", line)
 				}
 			}

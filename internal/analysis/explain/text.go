@@ -38,6 +38,16 @@ func (e *Explanation) Text(width int) string {
 		lead := fmt.Sprintf("%8s  %-11s  ", words.Clock(step.Time), step.Basis)
 		out.WriteString(lead + wrap(step.Sentence(), len(lead)) + "\n")
 	}
+	if e.Wireshark != (Wireshark{}) {
+		out.WriteString("\n")
+	}
+	if e.Wireshark.Filter != "" {
+		// It stays on one line, to be copied.
+		out.WriteString("Wireshark filter: " + e.Wireshark.Filter + "\n")
+	}
+	if e.Wireshark.Note != "" {
+		out.WriteString(wrap(e.Wireshark.Note, 0) + "\n")
+	}
 	return out.String()
 }
 

@@ -124,6 +124,7 @@ func (c *contents) anonymize(everyone []*record.Connection, capture *inspect.Cap
 		return fmt.Errorf("cannot anonymize: %w", err)
 	}
 	c.finding = main[0]
+	c.explanation.Wireshark.ForgetPorts()
 	c.explanation.Title = a.sentence(c.explanation.Title)
 	for i := range c.explanation.Steps {
 		step := &c.explanation.Steps[i]

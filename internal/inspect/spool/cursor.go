@@ -82,12 +82,17 @@ func (c *Cursor) load() error {
 
 // Merged reads several connections as one capture, in order of frame.
 type Merged struct {
+	// Conn and Dir are those of the datagram last read.
+	Conn int
+	Dir  decode.Direction
+
 	// waiting holds the cursors that must be moved on before the next pick.
 	waiting []*head
 	heads   heads
 }
 
 type head struct {
+	conn     int
 	cursor   *Cursor
 	datagram decode.Datagram
 }
@@ -108,7 +113,7 @@ func (h *heads) Pop() any {
 func (s *Spool) Merge(conns []int, fromFrame int64) *Merged {
 	m := &Merged{}
 	for _, conn := range conns {
-		m.waiting = append(m.waiting, &head{cursor: s.Cursor(conn, fromFrame)})
+		m.waiting = append(m.waiting, &head{conn: conn, cursor: s.Cursor(conn, fromFrame)})
 	}
 	return m
 }
@@ -131,6 +136,8 @@ func (m *Merged) Next(datagram *decode.Datagram) error {
 	}
 	first := heap.Pop(&m.heads).(*head)
 	*datagram = first.datagram
+	m.Conn = first.conn
+	m.Dir = first.cursor.Dir
 	m.waiting = append(m.waiting, first)
 	return nil
 }

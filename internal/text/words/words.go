@@ -116,6 +116,14 @@ func Sender(dir decode.Direction) string {
 // Receiver names the end that receives in a direction.
 func Receiver(dir decode.Direction) string { return Sender(dir.Reverse()) }
 
+// Clip cuts text that has more than the given number of characters, and marks the cut.
+func Clip(text string, most int) string {
+	if len(text) <= most || utf8.RuneCountInString(text) <= most {
+		return text
+	}
+	return fmt.Sprintf("%.*s…", most-1, text)
+}
+
 // Printable returns text from a capture with everything that a terminal would
 // act on spelt out, as in "\x1b".
 func Printable(text string) string {

@@ -19,11 +19,11 @@ import (
 
 const rawBytesWarning = "Raw bytes can hold passwords, tokens and chat. Check before you share the file."
 
-// saveDialog asks for a file's name and for one of two forms, then writes it.
+// saveDialog asks for a file's name and for one of several forms, then writes it.
 // It never replaces a file.
 type saveDialog struct {
 	title, subject string
-	forms          [2]saveForm
+	forms          []saveForm
 	form           int
 
 	editor widget.LineEditor
@@ -40,15 +40,15 @@ type saveDialog struct {
 
 type saveForm struct {
 	name, about string
-	// sensitive says that the file holds raw bytes.
-	sensitive bool
-	write     writeFunc
+	// caution says what the file gives away, if anything.
+	caution string
+	write   writeFunc
 }
 
 // writeFunc writes a file. It runs on another goroutine.
 type writeFunc func(ctx context.Context, path string) (warnings []string, err error)
 
-func newSaveDialog(title, subject, name string, forms [2]saveForm) *saveDialog {
+func newSaveDialog(title, subject, name string, forms ...saveForm) *saveDialog {
 	return &saveDialog{title: title, subject: subject, forms: forms, editor: widget.NewLineEditor(name), offered: name}
 }
 
@@ -132,13 +132,20 @@ func (d *saveDialog) Handle(_ *session.Session, msg tea.Msg) Dialog {
 		d.attempt++
 		d.writing = true
 		d.err = nil
-	case "tab", "shift+tab", "up", "down":
-		d.form = 1 - d.form
+	case "tab", "down":
+		d.choose((d.form + 1) % len(d.forms))
+	case "shift+tab", "up":
+		d.choose((d.form + len(d.forms) - 1) % len(d.forms))
 	default:
 		d.editor.Edit(msg)
 		d.err = nil
 	}
 	return d
+}
+
+func (d *saveDialog) choose(form int) {
+	d.form = form
+	d.err = nil
 }
 
 func (*saveDialog) Hints() []keymap.Hint {
@@ -151,7 +158,11 @@ func (*saveDialog) Hints() []keymap.Hint {
 
 func (d *saveDialog) Draw(_ *session.Session, area screen.Area) {
 	const width = 88
-	lines := screen.WrapAll([]screen.Line{nil, d.formLine(0), d.formLine(1), nil}, min(width, area.W)-4)
+	lines := make([]screen.Line, len(d.forms)+2)
+	for i := range d.forms {
+		lines[i+1] = d.formLine(i)
+	}
+	lines = screen.WrapAll(lines, min(width, area.W)-4)
 	box := popUp(area, width, len(lines)+4, screen.Bold.Text(d.title))
 	box.Print(0, 0, screen.Plain.Text(d.subject))
 	x := box.Print(0, 1, screen.Dim.Text("file  "))
@@ -175,8 +186,8 @@ func (d *saveDialog) status() screen.Line {
 		return screen.Accent.Line("Saving…")
 	case d.err != nil:
 		return screen.Error.Line("✖ " + d.err.Error())
-	case d.forms[d.form].sensitive:
-		return screen.Warning.Line("▲ " + rawBytesWarning)
+	case d.forms[d.form].caution != "":
+		return screen.Warning.Line("▲ " + d.forms[d.form].caution)
 	}
 	return nil
 }

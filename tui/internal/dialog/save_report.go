@@ -26,7 +26,7 @@ func SaveReport(s *session.Session) Dialog {
 	full := saveForm{name: "full", about: "the records as they are stored", write: reportWriter(s.Capture, bugreport.Options{Finding: f})}
 	if s.HasBytes() {
 		full.about = "with the packets, which tickscope can analyse again"
-		full.sensitive = true
+		full.caution = rawBytesWarning
 	}
 	anonymized := saveForm{
 		name:  "anonymized",
@@ -38,7 +38,7 @@ func SaveReport(s *session.Session) Dialog {
 	if slices.Contains(record.Kinds(), f.Kind) {
 		name = "bug-" + string(f.Kind) + ".json"
 	}
-	return newSaveDialog("Save a bug report", subject, name, [2]saveForm{full, anonymized})
+	return newSaveDialog("Save a bug report", subject, name, full, anonymized)
 }
 
 // reportSubject returns the finding to report, or nil, and a sentence that names it.
