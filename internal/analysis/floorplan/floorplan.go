@@ -4,9 +4,11 @@ package floorplan
 import (
 	"io"
 	"math"
+	"slices"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
+	"github.com/tickscope/tickscope/internal/analysis/statediff"
 )
 
 // Axes names the axes that run across a plan, along it, and up out of it.
@@ -18,6 +20,16 @@ func AxesFor(up decode.Role) Axes {
 		return Axes{Across: 0, Along: 2, Up: 1}
 	}
 	return Axes{Across: 0, Along: 1, Up: 2}
+}
+
+// AxesOf shows a flat game by its x and y, though its engine has y point up in three dimensions.
+func AxesOf(up decode.Role, bodies []statediff.Body) Axes {
+	placed := func(b statediff.Body) bool { return b.Pos != nil && !b.Fields.IsZero() }
+	hasDepth := func(b statediff.Body) bool { return placed(b) && b.Fields.Layout.WithRole(decode.RoleZ) >= 0 }
+	if slices.ContainsFunc(bodies, placed) && !slices.ContainsFunc(bodies, hasDepth) {
+		up = decode.RoleZ
+	}
+	return AxesFor(up)
 }
 
 // Plan is the height, in voxels, of an arena's highest solid voxel at each place.

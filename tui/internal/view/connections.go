@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/analysis/facts"
 	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/analysis/filter"
 	"github.com/tickscope/tickscope/internal/analysis/incident"
@@ -188,4 +189,17 @@ func drawIncidents(incidents []incident.Incident, area screen.Area) int {
 		row.Print(0, 0, incidentLine(&incidents[y])...)
 	}
 	return rows
+}
+
+// connectionFacts puts a connection's record into lines.
+func connectionFacts(c *record.Connection) (lines []screen.Line) {
+	const labelWidth = len("client sent")
+	for _, fact := range facts.Of(c) {
+		style := screen.Plain
+		if fact.Label == facts.Note {
+			style = screen.Warning
+		}
+		lines = append(lines, widget.Labelled(fact.Label, labelWidth, style.Text(fact.Text)))
+	}
+	return lines
 }

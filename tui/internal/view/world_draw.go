@@ -1,9 +1,6 @@
 package view
 
 import (
-	"slices"
-
-	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/floorplan"
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
@@ -92,7 +89,7 @@ func (v *worldView) drawSide(s *session.Session, area screen.Area, bodies []stat
 }
 
 func (v *worldView) drawPlot(s *session.Session, area screen.Area, bodies []statediff.Body) {
-	axes := axesFor(s.Conn.Traits.Up, bodies)
+	axes := floorplan.AxesOf(s.Conn.Traits.Up, bodies)
 	var plan *floorplan.Plan
 	if v.floor.Key.conn == s.Conn.Conn {
 		plan = v.floor.Value
@@ -176,14 +173,4 @@ func (v *worldView) point(s *session.Session, p plot, bodies []statediff.Body, p
 			}
 		}
 	}
-}
-
-// axesFor shows a flat game by its x and y, though its engine has y point up in three dimensions.
-func axesFor(up decode.Role, bodies []statediff.Body) floorplan.Axes {
-	placed := func(b statediff.Body) bool { return b.Pos != nil && !b.Fields.IsZero() }
-	hasDepth := func(b statediff.Body) bool { return placed(b) && b.Fields.Layout.WithRole(decode.RoleZ) >= 0 }
-	if slices.ContainsFunc(bodies, placed) && !slices.ContainsFunc(bodies, hasDepth) {
-		up = decode.RoleZ
-	}
-	return floorplan.AxesFor(up)
 }

@@ -1,25 +1,34 @@
-package view
+// Package facts puts a connection's record into a few labelled lines.
+package facts
 
 import (
 	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/fates"
 	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"github.com/tickscope/tickscope/internal/text/words"
-	"github.com/tickscope/tickscope/tui/internal/screen"
-	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// connectionFacts puts a connection's record into lines.
-func connectionFacts(c *record.Connection) []screen.Line {
-	const labelWidth = len("client sent")
-	var lines []screen.Line
-	add := func(label, text string) {
-		lines = append(lines, widget.Labelled(label, labelWidth, screen.Plain.Text(text)))
-	}
+// The labels of the facts that limit the others.
+const (
+	// Note says what could not be read, and what to do about it.
+	Note = "note"
+	// Coverage says what was not checked.
+	Coverage = "coverage"
+)
+
+// Fact is one line. Its text can hold anything from the capture.
+type Fact struct{ Label, Text string }
+
+var directions = []decode.Direction{decode.ClientToServer, decode.ServerToClient}
+
+// Of returns what is known of a connection.
+func Of(c *record.Connection) (lines []Fact) {
+	add := func(label, text string) { lines = append(lines, Fact{label, text}) }
 
 	add("connection", identityFacts(c))
 	for _, dir := range directions {
@@ -54,13 +63,13 @@ func connectionFacts(c *record.Connection) []screen.Line {
 		add("same as", fmt.Sprintf("c%d: the same traffic, seen again as on the other side of a NAT", c.SameAs))
 	}
 	for _, note := range c.Notes {
-		lines = append(lines, widget.Labelled("note", labelWidth, screen.Warning.Text(note)))
+		add(Note, note)
 	}
 	if c.Protocol == record.UnknownProtocol {
 		return lines
 	}
 	for _, shortfall := range figures.Shortfalls(c) {
-		add("coverage", shortfall.String())
+		add(Coverage, shortfall.String())
 	}
 	return lines
 }

@@ -1,4 +1,4 @@
-package view
+package floorplan
 
 import (
 	"testing"
@@ -12,7 +12,7 @@ func TestAFlatGameIsPlottedByXAndY(t *testing.T) {
 	for second, along := range map[decode.Role]int{decode.RoleY: 1, decode.RoleZ: 2} {
 		layout := &decode.Layout{Fields: []decode.Field{{Role: decode.RoleX}, {Role: second}}}
 		body := statediff.Body{Pos: &record.Position{}, Fields: decode.Fields{Layout: layout, Raw: []int64{0, 0}}}
-		if axes := axesFor(decode.RoleY, []statediff.Body{body}); axes.Along != along {
+		if axes := AxesOf(decode.RoleY, []statediff.Body{body}); axes.Along != along {
 			t.Errorf("%+v for the roles x and %d", axes, second)
 		}
 	}
