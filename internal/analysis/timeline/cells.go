@@ -72,13 +72,18 @@ func (c *Cell) ShotOutcome() record.ShotOutcome { return shotOutcomes[c.shotOutc
 
 // Cells sums up count stretches of width columns each, from the column first on.
 func (x *Index) Cells(first, width, count int) []Cell {
+	return x.CellsOn(Scale{Origin: first, Columns: width, Cells: 1}, 0, count)
+}
+
+// CellsOn sums up count cells of a scale, from the cell first on.
+func (x *Index) CellsOn(scale Scale, first, count int) []Cell {
 	cells := make([]Cell, max(0, count))
 	for i := range cells {
-		from := first + i*width
+		from, to := scale.ColumnOf(first+i), scale.ColumnOf(first+i+1)
 		c := &cells[i]
-		c.From, c.To = x.Edge(from), x.Edge(from+width)
+		c.From, c.To = x.Edge(from), x.Edge(to)
 		c.RTT = math.NaN()
-		start, end := x.TickFrom(from), x.TickFrom(from+width)
+		start, end := x.TickFrom(from), x.TickFrom(to)
 		x.tickBlocks.addTo(c, x.Ticks, start, end)
 		x.packetBlocks.addTo(c, x.Packets, x.PacketFrom(c.From), x.PacketFrom(max(c.From, c.To)))
 		x.snapshotBlocks.addTo(c, x.Snapshots, x.SnapshotFrom(c.From), x.SnapshotFrom(max(c.From, c.To)))

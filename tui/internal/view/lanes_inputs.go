@@ -37,7 +37,7 @@ func (m *laneMaker) keys() []lane {
 func (m *laneMaker) keyLane(name screen.Span, mask uint64) lane {
 	return m.symbolLane(name, func(c *timeline.Cell) screen.Symbol {
 		style := screen.Client
-		if c.InputFate() == record.InputLost && m.view.zoom == 1 {
+		if c.InputFate() == record.InputLost && !m.view.zoomedOut() {
 			style = screen.Error
 		}
 		switch {

@@ -103,7 +103,9 @@ func (m *laneMaker) trafficLane(dir decode.Direction, name, unit string, value f
 	style := directionSpan(dir).Style
 	l := m.chartLane(style.Text(name+" "+dir.String()), style, timeline.Range{}, unit, func(x int) float64 {
 		if traffic := m.cells[x].Traffic[dir]; traffic.Packets > 0 {
-			return float64(value(traffic))
+			// Cells may differ by a column, which would give steady traffic a ripple.
+			columns := m.view.columnOf(x+1) - m.view.columnOf(x)
+			return float64(value(traffic)) * m.view.scale.PerCell() / float64(columns)
 		}
 		return math.NaN()
 	})

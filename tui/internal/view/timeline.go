@@ -13,9 +13,8 @@ import (
 
 // timelineView draws a connection as lanes over the axis.
 type timelineView struct {
-	// zoom is the number of columns in a cell.
-	zoom int
-	// first is the leftmost cell, counted from column 0, and width the number on show.
+	scale timeline.Scale
+	// first is the leftmost cell of the scale, and width the number on show.
 	first, width int
 	gutter       gutter
 	// scroll is the number of lanes above the window.
@@ -28,8 +27,9 @@ type timelineView struct {
 }
 
 type cellsKey struct {
-	version            session.IndexVersion
-	first, zoom, width int
+	version      session.IndexVersion
+	scale        timeline.Scale
+	first, width int
 }
 
 func (*timelineView) Tab() session.Tab         { return session.TimelineTab }
@@ -42,29 +42,48 @@ func (v *timelineView) Act(s *session.Session, a keymap.Action) bool {
 	case keymap.Down:
 		v.scroll++
 	case keymap.ZoomIn:
-		v.setZoom(s, v.zoom/2)
+		v.setScale(s, timeline.Zoom(v.step()/2))
 	case keymap.ZoomOut:
-		furthest := max(v.zoom, v.zoomThatFits(s.Conn.Index.Columns()))
-		v.setZoom(s, min(v.zoom*2, furthest))
+		v.zoomOut(s)
 	case keymap.ZoomToFit:
 		v.toggleFit(s)
 	case keymap.Open:
 		s.Show(session.PacketsTab)
+	case keymap.Left:
+		s.MoveToColumn(v.columnOf(v.cellOf(s.Column()) - 1))
+	case keymap.Right:
+		s.MoveToColumn(v.columnOf(v.cellOf(s.Column()) + 1))
 	default:
-		return s.MoveAlong(a, v.zoom, v.zoom*v.width*3/4)
+		return s.MoveAlong(a, v.step(), v.step()*v.width*3/4)
 	}
 	return true
 }
 
-// setZoom keeps the cursor where it is on the screen.
-func (v *timelineView) setZoom(s *session.Session, zoom int) {
+// step returns the number of columns in a cell, to the nearest whole one.
+func (v *timelineView) step() int { return int(math.Round(v.scale.PerCell())) }
+
+// zoomedOut reports whether a cell can hold more than one column.
+func (v *timelineView) zoomedOut() bool { return v.scale.PerCell() > 1 }
+
+// setScale keeps the cursor where it is on the screen.
+func (v *timelineView) setScale(s *session.Session, scale timeline.Scale) {
 	x := v.cellOf(s.Column())
-	v.zoom = max(1, zoom)
+	v.scale = scale
 	v.first += v.cellOf(s.Column()) - x
 }
 
-func (v *timelineView) zoomThatFits(first, last int) int {
-	return max(1, (last-first)/max(1, v.width-1)+1)
+func (v *timelineView) fitAll(index *timeline.Index) timeline.Scale {
+	first, last := index.Columns()
+	return timeline.Fit(first, last, v.width)
+}
+
+// zoomOut goes no further than shows the whole connection.
+func (v *timelineView) zoomOut(s *session.Session) {
+	wider := timeline.Zoom(2 * v.step())
+	if all := v.fitAll(s.Conn.Index); wider.PerCell() >= all.PerCell() {
+		wider = all
+	}
+	v.setScale(s, wider)
 }
 
 // toggleFit shows all of the range or the connection, or zooms back in if that is on show.
@@ -73,34 +92,32 @@ func (v *timelineView) toggleFit(s *session.Session) {
 	if from, to, ok := s.SelectedColumns(); ok {
 		first, last = max(first, from), min(last, to)
 	}
-	zoom := v.zoomThatFits(first, last)
-	if zoom == v.zoom {
-		v.setZoom(s, 1)
+	fitting := timeline.Fit(first, last, v.width)
+	if fitting == v.scale {
+		v.setScale(s, timeline.Zoom(1))
 		return
 	}
-	v.zoom = zoom
-	v.first += v.cellOf(first)
+	v.scale = fitting
+	v.first = 0
 }
 
 // fitFlow opens an unrecognised flow whole, as it has no ticks to look at closely.
 func (v *timelineView) fitFlow(c *session.Connection) {
 	switch {
 	case c.Recognised() && v.fitted != 0:
-		v.zoom = 1
+		v.scale = timeline.Zoom(1)
 		v.fitted = 0
 	case !c.Recognised() && v.fitted != c.Conn && c.Ended():
-		v.zoom = v.zoomThatFits(c.Index.Columns())
+		v.scale = v.fitAll(c.Index)
 		v.fitted = c.Conn
 	}
 }
 
 // cellOf returns the place on the screen of a column.
-func (v *timelineView) cellOf(column int) int {
-	return int(math.Floor(float64(column)/float64(v.zoom))) - v.first
-}
+func (v *timelineView) cellOf(column int) int { return v.scale.CellOf(column) - v.first }
 
 // columnOf returns the first column of a cell.
-func (v *timelineView) columnOf(cell int) int { return (v.first + cell) * v.zoom }
+func (v *timelineView) columnOf(cell int) int { return v.scale.ColumnOf(v.first + cell) }
 
 // scrollToCursor moves the window as little as keeps the cursor in it, or on a
 // jump puts the cursor a third of the way in.
@@ -112,13 +129,13 @@ func (v *timelineView) scrollToCursor(s *session.Session) {
 		v.first += x - (v.width - 2)
 	case jumped:
 		v.first += x - v.width/3
-	case v.zoom == 1:
+	case !v.zoomedOut():
 		margin := v.width / 8
 		v.first += x - min(max(x, margin), v.width-1-margin)
 	}
 	// Leave no needless blank after the connection, and then none before it.
 	first, last := s.Conn.Index.Columns()
-	v.first += min(0, v.cellOf(max(last+1, s.Column()))-(v.width-1))
+	v.first += min(0, v.cellOf(max(last, s.Column()))-(v.width-1))
 	v.first += max(0, v.cellOf(min(first, s.Column())))
 }
 

@@ -57,15 +57,15 @@ func (v *timelineView) drawDetail(s *session.Session, area screen.Area) {
 
 // cursorCell returns the columns of the cell that the cursor is in.
 func (v *timelineView) cursorCell(s *session.Session) (first, last int) {
-	first = v.columnOf(v.cellOf(s.Column()))
-	return first, first + v.zoom - 1
+	cell := v.cellOf(s.Column())
+	return v.columnOf(cell), v.columnOf(cell+1) - 1
 }
 
 func (v *timelineView) drawFlowDetail(s *session.Session, area screen.Area) {
 	index := s.Conn.Index
 	first, last := v.cursorCell(s)
 	packets := index.PacketFrom(index.Edge(last+1)) - index.PacketFrom(index.Edge(first))
-	length := words.Seconds(index.Period() * float64(v.zoom))
+	length := words.Seconds(index.Period() * float64(last-first+1))
 	title := append(momentTitle(s), screen.Dim.Textf("  %s in this cell of %s", words.Count(packets, "packet"), length))
 	// The advice takes the place of the first fact, which the line above the view repeats.
 	lines := connectionFacts(s.Conn.Connection)

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -34,8 +35,8 @@ func (v *timelineView) Draw(s *session.Session, area screen.Area) {
 	v.width = max(1, area.W-int(v.gutter)-1)
 	v.fitFlow(s.Conn)
 	v.scrollToCursor(s)
-	cells := v.cells.Get(cellsKey{s.Conn.Version(), v.first, v.zoom, v.width}, func() []timeline.Cell {
-		return index.Cells(v.columnOf(0), v.zoom, v.width)
+	cells := v.cells.Get(cellsKey{s.Conn.Version(), v.scale, v.first, v.width}, func() []timeline.Cell {
+		return index.CellsOn(v.scale, v.first, v.width)
 	})
 
 	top, bottom := area.SplitY(area.H - detailHeight(s, area))
@@ -120,8 +121,8 @@ func (v *timelineView) drawRulers(s *session.Session, area screen.Area) {
 			v.drawRuler(area.Row(0), "time", timeLabel, noCursor, phase)
 		}
 		name := "tick"
-		if v.zoom > 1 {
-			name += " ×" + strconv.Itoa(v.zoom)
+		if v.zoomedOut() {
+			name += " ×" + zoomText(v.scale)
 		}
 		v.drawRuler(last, name, tickLabel, cursor, phase)
 	}
@@ -133,10 +134,18 @@ func (v *timelineView) drawRulers(s *session.Session, area screen.Area) {
 	body.Put(cursor, 0, '▼', screen.Accent|screen.Bold)
 }
 
+// zoomText gives the ticks in a cell, to a tenth where that matters.
+func zoomText(scale timeline.Scale) string {
+	if scale.PerCell() >= 10 {
+		return words.Quantity(math.Round(scale.PerCell()), "")
+	}
+	return words.Quantity(math.Ceil(10*scale.PerCell())/10, "")
+}
+
 // rulerPhase puts the labels on round numbers, where ticks count up one by one.
 func (v *timelineView) rulerPhase(c *session.Connection) int {
 	ticks := c.Index.Ticks
-	if len(ticks) == 0 || v.zoom != 1 || c.Traits.SparseTicks {
+	if len(ticks) == 0 || v.zoomedOut() || c.Traits.SparseTicks {
 		return 0
 	}
 	t := &ticks[min(c.Index.TickFrom(v.columnOf(0)), len(ticks)-1)]
@@ -165,10 +174,11 @@ func (v *timelineView) drawRuler(row screen.Area, name string, label func(column
 func (v *timelineView) drawOverview(s *session.Session, area screen.Area) {
 	index := s.Conn.Index
 	first, last := index.Columns()
-	scale := float64(area.W) / float64(last-first+1)
-	place := func(column int) int { return min(max(int(float64(column-first)*scale), 0), area.W-1) }
-	area.Fill('─', screen.Faint)
-	from, to := place(v.columnOf(0)), place(v.columnOf(v.width))
+	// The lanes have this scale when they show everything, so the two line up.
+	scale := v.fitAll(index)
+	place := func(column int) int { return scale.CellOf(min(max(column, first), last)) }
+	area.Sub(0, 0, place(last)+1, 1).Fill('─', screen.Faint)
+	from, to := place(v.columnOf(0)), place(v.columnOf(v.width)-1)
 	window := area.Sub(from, 0, to-from+1, 1)
 	window.Fill('━', screen.Accent)
 	for _, time := range s.Marks {
@@ -181,7 +191,7 @@ func (v *timelineView) drawOverview(s *session.Session, area screen.Area) {
 	window.Apply(screen.Shaded)
 	area.OnPointer(func(p screen.Pointer) {
 		if p.Gesture == screen.Click || p.Gesture == screen.Drag {
-			s.MoveToColumn(first + int((float64(p.X)+0.5)/scale))
+			s.MoveToColumn(scale.ColumnOf(p.X))
 		}
 	})
 }

@@ -3,8 +3,10 @@
 package view
 
 import (
+	"math"
 	"slices"
 
+	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 	"github.com/tickscope/tickscope/tui/internal/session"
@@ -33,7 +35,7 @@ type Set struct {
 
 // NewSet returns every view.
 func NewSet() *Set {
-	lanes := &timelineView{zoom: 1}
+	lanes := &timelineView{scale: timeline.Zoom(1)}
 	connections := &connectionsView{preview: lanes}
 	return &Set{connections: connections, All: []View{
 		connections,
@@ -70,4 +72,27 @@ func drawAbsence(s *session.Session, area screen.Area, what, why string) {
 		lines = append(lines, nil, screen.Warning.Line(note))
 	}
 	widget.DrawMessage(area, lines...)
+}
+
+// rowFrom returns the row of a frame at a time, or else the earliest from that time
+// on, or else the latest. The rows may be in any order.
+func rowFrom[R any](rows []R, from float64, frame int64, place func(R) (time float64, frame int64)) int {
+	next, latest := -1, 0
+	nextTime, latestTime := math.Inf(1), math.Inf(-1)
+	for i, row := range rows {
+		rowTime, rowFrame := place(row)
+		if rowTime == from && rowFrame == frame {
+			return i
+		}
+		if rowTime >= from && rowTime < nextTime {
+			next, nextTime = i, rowTime
+		}
+		if rowTime >= latestTime {
+			latest, latestTime = i, rowTime
+		}
+	}
+	if next < 0 {
+		return latest
+	}
+	return next
 }
