@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/figures"
@@ -205,7 +206,11 @@ func (m *model) drawFooter(area screen.Area) {
 		}
 		hints = append(hints, keymap.HintFor(play, keymap.Play), keymap.HintFor("save", keymap.SavePackets))
 	}
-	hints = append(hints, v.Hints(m.Session)...)
+	for _, hint := range v.Hints(m.Session) {
+		if !slices.Contains(hints, hint) {
+			hints = append(hints, hint)
+		}
+	}
 	area.Print(x, 0, widget.HintLine(hints, area.W-x)...)
 }
 
@@ -220,6 +225,9 @@ func (m *model) drawNoConnections(area screen.Area) {
 		title = "The capture could not be read."
 	}
 	lines := []screen.Line{screen.Bold.Line(title)}
+	if m.Streaming() && m.advice != "" {
+		lines = append(lines, nil, screen.Plain.Line(m.advice))
+	}
 	for _, warning := range m.Survey.CaptureWarnings() {
 		lines = append(lines, nil, screen.Warning.Line(warning))
 	}

@@ -19,7 +19,8 @@ func (m *model) tellDialog(msg tea.Msg) {
 func (m *model) press(msg tea.KeyPressMsg) {
 	m.Notice = nil
 	key := msg.String()
-	if m.dialog != nil && key != "ctrl+c" {
+	forTerminal := key == "ctrl+c" || key == "ctrl+z"
+	if m.dialog != nil && !forTerminal {
 		m.tellDialog(msg)
 		return
 	}
@@ -30,6 +31,8 @@ func (m *model) press(msg tea.KeyPressMsg) {
 		}
 	case keymap.Quit:
 		m.Start(tea.Quit)
+	case keymap.Suspend:
+		m.Start(tea.Suspend)
 	case keymap.ShowHelp:
 		m.dialog = dialog.Help(keymap.Groups(len(m.views.All)), view.SymbolHelp())
 	case keymap.ShowWarnings:

@@ -19,6 +19,7 @@ type model struct {
 	dialog dialog.Dialog
 	// wanted is what the options name and the capture has not yet shown.
 	wanted Options
+	advice string
 
 	width, height int
 	colours       colours
@@ -27,7 +28,7 @@ type model struct {
 }
 
 func newModel(ctx context.Context, capture *inspect.Capture, options Options) (*model, error) {
-	m := &model{Session: session.New(ctx, capture), views: view.NewSet(), wanted: options, drawn: screen.New(0, 0)}
+	m := &model{Session: session.New(ctx, capture), views: view.NewSet(), wanted: options, advice: options.Advice, drawn: screen.New(0, 0)}
 	m.colours.setDepth(fullColour)
 	m.StartInRange(options.From, options.To)
 	return m, m.SetFilter(options.Filter)

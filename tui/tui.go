@@ -31,6 +31,8 @@ type Options struct {
 	// StdinIsData says that the capture comes from standard input, so that keys
 	// must be read from the terminal device.
 	StdinIsData bool
+	// Advice tells the user how to get traffic flowing, until some arrives.
+	Advice string
 }
 
 // Run shows the capture until the user quits or ctx ends, and then restores the

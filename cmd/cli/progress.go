@@ -18,10 +18,13 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+// canRedraw reports whether w is a terminal that can move its cursor.
+func canRedraw(w io.Writer) bool { return isTerminal(w) && os.Getenv("TERM") != "dumb" }
+
 // showProgress keeps a line on the terminal up to date until stop is called.
 func showProgress(cmd *cobra.Command, in *input) (stop func()) {
 	stderr := cmd.ErrOrStderr()
-	if !in.hasKnownSize() || in.hideProgress || !isTerminal(stderr) {
+	if !in.hasKnownSize() || in.hideProgress || !canRedraw(stderr) {
 		return func() {}
 	}
 	done := make(chan struct{})

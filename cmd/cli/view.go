@@ -2,23 +2,25 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tickscope/tickscope/internal/capture/proxy"
 	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/tui"
 )
 
 // view shows an input in the terminal interface, or prints its summary if the
-// output is not a terminal.
+// output is not a terminal that can show it.
 func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
 	selected, err := flags.compile()
 	if err != nil {
 		return err
 	}
-	if !isTerminal(cmd.OutOrStdout()) {
+	if !canRedraw(cmd.OutOrStdout()) {
 		return summarize(cmd, in, selected, summaryFlags{})
 	}
 	conn, err := selected.oneConn("the terminal interface")
@@ -34,6 +36,9 @@ func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
 	options := tui.Options{
 		Conn: conn, Filter: flags.expression, From: flags.from.Duration, To: flags.to.Duration,
 		StdinIsData: slices.Contains(in.paths, "-"),
+	}
+	if relay, ok := in.Source.(*proxy.Proxy); ok {
+		options.Advice = fmt.Sprintf("Point the game's clients at %v.", relay.Addr())
 	}
 	placeGiven := conn != 0 || options.From != 0 || options.To != 0
 	if in.Report != nil && !placeGiven {

@@ -31,6 +31,9 @@ func ReplayCoverage(connections ...*record.Connection) Coverage {
 	return sum
 }
 
+// Share returns the part of the ticks that is verified, from 0 to 1.
+func (c Coverage) Share() float64 { return float64(c.Checked-c.Differing) / float64(max(c.Total, 1)) }
+
 // Verified returns the share of ticks that agree with the server, such as
 // "99.7%", or "" if there are no ticks.
 func (c Coverage) Verified() string {

@@ -4,6 +4,7 @@ package statediff
 import (
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -19,6 +20,8 @@ type Body struct {
 	ID          int64
 	Pos         *record.Position
 	Fields      decode.Fields
+	// Entity is the one that [Distinct] has folded into the player, or nil.
+	Entity *Body
 }
 
 // Bodies returns a snapshot's player, and then its entities.
@@ -33,6 +36,41 @@ func Bodies(snapshot *record.Snapshot) []Body {
 		})
 	}
 	return bodies
+}
+
+// Distinct is like [Bodies], but folds the player's own entity into the player.
+// Of several that stand on the player's spot, only an exact copy is taken for it.
+func Distinct(snapshot *record.Snapshot) []Body {
+	bodies := Bodies(snapshot)
+	if snapshot.Player == nil {
+		return bodies
+	}
+	var copies, onTheSpot []int
+	for i := 1; i < len(bodies); i++ {
+		if bodies[i].Own {
+			onTheSpot = append(onTheSpot, i)
+		}
+		if isCopy(bodies[i], bodies[0]) {
+			copies = append(copies, i)
+		}
+	}
+	candidates := copies
+	if len(copies) == 0 {
+		candidates = onTheSpot
+	}
+	if len(candidates) != 1 {
+		return bodies
+	}
+	place := candidates[0]
+	own := bodies[place]
+	bodies[0].Name += " (" + own.Name + ")"
+	bodies[0].Entity = &own
+	return slices.Delete(bodies, place, place+1)
+}
+
+func isCopy(entity, player Body) bool {
+	sameSpot := entity.Own || player.Pos == nil
+	return sameSpot && entity.Fields.Layout == player.Fields.Layout && slices.Equal(entity.Fields.Raw, player.Fields.Raw)
 }
 
 // nameOf gives an entity's number, and its node's name where an engine has one.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tickscope/tickscope/decode"
@@ -55,5 +56,28 @@ func TestThePlayerComesFirstAndIsKnownAmongTheEntities(t *testing.T) {
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestThePlayerIsListedOnce(t *testing.T) {
+	here, there := &record.Position{1, 2, 3}, &record.Position{4, 5, 6}
+	own, other := &decode.Layout{Fields: []decode.Field{{Name: "hp"}}}, &decode.Layout{Fields: []decode.Field{{Name: "model"}}}
+	entity := func(id int64, pos *record.Position, layout *decode.Layout, value int64) record.Entity {
+		return record.Entity{ID: id, Pos: pos, Fields: decode.Fields{Layout: layout, Raw: []int64{value}}}
+	}
+	for want, entities := range map[string][]record.Entity{
+		"player (entity 2), entity 1": {entity(1, here, own, 50), entity(2, here, own, 100)},
+		"player (entity 1), entity 2": {entity(1, here, other, 7), entity(2, there, other, 7)},
+		"player, entity 1, entity 2":  {entity(1, here, other, 7), entity(2, here, other, 7)},
+		"player, entity 1":            {entity(1, there, own, 100)},
+	} {
+		player := &record.Player{Pos: here, Fields: decode.Fields{Layout: own, Raw: []int64{100}}}
+		var names []string
+		for _, body := range Distinct(&record.Snapshot{Player: player, Entities: entities}) {
+			names = append(names, body.Name)
+		}
+		if got := strings.Join(names, ", "); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

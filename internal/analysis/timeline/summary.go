@@ -128,6 +128,9 @@ func (p *Packet) Kind() string { return p.kind.Value() }
 // Fate returns the packet's fate, or "" in an unrecognised flow.
 func (p *Packet) Fate() record.PacketFate { return packetFates[p.fate] }
 
+// FateRank is the higher, the worse the packet's fate.
+func (p *Packet) FateRank() int { return int(p.fate) }
+
 func newPacket(rec *record.Packet) Packet {
 	p := Packet{
 		Time: rec.Time, Frame: rec.Frame, AckFrame: rec.AckFrame, kind: unique.Make(rec.Kind), Size: int32(rec.Size),

@@ -2,6 +2,7 @@ package dialog
 
 import (
 	"errors"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -23,6 +24,9 @@ type filterPrompt struct {
 	offer  filter.Completion
 	base   string
 	chosen int
+	// recalled is the place in the history of the text on show, and draft what was typed before.
+	recalled int
+	draft    string
 }
 
 // Filter asks for a filter, starting from the present one.
@@ -31,7 +35,7 @@ func Filter(s *session.Session) Dialog {
 	if s.Filter != nil {
 		text = s.Filter.String()
 	}
-	p := &filterPrompt{editor: widget.NewLineEditor(text)}
+	p := &filterPrompt{editor: widget.NewLineEditor(text), recalled: len(s.FilterHistory)}
 	p.review(s)
 	return p
 }
@@ -61,6 +65,10 @@ func (p *filterPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
 			return nil
 		}
 		p.refused = true
+	case "up":
+		p.recall(s, -1)
+	case "down":
+		p.recall(s, 1)
 	case "tab":
 		p.complete(s, p.chosen+1)
 	case "shift+tab":
@@ -70,6 +78,23 @@ func (p *filterPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
 		p.review(s)
 	}
 	return p
+}
+
+// recall steps through the history, whose end is the text that was being typed.
+func (p *filterPrompt) recall(s *session.Session, step int) {
+	if p.recalled == len(s.FilterHistory) {
+		p.draft = p.editor.Text()
+	}
+	texts := append(slices.Clone(s.FilterHistory), p.draft)
+	for place := p.recalled + step; place >= 0 && place < len(texts); place += step {
+		// The prompt opens on the newest entry, so the first step must pass over it.
+		if text := texts[place]; text != p.editor.Text() {
+			p.recalled = place
+			p.editor.Set(text, len(text))
+			p.review(s)
+			return
+		}
+	}
 }
 
 // complete puts in a candidate. They go round at both ends.
@@ -90,6 +115,7 @@ func (*filterPrompt) Hints() []keymap.Hint {
 	return []keymap.Hint{
 		keymap.HintFor("apply", keymap.Open),
 		keymap.HintFor("complete", keymap.NextPane),
+		keymap.HintFor("history", keymap.Up, keymap.Down),
 		keymap.HintFor("cancel", keymap.Back),
 	}
 }

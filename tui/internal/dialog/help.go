@@ -44,6 +44,7 @@ func keyHelp(groups []keymap.Group) []screen.Line {
 	return append(lines,
 		screen.Bold.Line("Mouse"),
 		entry("click, drag", "select; drag a range on the timeline"),
+		entry("click a title", "sort by that column; again reverses"),
 		entry("wheel", "scroll, or zoom"),
 		nil,
 	)

@@ -54,6 +54,7 @@ const (
 	CopyText
 	ShowWarnings
 	ShowHelp
+	Suspend
 	Quit
 )
 
@@ -97,7 +98,7 @@ func Groups(views int) []Group {
 			{PreviousShot, []string{"T"}, "previous shot"},
 			{NextConnection, []string{"]"}, "next connection, same time"},
 			{PreviousConnection, []string{"["}, "previous connection"},
-			{EditFilter, []string{"/"}, "filter; tab completes"},
+			{EditFilter, []string{"/"}, "filter; tab completes, ↑ recalls"},
 			{NextMatch, []string{"f"}, "next match"},
 			{PreviousMatch, []string{"F"}, "previous match"},
 			{GoTo, []string{":"}, "go to a frame, tick or time"},
@@ -122,6 +123,7 @@ func Groups(views int) []Group {
 			{SavePackets, []string{"w"}, "save packets as a capture file"},
 			{CopyText, []string{"y"}, "copy what is selected"},
 			{ShowHelp, []string{"?"}, "this help"},
+			{Suspend, []string{"ctrl+z"}, "suspend; fg in the shell resumes"},
 			{Quit, []string{"q", "ctrl+c"}, "quit"},
 		}},
 	}

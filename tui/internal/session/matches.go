@@ -27,6 +27,14 @@ func (s *Session) indexFilter() *filter.Filter {
 		record.TypeSnapshot, record.TypeReplay, record.TypeShot, record.TypeMessage)
 }
 
+// History holds what a prompt has accepted, each text once and the newest last.
+type History []string
+
+func (h *History) add(text string) {
+	*h = slices.DeleteFunc(*h, func(earlier string) bool { return earlier == text })
+	*h = append(*h, text)
+}
+
 // SetFilter takes an expression, or none if it is blank.
 func (s *Session) SetFilter(expression string) error {
 	if strings.TrimSpace(expression) == "" {
@@ -37,6 +45,7 @@ func (s *Session) SetFilter(expression string) error {
 	if err != nil {
 		return err
 	}
+	s.FilterHistory.add(expression)
 	s.useFilter(compiled)
 	return nil
 }

@@ -28,8 +28,9 @@ type Session struct {
 	Cursor    Cursor
 	Selection Selection
 	// Marks are times, in order.
-	Marks  []float64
-	Filter *filter.Filter
+	Marks         []float64
+	Filter        *filter.Filter
+	FilterHistory History
 	// Names are the protocol's own, as seen so far, for completion.
 	Names filter.Names
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/facts"
@@ -18,45 +19,57 @@ import (
 
 // connectionsView lists the connections over the timeline of the selected one.
 type connectionsView struct {
-	list widget.List
-	// order is a place in connectionOrders.
-	order   int
+	list    widget.List
+	header  widget.Header[*record.Connection]
 	rows    session.Job[connectionRows, []*record.Connection]
 	preview *timelineView
 }
 
 type connectionRows struct {
-	survey *session.Survey
-	filter *filter.Filter
-	order  int
+	survey  *session.Survey
+	filter  *filter.Filter
+	sorting widget.Sorting[*record.Connection]
 }
 
-// connectionOrders sort by a measure, the highest first. Ties stay worst first.
-var connectionOrders = []struct {
-	name    string
-	measure func(*record.Connection) float64
-}{
-	{"worst first", func(*record.Connection) float64 { return 0 }},
-	{"by loss", figures.WorstLoss},
-	{"by round trip", func(c *record.Connection) float64 { return cmp.Or(c.RTT, &record.RoundTrip{}).Mean }},
-	{"by bytes", func(c *record.Connection) float64 { return float64(c.Bytes) }},
-	{"by number", func(c *record.Connection) float64 { return -float64(c.Conn) }},
-}
+// The orders of the list. Ties stay worst first, as all rows are without an order.
+var (
+	byLoss      = widget.Descending("loss", figures.WorstLoss)
+	byRoundTrip = widget.Descending("round trip", func(c *record.Connection) float64 { return cmp.Or(c.RTT, &record.RoundTrip{}).Mean })
+	byBytes     = widget.Descending("bytes", func(c *record.Connection) int64 { return c.C2S.WireBytes + c.S2C.WireBytes })
+	byNumber    = widget.Ascending("number", func(c *record.Connection) int { return c.Conn })
+	byPlayer    = widget.Ascending("player", func(c *record.Connection) string { return strings.ToLower(c.Player) })
+	byMap       = widget.Ascending("map", func(c *record.Connection) string { return c.Map })
+	byProtocol  = widget.Ascending("protocol", figures.Stack)
+	byPackets   = widget.Descending("packets", func(c *record.Connection) int64 { return c.Packets })
+	byFindings  = widget.Descending("findings", func(c *record.Connection) int64 { return int64(c.Errors + c.Warnings) })
+	byVerified  = widget.Ascending("share verified", func(c *record.Connection) float64 { return figures.ReplayCoverage(c).Share() })
+	byInputs    = widget.Descending("inputs lost", func(c *record.Connection) int64 { return cmp.Or(c.Inputs, &record.InputCounts{}).Lost })
+	byClient    = &connectionOrder{Name: "client", Compare: func(a, b *record.Connection) int { return a.Client.Compare(b.Client) }}
+	byServer    = &connectionOrder{Name: "server", Compare: func(a, b *record.Connection) int { return a.Server.Compare(b.Server) }}
+
+	// keyedOrders are those that the key goes through.
+	keyedOrders = []*connectionOrder{nil, byLoss, byRoundTrip, byBytes, byNumber}
+)
+
+type connectionOrder = widget.Order[*record.Connection]
 
 func (*connectionsView) Tab() session.Tab { return session.ConnectionsTab }
 
 func (v *connectionsView) Prepare(s *session.Session) {
-	key := connectionRows{s.Survey, s.FilterFor(record.TypeConnection, record.TypeFinding), v.order}
+	key := connectionRows{s.Survey, s.FilterFor(record.TypeConnection, record.TypeFinding), v.header.Sorting}
 	v.rows.Want(s, key, func(context.Context) ([]*record.Connection, error) { return key.build(), nil })
-	if rows := v.rows.Value; v.rows.Has(key) && len(rows) > 0 && rowOfOpen(s, rows) < 0 {
+	rows := v.rows.Value
+	if !v.rows.Has(key) || len(rows) == 0 {
+		return
+	}
+	if v.header.TakeClick() || rowOfOpen(s, rows) < 0 {
 		s.ChooseAtWorst(rows[0])
 	}
 }
 
 func (key connectionRows) build() []*record.Connection {
 	rows := slices.DeleteFunc(slices.Clone(key.survey.WorstFirst), func(c *record.Connection) bool { return !key.keeps(c) })
-	measure := connectionOrders[key.order].measure
-	slices.SortStableFunc(rows, func(a, b *record.Connection) int { return cmp.Compare(measure(b), measure(a)) })
+	key.sorting.Sort(rows)
 	return rows
 }
 
@@ -75,7 +88,7 @@ func rowOfOpen(s *session.Session, rows []*record.Connection) int {
 
 func (v *connectionsView) step(s *session.Session, forward bool) {
 	rows := v.rows.Value
-	if v.rows.Key.filter == nil && v.order == 0 {
+	if v.rows.Key.filter == nil && v.header.By == nil {
 		// The rows are only kept up while this view is on show.
 		rows = s.Survey.WorstFirst
 	}
@@ -105,7 +118,8 @@ func (v *connectionsView) Act(s *session.Session, a keymap.Action) bool {
 		s.Choose(s.Conn.Connection)
 		s.Show(session.TimelineTab)
 	case keymap.SortRows:
-		v.order = (v.order + 1) % len(connectionOrders)
+		next := (slices.Index(keyedOrders, v.header.By) + 1) % len(keyedOrders)
+		v.header.Sorting = widget.Sorting[*record.Connection]{By: keyedOrders[next]}
 	default:
 		return v.preview.Act(s, a)
 	}
@@ -152,7 +166,7 @@ func (v *connectionsView) drawTable(s *session.Session, area screen.Area) {
 	rows := v.rows.Value
 	header, body := area.SplitY(1)
 	table := widget.FitTable(area.W-1, connectionColumns(s.Survey, rows)...)
-	table.DrawHeader(header)
+	table.DrawHeader(header, &v.header)
 	v.list.Selected = rowOfOpen(s, rows)
 	v.list.Draw(body, len(rows), true,
 		func(i int, line screen.Area) { table.DrawRow(line, rows[i]) },
@@ -166,7 +180,11 @@ func (v *connectionsView) drawTable(s *session.Session, area screen.Area) {
 func (v *connectionsView) drawRule(s *session.Session, rule screen.Area) {
 	rows := v.rows.Value
 	rule.Fill('─', screen.Faint)
-	place := screen.Dim.Textf(" %d of %d, %s ", rowOfOpen(s, rows)+1, len(rows), connectionOrders[v.order].name)
+	order := "worst first"
+	if by := v.header.By; by != nil {
+		order = "by " + by.Name
+	}
+	place := screen.Dim.Textf(" %d of %d, %s ", rowOfOpen(s, rows)+1, len(rows), order)
 	rule, _ = rule.SplitX(rule.Padded().PrintRight(0, place))
 	name := screen.Bold.Linef(" %s ", widget.ConnectionLabel(s.Conn.Connection))
 	if s.Conn.Map != "" {

@@ -42,21 +42,21 @@ func measureConnections(rows []*record.Connection) connectionWidths {
 func connectionColumns(survey *session.Survey, rows []*record.Connection) []connectionColumn {
 	type row = *record.Connection
 	w := measureConnections(rows)
-	number := connectionColumn{Width: 1 + max(w.number, len(strconv.Itoa(len(survey.Connections)))), Flush: true,
+	number := connectionColumn{Order: byNumber, Width: 1 + max(w.number, len(strconv.Itoa(len(survey.Connections)))), Flush: true,
 		Cell: func(c row) screen.Line { return screen.Plain.Linef("c%d", c.Conn) }}
-	player := connectionColumn{Title: "player", Width: min(max(w.player, 6), 16),
+	player := connectionColumn{Title: "player", Order: byPlayer, Width: min(max(w.player, 6), 16),
 		Cell: func(c row) screen.Line { return screen.Bold.Line(c.Player) }}
-	level := connectionColumn{Title: "map", Width: min(max(w.level, 3), 14), Optional: 5,
+	level := connectionColumn{Title: "map", Order: byMap, Width: min(max(w.level, 3), 14), Optional: 5,
 		Cell: func(c row) screen.Line { return screen.Plain.Line(c.Map) }}
-	client := connectionColumn{Title: "client", Width: w.address,
+	client := connectionColumn{Title: "client", Order: byClient, Width: w.address,
 		Cell: func(c row) screen.Line { return screen.Plain.Line(c.Client.String()) }}
-	server := connectionColumn{Title: "server", Width: max(w.address, 21), Optional: 1,
+	server := connectionColumn{Title: "server", Order: byServer, Width: max(w.address, 21), Optional: 1,
 		Cell: func(c row) screen.Line { return screen.Plain.Line(c.Server.String()) }}
-	protocol := connectionColumn{Title: "protocol", Width: min(max(w.protocol, 8), 14), Optional: 4,
+	protocol := connectionColumn{Title: "protocol", Order: byProtocol, Width: min(max(w.protocol, 8), 14), Optional: 4,
 		Cell: func(c row) screen.Line { return screen.Plain.Line(figures.Stack(c)) }}
-	packets := connectionColumn{Title: "packets", Width: 7, Flush: true,
+	packets := connectionColumn{Title: "packets", Order: byPackets, Width: 7, Flush: true,
 		Cell: func(c row) screen.Line { return screen.Plain.Linef("%d", c.Packets) }}
-	bytes := connectionColumn{Title: "wire bytes", Width: 10, Flush: true, Optional: 6,
+	bytes := connectionColumn{Title: "wire bytes", Order: byBytes, Width: 10, Flush: true, Optional: 6,
 		Cell: func(c row) screen.Line { return screen.Plain.Line(words.Bytes(c.C2S.WireBytes + c.S2C.WireBytes)) }}
 	verdict := connectionColumn{Title: "pace", Width: 21, Grows: true,
 		Cell: func(c row) screen.Line { return verdictCell(c, survey.ByConn[c.Conn]) }}
@@ -73,8 +73,8 @@ func connectionColumns(survey *session.Survey, rows []*record.Connection) []conn
 	if !w.hasGames && w.hasInferred {
 		server.Optional = 8
 		return append(columns, client, server, protocol, packets, bytes,
-			connectionColumn{Title: "inferred rtt", Width: max(w.roundTrip, 12), Flush: true, Optional: 1, Cell: roundTripCell},
-			connectionColumn{Title: "inferred loss ↑/↓", Width: max(w.loss, 17), Flush: true, Optional: 1, Cell: lossCell},
+			connectionColumn{Title: "inferred rtt", Order: byRoundTrip, Width: max(w.roundTrip, 12), Flush: true, Optional: 1, Cell: roundTripCell},
+			connectionColumn{Title: "inferred loss ↑/↓", Order: byLoss, Width: max(w.loss, 17), Flush: true, Optional: 1, Cell: lossCell},
 			connectionColumn{Title: "pace", Width: 21, Grows: true, Optional: 7, Cell: paceCell},
 		)
 	}
@@ -84,12 +84,13 @@ func connectionColumns(survey *session.Survey, rows []*record.Connection) []conn
 	server.Optional = 8
 	packets.Optional = 7
 	verdict.Title = "findings"
+	verdict.Order = byFindings
 	verdict.Width = 18
 	return append(columns, client, server, protocol, packets, bytes,
-		connectionColumn{Title: "rtt", Width: max(w.roundTrip, 3), Flush: true, Optional: 1, Cell: roundTripCell},
-		connectionColumn{Title: "loss ↑/↓", Width: max(w.loss, 8), Flush: true, Optional: 1, Cell: lossCell},
-		connectionColumn{Title: "inputs lost", Width: max(w.inputs, 11), Flush: true, Optional: 2, Cell: inputsCell},
-		connectionColumn{Title: "verified", Width: 8, Flush: true, Optional: 2, Cell: verifiedCell},
+		connectionColumn{Title: "rtt", Order: byRoundTrip, Width: max(w.roundTrip, 3), Flush: true, Optional: 1, Cell: roundTripCell},
+		connectionColumn{Title: "loss ↑/↓", Order: byLoss, Width: max(w.loss, 8), Flush: true, Optional: 1, Cell: lossCell},
+		connectionColumn{Title: "inputs lost", Order: byInputs, Width: max(w.inputs, 11), Flush: true, Optional: 2, Cell: inputsCell},
+		connectionColumn{Title: "verified", Order: byVerified, Width: 8, Flush: true, Optional: 2, Cell: verifiedCell},
 		verdict,
 	)
 }

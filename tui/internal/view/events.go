@@ -1,7 +1,6 @@
 package view
 
 import (
-	"sort"
 	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
@@ -15,24 +14,39 @@ import (
 
 // eventsView follows each reliable event from its first send to its ack.
 type eventsView struct {
-	list    widget.List
-	matched session.Memo[session.IndexVersion, []timeline.Event]
+	list   widget.List
+	header widget.Header[timeline.Event]
+	chosen session.Memo[eventRowsKey, []timeline.Event]
 }
 
-func (*eventsView) Tab() session.Tab             { return session.Tab{Title: "Events"} }
-func (v *eventsView) Prepare(s *session.Session) { v.selectAtCursor(s) }
+type eventRowsKey struct {
+	version session.IndexVersion
+	sorting widget.Sorting[timeline.Event]
+}
+
+func (*eventsView) Tab() session.Tab { return session.Tab{Title: "Events"} }
+
+func (v *eventsView) Prepare(s *session.Session) {
+	if v.header.TakeClick() && len(v.rows(s)) > 0 {
+		v.list.Selected = 0
+		v.pick(s, 0)
+	}
+	v.selectAtCursor(s)
+}
 
 func (v *eventsView) rows(s *session.Session) []timeline.Event {
-	if s.FilterFor(record.TypeEvent) == nil {
+	filtered := s.FilterFor(record.TypeEvent) != nil
+	if !filtered && v.header.By == nil {
 		return s.Conn.Index.Events
 	}
-	return v.matched.Get(s.Conn.Version(), func() []timeline.Event {
+	return v.chosen.Get(eventRowsKey{s.Conn.Version(), v.header.Sorting}, func() []timeline.Event {
 		var rows []timeline.Event
 		for _, event := range s.Conn.Index.Events {
-			if event.Matched {
+			if event.Matched || !filtered {
 				rows = append(rows, event)
 			}
 		}
+		v.header.Sort(rows)
 		return rows
 	})
 }
@@ -51,7 +65,7 @@ func (v *eventsView) selectAtCursor(s *session.Session) *record.Event {
 	if s.Cursor.Frame == 0 {
 		from = s.Conn.Index.Edge(s.Column())
 	}
-	v.list.Selected = sort.Search(len(rows)-1, func(i int) bool { return rows[i].Time >= from })
+	v.list.Selected = rowFrom(rows, from, s.Cursor.Frame, func(e timeline.Event) (float64, int64) { return e.Time, e.Frame })
 	return rows[v.list.Selected].Event
 }
 
@@ -120,7 +134,7 @@ func (v *eventsView) Draw(s *session.Session, area screen.Area) {
 		longestName = max(longestName, screen.Width(e.Name))
 	}
 	table := widget.FitTable(area.W-1, eventColumns(s.Conn.Connection, slowest, longestName, area.W)...)
-	table.DrawHeader(header)
+	table.DrawHeader(header, &v.header)
 	v.list.Draw(body, len(rows), true,
 		func(i int, line screen.Area) { table.DrawRow(line, rows[i]) },
 		func(i int) { v.pick(s, i) })
@@ -131,6 +145,16 @@ func (v *eventsView) Draw(s *session.Session, area screen.Area) {
 
 const waitBarWidth = 16
 
+var (
+	eventsByTime  = widget.Ascending("time", func(e timeline.Event) float64 { return e.Time })
+	eventsByFrame = widget.Ascending("frame", func(e timeline.Event) int64 { return e.Frame })
+	eventsByID    = widget.Ascending("id", func(e timeline.Event) int64 { return e.ID })
+	eventsByName  = widget.Ascending("name", func(e timeline.Event) string { return e.Name })
+	eventsBySends = widget.Descending("sends", func(e timeline.Event) int { return e.Sends })
+	eventsByFate  = widget.Ascending("fate", func(e timeline.Event) string { return eventFateCell(e).String() })
+	eventsByWait  = widget.Descending("wait", func(e timeline.Event) float64 { return e.AckTime() - e.Time })
+)
+
 func eventColumns(c *record.Connection, slowest float64, longestName, width int) []widget.Column[timeline.Event] {
 	type row = timeline.Event
 	nameWidth := min(max(10, longestName), 16)
@@ -138,14 +162,14 @@ func eventColumns(c *record.Connection, slowest float64, longestName, width int)
 		nameWidth = 18
 	}
 	return []widget.Column[row]{
-		{Title: "time", Width: timeWidth(c), Flush: true, Cell: func(e row) screen.Line { return screen.Plain.Line(words.ExactClock(e.Time)) }},
-		{Title: "frame", Width: frameWidth(c), Flush: true, Optional: 2, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.Frame) }},
+		{Title: "time", Order: eventsByTime, Width: timeWidth(c), Flush: true, Cell: func(e row) screen.Line { return screen.Plain.Line(words.ExactClock(e.Time)) }},
+		{Title: "frame", Order: eventsByFrame, Width: frameWidth(c), Flush: true, Optional: 2, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.Frame) }},
 		{Width: 5, Cell: func(e row) screen.Line { return screen.Line{directionSpan(e.Dir)} }},
-		{Title: "id", Width: 5, Flush: true, Optional: 3, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.ID) }},
-		{Title: "event", Width: nameWidth, Cell: func(e row) screen.Line { return screen.Bold.Line(e.Name) }},
-		{Title: "sends", Width: 5, Flush: true, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.Sends) }},
-		{Title: "fate", Width: 9, Cell: eventFateCell},
-		{Title: "to ack", Width: 7, Flush: true, Cell: waitCell},
+		{Title: "id", Order: eventsByID, Width: 5, Flush: true, Optional: 3, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.ID) }},
+		{Title: "event", Order: eventsByName, Width: nameWidth, Cell: func(e row) screen.Line { return screen.Bold.Line(e.Name) }},
+		{Title: "sends", Order: eventsBySends, Width: 5, Flush: true, Cell: func(e row) screen.Line { return screen.Plain.Linef("%d", e.Sends) }},
+		{Title: "fate", Order: eventsByFate, Width: 9, Cell: eventFateCell},
+		{Title: "to ack", Order: eventsByWait, Width: 7, Flush: true, Cell: waitCell},
 		{Width: waitBarWidth, Optional: 4, Cell: func(e row) screen.Line { return waitBar(e, slowest) }},
 		{Title: "content", Width: 26, Grows: true, Cell: func(e row) screen.Line { return eventContent(e.Event) }},
 	}

@@ -19,6 +19,7 @@ import (
 // findingsView ranks the findings of all connections, and explains the selected one.
 type findingsView struct {
 	list    widget.List
+	header  widget.Header[*record.Finding]
 	rows    session.Job[findingRows, []*record.Finding]
 	current *record.Finding
 	focus   focus
@@ -29,25 +30,31 @@ type findingsView struct {
 }
 
 type findingRows struct {
-	survey *session.Survey
-	filter *filter.Filter
+	survey  *session.Survey
+	filter  *filter.Filter
+	sorting widget.Sorting[*record.Finding]
 }
 
 func (key findingRows) build() []*record.Finding {
-	return slices.DeleteFunc(slices.Clone(key.survey.Findings), func(f *record.Finding) bool {
+	rows := slices.DeleteFunc(slices.Clone(key.survey.Findings), func(f *record.Finding) bool {
 		return key.filter != nil && !key.filter.Match(f)
 	})
+	key.sorting.Sort(rows)
+	return rows
 }
 
 func (*findingsView) Tab() session.Tab { return session.Tab{Title: "Findings", AllConnections: true} }
 
 func (v *findingsView) Prepare(s *session.Session) {
-	key := findingRows{s.Survey, s.FilterFor(record.TypeFinding)}
+	key := findingRows{s.Survey, s.FilterFor(record.TypeFinding), v.header.Sorting}
 	v.rows.Want(s, key, func(context.Context) ([]*record.Finding, error) { return key.build(), nil })
 	rows := v.rows.Value
 	if len(rows) == 0 {
 		v.current = nil
 		return
+	}
+	if v.rows.Has(key) && v.header.TakeClick() {
+		s.MoveToFinding(rows[0])
 	}
 	wanted := v.current
 	if here := s.FindingHere(); here != nil && s.UserHasMoved() {
@@ -134,7 +141,7 @@ func (v *findingsView) Draw(s *session.Session, area screen.Area) {
 	top, bottom := area.SplitY(1 + min(len(rows), max(3, area.H/3)))
 	header, body := top.SplitY(1)
 	table := widget.FitTable(area.W-1, findingColumns(s.Survey)...)
-	table.DrawHeader(header)
+	table.DrawHeader(header, &v.header)
 	header.Padded().PrintRight(0, screen.Dim.Textf("%d of %d", v.list.Selected+1, len(rows)))
 	v.list.Draw(body, len(rows), v.focus == onList,
 		func(i int, line screen.Area) { table.DrawRow(line, rows[i]) },
@@ -218,15 +225,22 @@ func whyNoFindings(survey *session.Survey) []screen.Line {
 	}
 }
 
+var (
+	findingsByID   = widget.Ascending("id", func(f *record.Finding) int { return f.ID })
+	findingsByKind = widget.Ascending("kind", func(f *record.Finding) record.Kind { return f.Kind })
+	findingsByTime = widget.Ascending("time", func(f *record.Finding) float64 { return f.Time })
+	findingsByConn = widget.Ascending("connection", func(f *record.Finding) int { return f.Conn })
+)
+
 func findingColumns(survey *session.Survey) []widget.Column[*record.Finding] {
 	type row = *record.Finding
 	return []widget.Column[row]{
-		{Title: "id", Width: len(strconv.Itoa(len(survey.Findings))) + 1, Flush: true,
+		{Title: "id", Order: findingsByID, Width: len(strconv.Itoa(len(survey.Findings))) + 1, Flush: true,
 			Cell: func(f row) screen.Line { return widget.CellIf(f.ID != 0, screen.Dim, "%d", f.ID) }},
-		{Title: "finding", Width: 18, Cell: func(f row) screen.Line { return screen.Line{widget.FindingTitle(f)} }},
-		{Title: "time", Width: len(words.Clock(survey.End)), Flush: true,
+		{Title: "finding", Order: findingsByKind, Width: 18, Cell: func(f row) screen.Line { return screen.Line{widget.FindingTitle(f)} }},
+		{Title: "time", Order: findingsByTime, Width: len(words.Clock(survey.End)), Flush: true,
 			Cell: func(f row) screen.Line { return screen.Plain.Line(words.Clock(f.Time)) }},
-		{Title: "connection", Width: 12, Optional: 1, Cell: func(f row) screen.Line {
+		{Title: "connection", Order: findingsByConn, Width: 12, Optional: 1, Cell: func(f row) screen.Line {
 			if c := survey.Connection(f.Conn); c != nil && c.Player != "" {
 				return screen.Plain.Line(widget.ConnectionLabel(c))
 			}

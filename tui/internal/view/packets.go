@@ -23,36 +23,46 @@ const (
 
 // packetsView is a list of packets, the fields of one, and its bytes.
 type packetsView struct {
-	pane    packetPane
-	list    widget.List
-	tree    fieldTree
-	hex     hexDump
-	matched session.Memo[session.IndexVersion, []int]
+	pane   packetPane
+	list   widget.List
+	tree   fieldTree
+	hex    hexDump
+	header widget.Header[*timeline.Packet]
+	chosen session.Memo[packetRowsKey, []*timeline.Packet]
 }
 
-// packetRows is the packets that pass the filter.
+// packetRows is the packets that pass the filter, in the order of the list.
 type packetRows struct {
 	all []timeline.Packet
-	// places is nil if there is no filter.
-	places []int
+	// chosen is nil if all are listed, in order of time.
+	chosen []*timeline.Packet
+	sorted bool
+}
+
+type packetRowsKey struct {
+	version session.IndexVersion
+	sorting widget.Sorting[*timeline.Packet]
 }
 
 func (r packetRows) len() int {
-	if r.places != nil {
-		return len(r.places)
+	if r.chosen != nil {
+		return len(r.chosen)
 	}
 	return len(r.all)
 }
 
 func (r packetRows) at(row int) *timeline.Packet {
-	if r.places != nil {
-		row = r.places[row]
+	if r.chosen != nil {
+		return r.chosen[row]
 	}
 	return &r.all[row]
 }
 
 // find returns the row of a frame at a time, or else the first from that time on, or else the last.
 func (r packetRows) find(time float64, frame int64) int {
+	if r.sorted {
+		return rowFrom(r.chosen, time, frame, func(p *timeline.Packet) (float64, int64) { return p.Time, p.Frame })
+	}
 	first := sort.Search(r.len()-1, func(i int) bool { return r.at(i).Time >= time })
 	for row := first; row < r.len() && r.at(row).Time == time; row++ {
 		if r.at(row).Frame == frame {
@@ -64,20 +74,23 @@ func (r packetRows) find(time float64, frame int64) int {
 
 func (v *packetsView) rows(s *session.Session) packetRows {
 	index := s.Conn.Index
-	if s.Conn.Filter == nil {
-		return packetRows{all: index.Packets}
+	rows := packetRows{all: index.Packets, sorted: v.header.By != nil}
+	if s.Conn.Filter == nil && !rows.sorted {
+		return rows
 	}
-	return packetRows{index.Packets, v.matched.Get(s.Conn.Version(), func() []int {
-		places := []int{}
+	rows.chosen = v.chosen.Get(packetRowsKey{s.Conn.Version(), v.header.Sorting}, func() []*timeline.Packet {
+		chosen := []*timeline.Packet{}
 		for i := range index.Packets {
 			p := &index.Packets[i]
 			carriesMatch := p.Captured && index.FrameMatched(p.Frame)
-			if p.Matched || carriesMatch {
-				places = append(places, i)
+			if s.Conn.Filter == nil || p.Matched || carriesMatch {
+				chosen = append(chosen, p)
 			}
 		}
-		return places
-	})}
+		v.header.Sort(chosen)
+		return chosen
+	})
+	return rows
 }
 
 // selectAtCursor selects the packet under the cursor, and returns it or nil.
@@ -107,6 +120,10 @@ func (v *packetsView) selectAtCursor(s *session.Session) *timeline.Packet {
 func (*packetsView) Tab() session.Tab { return session.PacketsTab }
 
 func (v *packetsView) Prepare(s *session.Session) {
+	if v.header.TakeClick() && v.rows(s).len() > 0 {
+		v.list.Selected = 0
+		v.moveToSelected(s)
+	}
 	p := v.selectAtCursor(s)
 	if p != nil && p.Captured {
 		s.WantDetail(p.Frame)
@@ -196,10 +213,17 @@ func (v *packetsView) Draw(s *session.Session, area screen.Area) {
 		return
 	}
 	rows := v.rows(s)
-	top, bottom := area.SplitY(max(4, area.H*3/10))
+	listRows := max(4, area.H*3/10)
+	var note []screen.Line
+	if why := whyNoDetail(s, p); why != "" {
+		const borders = 2
+		note = screen.WrapAll([]screen.Line{packetLine(p), screen.Plain.Line(why)}, area.W-2*borders)
+		listRows = max(listRows, area.H-len(note)-borders)
+	}
+	top, bottom := area.SplitY(listRows)
 	header, body := top.SplitY(1)
 	table := widget.FitTable(area.W-1, packetColumns(s.Conn, area.W)...)
-	table.DrawHeader(header)
+	table.DrawHeader(header, &v.header)
 	v.list.Draw(body, rows.len(), v.pane == listPane,
 		func(i int, line screen.Area) { table.DrawRow(line, rows.at(i)) },
 		func(int) {
@@ -207,10 +231,10 @@ func (v *packetsView) Draw(s *session.Session, area screen.Area) {
 			v.moveToSelected(s)
 		})
 
-	if why := whyNoDetail(s, p); why != "" {
+	if note != nil {
 		v.tree.show(s.Conn, nil)
 		v.hex.data = nil
-		bottom.Box(v.pane != listPane).Paragraphs(packetLine(p), screen.Plain.Line(why))
+		bottom.Box(v.pane != listPane).Lines(note)
 		return
 	}
 	v.tree.show(s.Conn, s.Conn.Detail.Value)

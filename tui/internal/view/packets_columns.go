@@ -10,20 +10,32 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
+var (
+	packetsByFrame     = widget.Ascending("frame", func(p *timeline.Packet) int64 { return p.Frame })
+	packetsByTime      = widget.Ascending("time", func(p *timeline.Packet) float64 { return p.Time })
+	packetsBySize      = widget.Descending("size", func(p *timeline.Packet) int32 { return p.Size })
+	packetsByDelay     = widget.Descending("delay", func(p *timeline.Packet) float32 { return p.Delay })
+	packetsByKind      = widget.Ascending("kind", (*timeline.Packet).Kind)
+	packetsBySeq       = widget.Ascending("sequence", func(p *timeline.Packet) uint64 { return p.Seq })
+	packetsByAck       = widget.Ascending("ack", func(p *timeline.Packet) uint64 { return p.Ack })
+	packetsByFate      = widget.Descending("fate", (*timeline.Packet).FateRank)
+	packetsByRoundTrip = widget.Descending("round trip", func(p *timeline.Packet) float32 { return p.RTT })
+)
+
 func packetColumns(c *session.Connection, width int) []widget.Column[*timeline.Packet] {
 	type row = *timeline.Packet
 	columns := []widget.Column[row]{
-		{Title: "frame", Width: frameWidth(c.Connection), Flush: true, Cell: frameCell},
-		{Title: "time", Width: timeWidth(c.Connection), Flush: true, Cell: timeCell},
+		{Title: "frame", Order: packetsByFrame, Width: frameWidth(c.Connection), Flush: true, Cell: frameCell},
+		{Title: "time", Order: packetsByTime, Width: timeWidth(c.Connection), Flush: true, Cell: timeCell},
 		{Width: 5, Cell: func(p row) screen.Line { return screen.Line{directionSpan(p.Dir)} }},
-		{Title: "bytes", Width: 5, Flush: true,
+		{Title: "bytes", Order: packetsBySize, Width: 5, Flush: true,
 			Cell: func(p row) screen.Line { return widget.CellIf(p.Captured, screen.Plain, "%d", p.Size) }},
 	}
 	if c.Index.HasDelay {
 		columns = append(columns, []widget.Column[row]{
 			{Title: "other end", Width: 9, Flush: true,
 				Cell: func(p row) screen.Line { return widget.CellIf(p.OtherFrame != 0, screen.Plain, "%d", p.OtherFrame) }},
-			{Title: "delay", Width: 7, Flush: true,
+			{Title: "delay", Order: packetsByDelay, Width: 7, Flush: true,
 				Cell: func(p row) screen.Line { return widget.CellIf(p.OtherFrame != 0, screen.Plain, "%.0f ms", p.Delay) }},
 		}...)
 	}
@@ -35,14 +47,14 @@ func packetColumns(c *session.Connection, width int) []widget.Column[*timeline.P
 		kindWidth = 18
 	}
 	return append(columns, []widget.Column[row]{
-		{Title: "kind", Width: kindWidth, Cell: kindCell},
-		{Title: "seq", Width: 5, Flush: true, Optional: 1,
+		{Title: "kind", Order: packetsByKind, Width: kindWidth, Cell: kindCell},
+		{Title: "seq", Order: packetsBySeq, Width: 5, Flush: true, Optional: 1,
 			Cell: func(p row) screen.Line { return widget.CellIf(p.HasSeq, screen.Plain, "%d", p.Seq) }},
-		{Title: "ack", Width: 5, Flush: true, Optional: 2,
+		{Title: "ack", Order: packetsByAck, Width: 5, Flush: true, Optional: 2,
 			Cell: func(p row) screen.Line { return widget.CellIf(p.HasAck, screen.Plain, "%d", p.Ack) }},
-		{Title: "fate", Width: 11,
+		{Title: "fate", Order: packetsByFate, Width: 11,
 			Cell: func(p row) screen.Line { return packetSymbol(p.Fate()).Style.Line(string(p.Fate())) }},
-		{Title: "rtt", Width: 6, Flush: true, Optional: 3,
+		{Title: "rtt", Order: packetsByRoundTrip, Width: 6, Flush: true, Optional: 3,
 			Cell: func(p row) screen.Line { return widget.CellIf(p.HasRTT, screen.Plain, "%.0f ms", p.RTT) }},
 		{Title: "acked in", Width: 8, Flush: true, Optional: 4,
 			Cell: func(p row) screen.Line { return widget.CellIf(p.AckFrame != 0, screen.Dim, "%d", p.AckFrame) }},

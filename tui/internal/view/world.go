@@ -123,7 +123,7 @@ func (v *worldView) bodies(s *session.Session) []statediff.Body {
 	if state == nil {
 		return nil
 	}
-	bodies := statediff.Bodies(state)
+	bodies := statediff.Distinct(state)
 	isChosen := func(b statediff.Body) bool { return v.entity != nil && !b.Player && b.ID == *v.entity }
 	v.list.Selected = max(0, slices.IndexFunc(bodies, isChosen))
 	return bodies
@@ -223,5 +223,5 @@ func (v *worldView) Selected(s *session.Session) string {
 		return ""
 	}
 	chosen := bodies[v.list.Selected]
-	return chosen.Name + "\n" + widget.PlainText(fieldLines(chosen.Fields, widget.ProseWidth))
+	return chosen.Name + "\n" + widget.PlainText(bodyLines(chosen, widget.ProseWidth))
 }

@@ -75,17 +75,27 @@ func (v *worldView) drawSide(s *session.Session, area screen.Area, bodies []stat
 	list := entities.Box(v.focus == onList, screen.Bold.Text("entities"))
 	v.list.Draw(list, len(bodies), v.focus == onList,
 		func(i int, line screen.Area) {
-			line.Print(0, 0, screen.Plain.Text(bodies[i].Name))
 			if line.W >= 34 {
-				line.PrintRight(0, screen.Dim.Text(positionText(bodies[i].Pos)))
+				line, _ = line.SplitX(line.PrintRight(0, screen.Dim.Text(" "+positionText(bodies[i].Pos))))
 			}
+			line.Print(0, 0, screen.Plain.Text(bodies[i].Name))
 		},
 		func(i int) { v.pick(bodies[i]) })
 	if len(bodies) > 0 {
 		chosen := bodies[v.list.Selected]
 		box := fields.Box(v.focus == onText, screen.Bold.Text(chosen.Name))
-		v.fields.Draw(box, fieldLines(chosen.Fields, box.W))
+		v.fields.Draw(box, bodyLines(chosen, box.W))
 	}
+}
+
+// bodyLines lists a body's fields, and those of the player's entity if they are others.
+func bodyLines(b statediff.Body, width int) []screen.Line {
+	lines := fieldLines(b.Fields, width)
+	if b.Entity == nil || b.Entity.Fields.Layout == b.Fields.Layout {
+		return lines
+	}
+	lines = append(lines, screen.Bold.Line(b.Entity.Name))
+	return append(lines, fieldLines(b.Entity.Fields, width)...)
 }
 
 func (v *worldView) drawPlot(s *session.Session, area screen.Area, bodies []statediff.Body) {

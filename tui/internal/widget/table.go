@@ -19,6 +19,8 @@ type Column[R any] struct {
 	// Optional columns go when room is short, those of the highest number first.
 	Optional int
 	Cell     func(R) screen.Line
+	// Order is how a click on the title sorts the rows, or nil.
+	Order *Order[R]
 }
 
 // Table is the columns that fit a width.
@@ -46,9 +48,31 @@ func FitTable[R any](width int, columns ...Column[R]) Table[R] {
 	}
 }
 
-// DrawHeader draws the titles, in line with the rows of a [List].
-func (t Table[R]) DrawHeader(area screen.Area) {
-	t.drawCells(area.Sub(1, 0, area.W, 1), func(c Column[R]) screen.Line { return screen.Dim.Line(c.Title) })
+// DrawHeader draws the titles, in line with the rows of a [List]. It marks the one
+// that the rows are sorted by, and a click on a title changes that.
+func (t Table[R]) DrawHeader(area screen.Area, header *Header[R]) {
+	area = area.Sub(1, 0, area.W, 1)
+	t.drawCells(area, func(c Column[R]) screen.Line { return screen.Dim.Line(c.Title) })
+	x := 0
+	for _, c := range t {
+		title := area.Sub(x, 0, c.Width+1, 1)
+		x += c.Width + columnGap
+		if c.Order == nil {
+			continue
+		}
+		title.OnPointer(func(p screen.Pointer) {
+			if p.Gesture == screen.Click {
+				header.click(c.Order)
+			}
+		})
+		if c.Order == header.By {
+			end := screen.Width(c.Title)
+			if c.Flush {
+				end = c.Width
+			}
+			title.Put(end, 0, header.arrow(), screen.Accent|screen.Bold)
+		}
+	}
 }
 
 // DrawRow draws one row's cells.
