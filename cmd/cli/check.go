@@ -80,15 +80,9 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer in.close()
-	window := newWindow(selected)
-	summary, err := collect(cmd, in, selected, window)
+	summary, err := collectInRange(cmd, in, selected)
 	if err != nil {
 		return err
-	}
-	if window != nil {
-		for i, c := range summary.Connections {
-			summary.Connections[i] = window.Narrow(c)
-		}
 	}
 	gate.SimulationBroke = in.failure() != nil
 	result := check.Judge(summary, gate)

@@ -24,6 +24,8 @@ func TestText(t *testing.T) {
 		"summary-bandwidth": "summary --bandwidth " + demoSample,
 		"summary-json":      "summary --json " + outageSample,
 		"summary-report":    "summary " + storedFolder + "anonymized-report.json",
+		"summary-each":      "summary --each " + quakeSample + " " + kart + ".pcap absent.pcap " + outageSample + " " + demoSample,
+		"summary-each-json": "summary --each --json " + quakeSample + " absent.pcap",
 		"bandwidth-enet":    "summary --bandwidth " + dungeon + ".pcap --protocol " + dungeon + ".yaml",
 		"bandwidth-quake3":  "summary --bandwidth " + quakeSample,
 		"export":            "export --conn 1 --from 1s --to 1.04s " + outageSample,

@@ -20,7 +20,7 @@ import (
 const summaryRows = 40
 
 type summaryFlags struct {
-	json, all, bandwidth bool
+	json, all, bandwidth, each bool
 }
 
 func newSummaryCommand(config *Config) *cobra.Command {
@@ -32,6 +32,9 @@ func newSummaryCommand(config *Config) *cobra.Command {
 		Short: "List the connections and rank the findings",
 		Args:  needFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if flags.each {
+				return summarizeEach(cmd, args, &games, &selection, flags)
+			}
 			selected, err := selection.compile()
 			if err != nil {
 				return err
@@ -47,6 +50,7 @@ func newSummaryCommand(config *Config) *cobra.Command {
 	cmd.Flags().BoolVar(&flags.json, "json", false, "write one JSON object")
 	cmd.Flags().BoolVar(&flags.all, "all", false, "list every connection and finding, not only the worst")
 	cmd.Flags().BoolVar(&flags.bandwidth, "bandwidth", false, "also break the bytes down by call, message, field and entity")
+	cmd.Flags().BoolVar(&flags.each, "each", false, "give one row for each capture, the worst first; a folder stands for the captures in it")
 	games.registerForFiles(cmd, config)
 	selection.register(cmd)
 	return cmd
@@ -121,6 +125,19 @@ func collect(cmd *cobra.Command, in *input, selected *selection, window *figures
 	summary.Sort()
 	warn(cmd.ErrOrStderr(), summary.Warnings()...)
 	return &summary, selected.check()
+}
+
+// collectInRange is like collect, and gives the connections the figures of --from and --to.
+func collectInRange(cmd *cobra.Command, in *input, selected *selection) (*inspect.Summary, error) {
+	window := newWindow(selected)
+	summary, err := collect(cmd, in, selected, window)
+	if err != nil || window == nil {
+		return summary, err
+	}
+	for i, c := range summary.Connections {
+		summary.Connections[i] = window.Narrow(c)
+	}
+	return summary, nil
 }
 
 // collectWithBandwidth keeps the datagrams, to decode them again field by field.

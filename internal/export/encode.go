@@ -73,7 +73,11 @@ func membersOf(t reflect.Type) []member {
 
 // in returns the member's value in a struct, unless it is left out.
 func (m *member) in(parent reflect.Value) (value reflect.Value, present bool) {
-	value = parent.FieldByIndex(m.index)
+	value, err := parent.FieldByIndexErr(m.index)
+	if err != nil {
+		// It is a member of an embedded struct that is nil.
+		return value, false
+	}
 	if m.optional && m.kind == fieldsType {
 		return value, !pointerTo[decode.Fields](value).IsZero()
 	}

@@ -115,7 +115,7 @@ func Judge(summary *inspect.Summary, gate Gate) Result {
 	result.Budgeted = games
 	if len(result.Games) == 0 {
 		leftOut = summary.LeftOut.Flows
-		result.Budgeted = slices.DeleteFunc(slices.Clone(summary.Connections), figures.Brief)
+		result.Budgeted = figures.Players(summary.Connections)
 	}
 	result.Unbudgeted = len(summary.Connections) - len(result.Budgeted)
 	for _, limit := range gate.Budgets {

@@ -6,8 +6,10 @@ package figures
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
 )
 
 // CannotTell stands for a figure that the capture does not give.
@@ -55,4 +57,13 @@ func CountSeverities(findings []*record.Finding) (errors, warnings int) {
 func Brief(c *record.Connection) bool {
 	const seconds, packets = 2, 30
 	return c.EndTime-c.Time < seconds || c.Packets < packets
+}
+
+// Players returns the connections that stand for a capture's players: those of
+// games or, if no game is recognised, the unrecognised flows that are not brief.
+func Players(connections []*record.Connection) []*record.Connection {
+	if games := inspect.Recognised(connections); len(games) > 0 {
+		return games
+	}
+	return slices.DeleteFunc(slices.Clone(connections), Brief)
 }
