@@ -20,6 +20,8 @@ type model struct {
 	// wanted is what the options name and the capture has not yet shown.
 	wanted Options
 	advice string
+	// wantedErr says that the capture lacks it, and ends the program.
+	wantedErr error
 
 	width, height int
 	colours       colours
@@ -69,7 +71,9 @@ func (m *model) View() tea.View {
 func (m *model) settle() tea.Cmd {
 	m.Poll()
 	m.openWantedFinding()
+	m.findWantedName()
 	m.openWantedConnection()
+	m.checkWanted()
 	// The dialog and then the view may each move the cursor, even to another connection.
 	m.SettleCursor()
 	if m.dialog != nil {
@@ -97,6 +101,28 @@ func (m *model) openWantedFinding() {
 	} else if m.Survey.Done {
 		m.Say("The capture has no finding %d.", id)
 		m.wanted.Finding = 0
+	}
+}
+
+// findWantedName does not wait for the end, which live traffic does not have.
+func (m *model) findWantedName() {
+	if m.wanted.ConnName == "" {
+		return
+	}
+	if rec, err := inspect.ConnName(m.wanted.ConnName).Find(m.Survey.Connections); err == nil {
+		m.wanted.Conn = rec.Conn
+		m.wanted.ConnName = ""
+	}
+}
+
+func (m *model) checkWanted() {
+	if m.wanted.Check == nil || !m.Survey.Done {
+		return
+	}
+	m.wantedErr = m.wanted.Check(m.Survey.Overview)
+	m.wanted.Check = nil
+	if m.wantedErr != nil {
+		m.Start(tea.Quit)
 	}
 }
 

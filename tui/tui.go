@@ -8,6 +8,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -22,12 +23,16 @@ import (
 type Options struct {
 	// Conn is the connection to open.
 	Conn int
+	// ConnName names it by its player or address instead.
+	ConnName string
 	// Filter is an expression as typed after "/".
 	Filter string
 	// From and To select a range, in time from the start of the capture.
 	From, To time.Duration
 	// Finding is the id of the finding to open.
 	Finding int
+	// Check is given the capture once it is read. An error ends [Run].
+	Check func(*inspect.Overview) error
 	// StdinIsData says that the capture comes from standard input, so that keys
 	// must be read from the terminal device.
 	StdinIsData bool
@@ -66,5 +71,5 @@ func Run(ctx context.Context, capture *inspect.Capture, options Options) error {
 	cancel()
 	m.Saving.Lock()
 	defer m.Saving.Unlock()
-	return err
+	return cmp.Or(err, m.wantedErr)
 }

@@ -75,7 +75,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	in, err := openInput(cmd, args, &f.games)
+	in, err := selected.open(cmd, args, &f.games)
 	if err != nil {
 		return err
 	}

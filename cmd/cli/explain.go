@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -19,30 +20,53 @@ import (
 
 // findingFlags pick one finding.
 type findingFlags struct {
-	id, conn int
-	at       timeValue
+	id       int
+	connName connValue
+	when     whenValue
+	// conn and at are set once the input is loaded. at is nil without --at.
+	conn int
+	at   *time.Duration
 }
 
 func (f *findingFlags) register(cmd *cobra.Command, atUsage string) {
-	cmd.Flags().Var(&f.at, "at", atUsage+", such as 12s or 1:05.5")
+	cmd.Flags().Var(&f.when, "at", atUsage+", "+timeUsage)
 	cmd.Flags().IntVar(&f.id, "finding", 0, "the finding with this `ID`, as summary lists it (default: the worst)")
-	cmd.Flags().IntVar(&f.conn, "conn", 0, "only this connection, by `NUMBER`")
+	cmd.Flags().Var(&f.connName, "conn", "only this `CONNECTION`, "+connUsage)
 }
 
 func (f *findingFlags) check(cmd *cobra.Command) error {
-	if f.at.set && cmd.Flags().Changed("finding") {
+	if f.when.set && cmd.Flags().Changed("finding") {
 		return errors.New("give --at or --finding, not both")
 	}
-	badID := cmd.Flags().Changed("finding") && f.id < 1
-	badConn := cmd.Flags().Changed("conn") && f.conn < 1
-	if badID || badConn {
+	if cmd.Flags().Changed("finding") && f.id < 1 {
 		return errors.New("--finding and --conn count from 1")
 	}
 	return nil
 }
 
+// open opens the files of a command line, in which loading then finds --conn and --at.
+func (f *findingFlags) open(cmd *cobra.Command, paths []string, games *gameFlags) (*input, error) {
+	in, err := openInput(cmd, paths, games)
+	if err == nil {
+		in.locate = f.locate
+	}
+	return in, err
+}
+
+func (f *findingFlags) locate(overview *inspect.Overview) (err error) {
+	start := overview.Capture.Start
+	if err := f.when.Within(start, overview.Length(), 0, 0); err != nil {
+		return fmt.Errorf("--at %w", err)
+	}
+	if f.when.set {
+		f.at = new(f.when.Since(start))
+	}
+	f.conn, err = findConn(inspect.ConnName(f.connName), overview)
+	return err
+}
+
 func (f *findingFlags) query() explain.Query {
-	return explain.Query{ID: f.id, Conn: f.conn, At: f.at.optional()}
+	return explain.Query{ID: f.id, Conn: f.conn, At: f.at}
 }
 
 func newExplainCommand(config *Config) *cobra.Command {
@@ -61,7 +85,7 @@ func newExplainCommand(config *Config) *cobra.Command {
 			if err := which.check(cmd); err != nil {
 				return err
 			}
-			in, err := openInput(cmd, args, &games)
+			in, err := which.open(cmd, args, &games)
 			if err != nil {
 				return err
 			}
@@ -96,8 +120,8 @@ func explainInput(cmd *cobra.Command, in *input, which *findingFlags) (*explain.
 	if len(games) == 0 {
 		return nil, fmt.Errorf("%s: no game traffic was recognised, so there is nothing to explain; see `tickscope summary`, or pass --protocol", in.Name)
 	}
-	if which.at.set {
-		explanation, err := explain.At(in.context(cmd), loaded, which.conn, which.at.Duration)
+	if which.at != nil {
+		explanation, err := explain.At(in.context(cmd), loaded, which.conn, *which.at)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", in.Name, err)
 		}

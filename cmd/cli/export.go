@@ -57,7 +57,7 @@ func newExportCommand(config *Config) *cobra.Command {
 			if plaintext && chosen != formatPcapng {
 				return fmt.Errorf("--plaintext is for the comments of a pcapng, and this export is %s", chosen)
 			}
-			in, err := openInput(cmd, args, &games)
+			in, err := selected.open(cmd, args, &games)
 			if err != nil {
 				return err
 			}

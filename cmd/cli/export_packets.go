@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -30,7 +31,11 @@ func exportPackets(cmd *cobra.Command, in *input, selected *selection, named typ
 	}
 	write := func(packets *export.Packets) error {
 		packets.Plaintext = file.plaintext
-		err := writeOutput(cmd, file.path, func(out io.Writer) error { return packets.Write(in.context(cmd), out, file.format) })
+		err := writeOutput(cmd, file.path, func(out io.Writer) error {
+			err := packets.Write(in.context(cmd), out, file.format)
+			selected.length = max(selected.length, packets.Latest)
+			return cmp.Or(err, selected.checkTimes())
+		})
 		warn(cmd.ErrOrStderr(), packets.Warnings...)
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 func newInferCommand(config *Config) *cobra.Command {
-	var conn int
+	var conn connValue
 	var output string
 	var traffic capture.Traffic
 	cmd := &cobra.Command{
@@ -45,17 +45,21 @@ func newInferCommand(config *Config) *cobra.Command {
 			}
 			reader.Only(traffic)
 			in.setSource(reader)
-			return inferHeader(cmd, in, conn, output)
+			return inferHeader(cmd, in, inspect.ConnName(conn), output)
 		},
 	}
-	cmd.Flags().IntVar(&conn, "conn", 0, "look at flow number `N`")
+	cmd.Flags().Var(&conn, "conn", "look at this `FLOW`, by number or address")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the draft of a description to this `FILE`; - is standard output")
 	registerTraffic(cmd, &traffic)
 	return cmd
 }
 
-func inferHeader(cmd *cobra.Command, in *input, conn int, output string) error {
+func inferHeader(cmd *cobra.Command, in *input, name inspect.ConnName, output string) error {
 	loaded, overview, err := in.load(cmd)
+	if err != nil {
+		return err
+	}
+	conn, err := findConn(name, overview)
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,10 @@ type input struct {
 	failures []func() error
 	// doubts return what the user should know once the input is read, or "".
 	doubts []func() string
+	// selected is what the flags select of it, or nil.
+	selected *selection
+	// locate, if set, looks up what the flags name once the input is loaded.
+	locate func(*inspect.Overview) error
 	// hideProgress is set while records go to the same terminal.
 	hideProgress bool
 }
@@ -174,6 +178,9 @@ func (in *input) context(cmd *cobra.Command) context.Context {
 
 // stream analyses the input in one pass, then gives its warnings.
 func (in *input) stream(cmd *cobra.Command, options dissect.Options, sink dissect.Sink) error {
+	if in.selected != nil && in.selected.byName {
+		return in.streamNamed(cmd, options, sink)
+	}
 	var limits []string
 	options.Warn = func(message string) { limits = append(limits, message) }
 	stopProgress := showProgress(cmd, in)
@@ -189,20 +196,36 @@ func (in *input) stream(cmd *cobra.Command, options dissect.Options, sink dissec
 // load reads all of the input so that it can be looked up, and gives its
 // warnings. The capture is closed with the input.
 func (in *input) load(cmd *cobra.Command) (*inspect.Capture, *inspect.Overview, error) {
-	loaded, err := inspect.Load(in.context(cmd), &in.Input)
+	loaded, err := in.startLoading(cmd)
 	if err != nil {
 		return nil, nil, err
 	}
+	overview, err := in.finishLoading(cmd, loaded)
+	return loaded, overview, err
+}
+
+func (in *input) startLoading(cmd *cobra.Command) (*inspect.Capture, error) {
+	loaded, err := inspect.Load(in.context(cmd), &in.Input)
+	if err != nil {
+		return nil, err
+	}
 	in.onClose(func() { _ = loaded.Close() })
+	return loaded, nil
+}
+
+func (in *input) finishLoading(cmd *cobra.Command, loaded *inspect.Capture) (*inspect.Overview, error) {
 	stopProgress := showProgress(cmd, in)
-	err = loaded.Wait()
+	err := loaded.Wait()
 	stopProgress()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	overview := loaded.Overview()
 	in.warn(cmd.ErrOrStderr(), overview.Warnings)
-	return loaded, overview, nil
+	if in.locate != nil {
+		err = in.locate(overview)
+	}
+	return overview, err
 }
 
 func (in *input) warn(stderr io.Writer, warnings []string) {

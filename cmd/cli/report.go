@@ -35,7 +35,7 @@ func newReportCommand(config *Config) *cobra.Command {
 			if output == "" && isTerminal(cmd.OutOrStdout()) {
 				return errors.New("name the file to write, as in `-o bug.json`")
 			}
-			in, err := openInput(cmd, args, &games)
+			in, err := which.open(cmd, args, &games)
 			if err != nil {
 				return err
 			}

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,69 +18,141 @@ import (
 
 // selectionFlags spell an [inspect.Selection].
 type selectionFlags struct {
-	conns      []int
-	from, to   timeValue
+	conns      []inspect.ConnName
+	from, to   whenValue
 	expression string
 }
 
 func (f *selectionFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.IntSliceVar(&f.conns, "conn", nil, "only these connections, by `NUMBER`")
-	flags.Var(&f.from, "from", "only from this time on, such as 12s or 1:05.5")
+	flags.Var(listOf(&f.conns, parseConnName), "conn", "only these `CONNECTIONS`, "+connUsage)
+	flags.Var(&f.from, "from", "only from this time on, "+timeUsage)
 	flags.Var(&f.to, "to", "only up to this time")
 	flags.StringVarP(&f.expression, "filter", "Y", "", "only the records for which this `EXPRESSION` holds, such as 'fate == \"lost\"'")
 }
 
-// times returns nil if neither --from nor --to is given.
-func (f *selectionFlags) times() *inspect.TimeRange {
-	if !f.from.set && !f.to.set {
-		return nil
-	}
-	times := inspect.AllTime()
-	if f.from.set {
-		times.From = record.Seconds(f.from.Duration)
-	}
-	if f.to.set {
-		times.To = record.Seconds(f.to.Duration)
-	}
-	return &times
-}
+func (f *selectionFlags) byClock() bool { return f.from.ByClock() || f.to.ByClock() }
 
-// selection is the checked form of the flags. It also finds out whether they
-// name something that the capture lacks.
+// selection is the checked form of the flags, for one input. It also finds out
+// whether they name something that the capture lacks.
 type selection struct {
+	// Selection has the times once it is bound to an input. A connection that is
+	// given by name has the number 0 until the input is loaded.
 	inspect.Selection
 	flags *selectionFlags
 	// compiled matches everything if no filter is given.
 	compiled *filter.Filter
-	// unseen holds the connections of --conn that no record has had yet.
+	// byName says that --conn has a player or an address.
+	byName bool
+	// from and to are 0 if they are not given.
+	from, to time.Duration
+	// start is the capture's, if a time is by the clock. length is how far it is known to go on.
+	start  time.Time
+	length time.Duration
+	// unseen holds the numbers of --conn that no record has had yet.
 	unseen []int
 }
 
 func (f *selectionFlags) compile() (*selection, error) {
-	if f.from.set && f.to.set && f.from.Duration > f.to.Duration {
-		return nil, fmt.Errorf("--from %v is later than --to %v", f.from.Duration, f.to.Duration)
-	}
-	for _, conn := range f.conns {
-		if conn < 1 {
-			return nil, fmt.Errorf("--conn %d: connections are numbered from 1", conn)
-		}
-	}
 	compiled, err := filter.Compile(f.expression)
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{flags: f, compiled: compiled, unseen: slices.Clone(f.conns)}
-	s.Conns = f.conns
-	s.Times = f.times()
+	s := &selection{flags: f, compiled: compiled}
+	for _, name := range f.conns {
+		conn, isNumber := name.Number()
+		s.Conns = append(s.Conns, conn)
+		if isNumber {
+			s.unseen = append(s.unseen, conn)
+		} else {
+			s.byName = true
+		}
+	}
 	if f.expression != "" {
 		s.Filter = compiled
 	}
-	return s, nil
+	if f.byClock() {
+		s.Times = &inspect.TimeRange{}
+		return s, nil
+	}
+	return s, s.placeTimes()
 }
 
-// see notes that the capture has a record's connection.
+// open opens the files of a command line, and binds the selection to them.
+func (s *selection) open(cmd *cobra.Command, paths []string, games *gameFlags) (*input, error) {
+	in, err := openInput(cmd, paths, games)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.bind(cmd, in); err != nil {
+		in.close()
+		return nil, err
+	}
+	return in, nil
+}
+
+// bind places the times that are by the clock, and has the input look up the names.
+func (s *selection) bind(cmd *cobra.Command, in *input) (err error) {
+	in.selected = s
+	in.locate = func(overview *inspect.Overview) error {
+		s.length = overview.Length()
+		return cmp.Or(s.findConns(overview), s.checkTimes())
+	}
+	if !s.flags.byClock() {
+		return nil
+	}
+	s.start, err = in.awaitStart(cmd.Context())
+	if err != nil {
+		return err
+	}
+	return s.placeTimes()
+}
+
+func (s *selection) placeTimes() error {
+	from, to := &s.flags.from, &s.flags.to
+	if !from.set && !to.set {
+		return nil
+	}
+	s.from = from.Since(s.start)
+	s.to = to.Since(s.start)
+	if from.set && to.set && s.from > s.to {
+		if s.flags.byClock() {
+			return fmt.Errorf("--from %v is later than --to %v, in a capture that starts at %s", from, to, inspect.LocalTime(s.start))
+		}
+		return fmt.Errorf("--from %v is later than --to %v", from, to)
+	}
+	s.Times = new(inspect.AllTime())
+	if from.set {
+		s.Times.From = record.Seconds(s.from)
+	}
+	if to.set {
+		s.Times.To = record.Seconds(s.to)
+	}
+	return nil
+}
+
+// findConns sets the numbers of the connections that are given by name.
+func (s *selection) findConns(overview *inspect.Overview) error {
+	if !s.byName {
+		return nil
+	}
+	var conns []int
+	for _, name := range s.flags.conns {
+		found, err := name.Find(overview.Connections)
+		if err != nil {
+			return fmt.Errorf("--conn: %w", err)
+		}
+		conns = append(conns, found.Conn)
+	}
+	s.Conns = conns
+	return nil
+}
+
+// see notes that the capture has a record's connection, and lasts as long as that.
 func (s *selection) see(rec record.Record) {
+	if c, ok := rec.(*record.Connection); ok {
+		s.length = max(s.length, time.Duration(c.EndTime*float64(time.Second)))
+	}
 	if len(s.unseen) == 0 {
 		return
 	}
@@ -93,7 +167,17 @@ func (s *selection) check() error {
 	if len(s.unseen) > 0 {
 		return fmt.Errorf("there is no connection %d; `tickscope summary` lists them", s.unseen[0])
 	}
-	return s.compiled.Unseen()
+	return cmp.Or(s.checkTimes(), s.compiled.Unseen())
+}
+
+func (s *selection) checkTimes() error {
+	if err := s.flags.from.Within(s.start, s.length, inspect.RangeSlack, 0); err != nil {
+		return fmt.Errorf("--from %w", err)
+	}
+	if err := s.flags.to.Within(s.start, s.length, 0, inspect.RangeSlack); err != nil {
+		return fmt.Errorf("--to %w", err)
+	}
+	return nil
 }
 
 // checkAgainst is check for a capture that has been loaded.
@@ -170,13 +254,10 @@ func (s *selection) forSummary() error {
 	return fmt.Errorf("%w; use `tickscope export`", s.wrongTypes(inspect.SummaryTypes()))
 }
 
-// oneConn returns the connection named, or 0, for something that cannot take several.
-func (s *selection) oneConn(what string) (int, error) {
-	switch len(s.Conns) {
-	case 0:
-		return 0, nil
-	case 1:
-		return s.Conns[0], nil
+// oneConn fails if several connections are named, for something that cannot take them.
+func (s *selection) oneConn(what string) error {
+	if len(s.Conns) > 1 {
+		return fmt.Errorf("%s takes one --conn, or none for all", what)
 	}
-	return 0, fmt.Errorf("%s takes one --conn, or none for all", what)
+	return nil
 }

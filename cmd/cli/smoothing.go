@@ -42,7 +42,7 @@ func newSmoothingCommand(config *Config) *cobra.Command {
 			if err := errors.Join(err, flags.check(&selection)); err != nil {
 				return err
 			}
-			in, err := openInput(cmd, args, &games)
+			in, err := selected.open(cmd, args, &games)
 			if err != nil {
 				return err
 			}

@@ -39,7 +39,7 @@ func newSummaryCommand(config *Config) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			in, err := openInput(cmd, args, &games)
+			in, err := selected.open(cmd, args, &games)
 			if err != nil {
 				return err
 			}
@@ -142,7 +142,7 @@ func collectInRange(cmd *cobra.Command, in *input, selected *selection) (*inspec
 
 // collectWithBandwidth keeps the datagrams, to decode them again field by field.
 func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection, window *figures.Window) (*inspect.Summary, *bandwidth.Usage, error) {
-	if _, err := selected.oneConn("--bandwidth"); err != nil {
+	if err := selected.oneConn("--bandwidth"); err != nil {
 		return nil, nil, err
 	}
 	if err := selected.forSummary(); err != nil {
@@ -164,7 +164,7 @@ func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection, wi
 		}
 	}
 	// As in the terminal interface, a limit of 0 is no limit here.
-	times := inspect.OptionalRange(selected.flags.from.Duration, selected.flags.to.Duration)
+	times := inspect.OptionalRange(selected.from, selected.to)
 	usage, err := bandwidth.Measure(in.context(cmd), loaded, inspect.Selection{Conns: selected.Conns, Times: times})
 	return &summary, usage, err
 }

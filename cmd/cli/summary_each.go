@@ -115,7 +115,7 @@ func totalsOf(cmd *cobra.Command, path string, games *gameFlags, selection *sele
 	if err != nil {
 		return nil, err
 	}
-	in, err := openInput(cmd, []string{path}, games)
+	in, err := selected.open(cmd, []string{path}, games)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
-// timeValue is a flag that holds a time from the start of the capture.
+// timeValue is a flag that holds a length of time.
 type timeValue struct {
 	time.Duration
 	set bool

@@ -20,11 +20,13 @@ func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := selected.bind(cmd, in); err != nil {
+		return err
+	}
 	if !canRedraw(cmd.OutOrStdout()) {
 		return summarize(cmd, in, selected, summaryFlags{})
 	}
-	conn, err := selected.oneConn("the terminal interface")
-	if err != nil {
+	if err := selected.oneConn("the terminal interface"); err != nil {
 		return err
 	}
 	loaded, err := inspect.Load(in.context(cmd), &in.Input)
@@ -34,13 +36,19 @@ func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
 	defer loaded.Close()
 
 	options := tui.Options{
-		Conn: conn, Filter: flags.expression, From: flags.from.Duration, To: flags.to.Duration,
+		Filter: flags.expression, From: selected.from, To: selected.to,
 		StdinIsData: slices.Contains(in.paths, "-"),
+		Check:       in.locate,
 	}
 	if relay, ok := in.Source.(*proxy.Proxy); ok {
 		options.Advice = fmt.Sprintf("Point the game's clients at %v.", relay.Addr())
 	}
-	placeGiven := conn != 0 || options.From != 0 || options.To != 0
+	if selected.byName {
+		options.ConnName = string(flags.conns[0])
+	} else if len(selected.Conns) > 0 {
+		options.Conn = selected.Conns[0]
+	}
+	placeGiven := len(selected.Conns) > 0 || options.From != 0 || options.To != 0
 	if in.Report != nil && !placeGiven {
 		options.Finding = in.Report.Finding
 	}

@@ -75,7 +75,7 @@ func (f *watchFlags) watch(cmd *cobra.Command, name string, start func(*capture.
 	in := newInput(f.games.config, name)
 	in.Live = true
 	defer in.close()
-	if err := cmp.Or(checkDuration(f.duration), f.games.apply(in), refuseToReplace(f.recording, in.paths...)); err != nil {
+	if err := cmp.Or(checkDuration(f.duration), selected.bind(cmd, in), f.games.apply(in), refuseToReplace(f.recording, in.paths...)); err != nil {
 		return err
 	}
 	source, finishRecording, err := startRecorded(f.recording, start)

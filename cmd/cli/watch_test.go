@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/internal/capture"
+	"github.com/tickscope/tickscope/internal/capture/capturetest"
 )
 
 // process is tickscope running on its own, with a temporary folder of its own.
@@ -190,5 +191,34 @@ func TestAFullDiskIsAnError(t *testing.T) {
 		if got := invoke(t, args...); got.status != statusFailure || !strings.Contains(got.stderr, "no space left") {
 			t.Errorf("%q: %+v", args, got)
 		}
+	}
+}
+
+func TestANameStreamsFromAPipeThatStaysOpen(t *testing.T) {
+	t.Parallel()
+	var stdin io.WriteCloser
+	var stdout io.Reader
+	p := launch(t, func(cmd *exec.Cmd) {
+		cmd.Stdout = nil
+		stdin, _ = cmd.StdinPipe()
+		stdout, _ = cmd.StdoutPipe()
+	}, "export", "-", "--type", "input,finding,connection", "--conn", "ash", "--from", "2025-01-01T12:00:01.025354Z")
+	content := contentOf(t, demoSample)
+	_, err := stdin.Write(content[:len(content)/2])
+	capturetest.Must(t, err)
+	lines := bufio.NewReader(stdout)
+	first, err := lines.ReadString('\n')
+	capturetest.Must(t, err)
+
+	go func() {
+		_, _ = stdin.Write(content[len(content)/2:]) // A failure shows in the output.
+		_ = stdin.Close()
+	}()
+	rest, err := io.ReadAll(lines)
+	capturetest.Must(t, err)
+	p.end(t, 0, statusDone)
+	want := succeed(t, "export", demoSample, "--type", "input,finding,connection", "--conn", "1", "--from", "1s")
+	if got := first + string(rest); got != want {
+		t.Errorf("the pipe gave %d bytes, and the file %d", len(got), len(want))
 	}
 }

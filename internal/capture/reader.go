@@ -35,6 +35,8 @@ type Reader struct {
 	// newFile is set until a file's first timestamp is compared with the last.
 	newFile bool
 	err     error
+	// peeked is the datagram that Next gives first, or nil.
+	peeked *decode.Datagram
 
 	read  atomic.Int64
 	total int64
@@ -119,10 +121,26 @@ func (r *Reader) hold(next io.Closer) {
 	r.closer = next
 }
 
+// Peek reads as far as the first datagram and keeps it for Next, so that
+// [Reader.Start] is known. Call it at most once, before the first Next.
+func (r *Reader) Peek() error {
+	first := new(decode.Datagram)
+	err := r.Next(first)
+	if err == nil {
+		r.peeked = first
+	}
+	return err
+}
+
 // Next fills datagram, whose payload is valid until the next call. It returns
 // [io.EOF] at the end and after Close. Damage ends a file early with a warning,
 // not an error.
 func (r *Reader) Next(datagram *decode.Datagram) error {
+	if r.peeked != nil {
+		*datagram = *r.peeked
+		r.peeked = nil
+		return nil
+	}
 	for r.err == nil && !r.closing.Load() {
 		err := r.file.Next(&r.frame)
 		if len(r.file.KeyLog) > 0 && r.OnKeyLog != nil {

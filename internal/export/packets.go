@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
@@ -22,6 +23,8 @@ type Packets struct {
 	Plaintext bool
 	// Warnings are for the user, once the file is written.
 	Warnings []string
+	// Latest is the latest time that Write has read, whether it was chosen or not.
+	Latest time.Duration
 
 	source dissect.Source
 	// loaded and merged, which is the source, are nil if there was no analysis.
@@ -109,6 +112,7 @@ func (p *Packets) Write(ctx context.Context, out io.Writer, format capture.Forma
 		if err != nil {
 			return err
 		}
+		p.Latest = max(p.Latest, datagram.Elapsed)
 		var comments []string
 		if analysed != nil {
 			comments = analysed.read(p.merged.Conn, p.merged.Dir, &datagram)

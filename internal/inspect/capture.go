@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect"
@@ -129,6 +130,16 @@ func (c *Capture) add(rec record.Record) error {
 func (c *Capture) Wait() error {
 	<-c.done
 	return c.err
+}
+
+// EndsWithin waits for the first pass to end, but no longer than the given time.
+func (c *Capture) EndsWithin(wait time.Duration) bool {
+	select {
+	case <-c.done:
+		return true
+	case <-time.After(wait):
+		return false
+	}
 }
 
 // Close stops reading and removes the temporary file.

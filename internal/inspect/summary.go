@@ -3,7 +3,9 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/tickscope/tickscope/dissect/record"
 )
@@ -97,6 +99,15 @@ func (s *Summary) Connection(conn int) *record.Connection {
 		}
 	}
 	return nil
+}
+
+// Length returns the time from the start of the capture to its last datagram.
+func (s *Summary) Length() time.Duration {
+	end := s.LeftOut.EndTime
+	for _, c := range s.Connections {
+		end = max(end, c.EndTime)
+	}
+	return time.Duration(math.Round(end * float64(time.Second)))
 }
 
 // Recognised returns the connections that are of a known protocol, in a new slice.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
@@ -19,9 +21,8 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-const goToForms = "12s or 1:05.5 (a time), t335 (a tick), f2681 or 2681 (a frame), #3 (a finding), c2 (a connection)"
-
-var errNoSuchForm = errors.New("that is not a time, tick, frame, finding or connection")
+const goToForms = "12s, 1:05.5 or @14:32:05 (a time), t335 (a tick), f2681 or 2681 (a frame), #3 (a finding), " +
+	"c2, a player or an address (a connection)"
 
 // goToPrompt moves the cursor to a place that is typed.
 type goToPrompt struct {
@@ -42,7 +43,7 @@ func (p *goToPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
 	case "esc":
 		return nil
 	case "enter":
-		p.err = p.goTo(s, strings.ToLower(strings.TrimSpace(p.editor.Text())))
+		p.err = p.goTo(s, strings.TrimSpace(p.editor.Text()))
 		if p.err == nil && p.frame == 0 {
 			return nil
 		}
@@ -56,38 +57,68 @@ func (p *goToPrompt) goTo(s *session.Session, text string) error {
 	if text == "" {
 		return nil
 	}
-	digits := strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz# ")
-	prefix := strings.TrimSpace(strings.TrimSuffix(text, digits))
-	number, err := strconv.ParseInt(digits, 10, 64)
-	isNumber := err == nil
-	if prefix == "time" || (prefix == "" && !isNumber) {
-		return goToTime(s, digits)
+	lower := strings.ToLower(text)
+	digits := strings.TrimLeft(lower, "abcdefghijklmnopqrstuvwxyz# ")
+	prefix := strings.TrimSpace(strings.TrimSuffix(lower, digits))
+	if prefix == "time" {
+		return goToTime(s, s.Conn.Connection, digits)
 	}
-	if !isNumber {
-		return errNoSuchForm
+	if number, err := strconv.ParseInt(digits, 10, 64); err == nil {
+		switch prefix {
+		case "", "f", "frame":
+			return p.goToFrame(s, number)
+		case "t", "tick":
+			return goToTick(s, number)
+		case "#", "finding":
+			return goToFinding(s, int(number))
+		case "c", "conn":
+			return goToConnection(s, inspect.ConnName(digits))
+		}
 	}
-	switch prefix {
-	case "", "f", "frame":
-		return p.goToFrame(s, number)
-	case "t", "tick":
-		return goToTick(s, number)
-	case "#", "finding":
-		return goToFinding(s, int(number))
-	case "c", "conn":
-		return goToConnection(s, int(number))
-	}
-	return errNoSuchForm
+	return goToNameOrTime(s, text)
 }
 
-func goToTime(s *session.Session, text string) error {
-	at, err := words.ParseTime(text)
+// goToNameOrTime takes a time, a connection's name, or the name and then a time.
+func goToNameOrTime(s *session.Session, text string) error {
+	if _, err := inspect.ParseWhen(strings.ToLower(text)); err == nil {
+		return goToTime(s, s.Conn.Connection, strings.ToLower(text))
+	}
+	nameErr := goToConnection(s, inspect.ConnName(text))
+	if nameErr == nil {
+		return nil
+	}
+	lastSpace := strings.LastIndex(text, " ")
+	lastWord := text[lastSpace+1:]
+	if !looksLikeTime.MatchString(lastWord) {
+		return nameErr
+	}
+	if lastSpace < 0 {
+		return goToTime(s, s.Conn.Connection, lastWord)
+	}
+	c, err := inspect.ConnName(strings.TrimSpace(text[:lastSpace])).Find(s.Survey.Connections)
 	if err != nil {
 		return err
 	}
-	time := record.Seconds(at)
-	s.MoveTo(min(max(time, s.Conn.Time), s.Conn.EndTime), 0)
+	return goToTime(s, c, lastWord)
+}
+
+// looksLikeTime tells a time, even a mistyped one, from a name or an address.
+var looksLikeTime = regexp.MustCompile(`^(@|\d{4}-|\d+(\.\d*)?[a-z]|\d+\.\d*$|\d+(:[\d.]*){1,2}$)`)
+
+func goToTime(s *session.Session, c *record.Connection, text string) error {
+	when, err := inspect.ParseWhen(text)
+	if err != nil {
+		return err
+	}
+	start := s.Survey.Capture.Start
+	if err := when.Within(start, s.Survey.Length(), 0, 0); err != nil {
+		return err
+	}
+	time := record.Seconds(when.Since(start))
+	s.Choose(c)
+	s.MoveTo(min(max(time, c.Time), c.EndTime), 0)
 	if s.Cursor.Time != time {
-		s.Say("This connection runs from %s to %s.", words.Clock(s.Conn.Time), words.Clock(s.Conn.EndTime))
+		s.Say("This connection runs from %s to %s.", words.Clock(c.Time), words.Clock(c.EndTime))
 	}
 	return nil
 }
@@ -115,10 +146,10 @@ func goToFinding(s *session.Session, id int) error {
 	return nil
 }
 
-func goToConnection(s *session.Session, conn int) error {
-	c := s.Survey.Connection(conn)
-	if c == nil {
-		return fmt.Errorf("there is no connection %d", conn)
+func goToConnection(s *session.Session, name inspect.ConnName) error {
+	c, err := name.Find(s.Survey.Connections)
+	if err != nil {
+		return err
 	}
 	s.HoldCursor()
 	s.Choose(c)
@@ -170,7 +201,12 @@ func (*goToPrompt) Hints() []keymap.Hint {
 }
 
 func (p *goToPrompt) Draw(_ *session.Session, area screen.Area) {
-	line, rest := promptBox(area, 3, "Go to").SplitY(1)
+	rows := 3
+	if p.err != nil {
+		// It may list the connections.
+		rows = 7
+	}
+	line, rest := promptBox(area, rows, "Go to").SplitY(1)
 	p.editor.Draw(line)
 	if p.err != nil {
 		rest.Paragraphs(screen.Error.Line(p.err.Error()))
