@@ -46,6 +46,27 @@ func TestDemoToASavedReportInThreeKeys(t *testing.T) {
 	})
 }
 
+func TestAReportsFormAndItsNameFollowEachOther(t *testing.T) {
+	d := drive(t, scenario(t, "outage"), small)
+	t.Chdir(t.TempDir())
+	holds := func(name, start string, address bool) {
+		t.Helper()
+		d.shows("Saved " + name)
+		data, _ := os.ReadFile(name)
+		if !strings.HasPrefix(string(data), start) || strings.Contains(string(data), d.Conn.Client.String()) != address {
+			t.Errorf("%s is not the form that was chosen:\n%.300s", name, data)
+		}
+	}
+	d.keys("e tab tab")
+	d.shows("(•) web page", "bug-input_lost.html", "can quote chat")
+	d.keys("enter")
+	holds("bug-input_lost.html", "<!DOCTYPE html>", true)
+	d.keys("e tab tab tab enter")
+	holds("bug-input_lost-2.html", "<!DOCTYPE html>", false)
+	d.enter("e tab", "typed.md")
+	holds("typed.md", "## input_lost", false)
+}
+
 func TestSavingNeverReplacesAFile(t *testing.T) {
 	d := drive(t, scenario(t, "outage"), small)
 	t.Chdir(t.TempDir())

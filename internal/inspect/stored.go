@@ -15,6 +15,8 @@ type Report struct {
 	Window TimeRange
 	// Explanation is the one that was saved, as JSON.
 	Explanation []byte
+	// Anonymized says that its names are stand-ins, and Unsettled that its trouble was still going on.
+	Anonymized, Unsettled bool
 }
 
 // HasBytes reports whether there are datagrams to decode, measure or save. A bug

@@ -30,9 +30,9 @@ var (
 	// formats are the extensions that promise one. Any other, such as txt, out
 	// or a date, says nothing about the content.
 	formats = strings.Fields(`jsonl json csv tsv pcapng pcap obj
-		arrow avro db doc docx erf etl fbx feather gif glb gltf htm html jpeg jpg md numbers ods parquet
+		arrow avro db doc docx erf etl fbx feather gif glb gltf html jpeg jpg md numbers ods parquet
 		pdf ply png snoop sql sqlite sqlite3 stl svg toml xls xlsb xlsm xlsx xml yaml yml`)
-	synonyms = map[string]string{"cap": "pcap", "ndjson": "jsonl", "tab": "tsv", "gzip": "gz", "zstd": "zst"}
+	synonyms = map[string]string{"cap": "pcap", "htm": "html", "markdown": "md", "ndjson": "jsonl", "tab": "tsv", "gzip": "gz", "zstd": "zst"}
 )
 
 func extension(path string) string {

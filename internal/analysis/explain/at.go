@@ -40,7 +40,7 @@ func Nearest(findings []*record.Finding, now float64) *record.Finding {
 // At explains what happened around a time from the start of the capture. If conn
 // is 0, it takes the connections in trouble then, or else those that were open.
 func At(ctx context.Context, capture *inspect.Capture, conn int, at time.Duration) (*Explanation, error) {
-	n, now := newNarrator(capture), record.Seconds(at)
+	n, now := newNarrator(capture, *capture.Overview()), record.Seconds(at)
 	near := timesAround(now)
 	open, err := n.openDuring(conn, now, near)
 	if err != nil {

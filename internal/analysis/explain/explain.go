@@ -57,13 +57,18 @@ type Step struct {
 
 // Finding explains a finding of the capture's overview, with its causes and effects.
 func Finding(ctx context.Context, capture *inspect.Capture, f *record.Finding) (*Explanation, error) {
+	return FindingIn(ctx, capture, capture.Overview(), f)
+}
+
+// FindingIn is like [Finding], with the findings of a given overview, which a live capture may have outgrown.
+func FindingIn(ctx context.Context, capture *inspect.Capture, overview *inspect.Overview, f *record.Finding) (*Explanation, error) {
 	saved := savedWith(capture.Input, f)
 	if saved != nil && !capture.HasBytes() {
 		// It was worded when all the records, and their units, were at hand.
 		saved.Wireshark = wiresharkFor(capture.Input, saved.Steps, nil)
 		return saved, nil
 	}
-	n := newNarrator(capture)
+	n := newNarrator(capture, *overview)
 	causes, effects := Chain(n.overview.Findings, f)
 	chain := slices.Concat(causes, []*record.Finding{f}, effects)
 	if _, err := n.tell(ctx, f.Conn, chain, nil); err != nil {
@@ -133,11 +138,10 @@ type narrator struct {
 	steps   []Step
 }
 
-func newNarrator(capture *inspect.Capture) *narrator {
-	o := capture.Overview()
-	o.Findings = append(o.Findings, capture.Input.OtherFindings...)
+func newNarrator(capture *inspect.Capture, o inspect.Overview) *narrator {
+	o.Findings = slices.Concat(o.Findings, capture.Input.OtherFindings)
 	o.Sort()
-	return &narrator{capture: capture, overview: o, incidents: incident.Find(o.Connections, o.Findings), noted: map[int]bool{}, advised: map[record.Kind]bool{}}
+	return &narrator{capture: capture, overview: &o, incidents: incident.Find(o.Connections, o.Findings), noted: map[int]bool{}, advised: map[record.Kind]bool{}}
 }
 
 // tell adds the steps for findings of one connection, and returns the records

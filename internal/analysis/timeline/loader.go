@@ -80,6 +80,17 @@ func (l *Loader) add(rec record.Record) error {
 	return nil
 }
 
+// Of indexes some records of a connection that are already at hand.
+func Of(conn *record.Connection, sparse bool, records []record.Record) *Index {
+	var batch Batch
+	for _, rec := range records {
+		batch.add(rec, false, conn.Server)
+	}
+	index := New(conn, sparse, true)
+	index.Add(&batch)
+	return index
+}
+
 func (b *Batch) add(rec record.Record, matched bool, server netip.AddrPort) {
 	var frame int64
 	switch rec := rec.(type) {

@@ -119,7 +119,7 @@ func (c *contents) anonymize(everyone []*record.Connection, capture *inspect.Cap
 	c.capture = &record.Capture{Type: c.capture.Type, Schema: c.capture.Schema, Version: c.capture.Version, Source: "file-1"}
 	main := []*record.Finding{c.finding}
 	err := cmp.Or(replaceAll(a, &c.connections), replaceAll(a, &main), replaceAll(a, &c.causes), replaceAll(a, &c.effects),
-		replaceAll(a, &c.others), replaceAll(a, &c.window))
+		replaceAll(a, &c.others), replaceAll(a, &c.window), replaceAll(a, &c.series))
 	if err != nil {
 		return fmt.Errorf("cannot anonymize: %w", err)
 	}

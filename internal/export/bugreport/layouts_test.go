@@ -31,7 +31,7 @@ func TestStoredRecordsKeepScalesUnitsKeysAndTraits(t *testing.T) {
 	for _, name := range []string{"outage.pcapng", "quake3.pcap"} {
 		capture := inspecttest.Load(t, inspecttest.Input(inspecttest.Sample(t, name)))
 		f := capture.Overview().Findings[0]
-		original, err := gather(t.Context(), capture, capture.Overview(), f)
+		original, err := gather(t.Context(), capture, capture.Overview(), Options{Finding: f})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -29,7 +29,13 @@ func Open(ctx context.Context, name string, data []byte, games Games) (*inspect.
 	}
 	in := &inspect.Input{
 		Name: name, Description: c.description, Schemas: c.schemas,
-		Report: &inspect.Report{Finding: c.finding.ID, Window: inspect.Between(c.from, c.to), Explanation: c.explanationJSON},
+		Report: &inspect.Report{
+			Finding: c.finding.ID, Window: inspect.Between(c.from, c.to), Explanation: c.explanationJSON,
+			Anonymized: c.anonymized, Unsettled: c.unsettled,
+		},
+	}
+	if c.unsettled {
+		in.Notes = append(in.Notes, name+" was saved before its trouble had settled, so its findings are as they stood then")
 	}
 	why := c.recompute(ctx, in, games)
 	if err := ctx.Err(); err != nil {
@@ -51,8 +57,8 @@ func Open(ctx context.Context, name string, data []byte, games Games) (*inspect.
 	for _, connection := range c.connections {
 		in.Stored = append(in.Stored, connection)
 	}
-	in.Notes = []string{fmt.Sprintf("%s is shown from its stored records, which cover %s to %s, and not analysed again: %s",
-		name, words.Clock(max(c.from, 0)), words.Clock(c.to), why)}
+	in.Notes = append(in.Notes, fmt.Sprintf("%s is shown from its stored records, which cover %s to %s, and not analysed again: %s",
+		name, words.Clock(max(c.from, 0)), words.Clock(c.to), why))
 	return in, nil
 }
 

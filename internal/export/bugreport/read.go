@@ -51,6 +51,7 @@ type file struct {
 	Version     int               `json:"version"`
 	Capture     *record.Capture   `json:"capture"`
 	Anonymized  bool              `json:"anonymized"`
+	Unsettled   bool              `json:"unsettled"`
 	Finding     raw               `json:"finding"`
 	Explanation raw               `json:"explanation"`
 	Causes      raw               `json:"causes"`
@@ -131,7 +132,7 @@ func (f *file) contents() (*contents, error) {
 	c := &contents{
 		capture: f.Capture, anonymized: f.Anonymized, lastFinding: min(max(f.LastFinding, 0), maxFindingID),
 		explanationJSON: f.Explanation, from: f.From, to: f.To, description: f.Description, cutShort: f.CutShort, tolerance: f.Tolerance,
-		schemas: f.Schemas,
+		schemas: f.Schemas, unsettled: f.Unsettled,
 	}
 	var b budget
 	var main []*record.Finding

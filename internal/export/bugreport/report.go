@@ -1,8 +1,10 @@
 // Package bugreport saves one finding as a JSON file that stands on its own, and
-// opens such a file as if it were the capture.
+// opens such a file as if it were the capture. It also gathers and anonymizes what
+// package page shows.
 package bugreport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,12 +48,16 @@ type Options struct {
 	Finding *record.Finding
 	// Anonymize leaves out the raw bytes, and replaces addresses and all text from the capture.
 	Anonymize bool
+	// Format is JSON unless it is set.
+	Format Format
 }
 
 // Saved describes a report that has been written.
 type Saved struct {
 	Datagrams int
 	Bytes     int64
+	// HasNames says that it is a page that is not anonymized.
+	HasNames bool
 	// Warnings are for the user.
 	Warnings []string
 }
@@ -60,6 +66,10 @@ type Saved struct {
 type contents struct {
 	capture    *record.Capture
 	anonymized bool
+	// unsettled says that the chain of findings could still change. If the capture is
+	// still growing, they are as they stood at lastFrame.
+	unsettled bool
+	lastFrame int64
 
 	finding         *record.Finding
 	causes, effects []*record.Finding
@@ -75,6 +85,8 @@ type contents struct {
 
 	from, to float64
 	window   []record.Record
+	// series are for a page alone.
+	series []*record.Series
 	// protocols are those of the connections.
 	protocols []protocol
 
@@ -99,7 +111,7 @@ func (c *contents) chain() []*record.Finding {
 
 // Save writes a report to a file, which appears only once it is whole.
 func Save(ctx context.Context, capture *inspect.Capture, path string, options Options) (saved *Saved, err error) {
-	if err := outfile.Check(path, "json"); err != nil {
+	if err := outfile.Check(path, cmp.Or(options.Format, JSON)); err != nil {
 		return nil, err
 	}
 	err = outfile.Write(path, func(w io.Writer) error {
@@ -112,7 +124,7 @@ func Save(ctx context.Context, capture *inspect.Capture, path string, options Op
 // Write writes a report.
 func Write(ctx context.Context, capture *inspect.Capture, w io.Writer, options Options) (*Saved, error) {
 	overview := capture.Overview()
-	c, err := gather(ctx, capture, overview, options.Finding)
+	c, err := gather(ctx, capture, overview, options)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +133,9 @@ func Write(ctx context.Context, capture *inspect.Capture, w io.Writer, options O
 	switch {
 	case options.Anonymize:
 		err = c.anonymize(overview.Connections, capture)
+	case options.Format.isPage():
+		c.anonymized = capture.Input.Report != nil && capture.Input.Report.Anonymized
+		saved.HasNames = !c.anonymized
 	case !capture.HasBytes():
 		saved.Warnings = []string{"the report holds decoded records only, since its source has no packets"}
 	default:
@@ -136,28 +151,47 @@ func Write(ctx context.Context, capture *inspect.Capture, w io.Writer, options O
 	if hasPlaintext {
 		saved.Warnings = append(saved.Warnings, PlaintextWarning)
 	}
+	if c.unsettled {
+		saved.Warnings = append(saved.Warnings, UnsettledWarning)
+	}
 	saved.Datagrams = len(c.datagrams)
-	saved.Bytes, err = c.write(w)
+	if options.Format.isPage() {
+		saved.Bytes, err = c.writePage(ctx, capture, w, options.Format, hasPlaintext)
+	} else {
+		saved.Bytes, err = c.write(w)
+	}
 	return saved, err
 }
 
 // gather collects all but the datagrams.
-func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Overview, f *record.Finding) (*contents, error) {
+func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Overview, options Options) (*contents, error) {
+	f := options.Finding
 	if f == nil {
 		return nil, errors.New("a report needs a finding")
 	}
-	if f.ID == 0 {
-		i := slices.IndexFunc(overview.Findings, func(other *record.Finding) bool { return other.ID != 0 && identityOf(other) == identityOf(f) })
-		if i < 0 {
-			return nil, errors.New("this finding is still going on, or waits for its cause; try again in a few seconds")
+	var ending settlement
+	var err error
+	if !overview.Done {
+		ending, err = settle(ctx, capture, overview, f.Conn)
+		if err != nil {
+			return nil, err
 		}
-		f = overview.Findings[i]
+	}
+	if f.ID == 0 || ending.provisional[f.ID] {
+		f, err = current(overview, f)
+		if err != nil {
+			return nil, err
+		}
 	}
 	c := &contents{capture: overview.Capture, finding: f, description: capture.Input.Description, schemas: capture.Input.Schemas}
 	c.causes, c.effects = explain.Chain(overview.Findings, f)
 	c.effects = c.effects[:min(len(c.effects), maxFindings)]
-	var err error
-	c.explanation, err = explain.Finding(ctx, capture, f)
+	if slices.ContainsFunc(c.chain(), func(link *record.Finding) bool { return ending.provisional[link.ID] }) {
+		c.unsettled = true
+		c.cutShort = true
+		c.lastFrame = ending.lastFrame
+	}
+	c.explanation, err = explain.FindingIn(ctx, capture, overview, f)
 	if err != nil {
 		return nil, err
 	}
@@ -179,6 +213,9 @@ func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Ove
 	if earlier, ok := capture.Input.Source.(*source); ok {
 		c.cutShort, c.lastFinding = earlier.cutShort, earlier.lastFinding
 	}
+	if earlier := capture.Input.Report; earlier != nil && earlier.Unsettled {
+		c.unsettled = true
+	}
 	if game := capture.Game(f.Conn); game != nil {
 		c.tolerance = tolerance(game.Tolerance)
 	}
@@ -186,7 +223,12 @@ func gather(ctx context.Context, capture *inspect.Capture, overview *inspect.Ove
 		c.lastFinding = max(c.lastFinding, other.ID)
 	}
 
-	if err := c.addWindow(ctx, capture); err != nil {
+	if options.Format.isPage() {
+		err = c.addPageRecords(ctx, capture, options.Anonymize)
+	} else {
+		err = c.addWindow(ctx, capture)
+	}
+	if err != nil {
 		return nil, err
 	}
 	c.addOthers(overview, func(other *record.Finding) bool { return other.Time <= c.to && other.EndTime >= c.from })

@@ -266,7 +266,7 @@ func TestSave(t *testing.T) {
 	capture := inspecttest.Load(t, inspecttest.Input(inspecttest.Sample(t, "quake3.pcap")))
 	path, f := filepath.Join(t.TempDir(), "bug.json"), capture.Overview().Findings[0]
 	if _, err := Save(t.Context(), capture, path, Options{Finding: &record.Finding{}}); err == nil {
-		t.Error("saved an unsettled finding")
+		t.Error("saved a finding that the capture lacks")
 	}
 	if left, _ := os.ReadDir(filepath.Dir(path)); len(left) > 0 {
 		t.Errorf("a failure left %v", left)

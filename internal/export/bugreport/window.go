@@ -30,9 +30,27 @@ var (
 	errTooLong = errors.New("too many datagrams")
 )
 
-// addWindow keeps the decoded records around the finding. If they are too large,
-// those furthest from its start go.
+func windowTypes() []record.Type {
+	return slices.DeleteFunc(record.Types(), func(t record.Type) bool {
+		return t == record.TypeDatagram || t == record.TypeMessage || t == record.TypeSeries || slices.Contains(inspect.SummaryTypes(), t)
+	})
+}
+
+// addWindow keeps the decoded records around the finding.
 func (c *contents) addWindow(ctx context.Context, capture *inspect.Capture) error {
+	keep := c.startWindow(capture)
+	for _, conn := range c.conns() {
+		if err := capture.Analyse(ctx, conn, windowTypes(), keep); err != nil && !errors.Is(err, errEnough) {
+			return err
+		}
+	}
+	slices.SortStableFunc(c.window, func(a, b record.Record) int { return cmp.Compare(headOf(a).Frame, headOf(b).Frame) })
+	return nil
+}
+
+// startWindow chooses the window's times, and returns a sink that keeps its records.
+// If they are too large, those furthest from the finding's start go.
+func (c *contents) startWindow(capture *inspect.Capture) dissect.Sink {
 	centre := c.finding.Time
 	c.from, c.to = centre, centre
 	for _, f := range c.chain() {
@@ -44,10 +62,7 @@ func (c *contents) addWindow(ctx context.Context, capture *inspect.Capture) erro
 
 	var text []byte
 	sizes, total := map[record.Record]int{}, 0
-	types := slices.DeleteFunc(record.Types(), func(t record.Type) bool {
-		return t == record.TypeDatagram || t == record.TypeMessage || t == record.TypeSeries || slices.Contains(inspect.SummaryTypes(), t)
-	})
-	keep := func(rec record.Record) error {
+	return func(rec record.Record) error {
 		at := timeOf(rec)
 		if at > c.to+settled {
 			return errEnough
@@ -72,13 +87,6 @@ func (c *contents) addWindow(ctx context.Context, capture *inspect.Capture) erro
 		}
 		return nil
 	}
-	for _, conn := range c.conns() {
-		if err := capture.Analyse(ctx, conn, types, keep); err != nil && !errors.Is(err, errEnough) {
-			return err
-		}
-	}
-	slices.SortStableFunc(c.window, func(a, b record.Record) int { return cmp.Compare(headOf(a).Frame, headOf(b).Frame) })
-	return nil
 }
 
 func headOf(rec record.Record) *record.Header {
@@ -123,6 +131,9 @@ func (c *contents) addDatagrams(ctx context.Context, capture *inspect.Capture, o
 	for err := source.Next(&next); !errors.Is(err, io.EOF); err = source.Next(&next) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
+		}
+		if c.lastFrame != 0 && next.Frame > c.lastFrame {
+			break
 		}
 		if at := record.Seconds(next.Elapsed); at >= nextFlush {
 			nextFlush = at + flushEvery

@@ -27,6 +27,9 @@ func (c *contents) write(to io.Writer) (written int64, err error) {
 	w.member("version", w.encode(version))
 	w.member("capture", export.AppendJSON(nil, c.capture))
 	w.member("anonymized", w.encode(c.anonymized))
+	if c.unsettled {
+		w.member("unsettled", w.encode(true))
+	}
 	w.member("finding", export.AppendJSON(nil, c.finding))
 	w.member("explanation", w.encode(c.explanation))
 	w.member("causes", array(c.causes))

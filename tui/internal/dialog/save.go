@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/tickscope/tickscope/internal/outfile"
 	"github.com/tickscope/tickscope/tui/internal/keymap"
 	"github.com/tickscope/tickscope/tui/internal/screen"
 	"github.com/tickscope/tickscope/tui/internal/session"
@@ -27,9 +29,10 @@ type saveDialog struct {
 	form           int
 
 	editor widget.LineEditor
-	// offered is the first name, until one that is not taken has replaced it.
-	offered string
-	unused  session.Job[string, string]
+	// offered is the usual name for the form. suggested is the name that was last put
+	// into the editor: the same, or one like it that is not taken.
+	offered, suggested string
+	unused             session.Job[string, string]
 
 	writing bool
 	// attempt numbers the tries, so that each one is a new job.
@@ -40,6 +43,8 @@ type saveDialog struct {
 
 type saveForm struct {
 	name, about string
+	// extension is that of its files, if the forms differ in that.
+	extension string
 	// caution says what the file gives away, if anything.
 	caution string
 	write   writeFunc
@@ -49,18 +54,18 @@ type saveForm struct {
 type writeFunc func(ctx context.Context, path string) (warnings []string, err error)
 
 func newSaveDialog(title, subject, name string, forms ...saveForm) *saveDialog {
-	return &saveDialog{title: title, subject: subject, forms: forms, editor: widget.NewLineEditor(name), offered: name}
+	return &saveDialog{title: title, subject: subject, forms: forms, editor: widget.NewLineEditor(name), offered: name, suggested: name}
 }
 
 func (d *saveDialog) Prepare(s *session.Session) bool {
-	if offered := d.offered; offered != "" {
+	if offered := d.offered; d.editor.Text() == d.suggested && d.suggested == offered {
 		d.unused.Want(s, offered, func(context.Context) (string, error) { return unusedName(offered), nil })
-		if !d.unused.Done {
+		if !d.unused.Has(offered) {
 			return true
 		}
-		if d.editor.Text() == offered {
-			d.editor = widget.NewLineEditor(d.unused.Value)
-			d.offered = ""
+		if d.unused.Value != offered {
+			d.suggested = d.unused.Value
+			d.editor = widget.NewLineEditor(d.suggested)
 		}
 	}
 	if !d.writing {
@@ -138,14 +143,43 @@ func (d *saveDialog) Handle(_ *session.Session, msg tea.Msg) Dialog {
 		d.choose((d.form + len(d.forms) - 1) % len(d.forms))
 	default:
 		d.editor.Edit(msg)
+		d.followName()
 		d.err = nil
 	}
 	return d
 }
 
+// choose picks a form, and gives the file's name its extension.
 func (d *saveDialog) choose(form int) {
+	from, to := d.forms[d.form].extension, d.forms[form].extension
 	d.form = form
 	d.err = nil
+	stem, named := strings.CutSuffix(d.editor.Text(), from)
+	if !named || from == to {
+		return
+	}
+	if d.editor.Text() == d.suggested {
+		d.offered = strings.TrimSuffix(d.offered, from) + to
+		stem = strings.TrimSuffix(d.offered, to)
+		d.suggested = d.offered
+	}
+	d.editor = widget.NewLineEditor(stem + to)
+}
+
+// followName picks the form that a typed extension asks for. Forms with the same
+// extension come in the same order, so an anonymized one stays anonymized.
+func (d *saveDialog) followName() {
+	withExtension := func(extension string) (places []int) {
+		for i, form := range d.forms {
+			if form.extension == extension {
+				places = append(places, i)
+			}
+		}
+		return places
+	}
+	if named := withExtension("." + outfile.Format(strings.TrimSpace(d.editor.Text()))); named != nil {
+		d.form = named[slices.Index(withExtension(d.forms[d.form].extension), d.form)]
+	}
 }
 
 func (*saveDialog) Hints() []keymap.Hint {

@@ -23,22 +23,35 @@ func SaveReport(s *session.Session) Dialog {
 		s.Say("A report needs a finding, and this connection has none; %s saves its packets.", keymap.SavePackets.Key())
 		return nil
 	}
-	full := saveForm{name: "full", about: "the records as they are stored", write: reportWriter(s.Capture, bugreport.Options{Finding: f})}
-	if s.HasBytes() {
-		full.about = "with the packets, which tickscope can analyse again"
-		full.caution = rawBytesWarning
+	form := func(name, about string, format bugreport.Format, anonymize bool) saveForm {
+		write := reportWriter(s.Capture, bugreport.Options{Finding: f, Format: format, Anonymize: anonymize})
+		form := saveForm{name: name, about: about, extension: "." + string(format), write: write}
+		switch {
+		case anonymize:
+		case format != bugreport.JSON:
+			form.caution = "It shows addresses and names, and can quote chat. Check before you share the file."
+		case s.HasBytes():
+			form.caution = rawBytesWarning
+		}
+		return form
 	}
-	anonymized := saveForm{
-		name:  "anonymized",
-		about: "decoded data only; addresses, names and chat replaced",
-		write: reportWriter(s.Capture, bugreport.Options{Finding: f, Anonymize: true}),
+	aboutFull := "the records as they are stored"
+	if s.HasBytes() {
+		aboutFull = "with the packets, which tickscope can analyse again"
 	}
 	// A stored report can claim any kind, which must not become a path.
 	name := "bug.json"
 	if slices.Contains(record.Kinds(), f.Kind) {
 		name = "bug-" + string(f.Kind) + ".json"
 	}
-	return newSaveDialog("Save a bug report", subject, name, full, anonymized)
+	return newSaveDialog("Save a bug report", subject, name,
+		form("full", aboutFull, bugreport.JSON, false),
+		form("anonymized", "decoded data only; addresses, names and chat replaced", bugreport.JSON, true),
+		form("web page", "with timeline, graphs and paths; needs no tickscope", bugreport.HTML, false),
+		form("anonymized page", "the same, with addresses, names and chat replaced", bugreport.HTML, true),
+		form("Markdown", "the explanation, to paste into an issue", bugreport.Markdown, false),
+		form("anonymized text", "the same, with addresses, names and chat replaced", bugreport.Markdown, true),
+	)
 }
 
 // reportSubject returns the finding to report, or nil, and a sentence that names it.
