@@ -12,6 +12,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/tickscope/tickscope/internal/game/sim"
+	"github.com/tickscope/tickscope/internal/text/yamltext"
 )
 
 const templatesVersion = "1"
@@ -28,7 +29,7 @@ func LoadTemplates(path string) (sim.Templates, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxTemplatesFile+1))
+	data, err := io.ReadAll(io.LimitReader(file, yamltext.MaxSize+1))
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +41,7 @@ func LoadTemplates(path string) (sim.Templates, error) {
 }
 
 func parseTemplates(data []byte) (sim.Templates, error) {
-	root, err := parseYAML(data)
+	root, err := yamltext.Parse(data, "templates file")
 	if err != nil {
 		return nil, err
 	}
@@ -49,16 +50,16 @@ func parseTemplates(data []byte) (sim.Templates, error) {
 		return nil, err
 	}
 	if version := top.take("version"); version == nil {
-		return nil, errorAt(root, "the file has no version; add \"version: %s\"", templatesVersion)
-	} else if text := scalar(version); text != templatesVersion {
-		return nil, errorAt(version, "this build reads version %s of the templates file, not %q", templatesVersion, text)
+		return nil, yamltext.ErrorAt(root, "the file has no version; add \"version: %s\"", templatesVersion)
+	} else if text := yamltext.Scalar(version); text != templatesVersion {
+		return nil, yamltext.ErrorAt(version, "this build reads version %s of the templates file, not %q", templatesVersion, text)
 	}
 	list, ok := top.take("templates").(*ast.SequenceNode)
 	if err := top.finish("version, templates"); err != nil {
 		return nil, err
 	}
 	if !ok || len(list.Values) < 1 || len(list.Values) > sim.MaxTemplates {
-		return nil, errorAt(root, "the file needs \"templates\", a list of 1 to %d", sim.MaxTemplates)
+		return nil, yamltext.ErrorAt(root, "the file needs \"templates\", a list of 1 to %d", sim.MaxTemplates)
 	}
 
 	// Names come first, because a template may refer to a later one.
@@ -68,9 +69,9 @@ func parseTemplates(data []byte) (sim.Templates, error) {
 		if err != nil {
 			return nil, err
 		}
-		names[i] = scalar(entries[i].take("name"))
+		names[i] = yamltext.Scalar(entries[i].take("name"))
 		if names[i] == "" || len(names[i]) > sim.MaxNameBytes || slices.Contains(names[:i], names[i]) {
-			return nil, errorAt(node, "a template needs a name of its own, of 1 to %d bytes", sim.MaxNameBytes)
+			return nil, yamltext.ErrorAt(node, "a template needs a name of its own, of 1 to %d bytes", sim.MaxNameBytes)
 		}
 	}
 	var templates sim.Templates
@@ -98,9 +99,9 @@ func parseTemplate(entry *members, earlier sim.Templates, names []string) (sim.T
 	t.Crouched = self
 	t.Standing = self
 	if model := entry.take("model"); model != nil {
-		t.Model = scalar(model)
+		t.Model = yamltext.Scalar(model)
 		if t.Model == "" || len(t.Model) > sim.MaxNameBytes {
-			return t, errorAt(model, "model must be text of 1 to %d bytes", sim.MaxNameBytes)
+			return t, yamltext.ErrorAt(model, "model must be text of 1 to %d bytes", sim.MaxNameBytes)
 		}
 	}
 	known := []string{"name", "like", "model"}
@@ -135,7 +136,7 @@ func parseParam(node ast.Node, param sim.Param, templateNames []string) (int64, 
 func parseFlags(node ast.Node) (flags int64, err error) {
 	list, ok := node.(*ast.SequenceNode)
 	if !ok {
-		return 0, errorAt(node, "flags must be a list, such as [%s]", strings.Join(flagNames, ", "))
+		return 0, yamltext.ErrorAt(node, "flags must be a list, such as [%s]", strings.Join(flagNames, ", "))
 	}
 	for _, item := range list.Values {
 		bit, err := indexOf(item, "a flag", flagNames)
@@ -149,7 +150,7 @@ func parseFlags(node ast.Node) (flags int64, err error) {
 
 // parseNumber returns a number times unit, rounded. With a unit of 1 it must be whole.
 func parseNumber(node ast.Node, param sim.Param, unit float64) (int64, error) {
-	number, err := strconv.ParseFloat(scalar(node), 64)
+	number, err := strconv.ParseFloat(yamltext.Scalar(node), 64)
 	scaled := math.Round(number * unit)
 	if err == nil && scaled >= float64(param.Min) && scaled <= float64(param.Max) && (unit != 1 || scaled == number) {
 		return int64(scaled), nil
@@ -158,13 +159,13 @@ func parseNumber(node ast.Node, param sim.Param, unit float64) (int64, error) {
 	if unit == 1 {
 		kind = "whole number"
 	}
-	return 0, errorAt(node, "%s must be a %s from %.7g to %.7g, not %q", param.Name, kind, float64(param.Min)/unit, float64(param.Max)/unit, scalar(node))
+	return 0, yamltext.ErrorAt(node, "%s must be a %s from %.7g to %.7g, not %q", param.Name, kind, float64(param.Min)/unit, float64(param.Max)/unit, yamltext.Scalar(node))
 }
 
 func indexOf(node ast.Node, what string, choices []string) (int64, error) {
-	index := slices.Index(choices, scalar(node))
+	index := slices.Index(choices, yamltext.Scalar(node))
 	if index < 0 {
-		return 0, errorAt(node, "%s must be one of %q, not %q", what, choices, scalar(node))
+		return 0, yamltext.ErrorAt(node, "%s must be one of %q, not %q", what, choices, yamltext.Scalar(node))
 	}
 	return int64(index), nil
 }
