@@ -68,6 +68,9 @@ func (in *input) open(ctx context.Context, games *gameFlags) error {
 	if err != nil {
 		return err
 	}
+	if isReport {
+		games = games.forReport(defaultsOf(ctx))
+	}
 	if isReport && games.otherEnd.path != "" {
 		return errors.New("--other-end needs a capture, and this is a bug report")
 	}

@@ -125,7 +125,8 @@ func (in *input) openReport(ctx context.Context, stream io.Reader, games *gameFl
 	// A fault in the flags is the user's to mend, not a reason to use the stored records.
 	var flagErr error
 	opened, err := bugreport.Open(ctx, in.Name, content, func(protocol, description string, schemas map[string][]byte) ([]dissect.Game, error) {
-		if description != "" && games.protocol == "" {
+		protocolGiven := games.protocol != "" && !defaultsOf(ctx).gave("protocol")
+		if description != "" && !protocolGiven {
 			flagErr = games.loadEngines(in)
 			if flagErr != nil {
 				return nil, flagErr

@@ -57,6 +57,7 @@ func newRootCommand(config *Config) *cobra.Command {
 		newSmoothingCommand(config), newTryCommand(config), newInferCommand(config), newExplainCommand(config), newReportCommand(config),
 		newLiveCommand(config), newProxyCommand(config), newServeCommand(), newBotsCommand(), newGenerateCommand(),
 	)
+	takeDefaults(root, config)
 	for _, cmd := range append(root.Commands(), root) {
 		completeFilesOnlyForPaths(cmd)
 	}

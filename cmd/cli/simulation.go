@@ -61,7 +61,8 @@ func (f *simFlags) apply(in *input) error {
 		return nil
 	}
 	program, err := usersim.Start(f.cmd.Context(), f.command, usersim.Options{
-		Slow: func() { tell(f.cmd.ErrOrStderr(), "still waiting for the simulation to answer hello") },
+		Folder: defaultsOf(f.cmd.Context()).folderOf("sim"),
+		Slow:   func() { tell(f.cmd.ErrOrStderr(), "still waiting for the simulation to answer hello") },
 	})
 	if errors.Is(err, context.Canceled) {
 		return err

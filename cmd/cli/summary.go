@@ -76,6 +76,9 @@ func summarize(cmd *cobra.Command, in *input, selected *selection, flags summary
 		Capture: in.Record(), Connections: collected.Connections, Findings: collected.Findings, LeftOut: collected.LeftOut,
 		Incidents: incident.Find(collected.Connections, collected.Findings), Bandwidth: usage, Window: window, OtherEnd: in.OtherEnd,
 	}
+	used := defaultsOf(cmd.Context())
+	summary.Defaults = used.Defaults
+	used.reported = true
 	return writeOutput(cmd, "", func(out io.Writer) error {
 		if flags.json {
 			return summary.WriteJSON(out)

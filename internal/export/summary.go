@@ -31,8 +31,20 @@ type Summary struct {
 	Window *figures.Window
 	// OtherEnd may be nil.
 	OtherEnd *record.OtherEnd
+	// Defaults is mentioned if it has any flags.
+	Defaults Defaults
 	// MaxRows shortens each list of the text, unless it is 0.
 	MaxRows int
+}
+
+// Defaults names a file of defaults, and the flags that it set.
+type Defaults struct {
+	Path  string   `json:"path"`
+	Flags []string `json:"flags"`
+}
+
+func (d Defaults) String() string {
+	return fmt.Sprintf("%s set --%s", words.Printable(d.Path), strings.Join(d.Flags, ", --"))
 }
 
 // WriteJSON writes one object, with each connection and finding on a line.
@@ -45,6 +57,9 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 	}
 	if s.OtherEnd != nil {
 		out = AppendValue(append(out, ",\n"+`"other_end":`...), s.OtherEnd)
+	}
+	if len(s.Defaults.Flags) > 0 {
+		out = AppendValue(append(out, ",\n"+`"config":`...), &s.Defaults)
 	}
 	if s.Bandwidth != nil {
 		out = AppendValue(append(out, ",\n"+`"bandwidth":`...), s.Bandwidth)
@@ -79,6 +94,9 @@ func (s *Summary) WriteText(w io.Writer) error {
 	}
 	var out strings.Builder
 	s.writeHeadline(&out, games, flows)
+	if len(s.Defaults.Flags) > 0 {
+		out.WriteString(s.Defaults.String() + "\n")
+	}
 	if s.OtherEnd != nil {
 		out.WriteString(figures.Clocks(s.OtherEnd) + "\n")
 	}

@@ -77,8 +77,8 @@ func TestTemplatesInJSON(t *testing.T) {
 func TestTemplateErrors(t *testing.T) {
 	const head = "version: 1\ntemplates:\n  - name: a\n"
 	for text, want := range map[string]string{
-		"":                              "holds 0",
-		"# nothing\n":                   "holds 0",
+		"":                              "it is empty",
+		"# nothing\n":                   "it is empty",
 		"- 1\n":                         "line 1: the file must be a mapping",
 		"templates: []\n":               "has no version",
 		"version: 2\n":                  `line 1: this build reads version 1 of the templates file, not "2"`,

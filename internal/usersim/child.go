@@ -42,7 +42,7 @@ type child struct {
 	kill    func()
 }
 
-func startChild(args []string) (*child, error) {
+func startChild(args []string, folder string) (*child, error) {
 	c := &child{requests: make(chan []byte), lines: make(chan []byte), exited: make(chan struct{}), stopped: make(chan struct{})}
 	// Pipes of our own stay readable after the program has ended.
 	input, stdin, err := os.Pipe()
@@ -58,6 +58,7 @@ func startChild(args []string) (*child, error) {
 	c.stdin, c.stdout = stdin, stdout
 
 	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir = folder
 	cmd.Stdin = input
 	cmd.Stdout = output
 	cmd.Stderr = &c.stderr

@@ -27,6 +27,8 @@ const (
 
 // Options adjust how a program is run. Zero timeouts take the defaults.
 type Options struct {
+	// Folder is where the program runs, if not in the working folder.
+	Folder                      string
 	StartTimeout, AnswerTimeout time.Duration
 	// Slow, if set, is called from another goroutine if the start takes long.
 	Slow func()
@@ -59,7 +61,7 @@ func Start(ctx context.Context, command string, options Options) (*Program, erro
 		return nil, err
 	}
 	p := &Program{command: command, timeout: cmp.Or(options.AnswerTimeout, answerTimeout)}
-	if p.child, err = startChild(args); err != nil {
+	if p.child, err = startChild(args, options.Folder); err != nil {
 		p.fail(fmt.Errorf("could not be started: %w", err))
 		return p, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 
 	"github.com/tickscope/tickscope/internal/text/textfile"
 )
@@ -21,6 +22,9 @@ const (
 	MaxSize     = 64 << 10
 	maxBrackets = 512
 )
+
+// ErrEmpty is wrapped by the error for a file that has only comments, or nothing.
+var ErrEmpty = errors.New("it is empty")
 
 // plainSpaces undoes the line ends of Windows, and the no-break spaces of text copied from a web page.
 var plainSpaces = strings.NewReplacer("\r\n", "\n", "\u00a0", " ")
@@ -36,6 +40,12 @@ func Parse(data []byte, kind string) (ast.Node, error) {
 	if at, err := Check(tokens); err != nil {
 		return nil, fmt.Errorf("line %d: %w", at.Position.Line, err)
 	}
+	for _, t := range tokens {
+		// The parser drops the whole document if it ends in a tag.
+		if t.Type == token.TagType {
+			return nil, fmt.Errorf("line %d: YAML takes ! for the start of a tag, so put the value in quotes", t.Position.Line)
+		}
+	}
 	file, err := parser.Parse(tokens, 0)
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 		return nil, fmt.Errorf("line %d: not valid YAML or JSON: %q", located.GetToken().Position.Line, located.GetMessage())
@@ -44,7 +54,10 @@ func Parse(data []byte, kind string) (ast.Node, error) {
 		return nil, fmt.Errorf("not valid YAML or JSON: %w", err)
 	}
 	documents := slices.DeleteFunc(file.Docs, func(doc *ast.DocumentNode) bool { return doc.Body == nil })
-	if len(documents) != 1 {
+	if len(documents) == 0 {
+		return nil, fmt.Errorf("%w, and a %s holds one YAML document", ErrEmpty, kind)
+	}
+	if len(documents) > 1 {
 		return nil, fmt.Errorf("a %s holds one YAML document, and this holds %d", kind, len(documents))
 	}
 	return documents[0].Body, nil
@@ -52,7 +65,9 @@ func Parse(data []byte, kind string) (ast.Node, error) {
 
 // Scalar returns the text of a string, a number or a boolean, and otherwise "".
 func Scalar(node ast.Node) string {
-	switch node.(type) {
+	switch node := node.(type) {
+	case *ast.LiteralNode:
+		return strings.TrimSpace(node.Value.Value)
 	case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
 		return node.GetToken().Value
 	}
