@@ -18,10 +18,18 @@ type Reader struct {
 
 	data     []byte
 	pos, end int
-	err      *Error
+	err      *failure
 	// name and start are those of the field read last.
 	name  string
 	start int
+}
+
+// failure is an error that is worded only if it is asked for. Detection reads
+// each unrecognised datagram in dozens of ways, and asks only whether they fail.
+type failure struct {
+	Error
+	format string
+	args   []any
 }
 
 // NewReader returns a reader at the start of data.
@@ -110,6 +118,9 @@ func (r *Reader) Field(name string, width int) bool {
 }
 
 func (r *Reader) rejectShort(width int) {
+	if r.err != nil {
+		return
+	}
 	if width%8 == 0 && r.Left()%8 == 0 {
 		r.Reject("needs %d bytes, and %d are left", width/8, r.Left()/8)
 	} else {
@@ -121,9 +132,10 @@ func (r *Reader) rejectShort(width int) {
 func (r *Reader) Reject(format string, args ...any) { r.Fail(r.name, r.start, format, args...) }
 
 // Fail fails on a field that starts at the given bit, unless the reader has failed before.
+// The arguments must stay unchanged until [Reader.Err] is called.
 func (r *Reader) Fail(field string, bit int, format string, args ...any) {
 	if r.err == nil {
-		r.err = &Error{Field: field, Bit: bit, Buffer: r.Buffer, Reason: fmt.Sprintf(format, args...)}
+		r.err = &failure{Error{Field: field, Bit: bit, Buffer: r.Buffer}, format, args}
 		r.end = r.pos
 	}
 }
@@ -136,7 +148,10 @@ func (r *Reader) Err() error {
 	if r.err == nil {
 		return nil
 	}
-	return r.err
+	if r.err.Reason == "" {
+		r.err.Reason = fmt.Sprintf(r.err.format, r.err.args...)
+	}
+	return &r.err.Error
 }
 
 // Showing reports whether fields are being recorded, so that a value is worth formatting.

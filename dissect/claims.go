@@ -15,6 +15,11 @@ type claim struct {
 	asked     bool
 }
 
+// detectorAndWaiter is a protocol that can answer Detect and Waits at the cost of one.
+type detectorAndWaiter interface {
+	DetectOrWait(flow []decode.Datagram) (server netip.AddrPort, ok, waits bool)
+}
+
 // claimants asks the games about flows.
 type claimants struct {
 	games []Game
@@ -63,6 +68,11 @@ func (c *claimants) ask(i int, flow []decode.Datagram, final bool) claim {
 	}
 	protocol := c.games[i].Protocol
 	answer.asked = true
+	if both, ok := protocol.(detectorAndWaiter); ok {
+		answer.server, answer.ok, answer.waits = both.DetectOrWait(flow)
+		answer.waits = answer.waits && !final
+		return *answer
+	}
 	answer.server, answer.ok = protocol.Detect(flow)
 	if waiter, canWait := protocol.(decode.Waiter); canWait && !final {
 		answer.waits = waiter.Waits(flow)

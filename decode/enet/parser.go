@@ -164,7 +164,8 @@ func (p *parser) tryCompressors(s setup, out *transport.Datagram) (found setup, 
 	fits := func(method compressor) bool {
 		found = s
 		found.compressor = method
-		return p.read(found, out, nil) == nil && !out.Unusual
+		r := p.scan(found, out, nil)
+		return r.OK() && !out.Unusual
 	}
 	if fits(s.compressor) {
 		return found, true
@@ -196,6 +197,12 @@ func (o *options) adopt(s setup) {
 // read reads the datagram, supposing that ENet is set up in one way. If out is
 // Opaque, it leaves the compressed bytes alone.
 func (p *parser) read(s setup, out *transport.Datagram, tree *decode.Tree) error {
+	r := p.scan(s, out, tree)
+	return r.Err()
+}
+
+// scan is like read, but returns the last reader used, which spares a guess the wording of its error.
+func (p *parser) scan(s setup, out *transport.Datagram, tree *decode.Tree) decode.Reader {
 	*out = transport.Datagram{Parts: out.Parts[:0], Opaque: out.Opaque}
 	r := decode.NewReader(p.payload, tree)
 	h := &p.header
@@ -212,20 +219,20 @@ func (p *parser) read(s setup, out *transport.Datagram, tree *decode.Tree) error
 		return p.readCompressed(&r, s.compressor, out)
 	}
 	readCommands(&r, h, out, false)
-	return r.Err()
+	return r
 }
 
-func (p *parser) readCompressed(r *decode.Reader, method compressor, out *transport.Datagram) error {
+func (p *parser) readCompressed(r *decode.Reader, method compressor, out *transport.Datagram) decode.Reader {
 	room := maxDatagram - r.Pos()/8
 	p.compressed = r.Bytes("compressed commands", r.Left()/8)
 	if out.Opaque != "" {
-		return nil
+		return *r
 	}
 	var err error
 	p.expanded, err = method.expand(p.expanded, p.compressed, room)
 	if err != nil {
 		r.Reject("the data %v", err)
-		return r.Err()
+		return *r
 	}
 	p.body = p.expanded
 	if r.Showing() {
@@ -236,5 +243,5 @@ func (p *parser) readCompressed(r *decode.Reader, method compressor, out *transp
 	commands.Buffer = expandedBuffer
 	padded := method == fastLZ && len(p.body) == fastLZPadding
 	readCommands(&commands, &p.header, out, padded)
-	return commands.Err()
+	return commands
 }

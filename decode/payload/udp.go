@@ -31,7 +31,11 @@ func (p bare) Detect(flow []decode.Datagram) (netip.AddrPort, bool) {
 		return netip.AddrPort{}, false
 	}
 	// Where each end has its own type of message, only one of them can be the server.
-	for _, server := range []netip.AddrPort{ends.Guess(flow), flow[0].Dst, flow[0].Src} {
+	likely, other := ends.Guess(flow), flow[0].Dst
+	if likely == other {
+		other = flow[0].Src
+	}
+	for _, server := range []netip.AddrPort{likely, other} {
 		if p.recognizes(flow, server) {
 			return server, true
 		}
@@ -52,7 +56,7 @@ func (p bare) recognizes(flow []decode.Datagram, server netip.AddrPort) bool {
 	if !ok {
 		return true
 	}
-	var messages []decode.Message
+	messages := make([]decode.Message, 0, len(flow))
 	for i := range flow {
 		if !flow[i].Truncated() {
 			messages = append(messages, decode.Message{Dir: ends.Direction(&flow[i], server), Data: flow[i].Payload, First: true})

@@ -3,6 +3,7 @@ package quake3
 import (
 	"net/netip"
 	"slices"
+	"sync"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/stream/ends"
@@ -66,12 +67,17 @@ type evidence struct {
 
 type cutHeader struct{ seq, checksum uint32 }
 
+// spareDecoders saves making a decoder's large scratch space for each of a flood of flows.
+var spareDecoders = sync.Pool{New: func() any { return newDecoder() }}
+
 func gather(flow []decode.Datagram, server netip.AddrPort) *evidence {
 	var (
 		e      evidence
 		packet decode.Packet
 	)
-	d := newDecoder()
+	d := spareDecoders.Get().(*decoder)
+	defer spareDecoders.Put(d)
+	d.state = newState()
 	for i := range flow {
 		datagram := &flow[i]
 		dir := ends.Direction(datagram, server)
@@ -86,6 +92,10 @@ func gather(flow []decode.Datagram, server netip.AddrPort) *evidence {
 		case failed:
 			e.intact++
 			e.failed++
+			if !mostOf(len(flow)-e.failed, len(flow)) {
+				// The rest cannot make up for so many.
+				return &e
+			}
 		default:
 			e.intact++
 			if packet.Seq != newest {

@@ -63,13 +63,23 @@ type claim struct {
 }
 
 func (p protocol) Detect(flow []decode.Datagram) (server netip.AddrPort, ok bool) {
-	c := p.detectTransport(flow)
-	return c.server, c.ok && p.recognize(flow, c.server) == decode.Recognized
+	server, ok, _ = p.DetectOrWait(flow)
+	return server, ok
 }
 
 func (p protocol) Waits(flow []decode.Datagram) bool {
+	_, _, waits := p.DetectOrWait(flow)
+	return waits
+}
+
+// DetectOrWait answers Detect and Waits from one reading of the flow.
+func (p protocol) DetectOrWait(flow []decode.Datagram) (server netip.AddrPort, ok, waits bool) {
 	c := p.detectTransport(flow)
-	return c.ok && (c.guessed || p.recognize(flow, c.server) == decode.Undecided)
+	if !c.ok {
+		return c.server, false, false
+	}
+	recognition := p.recognize(flow, c.server)
+	return c.server, recognition == decode.Recognized, c.guessed || recognition == decode.Undecided
 }
 
 // recognize shows a flow's messages to payloads that can tell their own. Any others take all.

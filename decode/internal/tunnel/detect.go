@@ -15,6 +15,12 @@ func (p *protocol) Detect(flow []decode.Datagram) (server netip.AddrPort, ok boo
 
 func (p *protocol) Waits(flow []decode.Datagram) bool { return p.claim(flow).Waits }
 
+// DetectOrWait answers Detect and Waits from one reading of the flow.
+func (p *protocol) DetectOrWait(flow []decode.Datagram) (server netip.AddrPort, ok, waits bool) {
+	claim := p.claim(flow)
+	return claim.Server, claim.OK, claim.Waits
+}
+
 func (p *protocol) claim(flow []decode.Datagram) Claim {
 	if len(flow) == 0 {
 		return Claim{}
