@@ -134,6 +134,9 @@ func (r *Reader) Reject(format string, args ...any) { r.Fail(r.name, r.start, fo
 // Fail fails on a field that starts at the given bit, unless the reader has failed before.
 // The arguments must stay unchanged until [Reader.Err] is called.
 func (r *Reader) Fail(field string, bit int, format string, args ...any) {
+	if false {
+		_ = fmt.Sprintf(format, args...) // This makes go vet check the callers' formats.
+	}
 	if r.err == nil {
 		r.err = &failure{Error{Field: field, Bit: bit, Buffer: r.Buffer}, format, args}
 		r.end = r.pos

@@ -48,7 +48,7 @@ func readCommands(r *decode.Reader, h *header, out *transport.Datagram, padded b
 			r.Bytes("padding", r.Left()/8)
 			return
 		}
-		var c command
+		c := commandOf(r.Rest()[0])
 		c.read(r)
 		if r.OK() {
 			c.addTo(out, h)
@@ -56,11 +56,13 @@ func readCommands(r *decode.Reader, h *header, out *transport.Datagram, padded b
 	}
 }
 
+// commandOf returns what a command's first byte says of it.
+func commandOf(first byte) command {
+	kind := commandType(first & 0x0F)
+	return command{kind: kind, flags: first &^ 0x0F, layout: &layouts[kind]}
+}
+
 func (c *command) read(r *decode.Reader) {
-	first := r.Rest()[0]
-	c.kind = commandType(first & 0x0F)
-	c.flags = first &^ 0x0F
-	c.layout = &layouts[c.kind]
 	if c.size == 0 {
 		r.Fail("command", r.Pos(), "ENet has no command %d", c.kind)
 		return
@@ -133,8 +135,7 @@ func (c *command) summary() string {
 // usual reports whether ENet itself could have made the command.
 func (c *command) usual(h *header) bool {
 	const leastMTU, mostChannels = 576, 255
-	usualFlags := c.flags == c.layout.flags || (c.kind == disconnect && c.flags == flagUnsequenced)
-	if !usualFlags || (c.wantsAck() && !h.timed) {
+	if !c.hasUsualFlags() || (c.wantsAck() && !h.timed) {
 		return false
 	}
 	if c.kind == acknowledge {
@@ -154,6 +155,10 @@ func (c *command) usual(h *header) bool {
 	default:
 		return true
 	}
+}
+
+func (c *command) hasUsualFlags() bool {
+	return c.flags == c.layout.flags || (c.kind == disconnect && c.flags == flagUnsequenced)
 }
 
 // addTo puts the command into the kit's terms.

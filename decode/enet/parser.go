@@ -228,6 +228,10 @@ func (p *parser) readCompressed(r *decode.Reader, method compressor, out *transp
 	if out.Opaque != "" {
 		return *r
 	}
+	if method == rangeCoder && p.learnt.coderProofs < proofs && !p.expandsToCommand() {
+		r.Reject("the data does not expand to a command")
+		return *r
+	}
 	var err error
 	p.expanded, err = method.expand(p.expanded, p.compressed, room)
 	if err != nil {
@@ -244,4 +248,15 @@ func (p *parser) readCompressed(r *decode.Reader, method compressor, out *transp
 	padded := method == fastLZ && len(p.body) == fastLZPadding
 	readCommands(&commands, &p.header, out, padded)
 	return commands
+}
+
+// expandsToCommand reports whether the range coder makes the first byte of a usual
+// command. Any bytes expand to something, and slowly, so this spares most guesses the rest.
+func (p *parser) expandsToCommand() bool {
+	p.expanded, _ = expand(p.expanded[:0], p.compressed, 1) // More is too long, as expected.
+	if len(p.expanded) == 0 {
+		return false
+	}
+	c := commandOf(p.expanded[0])
+	return c.size > 0 && c.hasUsualFlags()
 }
