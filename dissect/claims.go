@@ -7,6 +7,12 @@ import (
 	"github.com/tickscope/tickscope/decode"
 )
 
+const (
+	// In a flood, one in tinySpacing of the flows with at most tinyFlow datagrams is shown to every game.
+	tinyFlow    = 3
+	tinySpacing = 32
+)
+
 // claim is what a game makes of a flow's first datagrams.
 type claim struct {
 	server netip.AddrPort
@@ -27,10 +33,15 @@ type claimants struct {
 	bases []int
 	// claims are those about the present flow.
 	claims []claim
+	// present says of each game whether it has claimed any flow.
+	present []bool
+	// flooded says that there are too many flows to keep, and tinyFlows counts the tiny ones since.
+	flooded   bool
+	tinyFlows int
 }
 
 func newClaimants(games []Game) claimants {
-	c := claimants{games: games, claims: make([]claim, len(games))}
+	c := claimants{games: games, claims: make([]claim, len(games)), present: make([]bool, len(games))}
 	for i, game := range games {
 		outermost := decode.Layers(game.Protocol)[:1]
 		base := slices.IndexFunc(games, func(other Game) bool { return slices.Equal(decode.Layers(other.Protocol), outermost) })
@@ -46,7 +57,11 @@ func newClaimants(games []Game) claimants {
 // game may make those after it wait.
 func (c *claimants) first(flow []decode.Datagram, final bool) (*Game, netip.AddrPort) {
 	clear(c.claims)
+	onlyPresent := c.skimps(flow)
 	for i := range c.games {
+		if onlyPresent && !c.present[i] {
+			continue
+		}
 		// Many games share a transport, and none need look at a flow which that refuses.
 		if base := c.ask(c.bases[i], flow, final); !base.ok && !base.waits {
 			continue
@@ -55,10 +70,21 @@ func (c *claimants) first(flow []decode.Datagram, final bool) (*Game, netip.Addr
 		case own.waits:
 			return nil, netip.AddrPort{}
 		case own.ok:
+			c.present[i] = true
 			return &c.games[i], own.server
 		}
 	}
 	return nil, netip.AddrPort{}
+}
+
+// skimps reports whether to show a flow only to the games that the capture is known
+// to have. Asking them all is most of what a flood of tiny flows would cost.
+func (c *claimants) skimps(flow []decode.Datagram) bool {
+	if !c.flooded || len(flow) > tinyFlow {
+		return false
+	}
+	c.tinyFlows++
+	return c.tinyFlows%tinySpacing != 1
 }
 
 func (c *claimants) ask(i int, flow []decode.Datagram, final bool) claim {

@@ -83,7 +83,6 @@ func (t *flowTable) detect(f *flow, final bool) {
 	f.game = game
 	f.sampling = t.sample.Join()
 	f.server = server
-	t.clients[server]++
 	f.roamer, _ = game.Protocol.(decode.Roamer)
 }
 

@@ -170,6 +170,33 @@ func TestAFloodOfFlowsIsBoundedAndSparesTheGame(t *testing.T) {
 	}
 }
 
+func TestAFloodOfAGamesOwnRequestsIsRecognised(t *testing.T) {
+	const noisy, requests = 1 << 15, 1000
+	played, _ := generate(t, game.Config{Clients: 1, Duration: time.Second})
+	recognised := 0
+	options := dissect.Options{Games: referenceGame, Types: []record.Type{record.TypeConnection}}
+	d := dissect.New(options, func(rec record.Record) error {
+		if rec.(*record.Connection).Protocol != record.UnknownProtocol {
+			recognised++
+		}
+		return nil
+	})
+	var err error
+	for n := range noisy + requests {
+		from := netip.AddrPortFrom(netip.AddrFrom4([4]byte{198, 18, byte(n >> 8), byte(n)}), 50000)
+		datagram := noise(n, 0, from, scriptServer)
+		if n >= noisy {
+			datagram = played[0]
+			datagram.Src = from
+		}
+		err = errors.Join(err, d.Add(&datagram))
+	}
+	// A few may pass before one is shown to every game.
+	if err = errors.Join(err, d.Close()); err != nil || recognised < requests-32 || recognised > requests {
+		t.Errorf("%d are recognised, error %v", recognised, err)
+	}
+}
+
 // channelSource blocks as a pipe does.
 type channelSource chan decode.Datagram
 

@@ -40,6 +40,8 @@ type flow struct {
 	firstSeen, lastSeen time.Duration
 	// clientHeard is the time of the client's last datagram, even one that still waits.
 	clientHeard time.Duration
+	// recognised counts its datagrams, if it is a game's.
+	recognised int64
 	// quiet says that its timeouts have been run since lastSeen.
 	quiet, ended bool
 
@@ -65,7 +67,9 @@ type flowTable struct {
 	claimants   claimants
 	byAddresses map[addresses]*flow
 	roaming     map[roamKey]*flow
-	// clients counts the recognised flows to each server.
+	// movable holds the recognised flows that are long enough to be followed to a
+	// new address, and clients counts those of each server.
+	movable []*flow
 	clients map[netip.AddrPort]int
 	// ordered holds the flows that have not ended, by number.
 	ordered   []*flow
@@ -79,7 +83,6 @@ type flowTable struct {
 	sample        snapshots.Sample
 	headerSamples infer.Budget
 	earlyBytes    int
-	warnedLimit   bool
 }
 
 func newFlowTable(d *Dissector) flowTable {
@@ -165,8 +168,18 @@ func (t *flowTable) dispatch(f *flow, datagram *decode.Datagram) {
 	var sampling infer.Step
 	if f.game == nil {
 		sampling = t.headerSamples.Next(&f.schedule, len(f.early))
+	} else {
+		t.countRecognised(f)
 	}
 	t.batch.addDatagram(f.lane, dir, datagram, sampling)
+}
+
+func (t *flowTable) countRecognised(f *flow) {
+	f.recognised++
+	if f.recognised == leastToMove {
+		t.movable = append(t.movable, f)
+		t.clients[f.server]++
+	}
 }
 
 // age applies the timeouts to one flow.
@@ -190,13 +203,15 @@ func (t *flowTable) sweep() {
 }
 
 func (t *flowTable) dropEnded() {
-	t.ordered = slices.DeleteFunc(t.ordered, func(f *flow) bool { return f.ended })
+	ended := func(f *flow) bool { return f.ended }
+	t.ordered = slices.DeleteFunc(t.ordered, ended)
+	t.movable = slices.DeleteFunc(t.movable, ended)
 }
 
 // evict ends a quarter of the flows: the unrecognised first, and the longest idle of those.
 func (t *flowTable) evict() {
-	if !t.warnedLimit {
-		t.warnedLimit = true
+	if !t.claimants.flooded {
+		t.claimants.flooded = true
 		t.warn(fmt.Sprintf("more than %d UDP flows at once: the longest idle are ended early, unrecognised ones first, "+
 			"and get a new number if they go on; capture with a port filter to avoid this", maxFlows))
 	}
@@ -234,13 +249,15 @@ func (t *flowTable) end(f *flow) {
 	if t.roaming[f.roamKey] == f {
 		delete(t.roaming, f.roamKey)
 	}
-	if f.game != nil {
+	if f.recognised >= leastToMove {
 		t.clients[f.server]--
 	}
 	if t.clients[f.server] == 0 {
 		delete(t.clients, f.server)
 	}
 	f.ended = true
+	// The table may list the flow for a while yet, and must not keep its analysis alive.
+	f.lane = nil
 }
 
 // endAll ends every flow, and calls afterEach after each.

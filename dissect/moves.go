@@ -17,6 +17,8 @@ const (
 	moveOverlap = 100 * time.Millisecond
 	// After longestMove, a counter may have got anywhere.
 	longestMove = 30 * time.Second
+	// A flow of fewer datagrams than leastToMove is not tried, or each of a flood would be against all the others.
+	leastToMove = 8
 	// Of more silent clients than maxMovers, only those heard last are tried.
 	maxMovers  = 16
 	maxWaiting = 1 << 15
@@ -96,9 +98,9 @@ func (m *mover) findMoved(first *decode.Datagram) *flow {
 
 // silentClients returns the flows to a datagram's server whose client stopped before it.
 func (m *mover) silentClients(first *decode.Datagram) (silent []*flow) {
-	for _, f := range m.flows.ordered {
+	for _, f := range m.flows.movable {
 		pause := first.Elapsed - f.clientHeard
-		canMove := f.game != nil && f.server == first.Dst && !f.ended && len(f.known) < maxAddressPairs
+		canMove := f.server == first.Dst && !f.ended && len(f.known) < maxAddressPairs
 		// A flow that began a moment ago has datagrams waiting that are not known to be its own.
 		established := first.Elapsed-f.firstSeen > moveWait
 		if canMove && established && pause > -moveOverlap && pause < longestMove {
