@@ -36,12 +36,12 @@ func Parse(data []byte, kind string) (ast.Node, error) {
 	if len(data) > MaxSize || brackets > maxBrackets {
 		return nil, fmt.Errorf("this is too large for a %s, which has at most %d KiB and %d brackets", kind, MaxSize>>10, maxBrackets)
 	}
-	tokens := lexer.Tokenize(plainSpaces.Replace(string(text)))
+	// Without a final newline, the lexer drops a tag at the end.
+	tokens := lexer.Tokenize(plainSpaces.Replace(string(text)) + "\n")
 	if at, err := Check(tokens); err != nil {
 		return nil, fmt.Errorf("line %d: %w", at.Position.Line, err)
 	}
 	for _, t := range tokens {
-		// The parser drops the whole document if it ends in a tag.
 		if t.Type == token.TagType {
 			return nil, fmt.Errorf("line %d: YAML takes ! for the start of a tag, so put the value in quotes", t.Position.Line)
 		}
