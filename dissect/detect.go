@@ -52,7 +52,9 @@ func (t *flowTable) decide(f *flow, final bool) {
 		return
 	}
 	config := f.config()
-	config.Wants = t.wants
+	if t.detailed(f.conn) {
+		config.Wants = t.wants
+	}
 	t.batch.begun++
 	f.server = config.Server
 	f.lane = &lane{analysis: connection.New(config)}

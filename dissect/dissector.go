@@ -71,6 +71,11 @@ func New(options Options, sink Sink) *Dissector {
 
 func (d *Dissector) wanted(t record.Type) bool { return slices.Contains(d.types, t) }
 
+// detailed reports whether a connection gets more than its connection and finding records.
+func (d *Dissector) detailed(conn int) bool {
+	return len(d.options.Conns) == 0 || slices.Contains(d.options.Conns, conn)
+}
+
 // Add takes the next datagram, and copies it. The work is done in batches, so
 // its records may come out of a later call. An error is the sink's, or names a
 // bug in a decoder.

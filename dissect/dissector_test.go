@@ -272,3 +272,17 @@ func TestRunStopsAtTheSinksError(t *testing.T) {
 		t.Errorf("error %v", err)
 	}
 }
+
+func TestOnlyTheListedConnectionsGetBulkyRecords(t *testing.T) {
+	datagrams, _ := generate(t, game.Config{Scenario: "demo", Clients: 4, Duration: 10 * time.Second})
+	options := dissect.Options{Games: referenceGame, Types: record.Types()}
+	want := slices.DeleteFunc(analyse(t, options, datagrams), func(rec record.Record) bool {
+		bulky := rec.RecordType() != record.TypeConnection && rec.RecordType() != record.TypeFinding
+		return bulky && rec.(record.Located).Head().Conn != 2
+	})
+	options.Conns = []int{2}
+	got := analyse(t, options, datagrams)
+	if len(all[*record.Snapshot](got)) == 0 || !bytes.Equal(got.jsonLines(), want.jsonLines()) {
+		t.Errorf("got %d records, which differ from the %d wanted", len(got), len(want))
+	}
+}

@@ -111,7 +111,7 @@ func (t *flowTable) add(datagram *decode.Datagram, f *flow) {
 	}
 	f.lastSeen, f.quiet = t.now, false
 
-	if t.wantsDatagrams {
+	if t.wantsDatagrams && t.detailed(f.conn) {
 		t.batch.addRecord(&record.Datagram{
 			Header: record.Header{Type: record.TypeDatagram, Conn: f.conn, Frame: datagram.Frame, Time: record.Seconds(datagram.Elapsed)},
 			Src:    datagram.Src, Dst: datagram.Dst, Length: datagram.Length, Truncated: datagram.Truncated(),

@@ -22,6 +22,10 @@ type Options struct {
 	// Types are the records to make; leaving out the bulky ones saves time. Nil
 	// means [DefaultTypes].
 	Types []record.Type
+	// Conns, unless it is empty, lists the only connections that get records of
+	// all Types. The others are still analysed, and get their connection and
+	// finding records, so the numbers of both stay the same.
+	Conns []int
 	// Workers is the number of connections analysed at once. Zero means one for
 	// each processor. The records are the same for any number.
 	Workers int

@@ -112,7 +112,7 @@ func collect(cmd *cobra.Command, in *input, selected *selection, window *figures
 	if window != nil {
 		types = figures.WindowTypes()
 	}
-	err := in.stream(cmd, dissect.Options{Types: types}, func(rec record.Record) error {
+	err := in.stream(cmd, dissect.Options{Types: types, Conns: selected.Conns}, func(rec record.Record) error {
 		selected.see(rec)
 		if window != nil {
 			window.Add(rec)

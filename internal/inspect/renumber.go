@@ -17,6 +17,8 @@ func (in *Input) dissector(options dissect.Options, sink dissect.Sink) *dissect.
 	if in.ConnNumbers == nil && in.FindingIDs == nil {
 		return dissect.New(options, sink)
 	}
+	// The dissector does not know the connections by their original numbers.
+	options.Conns = nil
 	if observe := options.Observe; observe != nil {
 		options.Observe = func(conn int, game *dissect.Game, dir decode.Direction, datagram *decode.Datagram) {
 			observe(renumbered(in.ConnNumbers, conn), game, dir, datagram)
