@@ -14,6 +14,7 @@ import (
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/outfile"
+	"github.com/tickscope/tickscope/internal/stream/world"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -141,7 +142,7 @@ func exportRecords(cmd *cobra.Command, in *input, selected *selection, named typ
 			return writer.Write(in.Record())
 		}
 		// Connection records tell whether --conn names one that exists.
-		options := dissect.Options{Types: append(slices.Clone(types), record.TypeConnection)}
+		options := dissect.Options{Types: append(slices.Clone(types), record.TypeConnection), Conns: selected.Conns}
 		err := in.stream(cmd, options, func(rec record.Record) error {
 			selected.see(rec)
 			if err := writeHead(); err != nil {
@@ -149,6 +150,7 @@ func exportRecords(cmd *cobra.Command, in *input, selected *selection, named typ
 			}
 			wanted := selected.Matches(rec) && slices.Contains(types, rec.RecordType())
 			if !wanted {
+				world.Recycle(rec)
 				return nil
 			}
 			return writer.Write(rec)

@@ -46,9 +46,27 @@ func (in *Input) writeStored(selected Selection, types []record.Type, sink disse
 		if !wanted {
 			continue
 		}
-		if err := sink(rec); err != nil {
+		if err := sink(withOwnEntities(rec)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// withOwnEntities copies a snapshot's entities, since a sink may recycle them.
+func withOwnEntities(rec record.Record) record.Record {
+	stored, ok := rec.(*record.Snapshot)
+	if !ok {
+		return rec
+	}
+	snapshot := *stored
+	snapshot.Entities = slices.Clone(stored.Entities)
+	for i := range snapshot.Entities {
+		entity := &snapshot.Entities[i]
+		entity.Fields = entity.Fields.Clone()
+		if entity.Pos != nil {
+			entity.Pos = new(*entity.Pos)
+		}
+	}
+	return &snapshot
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/decode/schema"
 	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 const roundTrip = "round trip"
@@ -50,6 +51,7 @@ func (r *results) add(rec record.Record) {
 		} else {
 			r.wholes++
 		}
+		world.Recycle(rec)
 	}
 }
 

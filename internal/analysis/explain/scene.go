@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 const (
@@ -58,6 +59,8 @@ func (n *narrator) loadScene(ctx context.Context, conn int, spans []inspect.Time
 	kept := 0
 	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay, record.TypeShot}
 	err := n.capture.Analyse(ctx, conn, types, func(rec record.Record) error {
+		// Only the player matters here, and the entities are most of the memory.
+		world.Recycle(rec)
 		at := timeOf(rec)
 		switch {
 		case at > end+settled:
@@ -96,13 +99,9 @@ func (s *scene) add(rec record.Record) {
 	case *record.Event:
 		s.events = append(s.events, rec)
 	case *record.Snapshot:
-		if rec.PartsMissing {
-			break
+		if !rec.PartsMissing {
+			s.snapshots = append(s.snapshots, rec)
 		}
-		// Only the player matters here, and the entities are most of the memory.
-		own := *rec
-		own.Entities = nil
-		s.snapshots = append(s.snapshots, &own)
 	case *record.Replay:
 		s.replays = append(s.replays, rec)
 	case *record.Shot:

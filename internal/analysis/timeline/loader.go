@@ -9,6 +9,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 // batchRecords is about as many as [Index.Add] takes in within a millisecond.
@@ -74,6 +75,7 @@ func (l *Loader) Next(ctx context.Context) (*Batch, error) {
 
 func (l *Loader) add(rec record.Record) error {
 	l.batch.add(rec, l.match != nil && l.match(rec), l.server)
+	world.Recycle(rec)
 	if l.batch.size() >= batchRecords {
 		l.full()
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/export"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 const (
@@ -68,6 +69,7 @@ func (c *contents) startWindow(capture *inspect.Capture) dissect.Sink {
 			return errEnough
 		}
 		if at < c.from || at > c.to {
+			world.Recycle(rec)
 			return nil
 		}
 		text = export.AppendJSON(text[:0], rec)

@@ -13,6 +13,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 // maxPlayers is how many connections a scene draws, unless the selection names more.
@@ -103,6 +104,7 @@ func (b *builder) addConnection(ctx context.Context, conn *record.Connection) er
 // first and the last snapshot among them, or zeros.
 func (b *builder) addRecords(ctx context.Context, player *Player) (first, last int64, err error) {
 	err = b.capture.Analyse(ctx, player.conn.Conn, Types(), func(rec record.Record) error {
+		defer world.Recycle(rec)
 		if !b.selected.InScope(rec) {
 			return nil
 		}

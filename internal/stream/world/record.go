@@ -8,25 +8,26 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 )
 
-// spareRecords holds snapshot records that nobody uses any more. They are most
-// of what an export allocates.
-var spareRecords = sync.Pool{New: func() any { return &record.Snapshot{} }}
+// spareLists holds the entities of records that no longer need them. They are
+// most of what an export allocates.
+var spareLists sync.Pool
 
-// Recycle lets [State.Record] use a record's storage again. Nothing may still
-// point into it.
+// Recycle takes the entities out of a snapshot record, and leaves other records
+// alone. Nothing may still point into them. [State.Record] then rewrites only
+// those that differ, which in a large world are few.
 func Recycle(rec record.Record) {
-	if snapshot, ok := rec.(*record.Snapshot); ok {
-		spareRecords.Put(snapshot)
+	snapshot, ok := rec.(*record.Snapshot)
+	if !ok || len(snapshot.Entities) == 0 {
+		return
 	}
+	spareLists.Put(new(snapshot.Entities))
+	snapshot.Entities = nil
 }
 
 // Record returns a record of the state that the snapshot led to. The record
 // shares nothing with the state, and its header is for the caller to fill.
 func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *record.Snapshot {
-	rec, _ := spareRecords.Get().(*record.Snapshot)
-	sparePlayer := rec.Player
-	entities := s.entityStorage(rec.Entities)
-	*rec = record.Snapshot{Tick: s.Tick, Complete: s.Complete, Partial: snapshot.Partial, Filler: snapshot.Filler, Entities: entities}
+	rec := &record.Snapshot{Tick: s.Tick, Complete: s.Complete, Partial: snapshot.Partial, Filler: snapshot.Filler}
 	rec.PartsMissing = s.Progress.Waits()
 	if snapshot.BaselineBy != decode.NoBaseline {
 		rec.Baseline = new(snapshot.Baseline)
@@ -38,28 +39,43 @@ func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *re
 		rec.LastInput, rec.Epoch = new(snapshot.LastInput.Tick), snapshot.LastInput.Epoch
 	}
 	if fields := s.Player(settings); !fields.IsZero() {
-		rec.Player = sparePlayer
-		if rec.Player == nil {
-			rec.Player = &record.Player{}
-		}
-		rec.Player.Fields.CopyFrom(fields)
-		rec.Player.Pos = positionOf(fields, rec.Player.Pos)
+		rec.Player = &record.Player{Fields: fields.Clone(), Pos: positionOf(fields, nil)}
 	}
+	rec.Entities = s.entityStorage()
 	for i, e := range s.entities {
-		fields := s.fields(e)
-		entity := &entities[i]
+		entity := &rec.Entities[i]
 		entity.ID = e.id
+		if s.hasSameNumbers(e, &entity.Fields) {
+			continue
+		}
+		fields := s.fields(e)
 		entity.Pos = positionOf(fields, entity.Pos)
 		entity.Fields.CopyFrom(fields)
 	}
 	return rec
 }
 
+// hasSameNumbers reports whether fields equal an entity's, where all are known numbers.
+func (s *State) hasSameNumbers(e entity, fields *decode.Fields) bool {
+	onlyKnownNumbers := len(s.missing) == 0 && len(s.text) == 0 && len(fields.Missing) == 0 && len(fields.Text) == 0
+	if !onlyKnownNumbers || fields.Layout != e.layout || !e.hasValues() {
+		return false
+	}
+	return slices.Equal(fields.Raw, s.raw[e.offset:e.offset+len(e.layout.Fields)])
+}
+
 // entityStorage returns a list as long as the state's. It extends an old one
 // with three allocations, rather than two for each entity.
-func (s *State) entityStorage(old []record.Entity) []record.Entity {
+func (s *State) entityStorage() []record.Entity {
 	count := len(s.entities)
-	if old != nil && cap(old) >= count {
+	if count == 0 {
+		return []record.Entity{}
+	}
+	var old []record.Entity
+	if spare, ok := spareLists.Get().(*[]record.Entity); ok {
+		old = *spare
+	}
+	if cap(old) >= count {
 		return old[:count]
 	}
 	entities := make([]record.Entity, count)
