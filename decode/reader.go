@@ -47,7 +47,7 @@ func (r *Reader) Little(name string, width int) uint64 {
 	}
 	value := r.TakeLittle(width)
 	if r.Tree != nil {
-		r.Show(strconv.FormatUint(value, 10))
+		r.showNumber(value)
 	}
 	return value
 }
@@ -62,7 +62,7 @@ func (r *Reader) Big(name string, width int) uint64 {
 	}
 	value := r.TakeBig(width)
 	if r.Tree != nil {
-		r.Show(strconv.FormatUint(value, 10))
+		r.showNumber(value)
 	}
 	return value
 }
@@ -76,7 +76,7 @@ func (r *Reader) Uvarint(name string) uint64 {
 		return 0
 	}
 	if r.Tree != nil {
-		r.Show(strconv.FormatUint(value, 10))
+		r.showNumber(value)
 	}
 	return value
 }
@@ -157,14 +157,25 @@ func (r *Reader) Err() error {
 	return &r.err.Error
 }
 
-// Showing reports whether fields are being recorded, so that a value is worth formatting.
+// Showing reports whether fields are being recorded.
 func (r *Reader) Showing() bool { return r.Tree != nil && r.err == nil }
+
+// Describing reports whether a better value for the field read last is worth formatting.
+func (r *Reader) Describing() bool { return r.Tree.WantsValues() && r.err == nil }
 
 // Show records the field read last, after [Reader.Raw] or [Reader.Field].
 func (r *Reader) Show(value string) {
 	if r.err == nil {
 		r.Tree.Add(r.name, r.start, r.pos, value)
 	}
+}
+
+func (r *Reader) showNumber(value uint64) {
+	var text string
+	if r.Tree.WantsValues() {
+		text = strconv.FormatUint(value, 10)
+	}
+	r.Show(text)
 }
 
 // Open starts a group of fields in the tree.

@@ -8,6 +8,9 @@ type Tree struct {
 	Buffers []Buffer
 	// Nodes lists every field in reading order, a group before its members.
 	Nodes []Node
+	// SkipValues says that only the names and sizes of fields matter, and the
+	// summaries of groups. A decoder may then leave a field's value empty.
+	SkipValues bool
 
 	buffer int
 	open   []int
@@ -50,6 +53,17 @@ type Subject struct {
 func NewTree(payload []byte) *Tree {
 	return &Tree{Buffers: []Buffer{{Name: "wire", Data: payload}}}
 }
+
+// Reset empties the tree for another datagram, and keeps its storage.
+func (t *Tree) Reset(payload []byte) {
+	if t != nil {
+		t.Rewind(TreeMark{})
+		t.Buffers = append(t.Buffers, Buffer{Name: "wire", Data: payload})
+	}
+}
+
+// WantsValues reports whether a field's value is worth formatting.
+func (t *Tree) WantsValues() bool { return t != nil && !t.SkipValues }
 
 // Add records a field that spans the given bits of the current buffer.
 func (t *Tree) Add(name string, start, end int, value string) {

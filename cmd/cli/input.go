@@ -198,8 +198,8 @@ func (in *input) stream(cmd *cobra.Command, options dissect.Options, sink dissec
 
 // load reads all of the input so that it can be looked up, and gives its
 // warnings. The capture is closed with the input.
-func (in *input) load(cmd *cobra.Command) (*inspect.Capture, *inspect.Overview, error) {
-	loaded, err := in.startLoading(cmd)
+func (in *input) load(cmd *cobra.Command, watchers ...inspect.Watcher) (*inspect.Capture, *inspect.Overview, error) {
+	loaded, err := in.startLoading(cmd, watchers...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -207,8 +207,8 @@ func (in *input) load(cmd *cobra.Command) (*inspect.Capture, *inspect.Overview, 
 	return loaded, overview, err
 }
 
-func (in *input) startLoading(cmd *cobra.Command) (*inspect.Capture, error) {
-	loaded, err := inspect.Load(in.context(cmd), &in.Input)
+func (in *input) startLoading(cmd *cobra.Command, watchers ...inspect.Watcher) (*inspect.Capture, error) {
+	loaded, err := inspect.Load(in.context(cmd), &in.Input, watchers...)
 	if err != nil {
 		return nil, err
 	}

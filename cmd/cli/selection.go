@@ -148,6 +148,21 @@ func (s *selection) findConns(overview *inspect.Overview) error {
 	return nil
 }
 
+// load reads all of the input, and shows the watcher the selected connections.
+func (s *selection) load(cmd *cobra.Command, in *input, watcher inspect.Watcher) (*inspect.Capture, *inspect.Overview, error) {
+	if len(s.Conns) == 0 {
+		return in.load(cmd, watcher)
+	}
+	// Analysing a few again costs less than making records for all.
+	loaded, overview, err := in.load(cmd)
+	for _, conn := range slices.Compact(slices.Sorted(slices.Values(s.Conns))) {
+		if err == nil {
+			err = loaded.Replay(in.context(cmd), conn, watcher)
+		}
+	}
+	return loaded, overview, err
+}
+
 // see notes that the capture has a record's connection, and lasts as long as that.
 func (s *selection) see(rec record.Record) {
 	if c, ok := rec.(*record.Connection); ok {

@@ -151,7 +151,9 @@ func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection, wi
 	if err := selected.forSummary(); err != nil {
 		return nil, nil, err
 	}
-	loaded, overview, err := in.load(cmd)
+	// As in the terminal interface, a limit of 0 is no limit here.
+	measurement := bandwidth.Begin(inspect.OptionalRange(selected.from, selected.to))
+	loaded, overview, err := selected.load(cmd, in, measurement)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -166,9 +168,7 @@ func collectWithBandwidth(cmd *cobra.Command, in *input, selected *selection, wi
 			return nil, nil, err
 		}
 	}
-	// As in the terminal interface, a limit of 0 is no limit here.
-	times := inspect.OptionalRange(selected.from, selected.to)
-	usage, err := bandwidth.Measure(in.context(cmd), loaded, inspect.Selection{Conns: selected.Conns, Times: times})
+	usage, err := measurement.Finish(in.context(cmd), loaded, selected.Conns)
 	return &summary, usage, err
 }
 

@@ -101,13 +101,21 @@ func (r *reader) note(name, value string) {
 
 func (r *reader) noteNumber(name string, value int64) {
 	if r.Tree != nil {
-		r.note(name, strconv.FormatInt(value, 10))
+		r.noteDigits(name, value)
 	}
 	r.mark = r.Pos()
 }
 
+func (r *reader) noteDigits(name string, value int64) {
+	var text string
+	if r.Describing() {
+		text = strconv.FormatInt(value, 10)
+	}
+	r.note(name, text)
+}
+
 func (r *reader) noteValue(field *wireField, raw int64) {
-	if r.Tree != nil && field.float {
+	if r.Tree.WantsValues() && field.float {
 		r.note(field.name, strconv.FormatFloat(math.Float64frombits(uint64(raw)), 'g', -1, 32))
 		return
 	}

@@ -24,6 +24,8 @@ type Capture struct {
 
 	spool     *spool.Spool
 	dissector *dissect.Dissector
+	types     []record.Type
+	watchers  []Watcher
 	cancel    context.CancelFunc
 	done      chan struct{}
 
@@ -57,8 +59,9 @@ type Overview struct {
 }
 
 // Load starts the first pass. It ends with the source or with ctx. The caller
-// closes the source, after closing the capture.
-func Load(ctx context.Context, in *Input) (*Capture, error) {
+// closes the source, after closing the capture. The watchers are called one at a
+// time until [Capture.Wait] returns.
+func Load(ctx context.Context, in *Input, watchers ...Watcher) (*Capture, error) {
 	var limit int64
 	if in.Live {
 		limit = liveSpoolBytes
@@ -68,13 +71,18 @@ func Load(ctx context.Context, in *Input) (*Capture, error) {
 		return nil, err
 	}
 	c := &Capture{Input: in, spool: datagrams, done: make(chan struct{}), states: map[int]*connectionState{}}
+	c.watchers = watchers
+	c.types = SummaryTypes()
+	for _, watcher := range watchers {
+		c.types = append(c.types, watcher.Wants()...)
+	}
 	if !in.KeepsEveryFlow {
 		c.summary.dropped = func(conn int) {
 			delete(c.states, conn)
 			c.spool.Forget(conn)
 		}
 	}
-	c.dissector = in.dissector(dissect.Options{Types: SummaryTypes(), Observe: c.observe, Warn: c.warn}, c.add)
+	c.dissector = in.dissector(dissect.Options{Types: c.types, Observe: c.observe, Warn: c.warn}, c.add)
 	ctx, c.cancel = context.WithCancel(ctx)
 	go c.read(ctx)
 	return c, nil
@@ -86,7 +94,7 @@ func (c *Capture) read(ctx context.Context) {
 	if c.HasBytes() {
 		err = c.dissector.Run(ctx, c.Input.Source)
 	} else {
-		err = c.Input.writeStored(Selection{}, SummaryTypes(), c.add)
+		err = c.Input.writeStored(Selection{}, c.types, c.add)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -118,6 +126,12 @@ func (c *Capture) warn(message string) {
 }
 
 func (c *Capture) add(rec record.Record) error {
+	for _, watcher := range c.watchers {
+		watcher.Watch(rec)
+	}
+	if t := rec.RecordType(); t != record.TypeConnection && t != record.TypeFinding {
+		return nil
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if ended, ok := rec.(*record.Connection); ok && c.states[ended.Conn] != nil {

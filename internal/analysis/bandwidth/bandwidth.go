@@ -3,16 +3,9 @@
 package bandwidth
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"runtime"
-	"slices"
-	"sync"
 
 	"github.com/tickscope/tickscope/decode"
-	"github.com/tickscope/tickscope/dissect/record"
-	"github.com/tickscope/tickscope/internal/inspect"
 )
 
 // ErrNoDatagrams is returned for an input that has only decoded records.
@@ -98,58 +91,4 @@ type Depth struct {
 	// Recovered inputs arrive only in a later packet's history, Lost ones never.
 	Recovered int64 `json:"recovered"`
 	Lost      int64 `json:"lost"`
-}
-
-// Measure counts the selected connections during the selected times. It ignores
-// the filter, since it counts datagrams and not records.
-func Measure(ctx context.Context, capture *inspect.Capture, selected inspect.Selection) (*Usage, error) {
-	if !capture.HasBytes() {
-		return nil, ErrNoDatagrams
-	}
-	overview := capture.Overview()
-	for _, conn := range selected.Conns {
-		if overview.Connection(conn) == nil {
-			return nil, fmt.Errorf("there is no connection %d", conn)
-		}
-	}
-	connections := slices.DeleteFunc(overview.Connections, func(c *record.Connection) bool { return !selected.HasConn(c.Conn) })
-	total, err := measureInParallel(ctx, capture, connections, selected.Range())
-	if err != nil {
-		return nil, err
-	}
-	usage := total.usage()
-	if len(selected.Conns) == 1 {
-		usage.Conn = selected.Conns[0]
-	}
-	return usage, nil
-}
-
-func measureInParallel(ctx context.Context, capture *inspect.Capture, connections []*record.Connection, within inspect.TimeRange) (*totals, error) {
-	queue := make(chan *record.Connection, len(connections))
-	for _, c := range connections {
-		queue <- c
-	}
-	close(queue)
-	var (
-		mu      sync.Mutex
-		workers sync.WaitGroup
-		failure error
-	)
-	total := newTotals()
-	for range min(runtime.GOMAXPROCS(0), len(connections)) {
-		workers.Go(func() {
-			for c := range queue {
-				one, err := measureConnection(ctx, capture, c, within)
-				mu.Lock()
-				if err == nil {
-					total.merge(one)
-				} else {
-					failure = err
-				}
-				mu.Unlock()
-			}
-		})
-	}
-	workers.Wait()
-	return total, failure
 }

@@ -1,10 +1,8 @@
 package bandwidth
 
 import (
-	"context"
 	"slices"
 
-	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
 )
@@ -49,37 +47,41 @@ func (t *depthTable) rows() (rows []Depth) {
 	return rows
 }
 
-// compareDepths works out what each depth would have recovered, from the fates
-// of the client's packets.
-func (m *meter) compareDepths(ctx context.Context, capture *inspect.Capture, conn int) error {
+// compareDepths adds what each depth would have recovered. recovered is called
+// only if the protocol allows the comparison.
+func (m *meter) compareDepths(recovered func() (*recovery, error)) error {
 	table := &m.depths
 	if table.deepest == 0 {
 		return nil
 	}
-	refuse := func(why string) error {
-		m.notes["History depths are not compared for "+m.reader.Traits().Name+": "+why+"."] = true
-		*table = depthTable{}
+	if m.reader.Traits().SparseTicks {
+		m.refuseDepths("its ticks are timestamps, so the inputs in a lost packet cannot be counted")
 		return nil
 	}
-	if m.reader.Traits().SparseTicks {
-		return refuse("its ticks are timestamps, so the inputs in a lost packet cannot be counted")
-	}
-	if table.deepest <= maxDepth {
-		table.at[table.deepest].Actual = true
-	}
-	r := recovery{table: table, span: m.span}
-	if err := capture.Analyse(ctx, conn, []record.Type{record.TypePacket}, r.add); err != nil {
+	r, err := recovered()
+	if err != nil {
 		return err
 	}
 	if r.known <= r.unknown {
-		return refuse("for most of the client's packets no ack says whether they arrived")
+		m.refuseDepths("for most of the client's packets no ack says whether they arrived")
+		return nil
+	}
+	table.merge(&r.table)
+	if table.deepest <= maxDepth {
+		table.at[table.deepest].Actual = true
 	}
 	return nil
 }
 
-// recovery goes through the client's packets in order of sequence.
+func (m *meter) refuseDepths(why string) {
+	m.notes["History depths are not compared for "+m.reader.Traits().Name+": "+why+"."] = true
+	m.depths = depthTable{}
+}
+
+// recovery works out what each depth would have recovered, from the fates of the
+// client's packets in order of sequence.
 type recovery struct {
-	table *depthTable
+	table depthTable
 	span  inspect.TimeRange
 	// sent is the newest tick of the last packet, and arrived that of the last that was not lost.
 	sent, arrived int64
@@ -90,23 +92,22 @@ type recovery struct {
 	absent []record.PacketFate
 }
 
-func (r *recovery) add(rec record.Record) error {
-	p, ok := rec.(*record.Packet)
-	switch {
-	case !ok || p.Dir != decode.ClientToServer:
-		return nil
-	case !p.Captured && len(r.absent) < maxAbsent:
+func (r *recovery) add(p *record.Packet) {
+	if !p.Captured && len(r.absent) < maxAbsent {
 		r.absent = append(r.absent, p.Fate)
-		return nil
-	case p.Tick == nil:
-		return nil
+		return
+	}
+	if p.Tick == nil {
+		return
 	}
 	tick, absent := *p.Tick, r.absent
 	r.absent = r.absent[:0]
 	// Ticks that start again, or leap with no packet absent, say nothing about loss.
-	if !r.started || tick < r.sent || len(absent) == 0 && *p.FirstTick > r.sent+1 {
-		r.started, r.sent, r.arrived = true, tick, tick
-		return nil
+	leaps := len(absent) == 0 && *p.FirstTick > r.sent+1
+	if !r.started || tick < r.sent || leaps {
+		r.started = true
+		r.sent, r.arrived = tick, tick
+		return
 	}
 	counted := r.span.Holds(p.Time)
 	before := r.sent
@@ -114,7 +115,6 @@ func (r *recovery) add(rec record.Record) error {
 		r.step(before+(tick-before)*int64(i+1)/int64(len(absent)+1), fate, counted)
 	}
 	r.step(tick, p.Fate, counted)
-	return nil
 }
 
 // step takes a packet whose newest input has the given tick.
@@ -130,13 +130,19 @@ func (r *recovery) step(tick int64, fate record.PacketFate, counted bool) {
 	if fate.Lost() {
 		return
 	}
-	if r.arrived = tick; !counted {
+	r.arrived = tick
+	if !counted {
 		return
 	}
 	if !known {
 		r.table.unjudged++
 	}
-	for depth := int64(1); depth <= maxDepth; depth++ {
+	deepest := int64(maxDepth)
+	if owed == fresh {
+		// Nothing was lost before this packet, so a deeper history adds nothing.
+		deepest = min(owed, maxDepth)
+	}
+	for depth := int64(1); depth <= deepest; depth++ {
 		covered := min(depth, owed)
 		r.table.at[depth].Lost += owed - covered
 		r.table.at[depth].Recovered += max(0, covered-fresh)

@@ -1,13 +1,15 @@
 package bandwidth
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
-	"strings"
-	"unicode"
+)
 
-	"github.com/tickscope/tickscope/decode"
+const (
+	// maxMessageKinds bounds a protocol that names its messages by their content.
+	maxMessageKinds = 256
+	// maxListed is how many of a group's members are found without the map.
+	maxListed = 64
 )
 
 // pathID is a field together with the groups around it. 0 is the top of a tree.
@@ -18,321 +20,184 @@ type path struct {
 	name   string
 }
 
-// owner is the entity whose bits these are, if any.
-type owner struct {
-	kind   ownerKind
-	entity int64
+// field is a path, and what was sent under it.
+type field struct {
+	path
+	// members are a group's fields, and next is the place after the one found last.
+	members []pathID
+	next    int
+
+	byMessage []messageAmount
+	// These are its part of the snapshots: as the player's, as another entity's, and as a value that had not changed.
+	ofPlayer, ofEntity, unchanged amount
 }
 
-type ownerKind uint8
-
-const (
-	ownerNone ownerKind = iota
-	ownerPlayer
-	ownerEntity
-	ownerOverflow
-)
-
-// piece is the wire bits that go to one field.
-type piece struct {
-	// node is its leaf or, for unnamed bits, the group around them, or -1.
-	node       int
-	leaf       bool
-	path       pathID
-	owner      owner
-	start, end int
-	// bits differs from end-start where its buffer was compressed.
-	bits int64
+// messageAmount is what one kind of message spent on a field.
+type messageAmount struct {
+	kind *messageKind
+	amount
 }
 
-// split is one datagram, cut into pieces.
-type split struct {
-	table   *fieldTable
-	tree    *decode.Tree
-	message string
-	pieces  []piece
-	// These are parallel to the tree's nodes.
-	subjects []decode.Subject
-	paths    []pathID
-	owners   []owner
-	parents  []int
+type messageKind struct {
+	name      string
+	datagrams int64
 }
 
 // fieldTable adds up the fields of one direction of a connection.
 type fieldTable struct {
-	paths []path
-	ids   map[path]pathID
-	// messages holds each kind of message's bits by field.
-	messages map[string]*messageTally
-	owners   tally[owner]
-	scratch  split
-}
+	fields   []field
+	ids      map[path]pathID
+	messages map[string]*messageKind
 
-type messageTally struct {
-	datagrams int64
-	fields    tally[pathID]
-}
+	entities                        tally[int64]
+	noEntity, player, otherEntities amount
 
-// maxMessageKinds bounds a protocol that names its messages by their content.
-const maxMessageKinds = 256
+	scratch split
+}
 
 func newFieldTable() *fieldTable {
-	return &fieldTable{paths: []path{{}}, ids: map[path]pathID{}, messages: map[string]*messageTally{}, owners: tally[owner]{}}
+	return &fieldTable{fields: []field{{}}, ids: map[path]pathID{}, messages: map[string]*messageKind{}, entities: tally[int64]{}}
 }
 
+// pathOf returns the path of a group's member. Members mostly come in the same
+// order, so going round their list is quicker than hashing each name.
 func (t *fieldTable) pathOf(parent pathID, name string) pathID {
-	p := path{parent, name}
+	group := &t.fields[parent]
+	for range group.members {
+		id := group.members[group.next]
+		group.next++
+		if group.next == len(group.members) {
+			group.next = 0
+		}
+		if t.fields[id].name == name {
+			return id
+		}
+	}
+	return t.lookUp(path{parent, name})
+}
+
+func (t *fieldTable) lookUp(p path) pathID {
 	id, known := t.ids[p]
-	if !known && len(t.paths) >= maxRowsByName {
+	if !known && len(t.fields) >= maxRowsByName {
 		p = path{name: rowOthers}
 		id, known = t.ids[p]
 	}
-	if !known {
-		id = pathID(len(t.paths))
-		t.paths, t.ids[p] = append(t.paths, p), id
+	if known {
+		return id
+	}
+	id = pathID(len(t.fields))
+	t.ids[p] = id
+	t.fields = append(t.fields, field{path: p})
+	if group := &t.fields[p.parent]; len(group.members) < maxListed {
+		group.members = append(group.members, id)
 	}
 	return id
 }
 
 func (t *fieldTable) name(id pathID) string {
-	p := t.paths[id]
-	if p.parent == 0 {
-		return p.name
+	f := &t.fields[id]
+	if f.parent == 0 {
+		return f.name
 	}
-	return t.name(p.parent) + "/" + p.name
+	return t.name(f.parent) + "/" + f.name
 }
 
-// split cuts a decoded payload into pieces. The result is valid until the next call.
-func (t *fieldTable) split(tree *decode.Tree, message string) *split {
-	s := &t.scratch
-	*s = split{
-		table: t, tree: tree, message: cmp.Or(message, "packet"),
-		pieces: s.pieces[:0], paths: s.paths[:0], owners: s.owners[:0], parents: s.parents[:0], subjects: s.subjects[:0],
-	}
-	var open []int
-	for i := range tree.Nodes {
-		node := &tree.Nodes[i]
-		open = open[:min(len(open), node.Depth)]
-		parent, within, own := -1, pathID(0), owner{}
-		var subject decode.Subject
-		if len(open) > 0 {
-			parent = open[len(open)-1]
-			subject = s.subjects[parent]
-			within, own = s.paths[parent], s.owners[parent]
-		}
-		if node.HasEntity {
-			own = owner{ownerEntity, node.Entity}
-		}
-		s.paths, s.owners, s.parents = append(s.paths, t.pathOf(within, rowName(node))), append(s.owners, own), append(s.parents, parent)
-		s.subjects = append(s.subjects, inherit(node.Subject, subject))
-		if node.Group {
-			open = append(open, i)
+func (f *field) in(kind *messageKind) *amount {
+	for i := range f.byMessage {
+		if f.byMessage[i].kind == kind {
+			return &f.byMessage[i].amount
 		}
 	}
-	s.tile(0)
-	for buffer := 1; buffer < len(tree.Buffers); buffer++ {
-		s.expand(buffer)
-	}
-	return s
-}
-
-// rowName leaves out a group's place in its list, which holds another entity or
-// event in every packet. A field keeps its index: origin[0] is not origin[1].
-func rowName(node *decode.Node) string {
-	if name, _, listed := strings.Cut(node.Name, "["); listed && node.Group && name != "" {
-		return name
-	}
-	return node.Name
-}
-
-// tile appends pieces that cover each bit of a buffer once.
-func (s *split) tile(buffer int) {
-	size, first := 8*len(s.tree.Buffers[buffer].Data), len(s.pieces)
-	for i := range s.tree.Nodes {
-		if node := &s.tree.Nodes[i]; node.Buffer == buffer && !node.Group {
-			s.pieces = append(s.pieces, piece{node: i, leaf: true, path: s.paths[i], owner: s.owners[i], start: node.Start, end: node.End})
-		}
-	}
-	slices.SortStableFunc(s.pieces[first:], func(a, b piece) int { return cmp.Compare(a.start, b.start) })
-	covered := 0
-	for i, last := first, len(s.pieces); i < last; i++ {
-		start := min(max(s.pieces[i].start, covered), size)
-		s.addUnnamed(buffer, covered, start, s.parents[s.pieces[i].node])
-		covered = min(max(s.pieces[i].end, start), size)
-		s.pieces[i].bits = int64(covered - start)
-	}
-	s.addUnnamed(buffer, covered, size, -1)
-}
-
-// addUnnamed gives bits between two fields to the innermost group, from this one outward, that covers them.
-func (s *split) addUnnamed(buffer, start, end, group int) {
-	if start >= end {
-		return
-	}
-	for group >= 0 && (s.tree.Nodes[group].Buffer != buffer || s.tree.Nodes[group].Start > start) {
-		group = s.parents[group]
-	}
-	gap := piece{node: group, start: start, end: end, bits: int64(end - start)}
-	if group >= 0 {
-		gap.path, gap.owner = s.paths[group], s.owners[group]
-	}
-	gap.path = s.table.pathOf(gap.path, rowUnnamed)
-	s.pieces = append(s.pieces, gap)
-}
-
-// expand shares the bits of the field that a buffer was derived from among that buffer's fields.
-func (s *split) expand(buffer int) {
-	carrier := s.carrierOf(buffer)
-	size := 8 * int64(len(s.tree.Buffers[buffer].Data))
-	if carrier < 0 || size == 0 {
-		return
-	}
-	budget := s.pieces[carrier].bits
-	if s.reassembled(buffer) {
-		budget += s.table.takeBack(s.pieces[carrier].path, size-budget)
-	}
-	s.pieces[carrier].bits = 0
-	first := len(s.pieces)
-	s.tile(buffer)
-	// Rounding the running sum, rather than each share, loses no bit.
-	var before, given int64
-	for i := first; i < len(s.pieces); i++ {
-		before += s.pieces[i].bits
-		s.pieces[i].bits = before*budget/size - given
-		given += s.pieces[i].bits
-	}
-}
-
-func (s *split) reassembled(buffer int) bool { return s.tree.Buffers[buffer].Name == "reassembled" }
-
-// carrierOf returns the piece that a buffer was derived from, or -1. A tree does
-// not say, but it is among the fields read just before: the last for a fragment or
-// a ciphertext, and otherwise the largest.
-func (s *split) carrierOf(buffer int) int {
-	nodes := s.tree.Nodes
-	end := slices.IndexFunc(nodes, func(node decode.Node) bool { return node.Buffer == buffer })
-	best := -1
-	for i := end - 1; i >= 0 && nodes[i].Buffer == nodes[end-1].Buffer; i-- {
-		if nodes[i].Group {
-			continue
-		}
-		// A short ciphertext is smaller than the tag after it.
-		if best < 0 || nodes[i].Name == "ciphertext" || nodes[i].End-nodes[i].Start > nodes[best].End-nodes[best].Start {
-			best = i
-		}
-		if s.reassembled(buffer) || nodes[best].Name == "ciphertext" {
-			break
-		}
-	}
-	carrier := slices.IndexFunc(s.pieces, func(p piece) bool { return p.leaf && p.node == best })
-	if carrier >= 0 && s.reassembled(buffer) {
-		// An empty last fragment has no field, and the one before it is a header's.
-		node, data := &nodes[best], s.tree.Buffers[nodes[best].Buffer].Data
-		if node.Start < 0 || node.Start > node.End || node.End > 8*len(data) || !bytes.Contains(s.tree.Buffers[buffer].Data, data[node.Start/8:node.End/8]) {
-			return -1
-		}
-	}
-	return carrier
+	f.byMessage = append(f.byMessage, messageAmount{kind: kind})
+	return &f.byMessage[len(f.byMessage)-1].amount
 }
 
 // takeBack removes up to the wanted bits from what earlier fragments left under
 // a field, now that it is known what they held.
-func (t *fieldTable) takeBack(field pathID, wanted int64) (taken int64) {
-	var kinds []string
-	for kind, message := range t.messages {
-		if message.fields[field] != nil {
-			kinds = append(kinds, kind)
-		}
-	}
-	slices.Sort(kinds)
-	for _, kind := range kinds {
-		held := t.messages[kind].fields[field]
-		bits := max(0, min(held.bits, wanted-taken))
-		held.bits -= bits
+func (t *fieldTable) takeBack(id pathID, wanted int64) (taken int64) {
+	held := t.fields[id].byMessage
+	slices.SortFunc(held, func(a, b messageAmount) int { return cmp.Compare(a.kind.name, b.kind.name) })
+	for i := range held {
+		bits := max(0, min(held[i].bits, wanted-taken))
+		held[i].bits -= bits
 		taken += bits
 	}
-	t.owners.add(owner{}, -taken, 0)
+	t.noEntity.bits -= taken
 	return taken
 }
 
-// groupAbout returns the bits of the first group, from node *next on, whose
-// summary mentions the label. It moves *next past that group.
-func (s *split) groupAbout(label string, next *int) (bits int64, found bool) {
-	nodes := s.tree.Nodes
-	for i := *next; i < len(nodes); i++ {
-		if !nodes[i].Group || nodes[i].HasEntity || !mentions(nodes[i].Value, label) {
-			continue
-		}
-		for *next = i + 1; *next < len(nodes) && nodes[*next].Depth > nodes[i].Depth; {
-			*next++
-		}
-		for _, p := range s.pieces {
-			if p.node >= i && p.node < *next {
-				bits += p.bits
-			}
-		}
-		return bits, true
+func (t *fieldTable) kindOf(message string) *messageKind {
+	if t.messages[message] == nil && len(t.messages) >= maxMessageKinds {
+		message = rowOthers
 	}
-	return 0, false
+	if t.messages[message] == nil {
+		t.messages[message] = &messageKind{name: message}
+	}
+	return t.messages[message]
 }
 
-// resends adds up the parts that a transport marks as sent before.
-func (s *split) resends() (bits, count int64) {
-	next := 0
-	for {
-		partBits, found := s.groupAbout("resend", &next)
-		if !found {
-			return bits, count
-		}
-		bits += partBits
-		count++
+func (t *fieldTable) amountOf(who owner) *amount {
+	switch who.kind {
+	case ownerNone:
+		return &t.noEntity
+	case ownerPlayer:
+		return &t.player
+	case ownerEntity:
 	}
-}
-
-func mentions(summary, label string) bool {
-	before, after, found := strings.Cut(summary, label)
-	apart := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' }
-	return found && label != "" && (before == "" || apart(rune(before[len(before)-1]))) && (after == "" || apart(rune(after[0])))
+	if known := t.entities[who.entity]; known != nil {
+		return known
+	}
+	if len(t.entities) >= maxRowsByName {
+		return &t.otherEntities
+	}
+	t.entities[who.entity] = &amount{}
+	return t.entities[who.entity]
 }
 
 // count adds a datagram's pieces to the table.
 func (t *fieldTable) count(s *split) {
-	if t.messages[s.message] == nil && len(t.messages) >= maxMessageKinds {
-		s.message = rowOthers
-	}
-	message := t.messages[s.message]
-	if message == nil {
-		message = &messageTally{fields: tally[pathID]{}}
-		t.messages[s.message] = message
-	}
-	message.datagrams++
-	t.owners.add(owner{}, 0, 1)
-	var previous owner
-	for _, p := range s.pieces {
+	kind := t.kindOf(s.message)
+	kind.datagrams++
+	t.noEntity.count++
+	var current owner
+	owned := &t.noEntity
+	for i := range s.pieces {
+		p := &s.pieces[i]
 		if p.bits == 0 {
 			continue
 		}
-		message.fields.add(p.path, p.bits, 1)
-		var begins int64
-		if p.owner != previous && p.owner.kind != ownerNone && p.leaf {
-			begins = 1
+		t.fields[p.path].in(kind).add(p.bits, 1)
+		if p.owner != current {
+			current = p.owner
+			owned = t.amountOf(current)
+			if current.kind != ownerNone && p.leaf {
+				owned.count++
+			}
 		}
-		t.owners.addBounded(p.owner, owner{kind: ownerOverflow}, p.bits, begins)
-		previous = p.owner
+		owned.bits += p.bits
 	}
 }
 
 // rollUp adds the table to a direction's rows.
 func (t *fieldTable) rollUp(b *breakdowns) {
-	for kind, message := range t.messages {
-		b.messages.add(kind, 0, message.datagrams)
-		for field, a := range message.fields {
-			b.messages.add(kind, a.bits, 0)
-			b.fields.add(t.name(field), a.bits, a.count)
+	for _, kind := range t.messages {
+		b.messages.add(kind.name, 0, kind.datagrams)
+	}
+	for id := range t.fields {
+		f := &t.fields[id]
+		name := t.name(pathID(id))
+		for _, sent := range f.byMessage {
+			b.messages.add(sent.kind.name, sent.bits, 0)
+			b.fields.add(name, sent.bits, sent.count)
+		}
+		if f.unchanged.count > 0 {
+			b.unchanged.add(name, f.unchanged.bits, f.unchanged.count)
 		}
 	}
-	for who, a := range t.owners {
-		name := [...]string{ownerNone: rowNoEntity, ownerPlayer: rowPlayer, ownerEntity: entityName(who.entity), ownerOverflow: rowOthers}[who.kind]
-		b.entities.add(name, a.bits, a.count)
+	b.entities.add(rowNoEntity, t.noEntity.bits, t.noEntity.count)
+	b.entities.add(rowPlayer, t.player.bits, t.player.count)
+	b.entities.add(rowOthers, t.otherEntities.bits, t.otherEntities.count)
+	for id, sent := range t.entities {
+		b.entities.add(entityName(id), sent.bits, sent.count)
 	}
 }

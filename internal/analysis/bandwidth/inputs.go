@@ -2,6 +2,7 @@ package bandwidth
 
 import (
 	"math/bits"
+	"slices"
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
@@ -10,6 +11,8 @@ import (
 // inputs follows the input histories, to say what they cost at any depth.
 type inputs struct {
 	seen recent[decode.InputID]
+	// previous are the inputs of the packet before.
+	previous []decode.InputID
 	// oldest and newest bound the inputs of the epoch so far, once started is set.
 	oldest, newest decode.InputID
 	started        bool
@@ -27,10 +30,7 @@ func (m *meter) addInputs(parts *split) {
 	if len(history.IDs) == 0 {
 		return
 	}
-	in.resent = in.resent[:0]
-	for _, id := range history.IDs {
-		in.resent = append(in.resent, in.seen.repeats(id))
-	}
+	in.markResent(history.IDs)
 	in.follow(history)
 	if parts == nil {
 		return
@@ -42,6 +42,20 @@ func (m *meter) addInputs(parts *split) {
 	} else {
 		m.addRows(history, newest, parts)
 	}
+}
+
+// markResent notes which inputs an earlier packet had. Most are in the packet just before.
+func (in *inputs) markResent(ids []decode.InputID) {
+	in.resent = in.resent[:0]
+	var overlap []decode.InputID
+	if start := slices.Index(in.previous, ids[0]); start >= 0 {
+		overlap = in.previous[start:]
+	}
+	for i, id := range ids {
+		inPrevious := i < len(overlap) && overlap[i] == id
+		in.resent = append(in.resent, inPrevious || in.seen.repeats(id))
+	}
+	in.previous = append(in.previous[:0], ids...)
 }
 
 // follow moves the known changes on to a packet's newest input.
@@ -73,9 +87,9 @@ func (in *inputs) follow(history *decode.Inputs) {
 
 func lowBits(n int) uint64 { return 1<<n - 1 }
 
-// held returns how many ticks a history of the given depth has that ends at newest.
-func (in *inputs) held(depth int, newest decode.InputID) int64 {
-	return max(1, min(int64(depth), newest.Tick-in.oldest.Tick+1))
+// held returns how many ticks the deepest history could have that ends at newest.
+func (in *inputs) held(newest decode.InputID) int64 {
+	return max(1, min(maxDepth, newest.Tick-in.oldest.Tick+1))
 }
 
 func (m *meter) addCompressed(history *decode.Inputs, newest decode.InputID) {
@@ -90,11 +104,7 @@ func (m *meter) addCompressed(history *decode.Inputs, newest decode.InputID) {
 			}
 		}
 		changes := in.changes[i]>>max(0, in.newest.Tick-newest.Tick)&^lowBits(key.Ticks) | key.Key
-		for depth := 1; depth <= maxDepth; depth++ {
-			// A key that is too narrow grows by its own width.
-			keyBits := key.KeyBits * ((depth-1)/max(key.KeyBits, 1) + 1)
-			m.depths.at[depth].Bits += int64(keyBits + bits.OnesCount64(changes&lowBits(depth))*key.ValueBits)
-		}
+		m.costs.addKey(key, changes)
 	}
 	m.addResent(resentBits)
 }
@@ -104,7 +114,7 @@ func (m *meter) addRows(history *decode.Inputs, newest decode.InputID, parts *sp
 	rows := int64(len(history.IDs))
 	var namedBits, allBits, resentBits int64
 	for _, p := range parts.pieces {
-		if history.Layout.Index(parts.table.paths[p.path].name) >= 0 {
+		if history.Layout.Index(parts.table.fields[p.path].name) >= 0 {
 			namedBits += p.bits
 		}
 	}
@@ -114,14 +124,13 @@ func (m *meter) addRows(history *decode.Inputs, newest decode.InputID, parts *sp
 		if !found {
 			size = namedBits / rows
 		}
-		if allBits += size; m.inputs.resent[i] {
+		allBits += size
+		if m.inputs.resent[i] {
 			resentBits += size
 		}
 	}
 	m.addResent(resentBits)
-	for depth := 1; depth <= maxDepth; depth++ {
-		m.depths.at[depth].Bits += allBits * m.inputs.held(depth, newest) / rows
-	}
+	m.costs.addRows(plainHistory{bits: allBits, rows: rows, held: m.inputs.held(newest)})
 }
 
 func (m *meter) addResent(bits int64) {

@@ -36,45 +36,54 @@ type meter struct {
 	span   inspect.TimeRange
 	reader *stream.Reader
 	packet decode.Packet
-	tree   decode.Tree
+	tree   *decode.Tree
 
 	sides     [2]side
 	snapshots snapshots
 	inputs    inputs
+	costs     historyCosts
 }
 
 // side is what a meter keeps for one direction.
 type side struct {
-	fields *fieldTable
-	events recent[[2]int64]
+	headers headers
+	fields  *fieldTable
+	events  recent[[2]int64]
 }
 
-func measureConnection(ctx context.Context, capture *inspect.Capture, c *record.Connection, within inspect.TimeRange) (*totals, error) {
-	m := &meter{totals: newTotals(), span: within, reader: stream.NewReader(nil)}
-	game := capture.Game(c.Conn)
-	if game != nil {
+// measureConnection decodes a connection's datagrams again, field by field.
+func measureConnection(ctx context.Context, capture *inspect.Capture, conn int, within inspect.TimeRange) (*meter, error) {
+	m := &meter{totals: newTotals(), span: within, reader: stream.NewReader(nil), tree: decode.NewTree(nil)}
+	m.tree.SkipValues = true
+	if game := capture.Game(conn); game != nil {
 		m.reader = stream.NewReader(game.Protocol)
-		m.sides[0].fields, m.sides[1].fields = newFieldTable(), newFieldTable()
-		m.restart()
 	}
-	cursor := capture.Cursor(c.Conn, 0)
+	for dir := range m.sides {
+		m.sides[dir].fields = newFieldTable()
+	}
+	cursor := capture.Cursor(conn, 0)
 	var datagram decode.Datagram
-	for {
-		if err := errors.Join(ctx.Err(), cursor.Next(&datagram)); errors.Is(err, io.EOF) && ctx.Err() == nil {
-			break
-		} else if err != nil {
+	for ctx.Err() == nil {
+		err := cursor.Next(&datagram)
+		if errors.Is(err, io.EOF) {
+			m.finish()
+			return m, nil
+		}
+		if err != nil {
 			return nil, err
 		}
 		m.add(cursor.Dir, &datagram)
 	}
-	if game == nil {
-		return m.totals, nil
-	}
+	return nil, ctx.Err()
+}
+
+func (m *meter) finish() {
 	for dir := range m.sides {
+		m.sides[dir].headers.rollUp(&m.dirs[dir])
 		m.sides[dir].fields.rollUp(&m.dirs[dir])
 	}
-	m.snapshots.finish(m.totals)
-	return m.totals, m.compareDepths(ctx, capture, c.Conn)
+	m.snapshots.finish(m.sides[decode.ServerToClient].fields, m.totals)
+	m.costs.rollUp(&m.depths)
 }
 
 // add counts a datagram. One outside the span is still decoded, for the state that it leaves.
@@ -99,9 +108,9 @@ func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
 		case stream.Duplicate:
 			b.addWhole(rowDuplicate, wireLength(datagram))
 		case stream.Decoded:
-			b.addHeaders(datagram)
+			m.sides[dir].headers.add(datagram)
 		default:
-			b.addHeaders(datagram)
+			m.sides[dir].headers.add(datagram)
 			b.addWhole(undecodedRows[reading.Outcome], datagram.Length)
 		}
 	}
@@ -114,13 +123,13 @@ func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
 	}
 	var parts *split
 	if counted {
-		parts = m.sides[dir].fields.split(&m.tree, m.packet.Kind)
+		parts = m.sides[dir].fields.split(m.tree, m.packet.Kind)
 	}
 	m.addEvents(dir, parts)
 	if dir == decode.ClientToServer {
 		m.addInputs(parts)
 	} else {
-		m.snapshots.add(m.reader, &m.packet, parts, b)
+		m.snapshots.add(m.reader, &m.packet, parts)
 	}
 	if counted {
 		m.sides[dir].fields.count(parts)
@@ -139,15 +148,13 @@ func (m *meter) treeFor(datagram *decode.Datagram, wanted bool) *decode.Tree {
 	if !wanted {
 		return nil
 	}
-	nodes := m.tree.Nodes[:0]
-	m.tree = *decode.NewTree(datagram.Payload)
-	m.tree.Nodes = nodes
-	return &m.tree
+	m.tree.Reset(datagram.Payload)
+	return m.tree
 }
 
 // restart forgets what does not outlast a session.
 func (m *meter) restart() {
-	m.snapshots.restart()
+	m.snapshots.previous = nil
 	m.inputs.restart()
 	for dir := range m.sides {
 		m.sides[dir].events = recent[[2]int64]{}

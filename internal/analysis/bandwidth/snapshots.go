@@ -1,15 +1,24 @@
 package bandwidth
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/stream"
 	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
-// valueKey names a field of one entity, or of any if entity is left 0.
-type valueKey struct {
+// repeatedValue is a value that a snapshot sent though it had not changed.
+type repeatedValue struct {
 	owner owner
 	name  string
+	// found says that its bits have been counted.
+	found bool
+}
+
+func compareOwners(a, b owner) int {
+	return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.entity, b.entity))
 }
 
 // snapshots finds the values that were sent though unchanged, and those that
@@ -22,27 +31,16 @@ type snapshots struct {
 	playerGroup   pathID
 	playerMatches int
 
-	// repeated counts the values of the current packet that did not change.
-	repeated map[valueKey]int
-	// sizes holds each field's bits as sent, and omitted how often deltas left it out.
-	sizes   tally[valueKey]
-	omitted map[valueKey]int64
+	// repeated holds those of the current packet.
+	repeated []repeatedValue
+	omitted  omitted
 	// deltaBits is the size of the entities in delta snapshots.
 	deltaBits int64
 }
 
-func (s *snapshots) restart() {
-	s.previous = nil
-	if s.sizes == nil {
-		s.repeated = map[valueKey]int{}
-		s.sizes = tally[valueKey]{}
-		s.omitted = map[valueKey]int64{}
-	}
-}
-
 // add takes a packet from the server. parts is nil outside the span.
-func (s *snapshots) add(reader *stream.Reader, packet *decode.Packet, parts *split, b *breakdowns) {
-	clear(s.repeated)
+func (s *snapshots) add(reader *stream.Reader, packet *decode.Packet, parts *split) {
+	s.repeated = s.repeated[:0]
 	delta := false
 	for i := range packet.Snapshots {
 		snapshot := &packet.Snapshots[i]
@@ -55,7 +53,7 @@ func (s *snapshots) add(reader *stream.Reader, packet *decode.Packet, parts *spl
 		if snapshot.BaselineBy != decode.NoBaseline {
 			base = reader.Baseline(state)
 			delta = true
-			s.countOmitted(snapshot, state)
+			s.omitted.add(snapshot, state)
 		}
 		if snapshot.HasPlayer {
 			s.findPlayer(&snapshot.Player, parts)
@@ -65,7 +63,7 @@ func (s *snapshots) add(reader *stream.Reader, packet *decode.Packet, parts *spl
 		}
 	}
 	if parts != nil && len(packet.Snapshots) > 0 {
-		s.addPieces(parts, delta, b)
+		s.addPieces(parts, delta)
 	}
 }
 
@@ -81,51 +79,26 @@ func deltas(snapshot *decode.Snapshot, visit func(owner, *decode.EntityDelta)) {
 	}
 }
 
-func (s *snapshots) findRepeated(snapshot *decode.Snapshot, base *world.State) {
-	deltas(snapshot, func(who owner, delta *decode.EntityDelta) {
-		before := base.Player(nil)
-		if who.kind == ownerEntity {
-			before = base.Entity(who.entity)
-		}
-		for _, change := range delta.Changes {
-			i := change.Field
-			same := before.Layout == delta.Layout && before.Known(i) && before.Raw[i] == world.Changed(before.Raw[i], &change)
-			if same && before.TextAt(i) == change.Text {
-				s.repeated[valueKey{who, delta.Layout.Fields[i].Name}]++
-			}
-		}
-	})
+// valuesOf returns the player's or an entity's values in a state.
+func valuesOf(state *world.State, who owner) decode.Fields {
+	if who.kind == ownerPlayer {
+		return state.Player(nil)
+	}
+	return state.Entity(who.entity)
 }
 
-// countOmitted counts the values, other than zeros, that a full snapshot would add.
-func (s *snapshots) countOmitted(snapshot *decode.Snapshot, state *world.State) {
-	count := func(kind ownerKind, name string, n int64) { s.omitted[valueKey{owner{kind: kind}, name}] += n }
-	countAll := func(kind ownerKind, fields decode.Fields) {
-		for i, raw := range fields.Raw {
-			if fields.Known(i) && (raw != 0 || fields.TextAt(i) != "") {
-				count(kind, fields.Layout.Fields[i].Name, 1)
-			}
-		}
-	}
-	countAll(ownerPlayer, state.Player(nil))
-	for _, entity := range state.Record(snapshot, nil).Entities {
-		countAll(ownerEntity, entity.Fields)
-	}
+func (s *snapshots) findRepeated(snapshot *decode.Snapshot, base *world.State) {
 	deltas(snapshot, func(who owner, delta *decode.EntityDelta) {
-		after := state.Player(nil)
-		if who.kind == ownerEntity {
-			after = state.Entity(who.entity)
+		before := valuesOf(base, who)
+		if before.Layout != delta.Layout {
+			return
 		}
-		for _, change := range delta.Changes {
-			if change.Sum.Bits != 0 {
-				// What was counted above is the result, if that is known.
-				change.Raw = 0
-				if after.Layout == delta.Layout && after.Known(change.Field) {
-					change.Raw = after.Raw[change.Field]
-				}
-			}
-			if change.Raw != 0 || change.Text != "" {
-				count(who.kind, delta.Layout.Fields[change.Field].Name, -1)
+		for c := range delta.Changes {
+			change := &delta.Changes[c]
+			i := change.Field
+			same := before.Known(i) && before.Raw[i] == world.Changed(before.Raw[i], change)
+			if same && before.TextAt(i) == change.Text {
+				s.repeated = append(s.repeated, repeatedValue{owner: who, name: delta.Layout.Fields[i].Name})
 			}
 		}
 	})
@@ -138,44 +111,74 @@ func (s *snapshots) findPlayer(player *decode.EntityDelta, parts *split) {
 	matches := map[int]int{}
 	for i := range parts.tree.Nodes {
 		node := &parts.tree.Nodes[i]
-		if node.Group || parts.owners[i].kind != ownerNone || player.Layout.Index(node.Name) < 0 {
+		if node.Group || parts.places[i].owner.kind != ownerNone || player.Layout.Index(node.Name) < 0 {
 			continue
 		}
-		for group := parts.parents[i]; group >= 0; group = parts.parents[group] {
-			matches[group]++
+		for group := parts.places[i].parent; group >= 0; group = parts.places[group].parent {
+			matches[int(group)]++
 		}
 	}
 	// Backwards, so that of two groups that tie the inner one wins.
-	for group := len(parts.paths) - 1; group >= 0; group-- {
+	for group := len(parts.places) - 1; group >= 0; group-- {
 		if n := min(matches[group], len(player.Changes)); n > s.playerMatches {
-			s.playerGroup, s.playerMatches = parts.paths[group], n
+			s.playerGroup, s.playerMatches = parts.places[group].path, n
 		}
 	}
 }
 
-func (s *snapshots) addPieces(parts *split, delta bool, b *breakdowns) {
+func (s *snapshots) addPieces(parts *split, delta bool) {
+	slices.SortFunc(s.repeated, func(a, b repeatedValue) int { return compareOwners(a.owner, b.owner) })
+	var current owner
+	var repeated []repeatedValue
 	for i := range parts.pieces {
 		p := &parts.pieces[i]
 		if p.owner.kind == ownerNone && s.isPlayer(parts.table, p.path) {
 			p.owner.kind = ownerPlayer
 		}
-		if p.owner.kind == ownerNone {
+		f := &parts.table.fields[p.path]
+		switch p.owner.kind {
+		case ownerNone:
 			continue
+		case ownerPlayer:
+			f.ofPlayer.add(p.bits, 1)
+		case ownerEntity:
+			f.ofEntity.add(p.bits, 1)
 		}
 		if delta {
 			s.deltaBits += p.bits
 		}
-		name := parts.table.paths[p.path].name
-		s.sizes.add(valueKey{owner{kind: p.owner.kind}, name}, p.bits, 1)
-		if key := (valueKey{p.owner, name}); s.repeated[key] > 0 {
-			s.repeated[key]--
-			b.unchanged.add(parts.table.name(p.path), p.bits, 1)
+		if p.owner != current {
+			current = p.owner
+			repeated = s.repeatedBy(current)
+		}
+		if claim(repeated, f.name) {
+			f.unchanged.add(p.bits, 1)
 		}
 	}
 }
 
+func (s *snapshots) repeatedBy(who owner) []repeatedValue {
+	first, _ := slices.BinarySearchFunc(s.repeated, who, func(v repeatedValue, who owner) int { return compareOwners(v.owner, who) })
+	end := first
+	for end < len(s.repeated) && s.repeated[end].owner == who {
+		end++
+	}
+	return s.repeated[first:end]
+}
+
+// claim reports whether a value of this name is still to be found, and marks it.
+func claim(values []repeatedValue, name string) bool {
+	for i := range values {
+		if value := &values[i]; !value.found && value.name == name {
+			value.found = true
+			return true
+		}
+	}
+	return false
+}
+
 func (s *snapshots) isPlayer(table *fieldTable, field pathID) bool {
-	for ; field != 0; field = table.paths[field].parent {
+	for ; field != 0; field = table.fields[field].parent {
 		if field == s.playerGroup {
 			return true
 		}
@@ -183,12 +186,6 @@ func (s *snapshots) isPlayer(table *fieldTable, field pathID) bool {
 	return false
 }
 
-func (s *snapshots) finish(t *totals) {
-	plain := s.deltaBits
-	for key, n := range s.omitted {
-		if size := s.sizes[key]; size != nil && n > 0 {
-			plain += int64(float64(n) * float64(size.bits) / float64(size.count))
-		}
-	}
-	t.deltas.add(s.deltaBits, plain)
+func (s *snapshots) finish(table *fieldTable, t *totals) {
+	t.deltas.add(s.deltaBits, s.deltaBits+s.omitted.bits(table))
 }

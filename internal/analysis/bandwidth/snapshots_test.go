@@ -15,16 +15,16 @@ func TestADifferenceCountsAsTheValueThatItLeadsTo(t *testing.T) {
 	// The baseline's value is 5.
 	for difference, wantRepeated := range map[int64]int{0: 1, 256: 1, 5: 0, -5: 0} {
 		var s snapshots
-		s.restart()
 		store := world.NewStore(16)
 		store.Apply(player(decode.Change{Raw: 5}), 0)
 		next := player(decode.Change{Raw: difference, Sum: decode.Sum{Bits: 8}})
 		next.BaselineBy = decode.BaselineBySeq
 		state := store.Apply(next, 1)
-		s.countOmitted(next, state)
+		s.omitted.add(next, state)
 		s.findRepeated(next, store.Baseline(state))
-		if key := (valueKey{owner{kind: ownerPlayer}, "x"}); s.repeated[key] != wantRepeated || s.omitted[key] != 0 {
-			t.Errorf("%+d: repeated %d times and omitted %d, want %d and 0", difference, s.repeated[key], s.omitted[key], wantRepeated)
+		omitted := s.omitted.counts(ownerPlayer, layout)[0]
+		if len(s.repeated) != wantRepeated || omitted != 0 {
+			t.Errorf("%+d: repeated %d times and omitted %d, want %d and 0", difference, len(s.repeated), omitted, wantRepeated)
 		}
 	}
 }

@@ -26,6 +26,9 @@ func (t *subjectTallies) add(subject decode.Subject, bits, count int64) {
 }
 
 func (t *subjectTallies) count(s *split) {
+	if !s.hasSubjects {
+		return
+	}
 	// Nodes that follow each other with the very same subject are one send of it.
 	var previous *decode.Subject
 	for i := range s.tree.Nodes {
@@ -35,8 +38,8 @@ func (t *subjectTallies) count(s *split) {
 		}
 	}
 	for i := range s.pieces {
-		if p := &s.pieces[i]; p.node >= 0 {
-			t.add(s.subjects[p.node], p.bits, 0)
+		if p := &s.pieces[i]; p.node >= 0 && s.places[p.node].subject != nil {
+			t.add(*s.places[p.node].subject, p.bits, 0)
 		}
 	}
 }
@@ -48,11 +51,11 @@ func (t *subjectTallies) merge(other *subjectTallies) {
 }
 
 // inherit fills the gaps in a node's subject from that of its group.
-func inherit(own *decode.Subject, group decode.Subject) decode.Subject {
-	if own == nil {
-		return group
+func inherit(own, group *decode.Subject) *decode.Subject {
+	if group == nil {
+		return own
 	}
-	return decode.Subject{Call: cmp.Or(own.Call, group.Call), Node: cmp.Or(own.Node, group.Node), Property: cmp.Or(own.Property, group.Property)}
+	return &decode.Subject{Call: cmp.Or(own.Call, group.Call), Node: cmp.Or(own.Node, group.Node), Property: cmp.Or(own.Property, group.Property)}
 }
 
 // subjectRows ends the rows with one for all the other bytes on the wire. It

@@ -41,6 +41,11 @@ const (
 // amount is the bits of something, and how often it was sent.
 type amount struct{ bits, count int64 }
 
+func (a *amount) add(bits, count int64) {
+	a.bits += bits
+	a.count += count
+}
+
 // tally adds up amounts by key.
 type tally[K comparable] map[K]*amount
 
@@ -50,8 +55,7 @@ func (t tally[K]) add(key K, bits, count int64) {
 		a = &amount{}
 		t[key] = a
 	}
-	a.bits += bits
-	a.count += count
+	a.add(bits, count)
 }
 
 // addBounded adds under overflow once there are too many keys.
@@ -108,39 +112,43 @@ func (r rate) kbitPerSecond() float64 {
 	return math.Round(10*8*float64(r.bytes)/1000/(r.last-r.first).Seconds()) / 10
 }
 
-// addPlain counts bits that belong to no field of the protocol.
-func (b *breakdowns) addPlain(message, field string, bytes int) {
-	bits := 8 * int64(bytes)
-	b.messages.add(message, bits, 0)
-	b.fields.add(field, bits, 1)
-	if message == rowHeaders {
-		b.entities.add(rowHeaders, bits, 0)
-	} else {
-		b.entities.add(rowNoEntity, bits, 0)
-	}
+// headers is what lies beneath the payloads of some datagrams.
+type headers struct {
+	datagrams                    int64
+	udpBytes, ipBytes, linkBytes int64
 }
 
-// addHeaders counts what lies beneath a payload.
-func (b *breakdowns) addHeaders(datagram *decode.Datagram) {
+func (h *headers) add(datagram *decode.Datagram) {
 	const udpBytes, ipv4Bytes, ipv6Bytes = 8, 20, 40
 	rest := wireLength(datagram) - datagram.Length
-	udp, ip := min(rest, udpBytes), ipv6Bytes
+	udp := min(rest, udpBytes)
+	ip := ipv6Bytes
 	if datagram.Src.Addr().Is4() {
 		ip = ipv4Bytes
 	}
 	ip = min(rest-udp, ip)
-	b.addPlain(rowHeaders, rowUDP, udp)
-	b.addPlain(rowHeaders, rowIP, ip)
-	b.addPlain(rowHeaders, rowLink, rest-udp-ip)
-	b.messages.add(rowHeaders, 0, 1)
-	b.entities.add(rowHeaders, 0, 1)
+	h.datagrams++
+	h.udpBytes += int64(udp)
+	h.ipBytes += int64(ip)
+	h.linkBytes += int64(rest - udp - ip)
+}
+
+// rollUp adds the headers to a direction's rows.
+func (h *headers) rollUp(b *breakdowns) {
+	b.fields.add(rowUDP, 8*h.udpBytes, h.datagrams)
+	b.fields.add(rowIP, 8*h.ipBytes, h.datagrams)
+	b.fields.add(rowLink, 8*h.linkBytes, h.datagrams)
+	bits := 8 * (h.udpBytes + h.ipBytes + h.linkBytes)
+	b.messages.add(rowHeaders, bits, h.datagrams)
+	b.entities.add(rowHeaders, bits, h.datagrams)
 }
 
 // addWhole counts a datagram, or its payload, as one thing.
 func (b *breakdowns) addWhole(name string, bytes int) {
-	b.addPlain(name, name, bytes)
-	b.messages.add(name, 0, 1)
-	b.entities.add(rowNoEntity, 0, 1)
+	bits := 8 * int64(bytes)
+	b.messages.add(name, bits, 1)
+	b.fields.add(name, bits, 1)
+	b.entities.add(rowNoEntity, bits, 1)
 }
 
 func wireLength(datagram *decode.Datagram) int { return max(datagram.WireLength, datagram.Length) }

@@ -141,7 +141,7 @@ func (h *Header) parse(r *reader, dir decode.Direction) {
 	h.Ack = uint16(r.fixed("ack", 2))
 	h.AckBits = uint32(r.hex("ack_bits", 4))
 	h.AckDelay = time.Duration(r.fixed("ack_delay", 3)) * time.Microsecond
-	if r.Showing() {
+	if r.Describing() {
 		r.Tree.Describe(h.AckDelay.String())
 	}
 	h.EventAck = int64(r.fixed("event_ack", 4))
@@ -156,9 +156,9 @@ func (h *Header) parseType(r *reader, dir decode.Direction) {
 		r.Reject("says %s, but the datagram travels %s", h.Dir, dir)
 	case !h.Kind.travels(dir):
 		r.Reject("%s is no %s message", h.Kind, dir)
-	case r.Showing() && h.HasAck:
+	case r.Describing() && h.HasAck:
 		r.Tree.Describe(fmt.Sprintf("%s, %s, with ack", h.Kind, dir))
-	case r.Showing():
+	case r.Describing():
 		r.Tree.Describe(fmt.Sprintf("%s, %s, no ack", h.Kind, dir))
 	}
 }

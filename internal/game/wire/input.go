@@ -65,7 +65,7 @@ func (m *Input) parse(r *reader) {
 	}
 	m.Depth = r.byteIn("depth", 1, history.MaxDepth)
 	m.Ticks = r.byteIn("ticks", 1, int(min(int64(m.Depth), m.Tick)))
-	if r.Showing() {
+	if r.Describing() {
 		r.Tree.Summarize(fmt.Sprintf("ticks %d-%d", m.Tick-int64(m.Ticks)+1, m.Tick))
 	}
 	for column := range m.Histories {
@@ -91,7 +91,7 @@ func (m *Input) parseHistory(r *reader, column int) {
 	defer r.Close()
 
 	key := r.fixed(historyKeyNames[column], m.KeyBits()/8)
-	if r.Showing() {
+	if r.Describing() {
 		r.Tree.Describe(fmt.Sprintf("0b%0*b", m.Ticks, key))
 	}
 	count, err := history.Count(key, m.Ticks)
@@ -111,11 +111,23 @@ func (m *Input) parseHistory(r *reader, column int) {
 		r.Reject("%v", err)
 	}
 	if r.Showing() {
+		m.showValues(r, column, count)
+	}
+}
+
+// showValues records the values of a history, which the reader has just passed.
+func (m *Input) showValues(r *reader, column, count int) {
+	if r.Describing() {
 		r.Tree.Summarize(fmt.Sprintf("%d of %d values sent", count, m.Ticks))
-		for start := r.Pos() - count*ValueBits; key != 0; key, start = key&(key-1), start+ValueBits {
+	}
+	start := r.Pos() - count*ValueBits
+	for key := m.Keys[column]; key != 0; key &= key - 1 {
+		r.Tree.Add("value", start, start+ValueBits, "")
+		start += ValueBits
+		if r.Describing() {
 			age := bits.TrailingZeros64(key)
-			shown := formatValue(field, ValuesOfInput(m.At(age))[column])
-			r.Tree.Add("value", start, start+ValueBits, fmt.Sprintf("tick %d: %s", m.Tick-int64(age), shown))
+			shown := formatValue(&InputLayout.Fields[column], ValuesOfInput(m.At(age))[column])
+			r.Tree.Describe(fmt.Sprintf("tick %d: %s", m.Tick-int64(age), shown))
 		}
 	}
 }

@@ -38,7 +38,7 @@ func (r *reader) fixed(name string, size int) uint64 { return r.Big(name, 8*size
 // hex is fixed for a value that is best read in hexadecimal.
 func (r *reader) hex(name string, size int) uint64 {
 	value := r.fixed(name, size)
-	if r.Showing() {
+	if r.Describing() {
 		r.Tree.Describe(fmt.Sprintf("0x%0*x", 2*size, value))
 	}
 	return value
@@ -90,7 +90,10 @@ func (r *reader) varint(name string) int64 {
 	}
 	r.Field(name, 8*size)
 	if r.Showing() {
-		r.Show(strconv.FormatInt(value, 10))
+		r.Show("")
+	}
+	if r.Describing() {
+		r.Tree.Describe(strconv.FormatInt(value, 10))
 	}
 	return value
 }
@@ -120,12 +123,19 @@ func (r *reader) someValues(layout *decode.Layout, mask uint, raw []int64) {
 		raw[index] = value
 		end = start + size
 		if r.Tree != nil {
-			r.Tree.Add(field.Name, 8*start, 8*end, formatValue(field, value))
+			r.addValue(field, 8*start, 8*end, value)
 		}
 	}
 	// The caller may reject the last of them.
 	r.Seek(8 * start)
 	r.Field(field.Name, 8*(end-start))
+}
+
+func (r *reader) addValue(field *decode.Field, start, end int, value int64) {
+	r.Tree.Add(field.Name, start, end, "")
+	if r.Describing() {
+		r.Tree.Describe(formatValue(field, value))
+	}
 }
 
 func (r *reader) values(layout *decode.Layout, raw []int64) {

@@ -98,6 +98,9 @@ func (m *Snapshot) parseEntities(r *reader) {
 
 func showEntity(tree *decode.Tree, id, mask int64) {
 	tree.MarkEntity(id)
+	if !tree.WantsValues() {
+		return
+	}
 	tree.Summarize(fmt.Sprint(id))
 	tree.Describe(fmt.Sprintf("0b%0*b", EntityWidth, mask))
 	if mask == maskRemoved {

@@ -172,7 +172,7 @@ func (h *history) expand(m *machine, depth int64) bool {
 	keyBits := m.Pos() - start
 	if keyBits == 0 {
 		keyBits = h.keyWidth
-	} else if m.Tree != nil {
+	} else if m.Tree.WantsValues() {
 		m.Tree.Describe(fmt.Sprintf("%0*b", h.keyWidth, uint64(wire)))
 	}
 	if depth > int64(h.keyWidth) {

@@ -102,7 +102,10 @@ func (n *number) run(m *machine) bool {
 	absent := n.hasNone && raw == n.none
 	m.registers[n.register], m.set[n.register], m.set[n.mark] = value, !absent, !absent
 	if m.Tree != nil {
-		m.Tree.Add(n.label.text(m), start, m.Pos(), n.show(value, absent))
+		m.Tree.Add(n.label.text(m), start, m.Pos(), "")
+	}
+	if m.Tree.WantsValues() {
+		m.Tree.Describe(n.show(value, absent))
 	}
 	if n.isConstant {
 		if raw != n.constant {
