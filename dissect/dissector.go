@@ -62,6 +62,7 @@ func New(options Options, sink Sink) *Dissector {
 		Snapshot: d.wanted(record.TypeSnapshot), Replay: d.wanted(record.TypeReplay), Shot: d.wanted(record.TypeShot),
 		Message: d.wanted(record.TypeMessage), Series: d.wanted(record.TypeSeries),
 	}
+	d.wants.Entities = d.wants.Snapshot && !options.OmitEntities
 	d.wantsDatagrams = d.wanted(record.TypeDatagram)
 	d.flows = newFlowTable(d)
 	d.clock.flows = &d.flows

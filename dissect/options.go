@@ -26,6 +26,8 @@ type Options struct {
 	// all Types. The others are still analysed, and get their connection and
 	// finding records, so the numbers of both stay the same.
 	Conns []int
+	// OmitEntities leaves the entities out of snapshot records, which saves most of their cost.
+	OmitEntities bool
 	// Workers is the number of connections analysed at once. Zero means one for
 	// each processor. The records are the same for any number.
 	Workers int

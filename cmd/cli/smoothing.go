@@ -76,7 +76,8 @@ func (f *smoothingFlags) options(selected *selection) smoothing.Options {
 }
 
 func compareSmoothing(cmd *cobra.Command, in *input, selected *selection, flags *smoothingFlags) error {
-	loaded, overview, err := in.load(cmd)
+	report := smoothing.NewReport(flags.options(selected))
+	loaded, overview, err := selected.load(cmd, in, report)
 	if err != nil {
 		return err
 	}
@@ -84,15 +85,10 @@ func compareSmoothing(cmd *cobra.Command, in *input, selected *selection, flags 
 	if err != nil {
 		return err
 	}
-	report := smoothing.NewReport(flags.options(selected))
 	ctx := in.context(cmd)
-	for _, conn := range conns {
-		err := report.Add(conn, func(types []record.Type, sink func(record.Record) error) error {
-			return loaded.Analyse(ctx, conn.Conn, types, sink)
-		})
-		if err != nil {
-			return err
-		}
+	err = report.Measure(conns, func(conn int, visit func(*record.Snapshot)) error { return loaded.Snapshots(ctx, conn, visit) })
+	if err != nil {
+		return err
 	}
 	if report.Measured() == 0 {
 		return nothingToCompare(in, selected, report.Connections)

@@ -3,6 +3,7 @@ package inspect
 import (
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -82,7 +83,7 @@ func Load(ctx context.Context, in *Input, watchers ...Watcher) (*Capture, error)
 			c.spool.Forget(conn)
 		}
 	}
-	c.dissector = in.dissector(dissect.Options{Types: c.types, Observe: c.observe, Warn: c.warn}, c.add)
+	c.dissector = in.dissector(dissect.Options{Types: c.types, OmitEntities: true, Observe: c.observe, Warn: c.warn}, c.add)
 	ctx, c.cancel = context.WithCancel(ctx)
 	go c.read(ctx)
 	return c, nil
@@ -249,6 +250,23 @@ func (c *Capture) Kept() []int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Sorted(maps.Keys(c.states))
+}
+
+// EachDatagram visits a connection's datagrams in order. Each is valid only during the call.
+func (c *Capture) EachDatagram(ctx context.Context, conn int, visit func(decode.Direction, *decode.Datagram)) error {
+	cursor := c.Cursor(conn, 0)
+	var datagram decode.Datagram
+	for ctx.Err() == nil {
+		err := cursor.Next(&datagram)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		visit(cursor.Dir, &datagram)
+	}
+	return ctx.Err()
 }
 
 // Datagrams reads several connections as one capture, from the given frame on.

@@ -9,7 +9,8 @@ import (
 // Watcher takes records that the summary does not keep. One that is given to
 // [Load] gets them from the first pass, which saves analysing the capture again.
 type Watcher interface {
-	// Wants returns the types of record to make. Watch may be given others too.
+	// Wants returns the types of record to make. Watch may be given others too,
+	// and must not count on a snapshot's entities.
 	Wants() []record.Type
 	Watch(rec record.Record)
 }

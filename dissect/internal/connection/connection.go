@@ -97,7 +97,7 @@ func New(config Config) *Connection {
 	c.health.ledger = &c.Ledger
 	c.stamps.ledger = &c.Ledger
 	if config.Protocol != nil {
-		if !config.Wants.Snapshot && config.Sampling == snapshots.NotSampled {
+		if !config.Wants.Entities && config.Sampling == snapshots.NotSampled {
 			c.reader.KeepPlayerOnly()
 		}
 		c.roundTrip = delivery.NewRoundTrip(&c.Ledger)

@@ -23,7 +23,10 @@ func (s *session) addSnapshot(in *incoming, snapshot *decode.Snapshot) {
 		contents.Baseline, contents.HasBaseline = state.BaselineSeq, true
 	}
 	if s.Ledger.Wants.Snapshot {
-		rec := state.Record(snapshot, s.settings)
+		rec := state.Outline(snapshot, s.settings)
+		if s.Ledger.Wants.Entities {
+			rec.Entities = state.EntityRecords()
+		}
 		rec.Header = s.Ledger.Header(record.TypeSnapshot, in.at)
 		rec.Seq = s.wireSeq(in)
 		s.Ledger.Emit(rec)

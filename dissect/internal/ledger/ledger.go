@@ -31,6 +31,8 @@ type Moment struct {
 // Wanted says which records to make.
 type Wanted struct {
 	Packet, Input, Event, Snapshot, Replay, Shot, Message, Series bool
+	// Entities says that snapshot records have them.
+	Entities bool
 }
 
 // Entry is a settled record, a settled finding that awaits its number, a fact or a view.

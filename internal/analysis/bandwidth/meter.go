@@ -2,8 +2,6 @@ package bandwidth
 
 import (
 	"context"
-	"errors"
-	"io"
 
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
@@ -61,20 +59,11 @@ func measureConnection(ctx context.Context, capture *inspect.Capture, conn int, 
 	for dir := range m.sides {
 		m.sides[dir].fields = newFieldTable()
 	}
-	cursor := capture.Cursor(conn, 0)
-	var datagram decode.Datagram
-	for ctx.Err() == nil {
-		err := cursor.Next(&datagram)
-		if errors.Is(err, io.EOF) {
-			m.finish()
-			return m, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		m.add(cursor.Dir, &datagram)
+	if err := capture.EachDatagram(ctx, conn, m.add); err != nil {
+		return nil, err
 	}
-	return nil, ctx.Err()
+	m.finish()
+	return m, nil
 }
 
 func (m *meter) finish() {

@@ -93,7 +93,7 @@ func position(v vector) *record.Position { return &record.Position{v.x, v.y, v.z
 func stretchAt(timing Timing, captured float64, around []Sighting) (updates []*update) {
 	var current stretch
 	for _, seen := range around {
-		u := newUpdate(seen.Snapshot)
+		u := newUpdate(seen.Snapshot, nil)
 		if seen.Snapshot.Filler || current.add(u, timing) {
 			if u.captured > captured+instant {
 				break
@@ -103,7 +103,9 @@ func stretchAt(timing Timing, captured float64, around []Sighting) (updates []*u
 		if seen.Snapshot.Filler {
 			current = stretch{}
 		} else {
-			u.lost = seen.Lost
+			if seen.Lost {
+				u.fate = Lost
+			}
 			updates, _ = insertByTick(updates, u)
 		}
 	}

@@ -56,29 +56,35 @@ func (p *play) lose(count int64) *play {
 	return p
 }
 
-// records writes each packet's fate five snapshots late, as acks would give it.
-func (p *play) records(_ []record.Type, sink func(record.Record) error) error {
+// report measures the play as the one connection of a capture.
+func (p *play) report(t *testing.T, conn *record.Connection, options Options) *Report {
+	t.Helper()
 	slices.SortStableFunc(p.snapshots, func(a, b *record.Snapshot) int { return cmp.Compare(a.Time, b.Time) })
-	for i, s := range p.snapshots {
-		_ = sink(s)
-		if i >= 5 {
-			packet := &record.Packet{Header: p.snapshots[i-5].Header, Dir: decode.ServerToClient, Captured: true, Fate: record.PacketDelivered}
-			if p.lost[packet.Frame] {
-				packet.Fate = record.PacketLostAfter
-			}
-			_ = sink(packet)
+	report := NewReport(options)
+	for _, s := range p.snapshots {
+		packet := &record.Packet{Header: s.Header, Dir: decode.ServerToClient, Captured: true, Fate: record.PacketDelivered}
+		if p.lost[packet.Frame] {
+			packet.Fate = record.PacketLostAfter
 		}
+		report.Watch(s)
+		report.Watch(packet)
 	}
-	return nil
+	report.Watch(conn)
+	err := report.Measure([]*record.Connection{conn}, func(_ int, visit func(*record.Snapshot)) error {
+		for _, s := range p.snapshots {
+			visit(s)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
 }
 
 func (p *play) result(t *testing.T, options Options) *Result {
 	t.Helper()
-	report := NewReport(options)
-	if err := report.Add(&record.Connection{RTT: &p.rtt}, p.records); err != nil {
-		t.Fatal(err)
-	}
-	return report.Connections[0]
+	return p.report(t, &record.Connection{RTT: &p.rtt}, options).Connections[0]
 }
 
 // compare leaves out the first second, in which extrapolation learns the velocity.

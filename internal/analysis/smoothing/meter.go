@@ -4,14 +4,13 @@ import (
 	"math"
 	"time"
 
-	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
 const (
-	// maxWaiting bounds the updates, and maxPlaced the positions, that wait for
-	// their packets' fates. Usually they wait for longestPause.
+	// maxWaiting bounds the updates, and maxPlaced the positions, that wait so that
+	// later ones can set the clock. Usually they wait for longestPause.
 	maxWaiting, maxPlaced = 4096, 1 << 20
 	// The server's clock is set against the capture's every resync updates, and
 	// follows it by at most the share slew, so that speeds stay true.
@@ -56,8 +55,9 @@ type Meter struct {
 	// waiting and played are the updates after and before the one being
 	// measured, in the server's order. Those played have lost their entities.
 	waiting, played []*update
-	byFrame         map[int64][]*update
 	placed          int
+	// spare is the storage of the entities that were played last.
+	spare []placed
 
 	// at is the time of the last update played, and drift what it has yet to gain.
 	at, drift float64
@@ -66,39 +66,23 @@ type Meter struct {
 
 // NewMeter returns a meter for a connection with the given timing.
 func NewMeter(timing Timing, options Options) *Meter {
-	m := &Meter{scorer: scorer{timing: timing, options: options}, byFrame: map[int64][]*update{}, buffer: &track{}}
+	m := &Meter{scorer: scorer{timing: timing, options: options}, buffer: &track{}}
 	m.tracker = tracker{timing: timing, ended: m.endTrack}
 	return m
 }
 
-// Add takes the connection's snapshot and packet records as the dissector writes them.
-func (m *Meter) Add(rec record.Record) {
-	switch rec := rec.(type) {
-	case *record.Snapshot:
-		m.addSnapshot(rec)
-	case *record.Packet:
-		if rec.Captured && rec.Dir == decode.ServerToClient {
-			for _, u := range m.byFrame[rec.Frame] {
-				u.lost, u.unsure = rec.Fate.Lost(), rec.Fate == record.PacketUnknown
-			}
-		}
-	}
-}
-
-func (m *Meter) addSnapshot(snapshot *record.Snapshot) {
-	if snapshot.PartsMissing {
-		return
-	}
+// Add takes the connection's next whole snapshot, and keeps nothing of it.
+func (m *Meter) Add(snapshot *record.Snapshot, fate Fate) {
 	if snapshot.Filler {
-		// The stretch is measured only later, since its last fates are still to come.
 		m.stretch = stretch{}
 		return
 	}
-	u := newUpdate(snapshot)
+	u := newUpdate(snapshot, m.spare)
+	m.spare = nil
 	if m.stretch.add(u, m.timing) {
 		m.endStretch()
 	}
-	u.unsure = true
+	u.fate = fate
 	if len(m.played) > 0 && m.timing.since(m.played[len(m.played)-1], u) <= 0 {
 		return
 	}
@@ -107,7 +91,6 @@ func (m *Meter) addSnapshot(snapshot *record.Snapshot) {
 	if !inserted {
 		return
 	}
-	m.byFrame[u.frame] = append(m.byFrame[u.frame], u)
 	m.placed += len(u.entities)
 	for len(m.waiting) > 1 && (u.captured-m.waiting[0].captured > longestPause || len(m.waiting) > maxWaiting || m.placed > maxPlaced) {
 		m.play()
@@ -126,16 +109,18 @@ func (m *Meter) play() {
 	m.tracker.add(u, next, m.at)
 	m.buffer.add(point{at: m.at, arrival: m.timing.arrival(u, m.at)})
 	m.frames(m.buffer, m.at, m.watchBuffer)
-	for _, k := range m.tracker.open {
-		// Overshoot looks an interval ahead.
-		m.advance(k, m.at-m.timing.Interval, m.tracker.pace.usual)
+	// Overshoot looks an interval ahead.
+	until := m.at - m.timing.Interval
+	for _, k := range m.tracker.moving {
+		m.advance(k, until, m.tracker.pace.usual)
 	}
+	m.tracker.still.forget(until - m.lag() - m.timing.Interval)
 	if m.options.covers(u.captured) {
 		m.tally.addUpdate(u)
 	}
 
-	delete(m.byFrame, u.frame)
 	m.placed -= len(u.entities)
+	m.spare = u.entities
 	u.entities = nil
 	m.played = append(m.played, u)
 	for len(m.played) > 1 && (u.captured-m.played[0].captured > longestPause || len(m.played) > maxWaiting) {
@@ -173,8 +158,10 @@ func (m *Meter) origin(u *update) float64 {
 }
 
 func (m *Meter) endTrack(k *track, teleported bool) {
-	m.advance(k, k.last().at, m.tracker.pace.usual)
-	m.endSwing(k)
+	if k.top > 0 {
+		m.advance(k, k.last().at, m.tracker.pace.usual)
+		m.endSwing(k)
+	}
 	if teleported && m.options.covers(m.at) {
 		m.tally.teleports++
 	}

@@ -156,10 +156,11 @@ func TestReasonsForNoComparison(t *testing.T) {
 }
 
 func TestTextStatesAssumptionsAndKeepsNamesInert(t *testing.T) {
-	p, report := newPlay(straight), NewReport(Options{Delay: DefaultDelay})
+	p := newPlay(straight)
 	p.rtt.IncludesWait = true
 	var out strings.Builder
-	if report.Add(&record.Connection{RTT: &p.rtt, Player: "\x1b[2J"}, p.records) != nil || report.WriteText(&out, 1) != nil {
+	report := p.report(t, &record.Connection{RTT: &p.rtt, Player: "\x1b[2J"}, Options{Delay: DefaultDelay})
+	if report.WriteText(&out, 1) != nil {
 		t.Fatal("no report")
 	}
 	for _, want := range []string{`\x1b[2J`, "held its ack", "arrive 25 ms after", "projects 75 ms"} {
@@ -176,9 +177,9 @@ func TestALongCaptureIsBoundedAndFollowsADriftingClock(t *testing.T) {
 		m.Add(&record.Snapshot{
 			Header: record.Header{Frame: i, Time: at}, Tick: i,
 			Entities: []record.Entity{{ID: 0, Pos: &record.Position{speed * at}}, {ID: 1 + i, Pos: &record.Position{}}},
-		})
+		}, Arrived)
 	}
-	if kept := len(m.waiting) + len(m.played) + len(m.byFrame) + len(m.tracker.open) + len(m.tracker.open[0].path); kept > 700 {
+	if kept := len(m.waiting) + len(m.played) + len(m.tracker.still.path) + len(m.tracker.open) + len(m.tracker.moving[0].path); kept > 700 {
 		t.Errorf("%d items are kept", kept)
 	}
 	tally, err := m.Finish()

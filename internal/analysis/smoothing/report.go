@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tickscope/tickscope/dissect/record"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -22,7 +23,8 @@ type Report struct {
 	// Overall pools the connections, if several are measured and all of one protocol.
 	Overall *Comparison `json:"overall,omitzero"`
 
-	options  Options
+	options Options
+	firstPass
 	pooled   Tally
 	measured int
 	protocol string
@@ -43,6 +45,8 @@ type Result struct {
 	Assumptions []string `json:"assumptions,omitzero"`
 
 	err error
+	// tally is kept until it has been pooled.
+	tally *Tally
 }
 
 // Err returns the reason that Skipped words, such as [ErrNoRoundTrip], or nil.
@@ -60,67 +64,71 @@ type Times struct {
 	Projection float64 `json:"projection_ms"`
 }
 
-// Records writes a connection's records of the given types to a sink, anew at each call.
-type Records func(types []record.Type, sink func(record.Record) error) error
+// Snapshots visits a connection's whole snapshots in capture order. It is called
+// for several connections at once.
+type Snapshots func(conn int, visit func(*record.Snapshot)) error
 
-// NewReport returns a report with no connections.
+// NewReport returns a report with no connections. It must watch the first pass
+// over the capture, before it measures them.
 func NewReport(options Options) *Report {
-	return &Report{Schema: reportSchema, Delay: milliseconds(options.Delay), options: options}
+	return &Report{Schema: reportSchema, Delay: milliseconds(options.Delay), options: options, firstPass: newFirstPass(options)}
 }
 
 // Measured returns how many connections have a comparison.
 func (r *Report) Measured() int { return r.measured }
 
-// Add measures a connection, reading its records twice. It fails only if records does.
-func (r *Report) Add(conn *record.Connection, records Records) error {
-	result := &Result{Conn: conn.Conn, Client: conn.Client, Player: conn.Player, Protocol: conn.Protocol}
-	r.Connections = append(r.Connections, result)
-
-	var survey Survey
-	var ownKnown bool
-	err := records([]record.Type{record.TypeSnapshot}, func(rec record.Record) error {
-		if snapshot, ok := rec.(*record.Snapshot); ok {
-			survey.Add(snapshot)
-			ownKnown = ownKnown || snapshot.Player != nil
-		}
-		return nil
-	})
-	if err != nil {
+// Measure adds the connections. It fails only if snapshots does.
+func (r *Report) Measure(connections []*record.Connection, snapshots Snapshots) error {
+	measure := func(conn *record.Connection) (*Result, error) { return r.measure(conn, snapshots) }
+	if err := inspect.Each(connections, measure, r.add); err != nil {
 		return err
 	}
-	rtt := r.options.roundTrip(conn.RTT)
-	timing, lacking := survey.Timing(rtt)
-	var tally *Tally
-	if lacking == nil {
-		meter := NewMeter(timing, r.options)
-		err = records([]record.Type{record.TypeSnapshot, record.TypePacket}, func(rec record.Record) error {
-			meter.Add(rec)
-			return nil
-		})
-		tally, lacking = meter.Finish()
-	}
-	if lacking != nil {
-		result.err = lacking
-		result.Skipped = lacking.Error()
-		if conn.Snapshots == nil && len(conn.Notes) > 0 {
-			result.Skipped += " (" + strings.TrimSuffix(conn.Notes[0], ".") + ")"
-		}
-	} else {
-		result.fill(timing, r.options.Delay, rtt, tally.Comparison(), ownKnown)
-		r.pool(conn.Protocol, tally)
-	}
-	return err
-}
-
-func (r *Report) pool(protocol string, tally *Tally) {
-	r.pooled.Merge(tally)
-	r.measured++
-	r.protocol = cmp.Or(r.protocol, protocol)
-	r.mixed = r.mixed || protocol != r.protocol
-	r.Overall = nil
 	if r.measured > 1 && !r.mixed {
 		r.Overall = r.pooled.Comparison()
 	}
+	return nil
+}
+
+func (r *Report) measure(conn *record.Connection, snapshots Snapshots) (*Result, error) {
+	result := &Result{Conn: conn.Conn, Client: conn.Client, Player: conn.Player, Protocol: conn.Protocol}
+	surveyed := r.surveyOf(conn)
+	if surveyed.err != nil {
+		result.skip(conn, surveyed.err)
+		return result, nil
+	}
+	meter := NewMeter(surveyed.timing, r.options)
+	err := snapshots(conn.Conn, func(snapshot *record.Snapshot) { meter.Add(snapshot, r.fates.of(snapshot.Frame)) })
+	if err != nil {
+		return nil, err
+	}
+	tally, lacking := meter.Finish()
+	if lacking != nil {
+		result.skip(conn, lacking)
+		return result, nil
+	}
+	result.tally = tally
+	result.fill(surveyed.timing, r.options.Delay, r.options.roundTrip(conn.RTT), tally.Comparison(), surveyed.ownKnown)
+	return result, nil
+}
+
+func (r *Result) skip(conn *record.Connection, reason error) {
+	r.err = reason
+	r.Skipped = reason.Error()
+	if conn.Snapshots == nil && len(conn.Notes) > 0 {
+		r.Skipped += " (" + strings.TrimSuffix(conn.Notes[0], ".") + ")"
+	}
+}
+
+func (r *Report) add(result *Result) {
+	r.Connections = append(r.Connections, result)
+	if result.tally == nil {
+		return
+	}
+	r.pooled.Merge(result.tally)
+	result.tally = nil
+	r.measured++
+	r.protocol = cmp.Or(r.protocol, result.Protocol)
+	r.mixed = r.mixed || result.Protocol != r.protocol
 }
 
 func (r *Result) fill(timing Timing, delay float64, rtt *record.RoundTrip, c *Comparison, ownKnown bool) {

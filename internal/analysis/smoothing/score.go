@@ -60,12 +60,6 @@ func (s *scorer) frames(k *track, until float64, draw func(k *track, now float64
 
 // advance compares an entity up to a time.
 func (s *scorer) advance(k *track, until float64, usualSpeed float64) {
-	if k.top == 0 {
-		// Most entities never move, and should cost nothing.
-		k.score.started = false
-		k.forget(until - s.lag() - s.timing.Interval)
-		return
-	}
 	s.frames(k, until, func(k *track, now float64) { s.compare(k, now, usualSpeed) })
 }
 

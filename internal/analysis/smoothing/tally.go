@@ -20,10 +20,12 @@ type Tally struct {
 func (t *Tally) addUpdate(u *update) {
 	t.snapshots++
 	t.positions += int64(len(u.entities))
-	if u.lost {
+	switch u.fate {
+	case Lost:
 		t.lost++
-	} else if u.unsure {
+	case Unconfirmed:
 		t.unsure++
+	case Arrived:
 	}
 }
 

@@ -49,12 +49,30 @@ func (k *track) last() point { return k.path[len(k.path)-1] }
 
 // forget drops the points that are not needed from a time on.
 func (k *track) forget(before float64) {
-	k.path = k.path[max(0, firstAfter(k.path, before)-1):]
-	k.sent = k.sent[max(0, firstAfter(k.sent, before)-1):]
+	k.path = pointsFrom(k.path, before)
+	k.sent = pointsFrom(k.sent, before)
 }
 
+// pointsFrom returns the points from the last one that is not after a time.
+func pointsFrom(points []point, at float64) []point {
+	for len(points) > 1 && points[1].at <= at {
+		points = points[1:]
+	}
+	return points
+}
+
+// firstAfter returns the index of the first point after a time. That is nearly
+// always one of the last few, so those are tried in turn.
 func firstAfter(points []point, at float64) int {
-	return sort.Search(len(points), func(i int) bool { return points[i].at > at })
+	const few = 8
+	end := len(points)
+	for range few {
+		if end == 0 || points[end-1].at <= at {
+			return end
+		}
+		end--
+	}
+	return sort.Search(end, func(i int) bool { return points[i].at > at })
 }
 
 // receive lets the client act on what has arrived by now, in order of arrival.
@@ -128,54 +146,3 @@ func (k *track) truth(at float64, timing Timing) (pos, velocity vector, ok bool)
 	}
 	return vector{}, vector{}, false
 }
-
-// tracker sorts the entities of successive updates into tracks.
-type tracker struct {
-	timing Timing
-	pace   Pace
-	// open is in order of id, and spare is its storage of the update before.
-	open, spare []*track
-	// ended takes each track once it is complete.
-	ended func(k *track, teleported bool)
-}
-
-// add takes the next update in the server's order, and the one after it if there is one.
-func (t *tracker) add(u, next *update, at float64) {
-	old, open := t.open, t.spare[:0]
-	for _, e := range u.entities {
-		for ; len(old) > 0 && old[0].id < e.id; old = old[1:] {
-			t.ended(old[0], false)
-		}
-		p := point{pos: e.pos, at: at, arrival: t.timing.arrival(u, at)}
-		var k *track
-		if len(old) > 0 && old[0].id == e.id {
-			k, old = old[0], old[1:]
-			if speed := k.last().velocityTo(p).length(); t.pace.Teleports(k.speed, speed, t.speedAfter(e, u, next)) {
-				t.ended(k, true)
-				k = nil
-			} else {
-				k.speed, k.top = speed, max(k.top, speed)
-			}
-		}
-		if k == nil {
-			k = &track{id: e.id}
-		}
-		k.add(p)
-		open = append(open, k)
-	}
-	for _, k := range old {
-		t.ended(k, false)
-	}
-	t.open, t.spare = open, t.open
-}
-
-func (t *tracker) speedAfter(e placed, u, next *update) float64 {
-	if next != nil {
-		if pos, ok := next.find(e.id); ok {
-			return pos.minus(e.pos).length() / t.timing.since(u, next)
-		}
-	}
-	return 0
-}
-
-func (t *tracker) finish() { t.add(&update{}, nil, 0) }

@@ -22,12 +22,11 @@ const (
 
 // update is what matters here of a snapshot.
 type update struct {
-	tick, frame int64
-	captured    float64
-	epoch       int
-	hasEpoch    bool
-	// lost says that it never reached the client, and unsure that no ack tells.
-	lost, unsure bool
+	tick     int64
+	captured float64
+	epoch    int
+	hasEpoch bool
+	fate     Fate
 	// entities is in order of id.
 	entities []placed
 }
@@ -37,16 +36,18 @@ type placed struct {
 	pos vector
 }
 
-func newUpdate(s *record.Snapshot) *update {
+// newUpdate keeps the entities in storage, which may be nil.
+func newUpdate(s *record.Snapshot, storage []placed) *update {
 	u := &update{
-		tick: s.Tick, frame: s.Frame, captured: s.Time, epoch: s.Epoch, hasEpoch: s.LastInput != nil,
-		entities: make([]placed, 0, len(s.Entities)),
+		tick: s.Tick, captured: s.Time, epoch: s.Epoch, hasEpoch: s.LastInput != nil,
+		entities: slices.Grow(storage[:0], len(s.Entities)),
 	}
-	for _, e := range s.Entities {
+	for i := range s.Entities {
+		e := &s.Entities[i]
 		if e.Pos == nil || IsOwn(s, e) {
 			continue
 		}
-		if pos := (vector{e.Pos[0], e.Pos[1], e.Pos[2]}); pos.length() < farthest {
+		if pos := (vector{e.Pos[0], e.Pos[1], e.Pos[2]}); pos.dot(pos) < farthest*farthest {
 			u.entities = append(u.entities, placed{e.ID, pos})
 		}
 	}
@@ -55,7 +56,7 @@ func newUpdate(s *record.Snapshot) *update {
 
 // IsOwn reports whether an entity is the client's own player, which some
 // protocols list among the others.
-func IsOwn(s *record.Snapshot, e record.Entity) bool {
+func IsOwn(s *record.Snapshot, e *record.Entity) bool {
 	return s.Player != nil && s.Player.Pos != nil && e.Pos != nil && *e.Pos == *s.Player.Pos
 }
 
@@ -117,7 +118,7 @@ func (t Timing) origin(base *update, updates ...[]*update) float64 {
 // arrival returns when the client got an update whose state the server held at
 // the given time. That is never if it was lost.
 func (t Timing) arrival(u *update, at float64) float64 {
-	if u.lost {
+	if u.fate == Lost {
 		return math.Inf(1)
 	}
 	return max(u.captured+t.ToClient, at)

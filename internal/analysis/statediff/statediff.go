@@ -32,7 +32,7 @@ func Bodies(snapshot *record.Snapshot) []Body {
 	}
 	for _, e := range snapshot.Entities {
 		bodies = append(bodies, Body{
-			Name: nameOf(e), Own: smoothing.IsOwn(snapshot, e), ID: e.ID, Pos: e.Pos, Fields: e.Fields,
+			Name: nameOf(e), Own: smoothing.IsOwn(snapshot, &e), ID: e.ID, Pos: e.Pos, Fields: e.Fields,
 		})
 	}
 	return bodies

@@ -24,27 +24,7 @@ func (r *reading) clone() *reading {
 func (r *reading) pass(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet, keep func(*record.Snapshot)) {
 	r.frame = datagram.Frame + 1
 	r.count++
-	r.read(dir, datagram, packet, keep)
-}
-
-func (r *reading) read(dir decode.Direction, datagram *decode.Datagram, packet *decode.Packet, keep func(*record.Snapshot)) {
-	read := r.reader.Read(dir, datagram, packet, nil)
-	for i := range read.Pieces {
-		r.read(dir, &read.Pieces[i], packet, keep)
-	}
-	if read.Outcome != stream.Decoded || dir != decode.ServerToClient {
-		return
-	}
-	for i := range packet.Snapshots {
-		snapshot := &packet.Snapshots[i]
-		state := r.reader.Rebuild(snapshot)
-		if keep != nil && !state.Progress.Waits() {
-			rec := state.Record(snapshot, r.reader.Settings())
-			rec.Frame = datagram.Frame
-			rec.Time = record.Seconds(datagram.Elapsed)
-			keep(rec)
-		}
-	}
+	r.reader.ReadSnapshots(dir, datagram, packet, keep)
 }
 
 // detail uses up the reading, whose decoder the result points into.

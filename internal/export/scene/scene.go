@@ -141,8 +141,8 @@ func (p *Player) addSnapshot(snapshot *record.Snapshot) {
 			return true
 		})
 	}
-	for _, e := range snapshot.Entities {
-		if e.Pos != nil && !smoothing.IsOwn(snapshot, e) {
+	for i := range snapshot.Entities {
+		if e := &snapshot.Entities[i]; e.Pos != nil && !smoothing.IsOwn(snapshot, e) {
 			p.addEntity(snapshot, e)
 		}
 	}
@@ -163,7 +163,7 @@ func shows(snapshot *record.Snapshot, f *record.Finding) bool {
 
 // addEntity draws an entity once, however many connections see it: a later
 // connection only carries on from where the earlier ones lost sight of it.
-func (p *Player) addEntity(snapshot *record.Snapshot, seen record.Entity) {
+func (p *Player) addEntity(snapshot *record.Snapshot, seen *record.Entity) {
 	s, key := p.scene, entityKey{p.conn.Server, seen.ID}
 	e := s.entities[key]
 	switch {

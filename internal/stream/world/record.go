@@ -27,6 +27,13 @@ func Recycle(rec record.Record) {
 // Record returns a record of the state that the snapshot led to. The record
 // shares nothing with the state, and its header is for the caller to fill.
 func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *record.Snapshot {
+	rec := s.Outline(snapshot, settings)
+	rec.Entities = s.EntityRecords()
+	return rec
+}
+
+// Outline is like [State.Record], without the entities.
+func (s *State) Outline(snapshot *decode.Snapshot, settings *decode.Settings) *record.Snapshot {
 	rec := &record.Snapshot{Tick: s.Tick, Complete: s.Complete, Partial: snapshot.Partial, Filler: snapshot.Filler}
 	rec.PartsMissing = s.Progress.Waits()
 	if snapshot.BaselineBy != decode.NoBaseline {
@@ -41,9 +48,14 @@ func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *re
 	if fields := s.Player(settings); !fields.IsZero() {
 		rec.Player = &record.Player{Fields: fields.Clone(), Pos: positionOf(fields, nil)}
 	}
-	rec.Entities = s.entityStorage()
+	return rec
+}
+
+// EntityRecords returns the entities for a record.
+func (s *State) EntityRecords() []record.Entity {
+	entities := s.entityStorage()
 	for i, e := range s.entities {
-		entity := &rec.Entities[i]
+		entity := &entities[i]
 		entity.ID = e.id
 		if s.hasSameNumbers(e, &entity.Fields) {
 			continue
@@ -52,7 +64,7 @@ func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *re
 		entity.Pos = positionOf(fields, entity.Pos)
 		entity.Fields.CopyFrom(fields)
 	}
-	return rec
+	return entities
 }
 
 // hasSameNumbers reports whether fields equal an entity's, where all are known numbers.
