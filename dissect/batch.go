@@ -210,7 +210,7 @@ func (b *batch) drain(write func(ledger.Entry), fail func(error)) {
 		}
 		for l := j.lane; l.drained < j.entriesEnd; l.drained++ {
 			entry := l.analysis.Ledger.Entries[l.drained]
-			weight += int64(world.Weight(entry.Record))
+			weight += int64(world.Weight(entry.Record) + entry.View.Weight())
 			b.join(l.analysis, entry, write)
 		}
 	}

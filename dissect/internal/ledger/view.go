@@ -21,6 +21,15 @@ type View struct {
 	Departures []Departure
 }
 
+// Weight estimates the bytes that a view takes in memory. The view may be nil.
+func (v *View) Weight() int {
+	if v == nil {
+		return 0
+	}
+	const perEntity = 80
+	return perEntity * len(v.Entities)
+}
+
 // Placed is an entity that has a position.
 type Placed struct {
 	ID     int64

@@ -38,6 +38,9 @@ type Entities struct {
 	// tracks is in order of id, and spare is storage for the next.
 	tracks, spare []*track
 	player        track
+	differ        world.Differ
+	// active has the tracks that changed lately, and may have a step or flips to forget.
+	active []*track
 	// tick and seq are those of the last snapshot, if started.
 	tick, seq int64
 	started   bool
@@ -53,9 +56,13 @@ type Entities struct {
 type track struct {
 	ledger.Placed
 	hasPos bool
-	// farthest is its greatest distance from the player.
+	// farthest is the square of its greatest distance from the player.
 	farthest float64
 	values   []value
+	// active says that it is listed as such, and gone that the entity is no more.
+	active, gone bool
+	// updatedAt is the last tick at which it differed from the snapshot before.
+	updatedAt int64
 }
 
 // Add takes the next snapshot.
@@ -70,47 +77,98 @@ func (e *Entities) Add(r *Rebuilt) {
 	if gap := tick - e.tick; e.started && (e.step == 0 || gap < e.step) {
 		e.step = gap
 	}
+	before := e.player
 	e.player.place(r.State.Player(r.Settings))
 	e.follow(r)
+	if e.player.Pos != before.Pos || !before.hasPos {
+		e.measureFromPlayer(e.tracks)
+	} else {
+		e.measureFromPlayer(e.active)
+	}
 	if len(e.tracks) > 0 {
 		e.Counts.Followed++
 	}
 	if slices.ContainsFunc(e.tracks, func(t *track) bool { return t.hasPos }) {
 		e.Counts.Placed++
 	}
-	if e.Sampling.covers(tick) {
+	if e.Sampling.covers(tick, len(e.tracks)) {
 		e.show(r)
 	}
 	e.tick, e.seq = tick, seq
 	e.started = true
 }
 
-// follow walks the tracks and the snapshot's entities together.
+// follow updates the tracks of the entities that differ from the last snapshot.
+// In a large world those are few.
 func (e *Entities) follow(r *Rebuilt) {
 	now := instant{at: r.At, tick: r.State.Tick}
 	// Timestamps that serve as ticks are not evenly spaced.
 	now.consecutive = 2*(now.tick-e.tick) <= 3*e.step
 	remaining, next := e.tracks, e.spare[:0]
-	for id, fields := range r.State.Entities() {
-		for len(remaining) > 0 && remaining[0].ID < id {
-			e.depart(remaining[0], r)
-			remaining = remaining[1:]
-		}
+	e.differ.Compare(r.State, func(edit *world.Edit) {
+		next = append(next, remaining[:edit.Unchanged]...)
+		remaining = remaining[edit.Unchanged:]
 		var t *track
-		if len(remaining) > 0 && remaining[0].ID == id {
+		if edit.Existed {
 			t = remaining[0]
 			remaining = remaining[1:]
 		}
-		if t == nil || t.Layout != fields.Layout {
-			t = newTrack(id, fields)
+		if edit.Gone() {
+			e.depart(t, r)
+			return
 		}
-		e.update(t, fields, r.Baseline, &now)
+		switch {
+		case t == nil:
+			t = newTrack(edit.ID, edit.Fields)
+		case t.Layout != edit.Fields.Layout:
+			t.gone = true
+			t = newTrack(edit.ID, edit.Fields)
+		default:
+			e.update(t, edit.Fields, r.Baseline, &now)
+		}
+		e.activate(t, now.tick)
 		next = append(next, t)
-	}
-	for _, t := range remaining {
-		e.depart(t, r)
-	}
+	})
+	next = append(next, remaining...)
 	e.tracks, e.spare = next, e.tracks
+	e.active = slices.DeleteFunc(e.active, func(t *track) bool { return t.comesToRest(&now) })
+}
+
+func (e *Entities) activate(t *track, tick int64) {
+	t.updatedAt = tick
+	if !t.active {
+		t.active = true
+		e.active = append(e.active, t)
+	}
+}
+
+// comesToRest forgets the step and the flips of a track that this snapshot left
+// as it was, and reports whether nothing more is left to forget.
+func (t *track) comesToRest(now *instant) bool {
+	if t.updatedAt == now.tick {
+		return false
+	}
+	t.Step = [3]float64{}
+	// A value may have flipped and come back in snapshots that are missing.
+	if !now.consecutive && !t.gone {
+		return false
+	}
+	for i := range t.values {
+		t.values[i].flips = 0
+	}
+	t.active = false
+	return true
+}
+
+func (e *Entities) measureFromPlayer(tracks []*track) {
+	if !e.player.hasPos {
+		return
+	}
+	for _, t := range tracks {
+		if t.hasPos {
+			t.farthest = max(t.farthest, squaredDistance(&t.Pos, &e.player.Pos))
+		}
+	}
 }
 
 func newTrack(id int64, fields decode.Fields) *track {
@@ -123,25 +181,17 @@ func newTrack(id int64, fields decode.Fields) *track {
 }
 
 func (e *Entities) update(t *track, fields decode.Fields, baseline *world.State, now *instant) {
-	t.Step = [3]float64{}
-	changed := false
 	for i, raw := range fields.Raw {
 		v := &t.values[i]
 		if raw == v.last && v.flips == 0 {
 			continue
 		}
-		changed = changed || raw != v.last
 		if v.add(raw, now) {
 			e.jitter.add(e.Ledger, t, i, now)
 		}
 	}
-	if changed {
-		t.place(fields)
-		t.noteChange(fields, baseline, now.tick)
-	}
-	if t.hasPos && e.player.hasPos {
-		t.farthest = max(t.farthest, Distance(t.Pos, e.player.Pos))
-	}
+	t.place(fields)
+	t.noteChange(fields, baseline, now.tick)
 }
 
 // place takes the entity's position from its values.
@@ -160,8 +210,9 @@ func (t *track) place(fields decode.Fields) {
 }
 
 func (e *Entities) depart(t *track, r *Rebuilt) {
+	t.gone = true
 	if t.hasPos && len(e.departures) < maxDepartures {
-		e.departures = append(e.departures, ledger.Departure{ID: t.ID, At: r.At, Tick: r.State.Tick, LastTick: e.tick, Farthest: t.farthest})
+		e.departures = append(e.departures, ledger.Departure{ID: t.ID, At: r.At, Tick: r.State.Tick, LastTick: e.tick, Farthest: math.Sqrt(t.farthest)})
 	}
 }
 
@@ -220,8 +271,10 @@ func sumsPositions(snapshot *decode.Snapshot) bool {
 
 // Distance is [record.Position.Distance] without its guard against overflow,
 // which finite positions do not need and which is slow.
-func Distance(a, b [3]float64) float64 {
+func Distance(a, b [3]float64) float64 { return math.Sqrt(squaredDistance(&a, &b)) }
+
+func squaredDistance(a, b *[3]float64) float64 {
 	x, y, z := a[0]-b[0], a[1]-b[1], a[2]-b[2]
 	// The conversions forbid a fused multiply-add, whose result would differ between processors.
-	return math.Sqrt(float64(x*x) + float64(y*y) + float64(z*z))
+	return float64(x*x) + float64(y*y) + float64(z*z)
 }

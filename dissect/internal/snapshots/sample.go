@@ -2,6 +2,8 @@
 // baselines are, and how the entities in them change.
 package snapshots
 
+import "math/bits"
+
 // Keeping every entity's values is too dear for a thousand clients, so only a
 // sample of the connections has them followed.
 const (
@@ -10,6 +12,8 @@ const (
 	closeSize  = 8
 	// The others show their world at one tick in 1<<sparseBits.
 	sparseBits = 3
+	// A world of more than largeWorld entities is shown half as often, and again for each doubling.
+	largeWorld = 256
 )
 
 // Sampling is how closely a connection's entities are followed.
@@ -23,11 +27,16 @@ const (
 	EveryTick
 )
 
-// covers reports whether a tick is compared. All connections pick the same ticks.
-// A hash keeps the choice from falling in step with a send rate or a timestamp's unit.
-func (s Sampling) covers(tick int64) bool {
+// covers reports whether a tick is compared. A connection that picks fewer ticks
+// picks among those of the others. A hash keeps the choice from falling in step
+// with a send rate or a timestamp's unit.
+func (s Sampling) covers(tick int64, entities int) bool {
 	const golden = 0x9E3779B97F4A7C15
-	return s == EveryTick || uint64(tick)*golden>>(64-sparseBits) == 0
+	rarity := bits.Len(uint(max(entities-1, 0) / largeWorld))
+	if s == SomeTicks {
+		rarity += sparseBits
+	}
+	return bits.LeadingZeros64(uint64(tick)*golden) >= rarity
 }
 
 // Sample gives its places to connections in the order in which they are recognised. The zero value is empty.
