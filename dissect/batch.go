@@ -26,6 +26,8 @@ const (
 	batchBegun = 2048
 	// Below parallelJobs, starting goroutines costs more than it saves.
 	parallelJobs = 256
+	// leastJobs is the size of the first batch, and of those whose records are heaviest.
+	leastJobs = 16
 )
 
 // prefetchJobs is a variable only for the benchmark.
@@ -76,7 +78,7 @@ type batch struct {
 	floods  load.Floods
 	worlds  worlds.Comparer
 	twins   twins.Index
-	// extraJobs are allowed beyond parallelJobs, as far as the last batch's records were light.
+	// extraJobs are allowed beyond leastJobs, as far as the last batch's records were light.
 	extraJobs int
 	// begun counts the analyses that began in this batch.
 	begun int
@@ -93,15 +95,17 @@ func (b *batch) skips() bool {
 	return true
 }
 
+func (b *batch) limit() int { return leastJobs + b.extraJobs }
+
 func (b *batch) full() bool {
-	return len(b.jobs) >= parallelJobs+b.extraJobs || b.begun >= batchBegun || b.copies.Full()
+	return len(b.jobs) >= b.limit() || b.begun >= batchBegun || b.copies.Full()
 }
 
 // resize takes the weight of the records that the current jobs made.
 func (b *batch) resize(weight int64) {
-	if weight > batchWeight || len(b.jobs) >= parallelJobs+b.extraJobs {
+	if weight > batchWeight || len(b.jobs) >= b.limit() {
 		jobs := int64(len(b.jobs))
-		b.extraJobs = int(max(min(jobs*batchWeight/max(weight, 1), 2*jobs, batchJobs)-parallelJobs, 0))
+		b.extraJobs = int(max(min(jobs*batchWeight/max(weight, 1), 2*jobs, batchJobs)-leastJobs, 0))
 	}
 }
 
@@ -133,7 +137,7 @@ func (b *batch) addRecord(rec record.Record) {
 }
 
 func (b *batch) run(workers int) {
-	if len(b.jobs) < parallelJobs {
+	if len(b.jobs) < min(parallelJobs, b.limit()) {
 		workers = 1
 	}
 	workers = min(workers, len(b.lanes))

@@ -7,6 +7,7 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/internal/connection"
 	"github.com/tickscope/tickscope/dissect/internal/replay"
+	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/stream"
 	"github.com/tickscope/tickscope/internal/stream/ends"
 )
@@ -83,7 +84,10 @@ func (t *flowTable) detect(f *flow, final bool) {
 		return
 	}
 	f.game = game
-	f.sampling = t.sample.Join()
+	// Following entities gives only findings, and what a connection's record says of them.
+	if t.wanted(record.TypeFinding) || t.wanted(record.TypeConnection) {
+		f.sampling = t.sample.Join()
+	}
 	f.server = server
 	f.roamer, _ = game.Protocol.(decode.Roamer)
 }

@@ -15,6 +15,9 @@ import (
 // equal those of the first pass, but for the ids of findings: take findings
 // from the [Overview].
 type Follower struct {
+	// OmitEntities says that the snapshots need no entities.
+	OmitEntities bool
+
 	capture   *Capture
 	conn      int
 	types     []record.Type
@@ -31,7 +34,11 @@ func (c *Capture) Follow(conn int, types []record.Type, sink dissect.Sink) *Foll
 
 // Analyse writes the records of a connection as if the capture ended now.
 func (c *Capture) Analyse(ctx context.Context, conn int, types []record.Type, sink dissect.Sink) error {
-	f := c.Follow(conn, types, sink)
+	return c.Follow(conn, types, sink).Finish(ctx)
+}
+
+// Finish writes the remaining records as if the capture ended now.
+func (f *Follower) Finish(ctx context.Context) error {
 	done, err := f.CatchUp(ctx)
 	if err != nil {
 		return err
@@ -89,7 +96,7 @@ func (f *Follower) addDatagrams(ctx context.Context) error {
 
 func (f *Follower) start() {
 	// The first pass has corrected the timestamps.
-	options := dissect.Options{Types: f.types, TrustClock: true}
+	options := dissect.Options{Types: f.types, OmitEntities: f.OmitEntities, TrustClock: true}
 	if game := f.capture.Game(f.conn); game != nil {
 		options.Games = []dissect.Game{*game}
 	}

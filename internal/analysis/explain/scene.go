@@ -9,7 +9,6 @@ import (
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/inspect"
-	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 const (
@@ -58,9 +57,7 @@ func (n *narrator) loadScene(ctx context.Context, conn int, spans []inspect.Time
 	end := slices.MaxFunc(spans, func(a, b inspect.TimeRange) int { return cmp.Compare(a.To, b.To) }).To
 	kept := 0
 	types := []record.Type{record.TypePacket, record.TypeInput, record.TypeEvent, record.TypeSnapshot, record.TypeReplay, record.TypeShot}
-	err := n.capture.Analyse(ctx, conn, types, func(rec record.Record) error {
-		// Only the player matters here, and the entities are most of the memory.
-		world.Recycle(rec)
+	follower := n.capture.Follow(conn, types, func(rec record.Record) error {
 		at := timeOf(rec)
 		switch {
 		case at > end+settled:
@@ -74,6 +71,9 @@ func (n *narrator) loadScene(ctx context.Context, conn int, spans []inspect.Time
 		}
 		return nil
 	})
+	// Only the player matters here, and the entities are most of the cost.
+	follower.OmitEntities = true
+	err := follower.Finish(ctx)
 	if err != nil && !errors.Is(err, errEnough) {
 		return nil, err
 	}
