@@ -17,8 +17,10 @@ type Watcher interface {
 
 // Replay analyses a connection again for a watcher that missed the first pass.
 func (c *Capture) Replay(ctx context.Context, conn int, watcher Watcher) error {
-	return c.Analyse(ctx, conn, watcher.Wants(), func(rec record.Record) error {
+	follower := c.Follow(conn, watcher.Wants(), func(rec record.Record) error {
 		watcher.Watch(rec)
 		return nil
 	})
+	follower.OmitEntities = true
+	return follower.Finish(ctx)
 }
