@@ -46,7 +46,7 @@ func nearestEntities(snapshot *record.Snapshot, named []int64) []record.Entity {
 		return e.Pos.Distance(*snapshot.Player.Pos)
 	}
 	entities := slices.DeleteFunc(slices.Clone(snapshot.Entities), func(e record.Entity) bool {
-		return !isNamed(e) && (e.Pos == nil || smoothing.IsOwn(snapshot, e))
+		return !isNamed(e) && (e.Pos == nil || smoothing.IsOwn(snapshot, &e))
 	})
 	slices.SortStableFunc(entities, func(a, b record.Entity) int { return cmp.Compare(distance(a), distance(b)) })
 	entities = slices.Clone(entities[:min(len(entities), maxEntities)])
