@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/explain"
@@ -147,10 +145,5 @@ func explainInput(cmd *cobra.Command, in *input, which *findingFlags) (*explain.
 // whole lines suit grep.
 func textWidth(out io.Writer) int {
 	const widest = 120
-	if file, ok := out.(*os.File); ok {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
-			return min(width, widest)
-		}
-	}
-	return 0
+	return min(terminalWidth(out), widest)
 }

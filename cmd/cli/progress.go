@@ -21,6 +21,16 @@ func isTerminal(w io.Writer) bool {
 // canRedraw reports whether w is a terminal that can move its cursor.
 func canRedraw(w io.Writer) bool { return isTerminal(w) && os.Getenv("TERM") != "dumb" }
 
+// terminalWidth returns 0 if the output is no terminal.
+func terminalWidth(out io.Writer) int {
+	if file, ok := out.(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+			return width
+		}
+	}
+	return 0
+}
+
 // showProgress keeps a line on the terminal up to date until stop is called.
 func showProgress(cmd *cobra.Command, in *input) (stop func()) {
 	stderr := cmd.ErrOrStderr()

@@ -90,6 +90,7 @@ func summarize(cmd *cobra.Command, in *input, selected *selection, flags summary
 				slices.SortFunc(summary.Connections, inspect.CompareConnections)
 			}
 		}
+		summary.Width = terminalWidth(cmd.OutOrStdout())
 		return summary.WriteText(out)
 	})
 }

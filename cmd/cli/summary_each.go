@@ -53,7 +53,7 @@ func summarizeEach(cmd *cobra.Command, names []string, games *gameFlags, selecti
 		if flags.json {
 			return digests.WriteJSON(out)
 		}
-		return digests.WriteText(out)
+		return digests.WriteText(out, terminalWidth(cmd.OutOrStdout()))
 	})
 	return cmp.Or(reportProblems(cmd.ErrOrStderr(), digests), err)
 }

@@ -20,6 +20,7 @@ var (
 	connColumn    = column{"conn", func(c *record.Connection) string { return strconv.Itoa(c.Conn) }}
 	clientColumn  = column{"client", func(c *record.Connection) string { return c.Client.String() }}
 	serverColumn  = column{"server", func(c *record.Connection) string { return c.Server.String() }}
+	playerColumn  = column{"player", func(c *record.Connection) string { return c.Player }}
 	delayColumn   = column{"delay up / down", bothWays(figures.Delay)}
 	packetsColumn = column{"packets", func(c *record.Connection) string { return strconv.FormatInt(c.Packets, 10) }}
 )
@@ -37,8 +38,7 @@ var gameColumns = []column{
 	{"verified", func(c *record.Connection) string { return figures.ReplayCoverage(c).Verified() }},
 	{"tamper score", figures.TamperScore},
 	{"map", func(c *record.Connection) string { return c.Map }},
-	// A name may have wide characters, which only the last column can take.
-	{"player", func(c *record.Connection) string { return c.Player }},
+	playerColumn,
 }
 
 var flowColumns = []column{

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/tickscope/tickscope/internal/analysis/digest"
 	"github.com/tickscope/tickscope/internal/analysis/figures"
@@ -30,24 +29,21 @@ func (all Digests) WriteJSON(w io.Writer) error {
 	return err
 }
 
-// WriteText writes a table for a person.
-func (all Digests) WriteText(w io.Writer) error {
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "capture\tlength\tconns\terrors\twarnings\tloss\tp95\tkbit/s up / down\tworst finding")
+// WriteText writes a table for a person, at most width columns wide unless that is 0.
+func (all Digests) WriteText(w io.Writer, width int) error {
+	table := []textColumn{{"capture"}, {"length"}, {"conns"}, {"errors"}, {"warnings"}, {"loss"}, {"p95"}, {"kbit/s up / down"}, {"worst finding"}}
 	for _, d := range all {
-		cells := digestCells(d)
-		for i, cell := range cells {
-			cells[i] = cmp.Or(words.Printable(cell), "-")
+		for i, cell := range digestCells(d) {
+			table[i] = append(table[i], cmp.Or(words.Printable(cell), "-"))
 		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	_ = table.Flush() // It writes to memory.
+	var out strings.Builder
+	writeColumns(&out, table, width)
 	out.WriteString("Loss, round trip (p95) and kbit/s are the highest of any connection.\n")
 	if slices.ContainsFunc(all, func(d digest.Digest) bool { return d.Totals != nil && len(d.Unchecked) > 0 }) {
 		out.WriteString("Not every capture was checked for every kind of finding; `tickscope summary FILE` says more.\n")
 	}
-	_, err := io.WriteString(w, out.String())
+	_, err := io.WriteString(w, wrapLines(out.String(), width))
 	return err
 }
 

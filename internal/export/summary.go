@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/bandwidth"
@@ -35,6 +34,8 @@ type Summary struct {
 	Defaults Defaults
 	// MaxRows shortens each list of the text, unless it is 0.
 	MaxRows int
+	// Width is the most columns that a line of the text takes, unless it is 0.
+	Width int
 }
 
 // Defaults names a file of defaults, and the flags that it set.
@@ -102,14 +103,14 @@ func (s *Summary) WriteText(w io.Writer) error {
 	}
 	s.writeStories(&out)
 	if len(games) > 0 {
-		writeTable(&out, "\n", gameColumns, games, s.MaxRows, "connection")
+		s.writeTable(&out, "\n", gameColumns, games, "connection")
 		writeNotes(&out, games, s.MaxRows == 0)
 	}
 	if len(flows) > 0 {
-		writeTable(&out, "\nUnrecognised UDP flows (client to server / server to client)\n", flowColumns, flows, s.MaxRows, "flow")
+		s.writeTable(&out, "\nUnrecognised UDP flows (client to server / server to client)\n", flowColumns, flows, "flow")
 		inferred := slices.DeleteFunc(slices.Clone(flows), func(c *record.Connection) bool { return !c.HasInferredSequence() })
 		if len(inferred) > 0 {
-			writeTable(&out, "\nInferred from counters in the packets; `tickscope infer` shows the evidence\n", inferredColumns, inferred, s.MaxRows, "flow")
+			s.writeTable(&out, "\nInferred from counters in the packets; `tickscope infer` shows the evidence\n", inferredColumns, inferred, "flow")
 		}
 		writeNotes(&out, flows, s.MaxRows == 0)
 		out.WriteString("In these flows, which end is the server is a guess.\n")
@@ -119,7 +120,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 	if s.Bandwidth != nil {
 		out.WriteString("\n" + s.Bandwidth.Text(s.MaxRows/2))
 	}
-	_, err := io.WriteString(w, out.String())
+	_, err := io.WriteString(w, wrapLines(out.String(), s.Width))
 	return err
 }
 
@@ -219,27 +220,26 @@ func writeNotes(out *strings.Builder, connections []*record.Connection, all bool
 	writeLeftOut(out, len(notes)-len(shown), "note")
 }
 
-func writeTable(out *strings.Builder, title string, columns []column, connections []*record.Connection, maxRows int, noun string) {
+func (s *Summary) writeTable(out *strings.Builder, title string, columns []column, connections []*record.Connection, noun string) {
 	out.WriteString(title)
-	var aligned strings.Builder
-	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	shown := connections[:min(len(connections), cmp.Or(maxRows, len(connections)))]
-	columns = slices.DeleteFunc(slices.Clone(columns), func(col column) bool {
-		return !slices.ContainsFunc(shown, func(c *record.Connection) bool { return col.value(c) != "" })
-	})
+	shown := connections[:min(len(connections), cmp.Or(s.MaxRows, len(connections)))]
+	var table []textColumn
 	for _, col := range columns {
-		fmt.Fprint(table, col.title, "\t")
-	}
-	for _, c := range shown {
-		fmt.Fprintln(table)
-		for _, col := range columns {
-			fmt.Fprint(table, cmp.Or(words.Printable(col.value(c)), "-"), "\t")
+		if !slices.ContainsFunc(shown, func(c *record.Connection) bool { return col.value(c) != "" }) {
+			continue
 		}
+		cells := textColumn{col.title}
+		for _, c := range shown {
+			cells = append(cells, cmp.Or(words.Printable(col.value(c)), "-"))
+		}
+		table = append(table, cells)
 	}
-	_ = table.Flush() // It writes to memory.
-	for line := range strings.Lines(aligned.String()) {
-		out.WriteString(strings.TrimRight(line, " \n") + "\n")
+	last := len(table) - 1
+	if s.Width > 0 && tableWidth(table) > s.Width && table[last][0] == playerColumn.title {
+		// The name belongs in the first part of a table that is split.
+		table = slices.Insert(table[:last], 1, table[last])
 	}
+	writeColumns(out, table, s.Width)
 	writeLeftOut(out, len(connections)-len(shown), noun)
 }
 
