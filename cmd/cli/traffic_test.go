@@ -107,3 +107,27 @@ func TestAHostKeepsItsMatchesWithTheOtherEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestFivePacketsGetNoRate(t *testing.T) {
+	var five []decode.Datagram
+	for _, d := range readDatagrams(t, demoSample) {
+		if d.Src.String() == birchAddress && len(five) < 5 {
+			five = append(five, d)
+		}
+	}
+	few := captureOf(t, five)
+	for _, args := range [][]string{
+		{"summary", few, "--bandwidth"},
+		{"summary", few, "--bandwidth", "--json"},
+		{"summary", demoSample, "--conn", "2", "--from", "5s", "--to", "5.15s", "--bandwidth"},
+	} {
+		got := succeed(t, args...)
+		for _, rate := range []string{"kbit/s", "packets/s", `"kbit_per_s"`, `"rate"`} {
+			if strings.Contains(got, rate) {
+				t.Errorf("%q gives %s:\n%s", args, rate, got)
+			}
+		}
+	}
+	got := exits(t, statusFailure, "check", few, "--budget", "c2s.kbit_per_s < 64")
+	capturetest.Mentions(t, got, "too few packets to give a rate")
+}

@@ -116,7 +116,7 @@ func (m *Meter) Record() record.Traffic {
 		return rec
 	}
 	rec.Sizes = &record.Sizes{Min: m.minSize, Mean: tenths(float64(rec.Bytes) / float64(rec.Packets)), Max: m.maxSize}
-	if m.last > m.first {
+	if record.GivesRate(rec.Packets, (m.last - m.first).Seconds()) {
 		rec.Rate = tenths(m.Rate())
 		rec.KbitPerSecond = tenths(8 * float64(rec.WireBytes) / 1000 / (m.last - m.first).Seconds())
 	}

@@ -91,7 +91,7 @@ func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
 		b.datagrams++
 		b.wireBytes += int64(wireLength(datagram))
 		if reading.Outcome != stream.Duplicate && reading.Outcome != stream.Other {
-			b.rate.add(rate{bytes: int64(wireLength(datagram)), first: datagram.Elapsed, last: datagram.Elapsed})
+			b.rate.add(rate{packets: 1, bytes: int64(wireLength(datagram)), first: datagram.Elapsed, last: datagram.Elapsed})
 		}
 		switch reading.Outcome {
 		case stream.Duplicate:

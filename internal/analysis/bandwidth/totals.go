@@ -88,8 +88,8 @@ type breakdowns struct {
 
 // rate is the game's own datagrams in one direction, and the time that they span.
 type rate struct {
-	bytes       int64
-	first, last time.Duration
+	packets, bytes int64
+	first, last    time.Duration
 }
 
 func (r *rate) add(more rate) {
@@ -100,13 +100,14 @@ func (r *rate) add(more rate) {
 		*r = more
 		return
 	}
+	r.packets += more.packets
 	r.bytes += more.bytes
 	r.first = min(r.first, more.first)
 	r.last = max(r.last, more.last)
 }
 
 func (r rate) kbitPerSecond() float64 {
-	if r.last == r.first {
+	if !record.GivesRate(r.packets, (r.last - r.first).Seconds()) {
 		return 0
 	}
 	return math.Round(10*8*float64(r.bytes)/1000/(r.last-r.first).Seconds()) / 10

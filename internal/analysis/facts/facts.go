@@ -111,7 +111,11 @@ func trafficFacts(t *record.Traffic) string {
 	if t.Sizes == nil {
 		return "nothing"
 	}
-	text := fmt.Sprintf("%s, %g/s, %s B of payload", words.Count(t.Packets, "packet"), t.Rate, words.Range(int64(t.Sizes.Min), int64(t.Sizes.Max)))
+	text := words.Count(t.Packets, "packet")
+	if t.Rate > 0 {
+		text += fmt.Sprintf(", %g/s", t.Rate)
+	}
+	text += fmt.Sprintf(", %s B of payload", words.Range(int64(t.Sizes.Min), int64(t.Sizes.Max)))
 	if rate := figures.Kbit(t); rate != "" {
 		text += ", " + rate + " kbit/s"
 	}

@@ -117,6 +117,8 @@ func (f *Figure) qualifyTraffic(c *record.Connection, dir decode.Direction, memb
 	case "packets", "bytes", "wire_bytes", "kbit_per_s", "rate":
 		if t.Packets == 0 {
 			f.forget("the capture has no packet from the " + words.Sender(dir))
+		} else if !f.Known {
+			f.forget("the " + words.Sender(dir) + " sent too few packets to give a rate")
 		} else if hasHoles(t) {
 			f.lowerBound("the capture itself missed many packets")
 		}

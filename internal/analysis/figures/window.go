@@ -192,7 +192,7 @@ func (s sent) traffic(whole *record.Traffic) record.Traffic {
 	headerBytes := (whole.WireBytes - whole.Bytes) * s.count / max(whole.Packets, 1)
 	t.WireBytes = s.bytes + headerBytes
 	t.Sizes = &s.sizes
-	if seconds := s.last - s.first; seconds > 0 {
+	if seconds := s.last - s.first; record.GivesRate(s.count, seconds) {
 		t.Rate = float64(s.count-1) / seconds
 		t.KbitPerSecond = 8 * float64(t.WireBytes) / 1000 / seconds
 	}

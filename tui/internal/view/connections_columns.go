@@ -163,5 +163,8 @@ func paceCell(c *record.Connection) screen.Line {
 	if rate := cmp.Or(c.S2C.LikelyTickRate, c.C2S.LikelyTickRate); rate > 0 {
 		return screen.Plain.Linef("likely %g ticks/s", rate)
 	}
+	if c.C2S.Rate+c.S2C.Rate == 0 {
+		return screen.Plain.Line(words.Count(c.Packets, "packet"))
+	}
 	return screen.Plain.Linef("%.1f packets/s", c.C2S.Rate+c.S2C.Rate)
 }
