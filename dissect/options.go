@@ -1,6 +1,8 @@
 package dissect
 
 import (
+	"time"
+
 	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 )
@@ -38,6 +40,9 @@ type Options struct {
 	// TrustClock takes every timestamp as it is. Otherwise the leaps of a faulty
 	// clock are taken out of Elapsed, and are findings.
 	TrustClock bool
+	// Enough, if set, is given [Dissector.Settled] from time to time. If it returns
+	// true, [Run] ends as if the source had.
+	Enough func(settled time.Duration) bool
 	// Warn, if set, is told when a limit makes the analysis drop detail.
 	Warn func(message string)
 }

@@ -45,6 +45,9 @@ func (d *Dissector) Run(ctx context.Context, source Source) error {
 		if readErr != nil {
 			return readErr
 		}
+		if d.options.Enough != nil && d.options.Enough(d.Settled()) {
+			return d.addAll(&feed.Buffer{}, true)
+		}
 	}
 }
 

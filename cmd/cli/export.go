@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/outfile"
 	"github.com/tickscope/tickscope/internal/stream/world"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -143,6 +145,9 @@ func exportRecords(cmd *cobra.Command, in *input, selected *selection, named typ
 		}
 		// Connection records tell whether --conn names one that exists.
 		options := dissect.Options{Types: append(slices.Clone(types), record.TypeConnection), Conns: selected.Conns}
+		if selected.mayStopEarly(in) && !slices.ContainsFunc(types, restsOnWholeConnection) {
+			options.Enough = func(settled time.Duration) bool { return settled > selected.to && len(selected.unseen) == 0 }
+		}
 		err := in.stream(cmd, options, func(rec record.Record) error {
 			selected.see(rec)
 			if err := writeHead(); err != nil {
@@ -162,6 +167,8 @@ func exportRecords(cmd *cobra.Command, in *input, selected *selection, named typ
 		return cmp.Or(writeHead(), writer.Close(), selected.check())
 	})
 }
+
+func restsOnWholeConnection(t record.Type) bool { return slices.Contains(inspect.SummaryTypes(), t) }
 
 func newRecordWriter(out io.Writer, chosen format, types []record.Type) export.Writer {
 	switch chosen {

@@ -46,7 +46,9 @@ func exportPackets(cmd *cobra.Command, in *input, selected *selection, named typ
 	pipeToPipe := !in.hasKnownSize() && in.Report == nil && isStdout(file.path)
 	if byTime && (file.format == capture.Pcap || pipeToPipe) {
 		// Without summaries and findings there is no analysis, so the input streams through.
-		if err := write(export.PacketsDuring(in.Source, selected.Range())); err != nil {
+		packets := export.PacketsDuring(in.Source, selected.Range())
+		packets.StopsEarly = selected.mayStopEarly(in)
+		if err := write(packets); err != nil {
 			return err
 		}
 		in.warn(cmd.ErrOrStderr(), in.Warnings())

@@ -27,6 +27,8 @@ type input struct {
 	keys *keys.Ring
 	// paths are the files that it reads, which no output may replace.
 	paths []string
+	// captures is how many of them are captures.
+	captures int
 	// closers run in reverse order once the command is done.
 	closers []func()
 	// failures return what broke on the way without ending the analysis, or nil.
@@ -92,6 +94,7 @@ func (in *input) open(ctx context.Context, games *gameFlags) error {
 	if err != nil {
 		return err
 	}
+	in.captures = len(paths)
 	reader.Only(games.traffic)
 	reader.OnKeyLog = in.keys.AddLog
 	source, err := games.otherEnd.apply(in, reader, paths)

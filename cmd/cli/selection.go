@@ -163,6 +163,12 @@ func (s *selection) load(cmd *cobra.Command, in *input, watcher inspect.Watcher)
 	return loaded, overview, err
 }
 
+// mayStopEarly reports whether the input need be read only somewhat beyond --to.
+// A pipe's writer would fail, and of several files a later one may be the older.
+func (s *selection) mayStopEarly(in *input) bool {
+	return s.flags.to.set && in.captures == 1 && in.hasKnownSize() && in.OtherEnd == nil
+}
+
 // see notes that the capture has a record's connection, and lasts as long as that.
 func (s *selection) see(rec record.Record) {
 	if c, ok := rec.(*record.Connection); ok {

@@ -15,6 +15,13 @@ import (
 	"github.com/tickscope/tickscope/internal/inspect/spool"
 )
 
+// A source is well past a time once so many datagrams in a row are so many seconds
+// later. A few may have wrong timestamps, or come from another interface's buffer.
+const (
+	pastDatagrams = 1000
+	pastSeconds   = 10
+)
+
 // Packets are the datagrams to write as a capture file.
 type Packets struct {
 	// LastFrame, unless it is 0, ends the file however fast a live capture grows.
@@ -23,6 +30,8 @@ type Packets struct {
 	Plaintext bool
 	// Warnings are for the user, once the file is written.
 	Warnings []string
+	// StopsEarly says to read no further once the source is well past the chosen times.
+	StopsEarly bool
 	// Latest is the latest time that Write has read, whether it was chosen or not.
 	Latest time.Duration
 
@@ -31,6 +40,8 @@ type Packets struct {
 	loaded *inspect.Capture
 	merged *spool.Merged
 	times  inspect.TimeRange
+	// past counts the datagrams in a row that are pastSeconds beyond those times.
+	past int
 	// frames is nil if every frame is wanted.
 	frames frameSet
 }
@@ -103,7 +114,7 @@ func (p *Packets) Write(ctx context.Context, out io.Writer, format capture.Forma
 	for {
 		err := errors.Join(p.source.Next(&datagram), ctx.Err())
 		pastEnd := err == nil && p.LastFrame != 0 && datagram.Frame > p.LastFrame
-		if pastEnd || errors.Is(err, io.EOF) {
+		if pastEnd || p.past >= pastDatagrams || errors.Is(err, io.EOF) {
 			if analysed != nil && analysed.revealed {
 				p.Warnings = append(p.Warnings, PlaintextComments)
 			}
@@ -112,7 +123,7 @@ func (p *Packets) Write(ctx context.Context, out io.Writer, format capture.Forma
 		if err != nil {
 			return err
 		}
-		p.Latest = max(p.Latest, datagram.Elapsed)
+		p.noteTime(datagram.Elapsed)
 		var comments []string
 		if analysed != nil {
 			comments = analysed.read(p.merged.Conn, p.merged.Dir, &datagram)
@@ -125,6 +136,15 @@ func (p *Packets) Write(ctx context.Context, out io.Writer, format capture.Forma
 		if err := writer.WriteCommented(&datagram, comments); err != nil {
 			return err
 		}
+	}
+}
+
+func (p *Packets) noteTime(at time.Duration) {
+	p.Latest = max(p.Latest, at)
+	if p.StopsEarly && record.Seconds(at) > p.times.To+pastSeconds {
+		p.past++
+	} else {
+		p.past = 0
 	}
 }
 

@@ -174,3 +174,20 @@ func (w *window) isFinal(slot *Slot, now time.Duration) bool {
 	}
 	return waited >= ackWait
 }
+
+// OldestOwed returns the earliest time of a packet that has no fate yet. Lost packets
+// show only once their sender is heard again, and may be due at any time since its last.
+func (l *Link) OldestOwed() time.Duration {
+	oldest := ledger.Never
+	for dir := range l.windows {
+		w := &l.windows[dir]
+		if !w.started() {
+			continue
+		}
+		oldest = min(oldest, w.slots.Back().Due)
+		for i := w.settled; i < w.slots.Len(); i++ {
+			oldest = min(oldest, w.slots.At(i).Due)
+		}
+	}
+	return oldest
+}

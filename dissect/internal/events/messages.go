@@ -89,3 +89,12 @@ func (m *Messages) Settle(force bool) {
 		m.open.Pop()
 	}
 }
+
+// OldestOwed returns the earliest time of a message whose record is not yet written.
+func (m *Messages) OldestOwed() time.Duration {
+	oldest := ledger.Never
+	for i := range m.open.Len() {
+		oldest = min(oldest, ledger.TimeOf(&m.open.At(i).rec.Header))
+	}
+	return oldest
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -93,4 +94,15 @@ func (t *Tracker) judge(e *event) {
 		e.rec.AckDelay = new(words.Milliseconds(e.acked.Time - e.first.Time))
 	}
 	t.ledger.Emit(e.rec)
+}
+
+// OldestOwed returns the earliest time of an event whose record is not yet written.
+func (t *Tracker) OldestOwed() time.Duration {
+	oldest := ledger.Never
+	for _, e := range t.open {
+		if e.rec != nil {
+			oldest = min(oldest, ledger.TimeOf(&e.rec.Header))
+		}
+	}
+	return oldest
 }

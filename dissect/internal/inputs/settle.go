@@ -188,3 +188,12 @@ func anyKnown(values decode.Fields) bool {
 	}
 	return false
 }
+
+// OldestOwed returns the earliest time of an input that has no fate yet.
+func (t *Tracker) OldestOwed() time.Duration {
+	oldest := ledger.Never
+	for i := range t.open.Len() {
+		oldest = min(oldest, t.open.At(i).first.Time)
+	}
+	return oldest
+}

@@ -3,6 +3,7 @@
 package ledger
 
 import (
+	"math"
 	"net/netip"
 	"slices"
 	"time"
@@ -21,6 +22,9 @@ const (
 	// maxRecent released findings are kept, as possible causes of later ones.
 	maxRecent = 32
 )
+
+// Never is later than any time in a capture.
+const Never = time.Duration(math.MaxInt64)
 
 // Moment is a place in the capture.
 type Moment struct {
@@ -69,6 +73,11 @@ type Ledger struct {
 // Header returns the header for a record about the given moment.
 func (l *Ledger) Header(t record.Type, at Moment) record.Header {
 	return record.Header{Type: t, Conn: l.Conn, Client: l.Client, Frame: at.Frame, Time: record.Seconds(at.Time)}
+}
+
+// TimeOf returns the time that [Ledger.Header] gave a record.
+func TimeOf(header *record.Header) time.Duration {
+	return time.Duration(header.Time * float64(time.Second))
 }
 
 // Emit adds a settled record.

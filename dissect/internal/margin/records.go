@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -54,3 +55,14 @@ func (t *Tracker) write(in *input, r result) {
 
 // maxResults is as many inputs as can lack their fate.
 const maxResults = 1 << 13
+
+// OldestOwed returns the earliest time of a record that waits for its timing.
+func (t *Tracker) OldestOwed() time.Duration {
+	oldest := ledger.Never
+	for i := range t.open.Len() {
+		if rec := t.open.At(i).rec; rec != nil {
+			oldest = min(oldest, ledger.TimeOf(&rec.Header))
+		}
+	}
+	return oldest
+}

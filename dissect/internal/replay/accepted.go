@@ -1,6 +1,11 @@
 package replay
 
-import "github.com/tickscope/tickscope/dissect/record"
+import (
+	"time"
+
+	"github.com/tickscope/tickscope/dissect/internal/ledger"
+	"github.com/tickscope/tickscope/dissect/record"
+)
 
 // followClaims runs a stretch under client authority. The server steps nothing
 // there: its state is the claim that it accepted for the last input, plus the
@@ -97,4 +102,16 @@ func (r *Replayer) emitLastFailures() {
 		c.annotate(rec)
 		r.Ledger.Emit(rec)
 	}
+}
+
+// OldestOwed returns the earliest time of a snapshot or a claim that may still get a record.
+func (r *Replayer) OldestOwed() time.Duration {
+	oldest := ledger.Never
+	for i := range r.waiting.Len() {
+		oldest = min(oldest, r.waiting.At(i).At.Time)
+	}
+	for i := range r.claims.Len() {
+		oldest = min(oldest, r.claims.At(i).at.Time)
+	}
+	return oldest
 }

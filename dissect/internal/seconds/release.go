@@ -109,3 +109,6 @@ func (c *counts) lossCounts(whole *record.Traffic) record.Traffic {
 	messages.SenderSkips = whole.Messages.SenderSkips
 	return record.Traffic{Messages: messages}
 }
+
+// OldestOwed returns the start of the first second that is not yet written.
+func (t *Tally) OldestOwed() time.Duration { return t.next }

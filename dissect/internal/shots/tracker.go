@@ -80,6 +80,15 @@ func (t *Tracker) Settle(settings *decode.Settings, force bool) {
 	t.verdicts = slices.DeleteFunc(t.verdicts, func(v verdict) bool { return t.timedOut(v.at) })
 }
 
+// OldestOwed returns the earliest time of a shot that waits for its verdict.
+func (t *Tracker) OldestOwed() time.Duration {
+	oldest := ledger.Never
+	for i := range t.open {
+		oldest = min(oldest, t.open[i].at.Time)
+	}
+	return oldest
+}
+
 func (t *Tracker) timedOut(since ledger.Moment) bool { return t.Ledger.Now-since.Time > verdictWait }
 
 // findVerdict returns the place of the verdict on a shot, or -1 if there is none so far.
