@@ -51,7 +51,7 @@ func TestPage(t *testing.T) {
 // shownText returns the text of a page. It fails if the page could load or run anything.
 func shownText(t *testing.T, page string) string {
 	t.Helper()
-	elements := strings.Fields(`html head meta title style body header main footer section h1 h2 h3 h4 p span b bdi a pre div
+	elements := strings.Fields(`html head meta title style body header main footer section h1 h2 h3 h4 p span b bdi a pre div details summary
 		dl dt dd ol ul li figure figcaption table thead tbody tr th td svg path rect line text`)
 	attributes := strings.Fields(`lang charset http-equiv name content class id role aria-label aria-hidden aria-current data-basis
 		tabindex colspan viewBox preserveAspectRatio d x y x1 x2 y1 y2 width height`)

@@ -97,7 +97,7 @@ func eachWay() []curve {
 }
 
 // addPackets graphs what each packet measured.
-func (c *chart) addPackets(index *timeline.Index) {
+func (c *chart) addPackets(index *timeline.Index, connection *record.Connection) {
 	roundTrip := curve{class: "accent"}
 	delays, sizes := eachWay(), eachWay()
 	for i := range index.Packets {
@@ -112,7 +112,7 @@ func (c *chart) addPackets(index *timeline.Index) {
 			sizes[p.Dir].add(p.Time, float64(p.Size))
 		}
 	}
-	c.add("Round trip", "ms", timeline.Range{}, roundTrip)
+	c.add("Round trip", roundTripUnit(connection), timeline.Range{}, roundTrip)
 	c.add("One-way delay", "ms", timeline.Range{}, delays...)
 	c.add("Packet size", "bytes", fromZero, sizes...)
 }
@@ -140,6 +140,13 @@ func (c *chart) addTicks(index *timeline.Index) {
 	c.add(timingTitle(index.InputTiming == timeline.TimedMargin), "ms", fromZero, timing)
 	c.add("Prediction error", index.Unit, fromZero, correction)
 	c.add("Tamper score", "cheating above "+words.Quantity(record.TamperThreshold, ""), fromZero, tamper)
+}
+
+func roundTripUnit(c *record.Connection) string {
+	if c.RTT != nil && c.RTT.IncludesWait {
+		return "ms, with the time that each end held its ack"
+	}
+	return "ms"
 }
 
 func timingTitle(stepsByClock bool) string {

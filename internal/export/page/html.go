@@ -21,7 +21,7 @@ const (
 	maxStepFrames  = 6
 	maxOthers      = 12
 	maxConnections = 4
-	maxFacts       = 20
+	maxFacts       = 32
 )
 
 var (
@@ -85,6 +85,8 @@ type connectionView struct {
 	Conn   int
 	Player string
 	Facts  []facts.Fact
+	// Unchecked says what was not looked for.
+	Unchecked []string
 }
 
 // WriteHTML writes one page that needs no script and no other file.
@@ -102,7 +104,7 @@ func WriteHTML(w io.Writer, r *Report) error {
 	if times.From < times.To {
 		const pause = 0.3
 		v.Close = &chart{Axis: newTimeAxis(times, inspect.TimesOf(r.Finding)), pause: pause}
-		v.Close.addPackets(index)
+		v.Close.addPackets(index, connection)
 		v.Close.addTicks(index)
 		v.Lanes = lanesOf(r, index, v.Close.Axis)
 		v.Plans = plansOf(r, index, times)
@@ -114,6 +116,11 @@ func WriteHTML(w io.Writer, r *Report) error {
 func atMost[T any](list []T, most int) (first []T, leftOut int) {
 	first = list[:min(len(list), most)]
 	return first, len(list) - len(first)
+}
+
+// Numbered reports whether the table of packets needs columns for sequences and acks.
+func (v *view) Numbered() bool {
+	return slices.ContainsFunc(v.Packets, func(row packetRow) bool { return row.Seq != "" || row.Ack != "" })
 }
 
 func (v *view) addFindings() {
@@ -153,7 +160,15 @@ func (v *view) addConnections() {
 	shown, v.ConnectionsLeftOut = atMost(slices.Insert(others, 0, v.Connection), maxConnections)
 	for _, c := range shown {
 		known, _ := atMost(facts.Of(c), maxFacts)
-		v.Involved = append(v.Involved, connectionView{c.Conn, name(c.Player), known})
+		involved := connectionView{Conn: c.Conn, Player: name(c.Player)}
+		for _, fact := range known {
+			if fact.Label == facts.Coverage {
+				involved.Unchecked = append(involved.Unchecked, fact.Text)
+			} else {
+				involved.Facts = append(involved.Facts, fact)
+			}
+		}
+		v.Involved = append(v.Involved, involved)
 	}
 }
 

@@ -114,11 +114,19 @@ func contentsOf(index *timeline.Index, p *timeline.Packet) (parts []string) {
 		}
 		parts = append(parts, text)
 	}
+	var called []string
+	for _, call := range index.CallsOf(p) {
+		if series := index.Series[call.Series]; call.HasContent {
+			parts = append(parts, name(series.Name)+" "+name(call.Arguments))
+			called = append(called, series.Name)
+		}
+	}
 	for _, event := range index.Events[index.EventFrom(p.Time):] {
 		if event.Time != p.Time {
 			break
 		}
-		if event.Frame != p.Frame {
+		// A reliable call is an event too.
+		if event.Frame != p.Frame || slices.Contains(called, event.Name) {
 			continue
 		}
 		text := "event " + name(event.Name)
@@ -126,11 +134,6 @@ func contentsOf(index *timeline.Index, p *timeline.Packet) (parts []string) {
 			text += " " + strconv.Quote(words.Clip(*event.Text, maxName))
 		}
 		parts = append(parts, text)
-	}
-	for _, call := range index.CallsOf(p) {
-		if call.HasContent {
-			parts = append(parts, name(index.Series[call.Series].Name)+" "+name(call.Arguments))
-		}
 	}
 	if p.Reordered {
 		parts = append(parts, "reordered")

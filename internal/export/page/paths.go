@@ -44,12 +44,13 @@ func plansOf(r *Report, index *timeline.Index, times inspect.TimeRange) (plans [
 		start = index.TimeAt(first)
 	}
 	near := inspect.Between(start-closeUp, start+2*closeUp).Intersect(times)
-	for _, shown := range slices.Compact([]inspect.TimeRange{times, near}) {
+	for _, shown := range []inspect.TimeRange{times, near} {
 		if p := newPlan(r, index, shown, start); p != nil {
 			plans = append(plans, p)
 		}
 	}
-	return plans
+	// A close-up that is no closer adds nothing.
+	return slices.CompactFunc(plans, func(a, b *plan) bool { return a.across == b.across && a.along == b.along })
 }
 
 // scene is what moved during some time.

@@ -39,7 +39,7 @@ func chartOfSeconds(r *Report) *chart {
 	const pause = 1.5
 	times := inspect.Between(r.Series[0].Time, r.Series[len(r.Series)-1].Time+1)
 	c := &chart{Axis: newTimeAxis(times, inspect.TimesOf(r.Finding)), pause: pause}
-	c.add("Round trip", "ms", timeline.Range{}, slowest, roundTrip)
+	c.add("Round trip", roundTripUnit(r.connection()), timeline.Range{}, slowest, roundTrip)
 	c.add("Loss", lossUnit, fromZero, loss...)
 	c.add("Bandwidth", "kbit/s", fromZero, rates...)
 	return c
