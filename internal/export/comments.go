@@ -65,24 +65,17 @@ func appendFrame(text []byte, frame int64) []byte {
 func (c *commenter) read(conn int, dir decode.Direction, datagram *decode.Datagram) []string {
 	c.text = appendFrame(c.text[:0], datagram.Frame)
 	c.number(", conn ", int64(conn))
-	game := c.loaded.Game(conn)
-	switch {
-	case game == nil:
-		c.say(": no known protocol")
-	case c.isSecret(conn):
-		c.say(" ", dir.String(), ": encrypted")
-	default:
+	switch reader := c.readerOf(conn); {
+	case reader != nil:
 		c.say(" ", dir.String(), ": ")
-		reader := c.readers[conn]
-		if reader == nil {
-			reader = stream.NewReader(game.Protocol)
-			c.readers[conn] = reader
-		}
 		c.describe(reader, dir, datagram)
-		c.revealed = c.revealed || reader.Traits().Encrypted
 		if datagram.Frame == c.lastFrames[conn] {
 			delete(c.readers, conn)
 		}
+	case c.isSecret(conn):
+		c.say(" ", dir.String(), ": encrypted")
+	default:
+		c.say(": no known protocol")
 	}
 
 	c.comments = append(c.comments[:0], string(c.text))
@@ -92,13 +85,25 @@ func (c *commenter) read(conn int, dir decode.Direction, datagram *decode.Datagr
 	return c.comments
 }
 
-// isSecret reports whether what is decoded of a connection must stay out of the file.
-func (c *commenter) isSecret(conn int) bool {
-	if c.plaintext || c.readers[conn] != nil {
-		return false
+// readerOf returns nil for a connection that cannot or must not be decoded.
+func (c *commenter) readerOf(conn int) *stream.Reader {
+	if reader := c.readers[conn]; reader != nil {
+		return reader
 	}
 	game := c.loaded.Game(conn)
-	return game != nil && game.Protocol.Traits().Encrypted
+	if game == nil || c.isSecret(conn) {
+		return nil
+	}
+	reader := stream.NewReader(game.Protocol)
+	c.readers[conn] = reader
+	c.revealed = c.revealed || reader.Traits().Encrypted
+	return reader
+}
+
+// isSecret reports whether what is decoded of a connection must stay out of the file.
+func (c *commenter) isSecret(conn int) bool {
+	game := c.loaded.Game(conn)
+	return !c.plaintext && game != nil && game.Protocol.Traits().Encrypted
 }
 
 func (c *commenter) ofFinding(f *record.Finding) string {
