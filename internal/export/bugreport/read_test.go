@@ -117,8 +117,10 @@ func FuzzOpen(f *testing.F) {
 			if _, err := explain.Finding(t.Context(), capture, finding); err != nil {
 				t.Fatal(err)
 			}
-			if _, err := Write(t.Context(), capture, io.Discard, Options{Finding: finding, Anonymize: true}); err != nil {
-				t.Fatal(err)
+			for _, format := range Formats() {
+				if _, err := Write(t.Context(), capture, io.Discard, Options{Finding: finding, Anonymize: true, Format: format}); err != nil {
+					t.Fatal(err)
+				}
 			}
 		}
 	})
