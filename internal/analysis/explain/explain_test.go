@@ -94,7 +94,7 @@ func TestADesyncAtASequenceWrapIsACoincidence(t *testing.T) {
 	}
 
 	f := inspecttest.Finding(t, capture, record.KindDesync)
-	s, err := newNarrator(capture).loadScene(t.Context(), f.Conn, []inspect.TimeRange{spanOf(f)})
+	s, err := newNarrator(capture, *capture.Overview()).loadScene(t.Context(), f.Conn, []inspect.TimeRange{spanOf(f)})
 	if err != nil {
 		t.Fatal(err)
 	}
