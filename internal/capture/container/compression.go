@@ -32,24 +32,32 @@ func (e LimitError) Error() string {
 
 // Decompress strips any compression from r, and bounds how far it may expand.
 func Decompress(r io.Reader) (*bufio.Reader, error) {
+	in, _, err := decompress(r)
+	return in, err
+}
+
+// decompress also returns the count of r's bytes, if they are not compressed.
+func decompress(r io.Reader) (in *bufio.Reader, plain *countingReader, err error) {
 	packed := &countingReader{r: r}
-	in := bufio.NewReaderSize(packed, maxRecord)
+	plain = packed
+	in = bufio.NewReaderSize(packed, maxRecord)
 	for depth := 0; ; depth++ {
 		magic, err := in.Peek(4)
 		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
+			return nil, nil, err
 		}
 		open := decompressorFor(magic)
 		if open == nil {
-			return in, nil
+			return in, plain, nil
 		}
 		if depth == maxCompressions {
-			return nil, LimitError(fmt.Sprintf("it is compressed more than %d times over", maxCompressions))
+			return nil, nil, LimitError(fmt.Sprintf("it is compressed more than %d times over", maxCompressions))
 		}
 		expanded, err := open(in)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+		plain = nil
 		in = bufio.NewReaderSize(&bombGuard{expanded: countingReader{r: expanded}, packed: packed}, maxRecord)
 	}
 }

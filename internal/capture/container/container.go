@@ -1,6 +1,5 @@
 // Package container reads the frames out of pcap and pcapng files, compressed
-// or not. It puts adapters in front of gopacket's readers, which refuse some
-// valid files and trust the lengths in damaged ones.
+// or not. It checks every length before it trusts it.
 package container
 
 import (
@@ -33,11 +32,16 @@ type Frame struct {
 	// Time is zero if the file gives none.
 	Time time.Time
 	Link layers.LinkType
+	// Offset is where Data lies in the file, or 0 if the file is compressed.
+	Offset int64
 }
 
 // File is an open capture.
 type File struct {
 	format interface{ next(*Frame) error }
+	in     *bufio.Reader
+	// plain counts the bytes that in has taken from the file. It is nil if they are compressed.
+	plain *countingReader
 	// NonPackets counts the blocks read so far that are not packets but take a
 	// frame number in Wireshark.
 	NonPackets int64
@@ -49,7 +53,7 @@ type File struct {
 
 // Open tells the compression and the format by content and reads the header.
 func Open(r io.Reader) (*File, error) {
-	in, err := Decompress(r)
+	in, plain, err := decompress(r)
 	if err != nil {
 		return nil, err
 	}
@@ -60,9 +64,9 @@ func Open(r io.Reader) (*File, error) {
 	case len(magic) == 0:
 		return nil, ErrEmpty
 	}
-	file := &File{}
+	file := &File{in: in, plain: plain}
 	if variant, ok := pcapVariants[string(magic)]; ok {
-		file.format, err = openPcap(in, variant)
+		file.format, err = openPcap(in, variant, file)
 	} else if string(magic) == pcapngMagic {
 		file.format, err = openPcapng(in, file)
 	} else {
@@ -78,7 +82,15 @@ func Open(r io.Reader) (*File, error) {
 // [io.ErrUnexpectedEOF] if the file stops inside a record.
 func (f *File) Next(frame *Frame) error { return f.format.next(frame) }
 
-// peek returns the next n bytes, which the adapters may patch in place.
+// offsetBack returns the offset of a byte that lies some way before the next to be read.
+func (f *File) offsetBack(distance int) int64 {
+	if f.plain == nil {
+		return 0
+	}
+	return f.plain.n - int64(f.in.Buffered()+distance)
+}
+
+// peek returns the next n bytes, which may be patched in place.
 func peek(in *bufio.Reader, n int) ([]byte, error) {
 	data, err := in.Peek(n)
 	if err != nil && len(data) > 0 {

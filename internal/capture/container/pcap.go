@@ -35,10 +35,11 @@ var pcapVariants = map[string]pcapVariant{
 type pcapFile struct {
 	pcapVariant
 	in     *bufio.Reader
+	file   *File
 	reader *pcapgo.Reader
 }
 
-func openPcap(in *bufio.Reader, variant pcapVariant) (*pcapFile, error) {
+func openPcap(in *bufio.Reader, variant pcapVariant, file *File) (*pcapFile, error) {
 	header, err := peek(in, pcapFileHeader)
 	if err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func openPcap(in *bufio.Reader, variant pcapVariant) (*pcapFile, error) {
 	// Some writers exceed the snap length that they declare.
 	order.PutUint32(header[16:], maxRecord)
 	reader, err := pcapgo.NewReader(in)
-	return &pcapFile{pcapVariant: variant, in: in, reader: reader}, err
+	return &pcapFile{pcapVariant: variant, in: in, file: file, reader: reader}, err
 }
 
 func (f *pcapFile) next(frame *Frame) error {
@@ -79,6 +80,6 @@ func (f *pcapFile) next(frame *Frame) error {
 	if err != nil {
 		return cutShort(err)
 	}
-	*frame = Frame{Data: data, Length: info.Length, Time: info.Timestamp, Link: f.reader.LinkType()}
+	*frame = Frame{Data: data, Length: info.Length, Time: info.Timestamp, Link: f.reader.LinkType(), Offset: f.file.offsetBack(len(data))}
 	return nil
 }

@@ -2,14 +2,10 @@ package container
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-
-	"github.com/gopacket/gopacket/layers"
-	"github.com/gopacket/gopacket/pcapgo"
 )
 
 const (
@@ -62,62 +58,52 @@ func takesFrameNumber(kind uint32) bool {
 	return false
 }
 
+// pcapngFile reads each block where it lies in the buffer. gopacket's reader
+// would copy it twice, refuses some valid files, and trusts damaged lengths.
 type pcapngFile struct {
-	reader *pcapgo.NgReader
-	blocks *blockFilter
-}
-
-func openPcapng(in *bufio.Reader, file *File) (*pcapngFile, error) {
-	blocks := &blockFilter{in: in, file: file}
-	reader, err := pcapgo.NewNgReader(blocks, pcapgo.NgReaderOptions{WantMixedLinkType: true})
-	return &pcapngFile{reader, blocks}, cmp.Or(blocks.err, err)
-}
-
-func (f *pcapngFile) next(frame *Frame) error {
-	data, info, err := f.reader.ZeroCopyReadPacketData()
-	if err != nil {
-		return cmp.Or(f.blocks.err, err)
-	}
-	link, _ := info.AncillaryData[0].(layers.LinkType)
-	*frame = Frame{Data: data, Length: max(info.Length, len(data)), Time: info.Timestamp, Link: link}
-	return nil
-}
-
-// blockFilter hands pcapgo one checked block at a time, less the blocks and
-// options that pcapgo would hoard, allocate for or stumble over.
-type blockFilter struct {
 	in         *bufio.Reader
 	file       *File
 	order      binary.ByteOrder
 	interfaces []ngInterface
-	pending    []byte
-	// err is kept because pcapgo takes a cut between its reads for a clean end.
-	err error
 }
 
-type ngInterface struct {
-	snapLength uint32
-	// ticksPerSecond is set where pcapgo would misread the resolution: powers
-	// of two, and whole seconds. Timestamps are then rewritten as nanoseconds.
-	ticksPerSecond uint64
-	drops          drops
+func openPcapng(in *bufio.Reader, file *File) (*pcapngFile, error) {
+	f := &pcapngFile{in: in, file: file}
+	_, section, err := f.nextBlock()
+	if err != nil {
+		return nil, err
+	}
+	return f, f.readSection(section)
 }
 
-func (f *blockFilter) Read(p []byte) (int, error) {
-	for len(f.pending) == 0 {
-		if f.err = f.nextBlock(); f.err != nil {
-			return 0, f.err
+func (f *pcapngFile) next(frame *Frame) error {
+	for {
+		kind, block, err := f.nextBlock()
+		if err != nil {
+			return err
+		}
+		switch kind {
+		case blockEnhancedPacket, blockObsoletePacket, blockSimplePacket:
+			return f.readPacket(kind, block, frame)
+		case blockSection:
+			err = f.readSection(block)
+		case blockInterface:
+			err = f.readInterface(block)
+		case blockStatistics:
+			f.countTotalDrops(block)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	n := copy(p, f.pending)
-	f.pending = f.pending[n:]
-	return n, nil
 }
 
-func (f *blockFilter) nextBlock() error {
+// nextBlock returns a block without its trailer, which is valid until the next
+// call. It is nil for the kinds that are passed over.
+func (f *pcapngFile) nextBlock() (kind uint32, block []byte, err error) {
 	header, err := peek(f.in, blockHeader+blockTrailer)
 	if err != nil {
-		return err
+		return 0, nil, err
 	}
 	if string(header[:4]) == pcapngMagic {
 		switch {
@@ -126,37 +112,32 @@ func (f *blockFilter) nextBlock() error {
 		case binary.BigEndian.Uint32(header[blockHeader:]) == byteOrderMagic:
 			f.order = binary.BigEndian
 		default:
-			return errors.New("a section header has no byte order mark")
+			return 0, nil, errors.New("a section header has no byte order mark")
 		}
 	}
 	kind, size := f.order.Uint32(header), f.order.Uint32(header[4:])
 	least, read := fixedSize(kind)
 	switch {
 	case size < least:
-		return fmt.Errorf("a block claims only %d bytes", size)
+		return 0, nil, fmt.Errorf("a block claims only %d bytes", size)
 	case size > maxSkippedBlock, read && size > maxRecord:
-		return tooLarge(size)
+		return 0, nil, tooLarge(size)
 	case !read:
-		return f.skip(kind, size)
+		return kind, nil, f.skip(kind, size)
 	}
-	block, err := peek(f.in, int(padded(size)))
+	block, err = peek(f.in, int(padded(size)))
 	if err != nil {
-		return err
+		return 0, nil, err
 	}
 	if err := f.checkTrailer(block[len(block)-blockTrailer:], size); err != nil {
-		return err
+		return 0, nil, err
 	}
 	// The bytes stay in the buffer until the next block is asked for.
 	_, _ = f.in.Discard(len(block))
-	keep, err := f.mend(kind, block[:len(block)-blockTrailer])
-	if keep > 0 {
-		f.pending = block[:keep+blockTrailer]
-		f.order.PutUint32(block[4:], uint32(len(f.pending)))
-	}
-	return err
+	return kind, block[:len(block)-blockTrailer], nil
 }
 
-func (f *blockFilter) skip(kind, size uint32) error {
+func (f *pcapngFile) skip(kind, size uint32) error {
 	left := int(padded(size)) - blockTrailer
 	if kind == blockSecrets {
 		read, err := f.readSecrets(left)
@@ -184,7 +165,7 @@ func (f *blockFilter) skip(kind, size uint32) error {
 
 // readSecrets keeps the TLS key log of a Decryption Secrets Block, which has size
 // bytes before its trailer. It returns how many of those it has read.
-func (f *blockFilter) readSecrets(size int) (read int, err error) {
+func (f *pcapngFile) readSecrets(size int) (read int, err error) {
 	const header, tlsKeyLog = blockHeader + 8, 0x544c534b
 	if size < header {
 		return 0, nil
@@ -203,7 +184,7 @@ func (f *blockFilter) readSecrets(size int) (read int, err error) {
 	return header + len(text), err
 }
 
-func (f *blockFilter) checkTrailer(trailer []byte, size uint32) error {
+func (f *pcapngFile) checkTrailer(trailer []byte, size uint32) error {
 	if again := f.order.Uint32(trailer); padded(again) != padded(size) {
 		return fmt.Errorf("a block starts with the length %d and ends with %d", size, again)
 	}

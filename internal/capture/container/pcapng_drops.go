@@ -21,13 +21,13 @@ type drops struct {
 // next packet and in the statistics.
 func (d drops) total() uint64 { return max(d.betweenPackets, d.byInterface+d.bySystem) }
 
-func (f *blockFilter) setDrops(from *ngInterface, counts drops) {
+func (f *pcapngFile) setDrops(from *ngInterface, counts drops) {
 	f.file.Dropped += counts.total() - from.drops.total()
 	from.drops = counts
 }
 
 // countPacketDrops reads how many packets were missed just before this one.
-func (f *blockFilter) countPacketDrops(from *ngInterface, kind uint32, block, options []byte) {
+func (f *pcapngFile) countPacketDrops(from *ngInterface, kind uint32, block, options []byte) {
 	counts := from.drops
 	switch kind {
 	case blockEnhancedPacket:
@@ -41,7 +41,7 @@ func (f *blockFilter) countPacketDrops(from *ngInterface, kind uint32, block, op
 }
 
 // countTotalDrops reads the running totals of a statistics block.
-func (f *blockFilter) countTotalDrops(block []byte) {
+func (f *pcapngFile) countTotalDrops(block []byte) {
 	id := f.order.Uint32(block[8:])
 	if id >= uint32(len(f.interfaces)) {
 		return
@@ -53,7 +53,7 @@ func (f *blockFilter) countTotalDrops(block []byte) {
 	f.setDrops(from, counts)
 }
 
-func (f *blockFilter) dropOption(options []byte, code uint16) uint64 {
+func (f *pcapngFile) dropOption(options []byte, code uint16) uint64 {
 	for whole := range f.options(options) {
 		if f.order.Uint16(whole) == code && len(whole) == 4+8 && f.order.Uint64(whole[4:]) <= maxDrops {
 			return f.order.Uint64(whole[4:])
