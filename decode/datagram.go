@@ -25,6 +25,9 @@ type Datagram struct {
 	Src, Dst netip.AddrPort
 	// Payload is what was captured of the UDP payload.
 	Payload []byte
+	// Offset is where Payload lies in the files that the source reads, taken as one.
+	// It is 0 if it does not lie there as it is, or the source does not say.
+	Offset int64
 	// Length is the payload size by the UDP header.
 	Length int
 	// WireLength is the size of all the frames that carried the datagram.

@@ -276,7 +276,9 @@ func TestTemporaryFilesHoldNoKeyOrPlaintext(t *testing.T) {
 		t.Skip("it needs /proc")
 	}
 	eachEncrypted(t, func(t *testing.T, e encryptedExample) {
-		source := []string{e.capture(), "--keys", e.path(e.keyFile), "--protocol", e.description()}
+		// The packets of a plain file would not be copied at all.
+		compressed := capturetest.Gzipped(t, e.capture())
+		source := []string{compressed, "--keys", e.path(e.keyFile), "--protocol", e.description()}
 		out := &spy{folder: t.TempDir()}
 		t.Setenv("TMPDIR", out.folder)
 		run(t.Context(), Config{}, append([]string{"report"}, source...), out, io.Discard)

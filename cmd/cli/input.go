@@ -99,7 +99,16 @@ func (in *input) open(ctx context.Context, games *gameFlags) error {
 	reader.OnKeyLog = in.keys.AddLog
 	source, err := games.otherEnd.apply(in, reader, paths)
 	in.setSource(source)
-	return err
+	if err != nil {
+		return err
+	}
+	originals, err := reader.Originals()
+	if err != nil {
+		return err
+	}
+	in.Originals = originals
+	in.onClose(func() { _ = originals.Close() })
+	return nil
 }
 
 func newInput(config *Config, name string) *input {

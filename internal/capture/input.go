@@ -27,6 +27,8 @@ type input struct {
 	// size is negative for a stream, which can be read only once and may block.
 	size int64
 	open func() (io.ReadCloser, error)
+	// path is empty unless it is a file that can be opened again.
+	path string
 }
 
 func inputAt(path string) (input, error) {
@@ -43,7 +45,11 @@ func inputAt(path string) (input, error) {
 	if info.IsDir() {
 		return input{}, fmt.Errorf("%s is a directory; name the capture files in it", path)
 	}
-	return input{name: path, size: sizeOf(info), open: func() (io.ReadCloser, error) { return os.Open(path) }}, nil
+	in := input{name: path, size: sizeOf(info), open: func() (io.ReadCloser, error) { return os.Open(path) }}
+	if in.size >= 0 {
+		in.path = path
+	}
+	return in, nil
 }
 
 func inputFrom(name string, r io.Reader) input {

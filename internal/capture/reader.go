@@ -26,10 +26,15 @@ type Reader struct {
 	OnKeyLog func(text []byte)
 
 	tally
-	inputs []input // the first is being read
-	file   *container.File
-	source *byteSource
-	frame  container.Frame
+	// all are the files of the capture. The first of inputs is being read, and
+	// before is the size of those ahead of it.
+	all, inputs []input
+	before      int64
+	// placing says that datagrams are to get offsets.
+	placing bool
+	file    *container.File
+	source  *byteSource
+	frame   container.Frame
 	// nonPackets is how many of the file's NonPackets have been numbered.
 	nonPackets int64
 	// newFile is set until a file's first timestamp is compared with the last.
@@ -74,7 +79,7 @@ func NewReader(name string, r io.Reader) (*Reader, error) {
 }
 
 func newReader(inputs []input) (*Reader, error) {
-	r := &Reader{inputs: inputs, closed: make(chan struct{})}
+	r := &Reader{all: inputs, inputs: inputs, closed: make(chan struct{})}
 	r.name = inputs[0].name
 	if len(inputs) > 1 {
 		r.name = "the capture"
@@ -158,6 +163,7 @@ func (r *Reader) Next(datagram *decode.Datagram) error {
 		if r.newFile && !r.frame.Time.IsZero() {
 			r.checkFileOrder()
 		}
+		r.frame.Offset = r.place(&r.frame)
 		if r.add(&r.frame, datagram) {
 			return nil
 		}
@@ -194,6 +200,7 @@ func (r *Reader) endFile(cause error) error {
 	if len(r.inputs) == 1 {
 		return r.finish()
 	}
+	r.before += max(r.inputs[0].size, 0)
 	r.inputs, r.newFile = r.inputs[1:], true
 	return r.openFile()
 }

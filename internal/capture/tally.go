@@ -74,6 +74,10 @@ func (t *tally) add(frame *container.Frame, datagram *decode.Datagram) bool {
 	}
 	datagram.Frame, datagram.Time, datagram.Elapsed = t.frames, at, at.Sub(t.start)
 	datagram.LeftOut = 0
+	datagram.Offset = 0
+	if inFrame := t.decoder.PayloadOffset(); frame.Offset > 0 && inFrame > 0 {
+		datagram.Offset = frame.Offset + int64(inFrame)
+	}
 	if t.filter != nil && !t.filter.keeps(datagram) {
 		return false
 	}

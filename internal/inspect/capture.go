@@ -67,7 +67,7 @@ func Load(ctx context.Context, in *Input, watchers ...Watcher) (*Capture, error)
 	if in.Live {
 		limit = liveSpoolBytes
 	}
-	datagrams, err := spool.New(limit)
+	datagrams, err := spool.New(limit, in.Originals)
 	if err != nil {
 		return nil, err
 	}

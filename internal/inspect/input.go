@@ -5,6 +5,7 @@ package inspect
 
 import (
 	"context"
+	"io"
 	"slices"
 	"time"
 
@@ -20,6 +21,9 @@ type Input struct {
 	// Source gives the datagrams. If it has the methods Start, Progress, Warnings
 	// or Drops, they are used.
 	Source dissect.Source
+	// Originals reads the payloads at the offsets that Source gives, which saves
+	// keeping a copy of them. It may be nil.
+	Originals io.ReaderAt
 	// Live says that the source runs until it is stopped.
 	Live bool
 	// Files counts the files that Source reads as one, if there are several.

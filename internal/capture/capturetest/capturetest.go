@@ -4,11 +4,14 @@ package capturetest
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -185,4 +188,18 @@ func Tshark(t testing.TB, file []byte, args ...string) []string {
 	out, err := command.Output()
 	Must(t, err)
 	return strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+}
+
+// Gzipped returns the path of a compressed copy of a file.
+func Gzipped(t testing.TB, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, writeErr := packer.Write(content)
+	copied := filepath.Join(t.TempDir(), filepath.Base(path)+".gz")
+	if err := errors.Join(err, writeErr, packer.Close(), os.WriteFile(copied, packed.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return copied
 }

@@ -55,6 +55,8 @@ type Decoder struct {
 
 	// The frame being decoded.
 	out        *decode.Datagram
+	frame      []byte
+	payloadAt  int
 	time       time.Time
 	wireLength int
 	snapped    bool
@@ -69,8 +71,26 @@ type Decoder struct {
 // it fills out's addresses, payload, lengths and layers. The payload is valid
 // as long as data is, and until the next call.
 func (d *Decoder) Decode(link layers.LinkType, data []byte, length int, at time.Time, out *decode.Datagram) Content {
-	d.out, d.time, d.wireLength, d.snapped, d.stack = out, at, length, len(data) < length, stack{}
+	d.out = out
+	d.frame = data
+	d.time = at
+	d.wireLength = length
+	d.snapped = len(data) < length
+	d.stack = stack{}
 	return d.link(link, data)
+}
+
+// PayloadOffset returns where the last datagram's payload lies in its frame. It
+// is 0 for one that was joined from fragments, or is empty.
+func (d *Decoder) PayloadOffset() int { return d.payloadAt }
+
+// offsetIn returns where a slice of data starts in it, or 0 for any other slice.
+func offsetIn(data, part []byte) int {
+	offset := cap(data) - cap(part)
+	if len(part) == 0 || offset < 0 || offset >= len(data) || &data[offset] != &part[0] {
+		return 0
+	}
+	return offset
 }
 
 // Snapped reports whether the snap length cut the last frame, or a fragment of
@@ -101,6 +121,7 @@ func (d *Decoder) deliver(src, dst netip.AddrPort, payload []byte, length int) C
 	if d.stack != d.lastStack {
 		d.lastStack, d.lastName = d.stack, d.describe()
 	}
+	d.payloadAt = offsetIn(d.frame, payload)
 	out := d.out
 	out.Src, out.Dst = src, dst
 	out.Payload, out.Length = payload[:len(payload):len(payload)], length

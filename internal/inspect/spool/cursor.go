@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"slices"
 	"sort"
@@ -22,6 +23,8 @@ type Cursor struct {
 	from         int64
 	buffer, rest []byte
 	routes       []route
+	// payload holds the last one that was read from the capture's file.
+	payload []byte
 }
 
 // Cursor returns a cursor at a connection's first datagram from the given frame on.
@@ -38,12 +41,30 @@ func (c *Cursor) Next(datagram *decode.Datagram) error {
 				return err
 			}
 		}
-		c.Dir, c.rest = parseDatagram(c.rest, c.routes, datagram)
-		if datagram.Frame >= c.from {
-			c.from = datagram.Frame + 1
+		var left place
+		c.Dir, left, c.rest = parseDatagram(c.rest, c.routes, datagram)
+		if datagram.Frame < c.from {
+			continue
+		}
+		c.from = datagram.Frame + 1
+		if datagram.Offset == 0 {
 			return nil
 		}
+		return c.readOriginal(datagram, left)
 	}
+}
+
+func (c *Cursor) readOriginal(datagram *decode.Datagram, left place) error {
+	c.payload = slices.Grow(c.payload[:0], left.size)[:left.size]
+	_, err := c.spool.originals.ReadAt(c.payload, datagram.Offset)
+	if errors.Is(err, io.EOF) || (err == nil && crc32.Checksum(c.payload, castagnoli) != left.checksum) {
+		return fmt.Errorf("frame %d has changed in the capture's file since it was read; open the file again", datagram.Frame)
+	}
+	if err != nil {
+		return fmt.Errorf("frame %d cannot be read again: %w", datagram.Frame, err)
+	}
+	datagram.Payload = slices.Clip(c.payload)
+	return nil
 }
 
 func (c *Cursor) load() error {

@@ -2,6 +2,7 @@ package spool
 
 import (
 	"encoding/binary"
+	"hash/crc32"
 	"net/netip"
 	"slices"
 	"time"
@@ -31,18 +32,37 @@ func (t *track) routeOf(dir decode.Direction, datagram *decode.Datagram) int {
 	return len(t.routes) - 1
 }
 
-func appendDatagram(out []byte, route int, d *decode.Datagram) []byte {
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// place stands for a payload that was left in the capture's file.
+type place struct {
+	size int
+	// checksum tells if the file has changed since.
+	checksum uint32
+}
+
+func appendDatagram(out []byte, route int, d *decode.Datagram, hasOriginals bool) []byte {
+	var offset int64
+	if hasOriginals {
+		offset = d.Offset
+	}
 	for _, number := range [...]int64{
 		int64(route), d.Frame, d.Time.Unix(), int64(d.Time.Nanosecond()), int64(d.Elapsed),
-		int64(d.Length), int64(d.WireLength), int64(d.IPID), int64(len(d.Payload)),
+		int64(d.Length), int64(d.WireLength), int64(d.IPID), offset, int64(len(d.Payload)),
 	} {
 		out = binary.AppendVarint(out, number)
 	}
-	return appendSighting(append(out, d.Payload...), d.Sighting)
+	if offset == 0 {
+		out = append(out, d.Payload...)
+	} else {
+		out = binary.LittleEndian.AppendUint32(out, crc32.Checksum(d.Payload, castagnoli))
+	}
+	return appendSighting(out, d.Sighting)
 }
 
-// parseDatagram reads what appendDatagram wrote, and returns the rest.
-func parseDatagram(data []byte, routes []route, d *decode.Datagram) (decode.Direction, []byte) {
+// parseDatagram reads what appendDatagram wrote, and returns the rest. A datagram
+// that has an offset gets no payload, but a place.
+func parseDatagram(data []byte, routes []route, d *decode.Datagram) (dir decode.Direction, left place, rest []byte) {
 	next := func() int64 {
 		number, size := binary.Varint(data)
 		data = data[size:]
@@ -58,10 +78,18 @@ func parseDatagram(data []byte, routes []route, d *decode.Datagram) (decode.Dire
 	d.Length = int(next())
 	d.WireLength = int(next())
 	d.IPID = uint16(next())
-	size := next()
-	d.Payload = data[:size:size]
-	d.Sighting, data = parseSighting(data[size:])
-	return r.dir, data
+	d.Offset = next()
+	size := int(next())
+	if d.Offset == 0 {
+		d.Payload = data[:size:size]
+		data = data[size:]
+	} else {
+		d.Payload = nil
+		left = place{size: size, checksum: binary.LittleEndian.Uint32(data)}
+		data = data[crc32.Size:]
+	}
+	d.Sighting, rest = parseSighting(data)
+	return r.dir, left, rest
 }
 
 // appendSighting writes a byte that says whether a sighting follows.

@@ -1,10 +1,12 @@
 // Package spool keeps a capture's datagrams in a temporary file, grouped by
 // connection, so that one connection can be read again quickly whether it came
-// from a file, a pipe or an interface.
+// from a file, a pipe or an interface. Of a payload that lies in a plain file it
+// keeps only the place.
 package spool
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"sync"
@@ -23,6 +25,8 @@ const (
 type Spool struct {
 	mu   sync.RWMutex
 	file *os.File
+	// originals is nil if every payload is to be copied.
+	originals io.ReaderAt
 	// limit is the size at which the file wraps around, or 0.
 	limit int64
 	// written counts all bytes ever written; a chunk's offset is in these terms.
@@ -50,15 +54,16 @@ type chunk struct {
 }
 
 // New creates the temporary file. Once it holds limit bytes, the oldest
-// datagrams make way; 0 means no limit.
-func New(limit int64) (*Spool, error) {
+// datagrams make way; 0 means no limit. originals reads the payloads that have
+// an offset, and may be nil.
+func New(limit int64, originals io.ReaderAt) (*Spool, error) {
 	file, err := os.CreateTemp("", "tickscope-*.spool")
 	if err != nil {
 		return nil, fmt.Errorf("cannot create a temporary file (set TMPDIR to a writable folder): %w", err)
 	}
 	// Where an open file can be removed, not even a kill leaves it behind.
 	_ = os.Remove(file.Name())
-	return &Spool{file: file, limit: limit, tracks: map[int]*track{}}, nil
+	return &Spool{file: file, originals: originals, limit: limit, tracks: map[int]*track{}}, nil
 }
 
 // Close removes the file.
@@ -85,7 +90,7 @@ func (s *Spool) Add(conn int, dir decode.Direction, datagram *decode.Datagram) {
 		return
 	}
 	before := len(t.tail)
-	t.tail = appendDatagram(t.tail, t.routeOf(dir, datagram), datagram)
+	t.tail = appendDatagram(t.tail, t.routeOf(dir, datagram), datagram, s.originals != nil)
 	t.lastFrame = datagram.Frame
 	s.buffered += len(t.tail) - before
 	if len(t.tail) >= chunkBytes {

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,7 +26,7 @@ func datagram(frame int64) decode.Datagram {
 
 func filled(t *testing.T, limit, frames int64) *Spool {
 	t.Helper()
-	s, err := New(limit)
+	s, err := New(limit, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +95,7 @@ func TestNoFileIsLeftBehind(t *testing.T) {
 }
 
 func TestAFailedWriteIsNotTheEndOfAConnection(t *testing.T) {
-	s, err := New(0)
+	s, err := New(0, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -113,5 +114,36 @@ func TestAFailedWriteIsNotTheEndOfAConnection(t *testing.T) {
 		if !errors.Is(got, want) {
 			t.Errorf("connection %d ends with %v, want %v", conn, got, want)
 		}
+	}
+}
+
+func TestAPayloadInAPlainFileIsNotCopied(t *testing.T) {
+	const frames, size = 3000, 500
+	file := make([]byte, (frames+1)*size)
+	s, err := New(0, bytes.NewReader(file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	for frame := int64(1); frame <= frames; frame++ {
+		payload := file[frame*size:][:size]
+		payload[7] = byte(frame)
+		s.Add(1, decode.ClientToServer, &decode.Datagram{Frame: frame, Offset: frame * size, Payload: payload})
+	}
+	if s.written > frames*size/10 {
+		t.Errorf("%d bytes were written", s.written)
+	}
+	var got decode.Datagram
+	if err := s.Cursor(1, 200).Next(&got); err != nil || len(got.Payload) != size || got.Payload[7] != 200 {
+		t.Errorf("got %v, error %v", got.Payload, err)
+	}
+
+	file[200*size]++
+	if err := s.Cursor(1, 200).Next(&got); err == nil || !strings.Contains(err.Error(), "frame 200 has changed") {
+		t.Errorf("after a change: %v", err)
+	}
+	s.originals = bytes.NewReader(file[:size])
+	if err := s.Cursor(1, 300).Next(&got); err == nil || errors.Is(err, io.EOF) {
+		t.Errorf("after a cut: %v", err)
 	}
 }
