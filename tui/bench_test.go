@@ -57,6 +57,7 @@ func BenchmarkKeyInAnHourLongConnection(b *testing.B) {
 		{"world", middle + "5", "right left"},
 		{"world with smoothing", middle + "5 i", "right left"},
 		{"bandwidth", middle + "6", "right"},
+		{"graphs", middle + "8", "right left"},
 		{"findings", "7", "down up"},
 		{"help", "?", "down up"},
 	})

@@ -112,16 +112,19 @@ func (m *model) tabLabel(place, width int) screen.Line {
 		fullWidth += len(v.Tab().Title) + 4
 	}
 	// Without the last space of most tabs, the titles fit a little less.
-	titledWidth := fullWidth - 4
+	titledWidth := fullWidth - len(views)
 	beforeCurrent := place+1 < len(views) && views[place+1].Tab() == m.Tab
 	gap := ""
 	if width >= fullWidth || beforeCurrent {
 		gap = " "
 	}
-	if width < titledWidth {
-		return screen.Accent.Line(" " + key + gap)
+	switch {
+	case width >= titledWidth:
+		return screen.Line{screen.Accent.Text(" " + key), screen.Dim.Text(" " + title + gap)}
+	case width >= titledWidth-(len(views)-1):
+		return screen.Line{screen.Accent.Text(" " + key), screen.Dim.Text(title + gap)}
 	}
-	return screen.Line{screen.Accent.Text(" " + key), screen.Dim.Text(" " + title + gap)}
+	return screen.Accent.Line(" " + key + gap)
 }
 
 func (m *model) drawConnectionLine(area screen.Area) {
@@ -132,8 +135,13 @@ func (m *model) drawConnectionLine(area screen.Area) {
 	if area.W < widget.ProseWidth {
 		gap = "  "
 	}
-	line := screen.Bold.Line(widget.ConnectionLabel(m.Conn.Connection))
-	for _, fact := range headlineFacts(m.Conn.Connection) {
+	name, facts := widget.ConnectionLabel(m.Conn.Connection), headlineFacts(m.Conn.Connection)
+	if m.CoversAll && m.Tab.CanCoverAll {
+		name = "all connections"
+		facts = []string{keymap.ToggleAll.Key() + " goes back to " + widget.ConnectionLabel(m.Conn.Connection)}
+	}
+	line := screen.Bold.Line(name)
+	for _, fact := range facts {
 		if span := screen.Dim.Text(gap + fact); line.Width()+screen.Width(span.Text) <= area.W {
 			line = append(line, span)
 		}

@@ -74,6 +74,8 @@ func (m *model) actOnConnection(a keymap.Action) {
 		s.TogglePlay()
 	case keymap.EditFilter:
 		m.dialog = dialog.Filter(s)
+	case keymap.PlotField:
+		m.dialog = dialog.Plot(s)
 	case keymap.GoTo:
 		m.dialog = dialog.GoTo()
 	case keymap.ExplainHere:

@@ -60,6 +60,8 @@ func pressAtRandom(d *driver, random *rand.Rand) {
 		case 5:
 			d.enter("esc :", "%s", pick(random, "t40", "f300", "5s", "99:00", "#1", "c2", "f99999999"))
 		case 6:
+			d.enter("esc p", "%s", pick(random, "size", "fields.yaw", "tick * 1e90", "-time / 1e9", "rtt.mean_ms", ""))
+		case 7:
 			d.fireTimers()
 		default:
 			// A random name could be a path to anywhere.

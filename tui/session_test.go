@@ -207,7 +207,7 @@ func TestMouse(t *testing.T) {
 func TestColourIsNeverTheOnlySignal(t *testing.T) {
 	d := drive(t, scenario(t, "outage"), small)
 	colour := regexp.MustCompile(`\x1b\[[0-9;]*\b([349][0-8]|10[0-7])\b`)
-	for _, view := range strings.Fields("1 2 3 4 5 6 7") {
+	for _, view := range strings.Fields("1 2 3 4 5 6 7 8") {
 		d.colours.setDepth(fullColour)
 		d.keys(view)
 		d.send(tea.BackgroundColorMsg{Color: color.Black})
@@ -253,7 +253,7 @@ func TestUnderBubbleTea(t *testing.T) {
 		teatest.WaitFor(t, program.Output(), func(out []byte) bool { return strings.Contains(string(out), text) }, teatest.WithDuration(5*time.Minute))
 	}
 	waitFor("delivery")
-	for key := range strings.FieldsSeq("3 down down ] 5 i right > ] right 6 ] right 4 2 x esc 7 down up") {
+	for key := range strings.FieldsSeq("3 down down ] 5 i right > ] right 6 ] right 8 a + a 4 2 x esc 7 down up") {
 		program.Send(keyPress(key))
 	}
 	waitFor("observed")

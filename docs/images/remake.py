@@ -31,6 +31,7 @@ SHOTS = [
     ("packets", None, (110, 32), "Enter L L L Enter Tab"),
     ("world", None, (120, 34), "Enter L L L 5 + + +"),
     ("bandwidth", None, (110, 22), "6 Left"),
+    ("graphs", "wifi", (120, 36), "8"),
     ("report", None, (110, 20), "Enter e"),
     ("tamper", "teleport", (110, 35), "Enter - -"),
     ("shot", "firefight", (110, 30), "5 t"),
@@ -40,8 +41,10 @@ SHOTS = [
 ]
 
 # The arms of each line-drawing character: left, right, up, down.
-LIGHT = {"─": "lr", "│": "ud", "╭": "rd", "╮": "ld", "╰": "ru", "╯": "lu", "├": "udr", "┤": "udl", "╷": "d"}
+LIGHT = {"─": "lr", "│": "ud", "╭": "rd", "╮": "ld", "╰": "ru", "╯": "lu", "├": "udr", "┤": "udl", "┬": "lrd", "╷": "d"}
 HEAVY = {"━": "lr", "┃": "ud", "┏": "rd", "┓": "ld", "┗": "ru", "┛": "lu"}
+# The column and row of each dot of a braille character, from its lowest bit up.
+BRAILLE = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]
 
 
 class Terminal:
@@ -60,7 +63,7 @@ class Terminal:
         for _ in range(100):
             time.sleep(0.2)
             screen = self.run("capture-pane", "-e", "-p", "-N")
-            if screen == before and "tickscope" in screen and not any(word in screen for word in ("reading", "opening")):
+            if screen == before and "tickscope" in screen and not any(word in screen for word in ("reading", "opening", "easuring")):
                 return screen
             before = screen
         raise TimeoutError("the screen did not settle")
@@ -82,6 +85,11 @@ def draw_glyph(draw, x, y, cell, ink, paper, fonts):
         for arm in (LIGHT | HEAVY)[cell.data]:
             draw.rectangle([x if arm == "l" else mid_x, y if arm == "u" else mid_y,
                             right if arm == "r" else mid_x + extra, bottom if arm == "d" else mid_y + extra], fill=ink)
+    elif "\u2800" <= cell.data <= "\u28ff":
+        for bit, (column, row) in enumerate(BRAILLE):
+            if ord(cell.data) >> bit & 1:
+                left, top = x + 1 + column * CELL_WIDTH // 2, y + 1 + row * CELL_HEIGHT // 4
+                draw.rectangle([left, top, left + 2, top + 2], fill=ink)
     elif cell.data == "▌":
         draw.rectangle([x, y, x + CELL_WIDTH // 2 - 1, bottom], fill=ink)
     elif cell.data in ("░", "▒", "▓"):

@@ -35,6 +35,8 @@ type meter struct {
 	reader *stream.Reader
 	packet decode.Packet
 	tree   *decode.Tree
+	// sizesOnly skips the search for what was sent again, or could have been saved.
+	sizesOnly bool
 
 	sides     [2]side
 	snapshots snapshots
@@ -49,8 +51,7 @@ type side struct {
 	events  recent[[2]int64]
 }
 
-// measureConnection decodes a connection's datagrams again, field by field.
-func measureConnection(ctx context.Context, capture *inspect.Capture, conn int, within inspect.TimeRange) (*meter, error) {
+func newMeter(capture *inspect.Capture, conn int, within inspect.TimeRange) *meter {
 	m := &meter{totals: newTotals(), span: within, reader: stream.NewReader(nil), tree: decode.NewTree(nil)}
 	m.tree.SkipValues = true
 	if game := capture.Game(conn); game != nil {
@@ -59,6 +60,12 @@ func measureConnection(ctx context.Context, capture *inspect.Capture, conn int, 
 	for dir := range m.sides {
 		m.sides[dir].fields = newFieldTable()
 	}
+	return m
+}
+
+// measureConnection decodes a connection's datagrams again, field by field.
+func measureConnection(ctx context.Context, capture *inspect.Capture, conn int, within inspect.TimeRange) (*meter, error) {
+	m := newMeter(capture, conn, within)
 	if err := capture.EachDatagram(ctx, conn, m.add); err != nil {
 		return nil, err
 	}
@@ -114,10 +121,13 @@ func (m *meter) add(dir decode.Direction, datagram *decode.Datagram) {
 	if counted {
 		parts = m.sides[dir].fields.split(m.tree, m.packet.Kind)
 	}
-	m.addEvents(dir, parts)
-	if dir == decode.ClientToServer {
+	switch {
+	case m.sizesOnly:
+	case dir == decode.ClientToServer:
+		m.addEvents(dir, parts)
 		m.addInputs(parts)
-	} else {
+	default:
+		m.addEvents(dir, parts)
 		m.snapshots.add(m.reader, &m.packet, parts)
 	}
 	if counted {

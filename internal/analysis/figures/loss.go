@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
@@ -24,13 +25,38 @@ func mark(basis record.LossBasis) string {
 // Loss returns one direction's loss, such as "≥2.5%", or "" if nothing was sent.
 func Loss(t *record.Traffic) string {
 	loss := t.LossFigure()
-	switch {
-	case t.Packets == 0 && loss.Sent == 0:
+	if t.Packets == 0 && loss.Sent == 0 {
 		return ""
-	case loss.Basis == record.LossUnknown:
+	}
+	return LossShare(loss)
+}
+
+// LossShare returns the like of "≥2.5%", or [CannotTell].
+func LossShare(loss record.LossFigure) string {
+	if loss.Basis == record.LossUnknown {
 		return CannotTell
 	}
 	return mark(loss.Basis) + words.Percent(loss.Lost, loss.Sent)
+}
+
+// PooledLoss adds up one direction of some connections. Packets of unknown fate
+// count as sent, and make the figure a lower bound.
+func PooledLoss(connections []*record.Connection, dir decode.Direction) record.LossFigure {
+	sum := record.LossFigure{Basis: record.LossExact}
+	for _, c := range connections {
+		loss := c.Traffic(dir).LossFigure()
+		sum.Sent += loss.Sent
+		if loss.Basis != record.LossUnknown {
+			sum.Lost += loss.Lost
+		}
+		if loss.Basis != record.LossExact && loss.Sent > 0 {
+			sum.Basis = record.LossAtLeast
+		}
+	}
+	if sum.Sent == 0 || (sum.Basis == record.LossAtLeast && sum.Lost == 0) {
+		sum.Basis = record.LossUnknown
+	}
+	return sum
 }
 
 // LossCount returns the like of "3 lost", or "" if no loss is known.

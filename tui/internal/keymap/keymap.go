@@ -43,6 +43,8 @@ const (
 	ZoomToFit
 	Play
 	SortRows
+	ToggleAll
+	PlotField
 	SetMark
 	NextMark
 	SelectRange
@@ -116,6 +118,8 @@ func Groups(views int) []Group {
 			{ShorterDelay, []string{"<", ","}, "World: shorter interpolation delay"},
 			{LongerDelay, []string{">", "."}, "World: longer interpolation delay"},
 			{SortRows, []string{"s"}, "sort connections"},
+			{ToggleAll, []string{"a"}, "Graphs, Bandwidth: all connections, or one"},
+			{PlotField, []string{"p"}, "plot any number in Graphs"},
 			{ShowWarnings, []string{"!"}, "warnings about the capture"},
 		}},
 		{"Share", []Binding{

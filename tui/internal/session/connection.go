@@ -78,6 +78,9 @@ func (c *Connection) Stale() bool { return c.stale }
 // takes its place. The cursor keeps its time, or goes on moving by itself.
 func (s *Session) Choose(rec *record.Connection) {
 	s.chosen = true
+	if s.Conn != nil && s.Conn.Conn != rec.Conn {
+		s.CoversAll = false
+	}
 	s.open(rec)
 }
 

@@ -86,15 +86,21 @@ func (s *Session) MoveToColumn(column int) {
 	s.MoveTo(s.Conn.Index.TimeAt(min(max(column, first), last)), 0)
 }
 
-// MoveAlong handles the keys that move along the axis, by steps of some columns.
-func (s *Session) MoveAlong(a keymap.Action, step, page int) bool {
+// Distance returns how far a key moves along an axis, if it is one that does.
+func Distance(a keymap.Action, step, page int) (distance int, moves bool) {
 	distances := map[keymap.Action]int{
 		keymap.Left: -step, keymap.Right: step,
 		keymap.FarLeft: -10 * step, keymap.FarRight: 10 * step,
 		keymap.PageUp: -page, keymap.PageDown: page,
 		keymap.ToStart: -math.MaxInt32, keymap.ToEnd: math.MaxInt32,
 	}
-	distance, moves := distances[a]
+	distance, moves = distances[a]
+	return distance, moves
+}
+
+// MoveAlong handles the keys that move along the axis, by steps of some columns.
+func (s *Session) MoveAlong(a keymap.Action, step, page int) bool {
+	distance, moves := Distance(a, step, page)
 	if moves {
 		s.MoveToColumn(s.Column() + distance)
 	}

@@ -24,6 +24,8 @@ type Session struct {
 	Survey *Survey
 	// Conn is the open connection, or nil while the capture has none.
 	Conn *Connection
+	// CoversAll says that the views which can do so measure all connections.
+	CoversAll bool
 
 	Cursor    Cursor
 	Selection Selection
@@ -31,6 +33,9 @@ type Session struct {
 	Marks         []float64
 	Filter        *filter.Filter
 	FilterHistory History
+	// Plotted is the number that the user wants a graph of, or nil.
+	Plotted     *filter.Number
+	PlotHistory History
 	// Names are the protocol's own, as seen so far, for completion.
 	Names filter.Names
 

@@ -8,6 +8,8 @@ type Tab struct {
 	// AllConnections says that the view is about the whole capture, and not
 	// only about the open connection.
 	AllConnections bool
+	// CanCoverAll says that the view follows [Session.CoversAll].
+	CanCoverAll bool
 }
 
 // The tabs that are opened from elsewhere. Any other view names its own.
@@ -15,6 +17,7 @@ var (
 	ConnectionsTab = Tab{Title: "Connections", AllConnections: true}
 	TimelineTab    = Tab{Title: "Timeline"}
 	PacketsTab     = Tab{Title: "Packets"}
+	GraphsTab      = Tab{Title: "Graphs", CanCoverAll: true}
 )
 
 // Show switches to a view, and remembers the way back.

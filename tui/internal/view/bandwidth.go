@@ -15,24 +15,23 @@ import (
 // remeasureSeconds is how much a growing connection must grow to be measured again.
 const remeasureSeconds = 5
 
-// bandwidthView says where the bytes of the connection, or of the range, went.
+// bandwidthView says where the bytes of one connection or all went, within any range.
 type bandwidthView struct {
 	usage  session.Job[measurement, *bandwidth.Usage]
-	wanted scope
+	wanted measurement
 	// breakdown is a place in those of the usage.
 	breakdown int
 	pager     widget.Pager
 }
 
-type scope struct {
-	conn  int
+type measurement struct {
+	scope session.Scope
 	times inspect.TimeRange
 }
 
-type measurement struct {
-	scope scope
-	// growth counts up while the connection grows, and is -1 once the capture is read.
-	growth int
+// sameSubject ignores how far the capture had been read.
+func (m measurement) sameSubject(other measurement) bool {
+	return m.scope.Conn == other.scope.Conn && m.times == other.times
 }
 
 // breakdown is a way to divide the bytes.
@@ -69,21 +68,29 @@ func breakdownsOf(usage *bandwidth.Usage) (all []breakdown) {
 	return all
 }
 
-func (*bandwidthView) Tab() session.Tab { return session.Tab{Title: "Bandwidth"} }
+func (*bandwidthView) Tab() session.Tab { return session.Tab{Title: "Bandwidth", CanCoverAll: true} }
 
 func (v *bandwidthView) Prepare(s *session.Session) {
-	v.wanted = scope{s.Conn.Conn, s.Selection.Times()}
-	key := measurement{v.wanted, int(s.Conn.EndTime) / remeasureSeconds}
-	if s.Survey.Done {
-		key.growth = -1
+	key := measurement{s.Scope(remeasureSeconds), s.Selection.Times()}
+	v.wanted = key
+	v.usage.CancelUnless(key.sameSubject)
+	if !s.Measurable() {
+		return
 	}
-	v.usage.CancelUnless(func(running measurement) bool { return running.scope == key.scope })
+	selected := inspect.Selection{Times: &key.times}
+	if !s.CoversAll {
+		selected.Conns = []int{key.scope.Conn}
+	}
 	v.usage.Want(s, key, func(ctx context.Context) (*bandwidth.Usage, error) {
-		return bandwidth.Measure(ctx, s.Capture, inspect.Selection{Conns: []int{key.scope.conn}, Times: &key.scope.times})
+		return bandwidth.Measure(ctx, s.Capture, selected)
 	})
 }
 
-func (v *bandwidthView) Act(_ *session.Session, a keymap.Action) bool {
+func (v *bandwidthView) Act(s *session.Session, a keymap.Action) bool {
+	if a == keymap.ToggleAll {
+		s.CoversAll = !s.CoversAll
+		return true
+	}
 	if !v.ready() || v.usage.Err != nil {
 		return false
 	}
@@ -104,17 +111,18 @@ func (v *bandwidthView) show(breakdown int) {
 	v.pager.Rewind()
 }
 
-func (*bandwidthView) Hints(*session.Session) []keymap.Hint {
+func (*bandwidthView) Hints(s *session.Session) []keymap.Hint {
 	return []keymap.Hint{
 		keymap.HintFor("breakdown", keymap.Left, keymap.Right),
 		keymap.HintFor("scroll", keymap.Up, keymap.Down),
+		scopeHint(s),
 		keymap.HintFor("connection", keymap.PreviousConnection, keymap.NextConnection),
 		keymap.HintFor("copy", keymap.CopyText),
 	}
 }
 
 // ready lets an older measurement stand while a growing connection is measured again.
-func (v *bandwidthView) ready() bool { return v.usage.Done && v.usage.Key.scope == v.wanted }
+func (v *bandwidthView) ready() bool { return v.usage.Done && v.wanted.sameSubject(v.usage.Key) }
 
 func (v *bandwidthView) Selected(*session.Session) string {
 	if !v.ready() || v.usage.Err != nil {

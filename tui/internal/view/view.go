@@ -45,6 +45,7 @@ func NewSet() *Set {
 		newWorldView(),
 		&bandwidthView{},
 		&findingsView{},
+		&graphsView{},
 	}}
 }
 
@@ -56,6 +57,14 @@ func (set *Set) Of(tab session.Tab) View {
 // StepConnection opens the next or previous connection in the order of the
 // Connections view, at the same time.
 func (set *Set) StepConnection(s *session.Session, forward bool) { set.connections.step(s, forward) }
+
+// scopeHint is for the views that can cover all connections.
+func scopeHint(s *session.Session) keymap.Hint {
+	if s.CoversAll {
+		return keymap.HintFor("one", keymap.ToggleAll)
+	}
+	return keymap.HintFor("all", keymap.ToggleAll)
+}
 
 const describeAdvice = "No decoder recognises this flow. Describe its format (see docs/describe-a-protocol.md) and add --protocol game.yaml."
 

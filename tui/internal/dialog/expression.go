@@ -3,6 +3,7 @@ package dialog
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -13,8 +14,12 @@ import (
 	"github.com/tickscope/tickscope/tui/internal/widget"
 )
 
-// filterPrompt edits the filter, and checks it as it is typed.
-type filterPrompt struct {
+// expressionPrompt edits an expression over records, and checks it as it is typed.
+type expressionPrompt struct {
+	title, example  string
+	history         session.History
+	validate, apply func(text string) error
+
 	editor widget.LineEditor
 	fault  *filter.Error
 	// refused says that the user tried to apply the faulty text.
@@ -31,17 +36,45 @@ type filterPrompt struct {
 
 // Filter asks for a filter, starting from the present one.
 func Filter(s *session.Session) Dialog {
-	text := ""
-	if s.Filter != nil {
-		text = s.Filter.String()
+	p := &expressionPrompt{
+		title: "Filter", example: `such as  type == "input" && fate == "lost"  or  rtt_ms > 100`,
+		history: s.FilterHistory, apply: s.SetFilter,
+		validate: func(text string) error {
+			_, err := filter.Compile(text)
+			return err
+		},
 	}
-	p := &filterPrompt{editor: widget.NewLineEditor(text), recalled: len(s.FilterHistory)}
+	if s.Filter == nil {
+		return p.start(s, "")
+	}
+	return p.start(s, s.Filter.String())
+}
+
+// Plot asks for a number to graph, starting from the present one.
+func Plot(s *session.Session) Dialog {
+	p := &expressionPrompt{
+		title: "Plot a number", example: "such as  size  or  fields.yaw  or  player.pos[1]; nothing removes it",
+		history: s.PlotHistory, apply: s.SetPlotted,
+		validate: func(text string) error {
+			_, err := filter.CompileNumber(text)
+			return err
+		},
+	}
+	if s.Plotted == nil {
+		return p.start(s, "")
+	}
+	return p.start(s, s.Plotted.String())
+}
+
+func (p *expressionPrompt) start(s *session.Session, text string) Dialog {
+	p.editor = widget.NewLineEditor(text)
+	p.recalled = len(p.history)
 	p.review(s)
 	return p
 }
 
 // review follows a change of the text.
-func (p *filterPrompt) review(s *session.Session) {
+func (p *expressionPrompt) review(s *session.Session) {
 	p.base = p.editor.Text()
 	p.offer = s.Names.Complete(p.base, p.editor.Cursor())
 	p.chosen = -1
@@ -49,19 +82,21 @@ func (p *filterPrompt) review(s *session.Session) {
 	p.check()
 }
 
-func (p *filterPrompt) check() {
-	_, err := filter.Compile(p.editor.Text())
-	p.fault, _ = errors.AsType[*filter.Error](err)
+func (p *expressionPrompt) check() {
+	p.fault = nil
+	if text := p.editor.Text(); strings.TrimSpace(text) != "" {
+		p.fault, _ = errors.AsType[*filter.Error](p.validate(text))
+	}
 }
 
-func (*filterPrompt) Prepare(*session.Session) bool { return true }
+func (*expressionPrompt) Prepare(*session.Session) bool { return true }
 
-func (p *filterPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
+func (p *expressionPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
 	switch pressed(msg) {
 	case "esc":
 		return nil
 	case "enter":
-		if err := s.SetFilter(p.editor.Text()); err == nil {
+		if err := p.apply(p.editor.Text()); err == nil {
 			return nil
 		}
 		p.refused = true
@@ -81,11 +116,11 @@ func (p *filterPrompt) Handle(s *session.Session, msg tea.Msg) Dialog {
 }
 
 // recall steps through the history, whose end is the text that was being typed.
-func (p *filterPrompt) recall(s *session.Session, step int) {
-	if p.recalled == len(s.FilterHistory) {
+func (p *expressionPrompt) recall(s *session.Session, step int) {
+	if p.recalled == len(p.history) {
 		p.draft = p.editor.Text()
 	}
-	texts := append(slices.Clone(s.FilterHistory), p.draft)
+	texts := append(slices.Clone(p.history), p.draft)
 	for place := p.recalled + step; place >= 0 && place < len(texts); place += step {
 		// The prompt opens on the newest entry, so the first step must pass over it.
 		if text := texts[place]; text != p.editor.Text() {
@@ -98,7 +133,7 @@ func (p *filterPrompt) recall(s *session.Session, step int) {
 }
 
 // complete puts in a candidate. They go round at both ends.
-func (p *filterPrompt) complete(s *session.Session, candidate int) {
+func (p *expressionPrompt) complete(s *session.Session, candidate int) {
 	count := len(p.offer.Candidates)
 	if count == 0 {
 		return
@@ -111,7 +146,7 @@ func (p *filterPrompt) complete(s *session.Session, candidate int) {
 	}
 }
 
-func (*filterPrompt) Hints() []keymap.Hint {
+func (*expressionPrompt) Hints() []keymap.Hint {
 	return []keymap.Hint{
 		keymap.HintFor("apply", keymap.Open),
 		keymap.HintFor("complete", keymap.NextPane),
@@ -120,14 +155,14 @@ func (*filterPrompt) Hints() []keymap.Hint {
 	}
 }
 
-func (p *filterPrompt) Draw(_ *session.Session, area screen.Area) {
-	box := promptBox(area, 4, "Filter")
+func (p *expressionPrompt) Draw(_ *session.Session, area screen.Area) {
+	box := promptBox(area, 4, p.title)
 	start := p.editor.Draw(box.Row(0))
 	switch {
 	case p.fault != nil:
 		p.drawFault(box, start)
 	case p.editor.Text() == "":
-		box.Print(0, 1, screen.Dim.Text(`such as  type == "input" && fate == "lost"  or  rtt_ms > 100`))
+		box.Print(0, 1, screen.Dim.Text(p.example))
 	}
 	var candidates screen.Line
 	for i := max(0, p.chosen-3); i < min(len(p.offer.Candidates), p.chosen+box.W); i++ {
@@ -141,7 +176,7 @@ func (p *filterPrompt) Draw(_ *session.Session, area screen.Area) {
 }
 
 // drawFault points at the fault in the text, which starts at a column.
-func (p *filterPrompt) drawFault(box screen.Area, start int) {
+func (p *expressionPrompt) drawFault(box screen.Area, start int) {
 	style := screen.Warning
 	if p.refused {
 		style = screen.Error | screen.Bold
