@@ -23,6 +23,8 @@ type captureFile struct {
 	path           string
 	packets, bytes int64
 	length         time.Duration
+	// client is the sender of the first datagram.
+	client netip.AddrPort
 }
 
 func (f captureFile) String() string {
@@ -61,7 +63,11 @@ func (b *bench) capture(name string, create func(path string) error) (captureFil
 	}
 	file.bytes = info.Size()
 	err = eachDatagram(file.path, func(datagram *decode.Datagram) error {
-		file.packets, file.length = file.packets+1, datagram.Elapsed
+		if file.packets == 0 {
+			file.client = datagram.Src
+		}
+		file.packets++
+		file.length = datagram.Elapsed
 		return b.ctx.Err()
 	})
 	return file, err

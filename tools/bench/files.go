@@ -29,7 +29,27 @@ func (b *bench) summary() error {
 	if err != nil {
 		return err
 	}
-	return b.compare(file, b.ours("summary"), tshark(false, listing), tshark(false, listing, without("quakeworld")))
+	return b.compare(file, b.ours("summary"), b.release("summary"), tshark(false, listing), tshark(false, listing, without("quakeworld")))
+}
+
+// questions times narrower and wider questions, with the summary as the yardstick.
+func (b *bench) questions() error {
+	file, err := b.crowd(1)
+	if err != nil {
+		return err
+	}
+	return b.compare(file,
+		b.ours("summary"),
+		b.ours("summary", "--host", file.client.String()),
+		b.ours("export", "--to", "1s", "--type", "packet,input,event,snapshot"),
+		b.ours("export", "--conn", "7"),
+		b.ours("explain", "--conn", "7", "--at", "10s"),
+		b.ours("report"),
+		b.ours("report", "-o", filepath.Join(b.folder, "bug.html")),
+		b.ours("export", "--type", "series"),
+		b.ours("summary", "--bandwidth"),
+		b.ours("smoothing"),
+	)
 }
 
 func (b *bench) export() error {
@@ -45,7 +65,7 @@ func (b *bench) protocols() error {
 	if err != nil {
 		return err
 	}
-	if err := b.compare(quake, b.ours("summary"), tshark(false, listing), tshark(false, listing, without("quake3"))); err != nil {
+	if err := b.compare(quake, b.ours("summary"), b.release("summary"), tshark(false, listing), tshark(false, listing, without("quake3"))); err != nil {
 		return err
 	}
 	kart, err := b.multiplied("examples/kart/kart.pcap")

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Command bench measures tickscope beside tshark, and prints the tables of
+// Command bench measures tickscope beside its first release and tshark, and prints the tables of
 // docs/performance.md. Run it from the root of the repository.
 package main
 
@@ -33,8 +33,8 @@ type part struct {
 }
 
 var parts = []part{
-	{"summary", (*bench).summary}, {"export", (*bench).export}, {"protocols", (*bench).protocols},
-	{"encrypted", (*bench).encrypted},
+	{"summary", (*bench).summary}, {"questions", (*bench).questions}, {"world", (*bench).largeWorld},
+	{"export", (*bench).export}, {"protocols", (*bench).protocols}, {"encrypted", (*bench).encrypted},
 	{"cores", (*bench).cores}, {"scaling", (*bench).scaling}, {"tui", (*bench).tui}, {"live", (*bench).live},
 }
 
@@ -76,6 +76,9 @@ func (b *bench) run(names []string) (err error) {
 	}
 	if err := cmp.Or(os.MkdirAll(b.folder, 0o755), b.command("go", "build", "-o", b.tickscope(), "./cmd/tickscope").Run()); err != nil {
 		return fmt.Errorf("building tickscope, which needs the root of the repository: %w", err)
+	}
+	if err := b.buildRelease(); err != nil {
+		return fmt.Errorf("building release %s, which needs the git history: %w", releaseCommit, err)
 	}
 	for _, p := range parts {
 		if len(names) > 0 && !slices.Contains(names, p.name) {

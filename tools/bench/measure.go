@@ -107,7 +107,8 @@ func (b *bench) compare(file captureFile, contenders ...contender) error {
 	fmt.Printf("%s\n\n| Command | Wall | CPU | Packets/s | Memory | Times as long |\n|---|--:|--:|--:|--:|--:|\n", file)
 	for i, c := range contenders {
 		wall := costs[i].wall.Seconds()
-		fmt.Printf("| `%s %s` | %.2f s | %.1f s | %.0f | %.0f MB | %.1f |\n", filepath.Base(c.program), strings.Join(c.args, " "),
+		args := strings.ReplaceAll(strings.Join(c.args, " "), b.folder+"/", "")
+		fmt.Printf("| `%s %s` | %.2f s | %.1f s | %.0f | %.0f MB | %.2f |\n", filepath.Base(c.program), args,
 			wall, costs[i].cpu.Seconds(), float64(file.packets)/wall, costs[i].megabytes, wall/costs[0].wall.Seconds())
 	}
 	fmt.Println()

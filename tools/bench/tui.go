@@ -39,7 +39,7 @@ func (t terminal) await(wanted func(screen string) bool, poll time.Duration) err
 
 // tour visits every view.
 func (t terminal) tour() error {
-	for _, key := range []string{"1", "Down", "Enter", "2", "3", "4", "5", "6", "7"} {
+	for _, key := range []string{"1", "Down", "Enter", "2", "3", "4", "5", "6", "7", "8"} {
 		if _, err := t.tmux("send-keys", key); err != nil {
 			return err
 		}
@@ -51,6 +51,10 @@ func (t terminal) tour() error {
 // tui opens a capture of about a gigabyte, and uses it both while it loads and afterwards.
 func (b *bench) tui() error {
 	file, err := b.crowd(4)
+	if err != nil {
+		return err
+	}
+	summary, err := b.once(b.ours("summary"), file)
 	if err != nil {
 		return err
 	}
@@ -77,6 +81,7 @@ func (b *bench) tui() error {
 		return err
 	}
 	peak, err := memory(pid, "VmHWM")
-	fmt.Printf("%s\n\nFirst screen after %d ms, all read after %.1f s, at most %.0f MB.\n", file, first.Milliseconds(), loaded.Seconds(), peak)
+	fmt.Printf("%s\n\nFirst screen after %d ms, all read after %.1f s, at most %.0f MB. `summary` takes %.1f s.\n",
+		file, first.Milliseconds(), loaded.Seconds(), peak, summary.wall.Seconds())
 	return err
 }
