@@ -27,7 +27,7 @@ type packetRow struct {
 	Evidence bool
 
 	Time, Sender, Kind, Size, Seq, Ack string
-	Fate, FateClass, RTT, Contents               string
+	Fate, FateClass, RTT, Contents     string
 }
 
 func packetRows(r *Report, index *timeline.Index) (rows []packetRow) {
