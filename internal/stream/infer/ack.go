@@ -31,6 +31,12 @@ type Ack struct {
 	acked []numbered
 	// mayBeChance says that a counter of the sender's own could have the same values.
 	mayBeChance bool
+	// otherOrder is the same place read the other way, if that fits too.
+	otherOrder *Ack
+	// narrow says that it agrees with the sequence in too few bits for that alone to count.
+	narrow bool
+	// waits says that it was seen to depend on what had arrived, as no counter of the sender's own does.
+	waits bool
 	// unevenness is the mean square of the steps between them.
 	unevenness float64
 }
@@ -88,9 +94,7 @@ func (l *listener) findAcks(s side) (acks []*Ack) {
 				continue
 			}
 			judged++
-			if a := l.judge(s, field); a != nil && (best == nil || a.Bits > best.Bits) {
-				best = a
-			}
+			best = betterOrder(best, l.judge(s, field))
 		}
 		if best == nil {
 			continue
@@ -111,6 +115,27 @@ func (l *listener) findAcks(s side) (acks []*Ack) {
 		return wrapped && max(measure(s, a.Field).moved, measure(s, other).moved) > a.Bits
 	})
 }
+
+// betterOrder chooses between the two readings of one place, either of which may be nil.
+func betterOrder(a, b *Ack) *Ack {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	// A reading within one byte has no upper bits that could be wrong.
+	bothWide := min(a.Bits, b.Bits) > 8
+	if cmp.Or(prefer(bothWide && b.misses() < a.misses(), bothWide && a.misses() < b.misses()), b.Bits-a.Bits) > 0 {
+		a, b = b, a
+	}
+	if bothWide && b.misses() <= a.misses() {
+		a.otherOrder = b
+	}
+	return a
+}
+
+// isExact reports whether nearly every packet was a hit.
+func (a *Ack) isExact() bool { return 100*a.Hits >= 97*a.Of }
+
+func (a *Ack) misses() int { return a.Of - a.Hits }
 
 // trails reports whether a field is a little behind the other end's number in nearly all the packets.
 func trails(field Field, packets []numbered, behind int64) bool {
@@ -149,13 +174,15 @@ func (l *listener) judge(s side, field Field) *Ack {
 	// So many bits do not agree by chance.
 	const convincing = 12
 	field.Bits = l.width(field)
+	a := &Ack{Field: field}
 	if field.Bits < min(l.peer.Bits, max(l.peer.moved, convincing)) {
 		// An ack may be narrower than the sequence, but then it is seen to wrap.
-		if own := measure(s, field); !own.wraps || own.Bits != field.Bits || field.Bits%4 != 0 {
+		own := measure(s, field)
+		a.narrow = !own.wraps || own.Bits != field.Bits || field.Bits%4 != 0
+		if a.narrow && field.Bits < l.peer.moved {
 			return nil
 		}
 	}
-	a := &Ack{Field: field}
 	packets := l.packets
 	for len(packets) > 0 && field.read(packets[0].head) == field.read(l.packets[0].head) {
 		packets = packets[1:]
@@ -163,7 +190,7 @@ func (l *listener) judge(s side, field Field) *Ack {
 	if 2*len(packets) < len(l.packets) {
 		return nil
 	}
-	next := &Ack{Field: field, NextExpected: true}
+	next := &Ack{Field: field, NextExpected: true, narrow: a.narrow}
 	fits, nextFits := l.fill(a, packets), l.fill(next, packets)
 	switch {
 	case nextFits && (!fits || 100*next.Hits > 102*a.Hits):
@@ -171,11 +198,30 @@ func (l *listener) judge(s side, field Field) *Ack {
 	case !fits:
 		return nil
 	}
+	if a.startsTooLow() || hasFinerBits(field, a.acked) {
+		return nil
+	}
 	a.extent = l.extent(a)
 	idle := field.read(s[0])
 	a.HasIdle = idle == 0 || idle == field.mask()
 	a.Idle = idle
 	return a
+}
+
+// startsTooLow reports whether the field is more likely a slower counter with some
+// constant bits below it: its steps are all even, and it stalls or a byte starts above those bits.
+func (a *Ack) startsTooLow() bool {
+	var anyStep uint64
+	stalls := 0
+	for i := 1; i < a.Hits; i++ {
+		step := a.acked[i].number - a.acked[i-1].number
+		anyStep |= uint64(step)
+		if step == 0 {
+			stalls++
+		}
+	}
+	constant := bits.TrailingZeros64(anyStep)
+	return constant > 0 && (4*stalls > a.Hits || a.bit(constant)%8 == 0)
 }
 
 // extent widens an ack whose constant upper bits match those above the sequence.
@@ -206,7 +252,7 @@ func (a *Ack) named(h *head, newest int64) int64 {
 func (l *listener) fill(a *Ack, packets []numbered) bool {
 	const parts, drift = 3, 150 * time.Millisecond
 	freshest := [parts]time.Duration{math.MaxInt64, math.MaxInt64, math.MaxInt64}
-	var advances, retreats, stale, early int
+	var advances, retreats, stale, early, absent int
 	a.acked = make([]numbered, 0, len(packets))
 	for i, p := range packets {
 		number := a.named(p.head, p.number)
@@ -217,6 +263,7 @@ func (l *listener) fill(a *Ack, packets []numbered) bool {
 		a.Of++
 		target := l.peer.packet(number)
 		if target == nil || !a.in(p.head) {
+			absent++
 			continue
 		}
 		age := l.staleness(number, p)
@@ -244,9 +291,49 @@ func (l *listener) fill(a *Ack, packets []numbered) bool {
 		step := float64(a.acked[i].number - a.acked[i-1].number)
 		a.unevenness += step * step / float64(a.Hits)
 	}
+	avoidsLost := absent+early == 0 && l.hadChancesToErr(a)
+	namesNewest := 25*(stale+a.misses()) <= a.Of
+	a.waits = avoidsLost || (namesNewest && a.risesUnevenly())
 	a.Far = 2*stale > a.Hits
 	keepsUp := (freshest[parts-1] - freshest[0]).Abs() <= drift
 	return advances >= leastPackets && 3*retreats < advances && 100*a.Hits >= 85*a.Of && 50*early <= a.Of && keepsUp
+}
+
+// risesUnevenly reports whether several steps between packets in a row are further from the mean than rounding explains.
+func (a *Ack) risesUnevenly() bool {
+	const several, rounding = 4, 0.9
+	if a.Hits < leastPackets {
+		return false
+	}
+	first, last := a.acked[0], a.acked[a.Hits-1]
+	interval := (last.at - first.at) / time.Duration(a.Hits-1)
+	mean := float64(last.number-first.number) / float64(a.Hits-1)
+	uneven := 0
+	for i := 1; i < a.Hits; i++ {
+		onTime := (a.acked[i].at - a.acked[i-1].at - interval).Abs() < interval/4
+		if step := a.acked[i].number - a.acked[i-1].number; onTime && math.Abs(float64(step)-mean) > rounding {
+			uneven++
+		}
+	}
+	return uneven >= several
+}
+
+// hadChancesToErr reports whether a counter that runs blindly beside the other
+// end's would have named several of the packets that were lost.
+func (l *listener) hadChancesToErr(a *Ack) bool {
+	const several = 6
+	if a.Hits == 0 {
+		return false
+	}
+	first, last := a.acked[0].number, a.acked[a.Hits-1].number
+	var lost int64
+	for number := first; number < last; number++ {
+		if l.peer.packet(number) == nil {
+			lost++
+		}
+	}
+	span := last - first + 1
+	return lost*min(int64(a.Hits), span) >= several*span
 }
 
 // staleness returns how long before a packet the number after the one that it acks had passed.
@@ -278,7 +365,8 @@ func bestAck(acks []*Ack, own *series) *Ack {
 		return cmp.Or(prefer(besideA, besideB), prefer(besideA && a.Offset() > own.Offset(), besideB && b.Offset() > own.Offset()))
 	}
 	slices.SortStableFunc(acks, func(a, b *Ack) int { return better(b, a) })
-	if len(acks) == 0 || (len(acks) > 1 && better(acks[0], acks[1]) == 0) {
+	contested := len(acks) > 1 && (acks[0].mayBeChance || better(acks[0], acks[1]) == 0)
+	if len(acks) == 0 || contested {
 		return nil
 	}
 	return acks[0]
@@ -302,28 +390,7 @@ func (a *Ack) gapToBits() int {
 // risesWith reports whether the ack stays within one of a straight line over a counter of the same packets.
 func (a *Ack) risesWith(q *series) bool {
 	const roundingAndSlope = 2
-	var own, acked []float64
-	next := 0
-	for _, p := range q.packets {
-		for next < len(a.acked) && a.acked[next].frame < p.frame {
-			next++
-		}
-		if next < len(a.acked) && a.acked[next].head == p.head {
-			own = append(own, float64(p.number))
-			acked = append(acked, float64(a.acked[next].number))
-		}
-	}
-	last := len(own) - 1
-	if last < 1 {
-		return false
-	}
-	slope := (acked[last] - acked[0]) / (own[last] - own[0])
-	low, high := math.Inf(1), math.Inf(-1)
-	for i := range own {
-		low = min(low, acked[i]-slope*own[i])
-		high = max(high, acked[i]-slope*own[i])
-	}
-	return high-low < roundingAndSlope
+	return q.strayOf(a.acked) < roundingAndSlope
 }
 
 // holdsAboveLowest reports whether a bit is one of the upper bits of a convincing ack.

@@ -23,6 +23,14 @@ func (b AckBits) history(h *head) uint64 {
 	return value
 }
 
+// byAge returns the place of the bit that is so much older than the newest.
+func (b AckBits) byAge(age int) int {
+	if b.NewestHighest {
+		return b.bit(b.Bits - 1 - age)
+	}
+	return b.bit(age)
+}
+
 // leastKept is how often holes must be seen to move.
 const leastKept = 4
 
@@ -72,16 +80,48 @@ func findAckBits(a *Ack) (best AckBits) {
 		return AckBits{}
 	}
 	best = search.bestOrder(best)
-	if search.watch(best, best.mask()).kept < leastKept {
+	if search.watch(best, best.mask()).kept < leastKept || !search.endsShow(best) {
 		return AckBits{}
 	}
 	// An ack that advances by a fixed step can hide a single hole from one bit.
-	newest, next := best.bit(0), best.bit(1)
-	if best.NewestHighest {
-		newest, next = best.bit(best.Bits-1), best.bit(best.Bits-2)
-	}
-	best.IncludesAck = search.clear[newest] == 0 && search.clear[next] >= leastKept
+	best.IncludesAck = search.clear[best.byAge(0)] == 0 && search.clear[best.byAge(1)] >= leastKept
 	return best
+}
+
+// endsShow reports whether the holes show where a field begins and ends. Where nothing is lost,
+// only the first packets have holes, and those may have left the newest bits before the sample.
+func (s *bitsSearch) endsShow(b AckBits) bool {
+	unbroken := 0
+	for age := range b.Bits {
+		if s.clear[b.byAge(age)] == 0 {
+			unbroken++
+		}
+	}
+	if 4*unbroken > b.Bits || s.clear[b.byAge(b.Bits-1)] == 0 {
+		return false
+	}
+	if s.clear[b.byAge(0)] == 0 && s.mayHaveSlipped(b) {
+		return false
+	}
+	// A byte that is mostly set may be the field's true start.
+	for age := -8; age < 0; age++ {
+		place := b.byAge(age)
+		if place < 0 || place >= len(s.clear) || 5*s.clear[place] > len(s.ack.acked) || s.ack.extent.covers(place) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayHaveSlipped reports whether a field whose newest bit had no hole could as well lie one bit further on.
+func (s *bitsSearch) mayHaveSlipped(b AckBits) bool {
+	older := b
+	older.Bits++
+	if b.NewestHighest {
+		older.Low = b.bit(-1)
+	}
+	placed := b.Low%8 == 0 || gap(b.Field, s.ack.extent) == 0
+	return !placed || (s.mayHold(older.Field) && s.shifts(older, 1<<b.Bits))
 }
 
 // bestOrder decides the order of whole bytes, which shows only when a hole passes from one to the next.
@@ -149,7 +189,7 @@ func (s *bitsSearch) watch(b AckBits, focus uint64) (h holes) {
 	before := b.history(acked[0].head)
 	for i := 1; i < len(acked) && !h.opened; i++ {
 		now := b.history(acked[i].head)
-		if advance := acked[i].number - acked[i-1].number; advance > 0 && advance < int64(b.Bits) {
+		if advance := acked[i].number - acked[i-1].number; advance > 0 && advance < int64(b.Bits) && before|now != 0 {
 			common := b.mask() >> advance
 			watched := ^before & common & (focus | focus>>advance)
 			h.kept += bits.OnesCount64(watched &^ (now >> advance))
@@ -222,10 +262,12 @@ func (s *bitsSearch) alike(field Field) bool {
 	return true
 }
 
-// cutToBytes shortens a field that starts right after its ack and has run a little into the next.
+// cutToBytes shortens a field that starts right after its ack and whose oldest end has run a little into the next.
 func (s *bitsSearch) cutToBytes(b AckBits) AckBits {
 	extra := b.Bits % 8
-	if extra > 3 || b.Bits < 16 || s.ack.Big != b.Big || b.Offset() != s.ack.extent.Offset()+s.ack.extent.Bits {
+	afterAck := s.ack.Big == b.Big && b.Offset() == s.ack.extent.Offset()+s.ack.extent.Bits
+	endsWithOldest := b.Big == b.NewestHighest
+	if extra > 3 || b.Bits < 16 || !afterAck || !endsWithOldest {
 		return b
 	}
 	if b.Big {

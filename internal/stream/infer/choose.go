@@ -17,7 +17,7 @@ func (d *direction) anyAck(q *series, test func(*Ack) bool) bool {
 
 // echoes reports whether a counter repeats the numbers of one of the other end's.
 func (d *direction) echoes(q *series) bool {
-	return d.anyAck(q, func(a *Ack) bool { return 100*a.Hits >= 97*a.Of })
+	return d.anyAck(q, (*Ack).isExact)
 }
 
 // repeats is like echoes, but for the numbers that the other end expects next.
@@ -32,11 +32,21 @@ func (d *direction) repeats(q *series) bool {
 func (d *direction) clearStrides() {
 	for _, q := range d.counters {
 		ackedWithout := slices.ContainsFunc(d.peer.acks[q], func(a *Ack) bool { return !a.mayBeChance && a.Bits >= min(q.Bits, 16) && !a.copiesStride(q) })
-		if ackedWithout || d.ackedWithBits(q) {
+		// What acks another counter with the same numbers says nothing of this one.
+		isTwin := func(other *series) bool {
+			lead, alike := q.sharesNumbers(other.withBits(other.moved))
+			return other.undoubted() && other.stride == 0 && alike && lead == 0
+		}
+		if (ackedWithout || d.ackedWithBits(q)) && !slices.ContainsFunc(d.counters, isTwin) {
 			q.stride = 0
 		}
 		for acked, acks := range d.acks {
-			if acked.stride == 0 && slices.ContainsFunc(acks, func(a *Ack) bool { return !a.mayBeChance && !a.extent.covers(q.Low) && a.extent.covers(q.bit(-1)) }) {
+			endsBelow := func(a *Ack) bool {
+				// A bit or two beyond a wide ack's last byte agree with the sequence's by chance.
+				overshoots := a.extent.Bits > 16 && a.extent.Bits%8 == q.stride
+				return !a.mayBeChance && !overshoots && !a.extent.covers(q.Low) && a.extent.covers(q.bit(-1))
+			}
+			if acked.stride == 0 && slices.ContainsFunc(acks, endsBelow) {
 				q.stride = 0
 			}
 			if q.undoubted() && slices.ContainsFunc(acks, func(a *Ack) bool { return a.holdsAboveLowest(q.Low) }) {
@@ -77,22 +87,53 @@ func (d *direction) chooseSequence() {
 
 // rivals reports whether a counter that lost has too good a claim for the winner to be taken.
 func (d *direction) rivals(q, winner *series) bool {
-	earlier := q.Offset() < winner.Offset()
 	lead, alike := q.sharesNumbers(winner.Field)
-	switch {
-	case (alike && lead == 0) || d.hasAckBits(q):
+	earlier := q.Offset() < winner.Offset()
+	if d.hasAckBits(q) {
 		return false
-	case q.doubt.Reason != SecondCounter:
-		// It comes first, and one odd packet is all that speaks against it.
-		barely := q.doubt.Reason == UsedAgain && q.doubt.Count == 1
-		return earlier && barely && !d.echoes(q) && !d.ackedWithBits(winner)
-	case earlier && !alike && d.echoes(winner) && !d.ackedWithBits(winner):
-		return true
-	case earlier && q.stride > 0:
-		// Its constant bits may be flags, as a wrap that is short of a whole byte suggests.
-		return q.wraps && (q.Bits+q.stride)%8 != 0
 	}
-	return d.compare(q, winner) == 0 && d.challenges(q, winner)
+	if alike && lead == 0 {
+		// Of twins the first is taken, unless there is a sign that it is something else.
+		return q.isSound() && ((earlier && q.stride > 0) || (winner.stride > 0 && q.stride > 0) || d.ackBitsNear(winner))
+	}
+	onlyWinnerAcked := d.ackedWithBits(winner) && !d.ackedWithBits(q)
+	if earlier && !onlyWinnerAcked && d.hasPriorClaim(q, winner) {
+		return true
+	}
+	return q.doubt.Reason == SecondCounter && d.compare(q, winner) == 0 && d.challenges(q, winner)
+}
+
+// hasPriorClaim reports whether a counter that comes before the winner may be the
+// sequence. The winner is then an ack, or a tick that is in every packet once.
+func (d *direction) hasPriorClaim(q, winner *series) bool {
+	inStep := winner.keepsStepWith(q.withBits(q.moved))
+	if q.doubt.Reason != SecondCounter {
+		oneOddPacket := q.doubt.Reason == UsedAgain && q.doubt.Count == 1 && q.doubtSteps().Reason == noDoubt
+		fewOddPackets := q.doubt.Count > 0 && 10*q.doubt.Count <= q.doubt.Of
+		return (oneOddPacket || (fewOddPackets && inStep)) && !d.echoes(q)
+	}
+	_, alike := q.sharesNumbers(winner.Field)
+	switch {
+	case !alike && d.echoes(winner):
+		return true
+	case d.ackBitsNear(q) || (d.isSurelyAck(q) && len(d.peer.acks[q]) == 0):
+		return false
+	case q.stride == 0:
+		return inStep
+	}
+	// Its constant bits may be flags, as a wrap that is short of a whole byte suggests.
+	oddWidth := q.wraps && (q.Bits+q.stride)%8 != 0
+	acked := len(d.peer.acks[q]) > 0
+	return oddWidth || (inStep && (acked || (winner.keepsTickRate() && !d.ackedBesideCounter(winner))))
+}
+
+// ackedBesideCounter reports whether the other end acks a counter right after one of its own, as a header does.
+func (d *direction) ackedBesideCounter(q *series) bool {
+	return slices.ContainsFunc(d.peer.acks[q], func(a *Ack) bool {
+		return slices.ContainsFunc(d.peer.counters, func(own *series) bool {
+			return own.Low != a.Low && own.stride == 0 && own.isSound() && own.Offset() < a.Offset() && gap(own.Field, a.extent) < 8
+		})
+	})
 }
 
 // compare is positive if the packets show a to be the sequence rather than b.
@@ -101,7 +142,7 @@ func (d *direction) compare(a, b *series) int {
 	const margin = 5
 	lead, alike := a.sharesNumbers(b.Field)
 	if alike && lead == 0 {
-		return 0
+		return prefer(a.stride == 0, b.stride == 0)
 	}
 	// Where the numbers are alike, what follows the one follows the other, and the other end cannot decide.
 	decides := !alike
@@ -124,9 +165,12 @@ func (d *direction) challenges(later, first *series) bool {
 		onlyLaterAcked := len(d.peer.acks[later]) > 0 && len(d.peer.acks[first]) == 0
 		return onlyLaterAcked || d.repeats(first)
 	}
-	// An ack that comes right before the sequence trails it by a little.
-	adjacent := later.Offset()-first.Offset()-first.Bits < 8
-	return adjacent && lead > 0 && d.echoes(first) && !d.ackBitsNear(later)
+	if d.ackedAtOnce(later) && !d.ackedAtOnce(first) {
+		return true
+	}
+	// An ack that comes before the sequence trails it by a little. One that comes after it is right beside it.
+	adjacent := gap(later.Field, first.Field) < 8
+	return (lead > 0 || !adjacent) && d.echoes(first) && !d.ackBitsNear(later)
 }
 
 // hasAckBits reports whether a counter is an ack, as the ack bits right beside it show.
@@ -134,8 +178,17 @@ func (d *direction) hasAckBits(q *series) bool {
 	return d.anyAck(q, func(a *Ack) bool { return a.gapToBits() == 0 })
 }
 
+func (d *direction) isSurelyAck(q *series) bool {
+	return d.anyAck(q, func(a *Ack) bool { return !a.mayBeChance })
+}
+
 func (d *direction) ackBitsNear(q *series) bool {
 	return d.anyAck(q, func(a *Ack) bool { return a.gapToBits() < 8 })
+}
+
+// ackedAtOnce reports whether the other end mostly names a counter's very newest number.
+func (d *direction) ackedAtOnce(q *series) bool {
+	return slices.ContainsFunc(d.peer.acks[q], func(a *Ack) bool { return !a.Far && !a.NextExpected })
 }
 
 func (d *direction) ackedWithBits(q *series) bool {
@@ -157,15 +210,38 @@ func (d *direction) chooseAck() {
 	for _, q := range d.peer.counters {
 		// The echo of a tick that keeps step with the sequence has that tick's constant bits below it.
 		if q != d.peer.sequence && q.stride > 0 {
-			acks = slices.DeleteFunc(acks, func(a *Ack) bool { return !a.Map.Found() && d.acksOf(q, a) && a.copiesStride(q) })
+			acks = slices.DeleteFunc(acks, func(a *Ack) bool { return !a.Map.Found() && d.follows(q, a.Field) && a.copiesStride(q) })
 		}
+	}
+	acks = slices.DeleteFunc(acks, d.isInsideCounter)
+	if d.peer.hasTwin() {
+		// It would as well be the echo of a tick that has the sequence's numbers.
+		acks = slices.DeleteFunc(acks, func(a *Ack) bool { return !a.Map.Found() })
 	}
 	d.ack = bestAck(acks, d.sequence)
 }
 
-// acksOf reports whether the field of an ack also follows another counter of the other end.
-func (d *direction) acksOf(q *series, ack *Ack) bool {
-	return slices.ContainsFunc(d.acks[q], func(a *Ack) bool { return a.Low == ack.Low })
+// isInsideCounter reports whether an ack is only the upper bits of a counter of its sender's.
+func (d *direction) isInsideCounter(a *Ack) bool {
+	return !a.Map.Found() && slices.ContainsFunc(d.counters, func(q *series) bool {
+		if q.Low == a.Low {
+			return q.stride > 0 && a.mayBeChance
+		}
+		return q.isSound() && q.withBits(q.moved).covers(a.Low)
+	})
+}
+
+// hasTwin reports whether a counter that is no copy of the other end's has the sequence's numbers.
+func (d *direction) hasTwin() bool {
+	return d.sequence != nil && slices.ContainsFunc(d.counters, func(q *series) bool {
+		lead, alike := d.sequence.sharesNumbers(q.withBits(q.moved))
+		return q.doubt.Reason == SecondCounter && alike && lead == 0 && !d.repeats(q)
+	})
+}
+
+// follows reports whether a field follows a counter of the other end.
+func (d *direction) follows(q *series, field Field) bool {
+	return slices.ContainsFunc(d.acks[q], func(a *Ack) bool { return a.Low == field.Low })
 }
 
 // doubtSequence applies the rules that need both directions.
@@ -178,6 +254,11 @@ func (d *direction) doubtSequence() {
 	if d.ack != nil && d.echoes(q) {
 		lead, alike := q.sharesNumbers(d.ack.Field)
 		d.skips = alike && lead == 0
+		// Two counters of the sender's own may only have begun together.
+		if d.skips && d.ack.mayBeChance && (gap(d.ack.Field, q.Field) >= 8 || q.missing() == 0) {
+			d.ack = nil
+			d.skips = false
+		}
 	}
 	switch {
 	case !q.undoubted():
@@ -189,10 +270,34 @@ func (d *direction) doubtSequence() {
 		q.doubt = Doubt{Field: q.Field, Reason: TopOfCounter}
 	case d.hasAckBits(q) || ((d.ack == nil || ackedBy == nil) && d.hasUpperBitsOfAck(q)):
 		q.doubt = Doubt{Field: q.Field, Reason: Echo}
+	case d.ack != nil && d.ack.Map.Found() && d.ack.gapToBits() > 0 && d.ack.Map.Offset() == q.Offset()+q.Bits && d.ack.risesWith(q):
+		// The ack bits may as well be its own.
+		q.doubt = Doubt{Field: q.Field, Reason: Echo}
 	case d.ack == nil && d.inLockstep():
 		q.doubt = Doubt{Field: q.Field, Reason: Lockstep}
 	case d.ack == nil && d.echoes(q):
 		q.doubt = Doubt{Field: q.Field, Reason: Echo}
+	}
+}
+
+// doubtCircle turns down a sequence that follows its own ack as closely as that follows
+// it, as happens at equal rates with no loss. Only the usual layout then tells which is which.
+func (d *direction) doubtCircle() {
+	q, ack := d.sequence, d.peer.ack
+	if q == nil || ack == nil || ack.waits || ack.gapToBits() == 0 || !q.undoubted() {
+		return
+	}
+	inCircle := slices.ContainsFunc(d.peer.counters, func(other *series) bool {
+		return other.Low == ack.Low && d.follows(other, q.Field)
+	})
+	beside := d.peer.sequence
+	usual := beside != nil && !ack.NextExpected && ack.Offset() > beside.Offset() && gap(ack.Field, beside.Field) <= 16
+	if !inCircle || usual {
+		return
+	}
+	q.doubt = Doubt{Field: q.Field, Reason: Echo}
+	if beside != nil && d.peer.echoes(beside) {
+		beside.doubt = Doubt{Field: beside.Field, Reason: Echo}
 	}
 }
 
@@ -211,7 +316,8 @@ func (d *direction) hasUpperBitsOfAck(q *series) bool {
 func (d *direction) inLockstep() bool {
 	q := d.sequence
 	for _, other := range d.peer.counters {
-		narrow := q.wraps && q.Bits <= 8
+		samePace := (q.side.interval() - other.side.interval()).Abs() < q.side.interval()/20
+		narrow := q.wraps && q.Bits <= 8 && samePace
 		if other.Bits != q.Bits || (!narrow && !d.peer.resends(other)) {
 			continue
 		}
@@ -242,6 +348,27 @@ func (d *direction) dropDoubted() {
 		d.sequence = nil
 		d.skips = false
 		d.peer.ack = nil
+		if d.peer.skips {
+			// It was known only as the copy of this one.
+			d.peer.sequence.doubt = Doubt{Field: d.peer.sequence.Field, Reason: Echo}
+			d.peer.dropDoubted()
+		}
+	}
+}
+
+// doubtLoneEcho turns down a sequence that, with no ack left beside it, may itself be the ack.
+func (d *direction) doubtLoneEcho() {
+	q := d.sequence
+	if q == nil || d.ack != nil || slices.ContainsFunc(d.peer.acks[q], func(a *Ack) bool { return a.waits || a.Map.Found() }) {
+		return
+	}
+	// A counter was taken for its echo, and the reverse fits as well.
+	leads := func(other *series) bool {
+		isNext := func(a *Ack) bool { return a.NextExpected && a.Low == other.Low }
+		return other.doubt.Reason == Echo && (d.follows(other, q.Field) || slices.ContainsFunc(d.peer.acks[q], isNext))
+	}
+	if d.anyAck(q, func(a *Ack) bool { return a.isExact() && !a.mayBeChance }) || slices.ContainsFunc(d.peer.counters, leads) {
+		q.doubt = Doubt{Field: q.Field, Reason: Echo}
 	}
 }
 
@@ -254,8 +381,10 @@ func (d *direction) doubtAck() {
 	doubted := d.ack.mayBeChance
 	if d.sequence != nil {
 		_, alike := d.sequence.sharesNumbers(d.ack.Field)
-		beside := gap(d.ack.Field, d.sequence.Field) <= 16
-		doubted = (doubted || alike) && (!beside || d.peer.ack == nil)
+		apart := gap(d.ack.Field, d.sequence.Field)
+		beside := apart == 0 || (apart <= 16 && (d.ack.Low%8 == 0 || d.ack.Low%8 == d.sequence.Low%8))
+		beside = beside && d.ack.isExact()
+		doubted = (doubted || (alike && !d.ack.waits)) && (!beside || d.peer.ack == nil)
 	}
 	if doubted {
 		d.ack = nil

@@ -32,25 +32,15 @@ func (r rising) evenly() bool { return 5*int(slices.Max(r.steps[1:])) > 3*r.pair
 // findRising tries every bit as the lowest of a counter, in both orders.
 func findRising(s side) (found []rising) {
 	var pairs [][2]*head
-	var changes [HeadBytes]byte
 	for _, i := range s.probes(screenPairs) {
 		if s[i-1].padded == s[i].padded && i > 1 {
 			i--
 		}
 		pairs = append(pairs, [2]*head{s[i-1], s[i]})
-		for at := range changes {
-			changes[at] |= s[i-1].padded[padding+at] ^ s[i].padded[padding+at]
-		}
 	}
-	for low := range 8 * HeadBytes {
-		if changes[low/8]>>(low%8)&1 == 0 {
-			continue
-		}
-		for _, big := range []bool{false, true} {
-			field := Field{Low: low, Bits: leastBits, Big: big}
-			if r, ok := screen(field, pairs); ok && field.room() >= leastBits {
-				found = append(found, r)
-			}
+	for field := range sieve(pairs).fields(leastBits) {
+		if r, ok := screen(field, pairs); ok {
+			found = append(found, r)
 		}
 	}
 	return found
@@ -61,10 +51,11 @@ func screen(field Field, pairs [][2]*head) (rising, bool) {
 	misses := 0
 	for _, pair := range pairs {
 		r.pairs++
+		present := field.in(pair[0]) || field.in(pair[1])
 		switch step := field.step(field.read(pair[0]), field.read(pair[1])); {
-		case step >= 0 && step <= nearby:
+		case present && step >= 0 && step <= nearby:
 			r.steps[step]++
-		case step < -3 || step > nearby:
+		case !present || step < -3 || step > nearby:
 			misses++
 			if 2*misses > r.pairs+3 {
 				return r, false
@@ -93,9 +84,12 @@ func measure(s side, field Field) counter {
 	low := field.withBits(stepBits)
 	var wrong, dropped [widest + 1]int
 	var carried [widest + 1]int
+	// foreign marks the bits that changed in mid-count with no carry to change them.
+	var foreign [widest + 1]bool
 	var pairs, uneven int
 	var usual uint64
-	var counting bool
+	// run counts the steps in a row that the lowest bits have kept to.
+	var run int
 	before := wide.read(s[0])
 	for _, h := range s[1:] {
 		value := wide.read(h)
@@ -108,7 +102,11 @@ func measure(s side, field Field) counter {
 			expected := (before + uint64(step)) & wide.mask()
 			firstWrong := min(bits.TrailingZeros64(value^expected), widest)
 			reach := bits.Len64(before ^ expected)
-			wrong[firstWrong]++
+			// A handshake's bytes agree in a few bits by chance, which says nothing of those above.
+			if firstWrong < leastBits || run >= 2 {
+				wrong[firstWrong]++
+			}
+			counting := run > 0
 			// A handshake's all-ones before the first number would pass for a carry through every bit.
 			if counting {
 				carried[min(reach, firstWrong)]++
@@ -116,7 +114,13 @@ func measure(s side, field Field) counter {
 			if counting && firstWrong < reach {
 				dropped[firstWrong]++
 			}
-			counting = firstWrong >= min(leastBits, wide.Bits)
+			if run >= 2 && step == 1 && firstWrong >= max(reach, 8) {
+				foreign[firstWrong] = true
+			}
+			run++
+			if firstWrong < min(leastBits, wide.Bits) {
+				run = 0
+			}
 			if step == 1 && firstWrong == widest {
 				usual = value
 			}
@@ -129,19 +133,19 @@ func measure(s side, field Field) counter {
 	}
 
 	c := counter{Field: field, moved: stepBits, misses: uneven}
-	for _, count := range wrong[:min(wide.Bits, 10)] {
-		c.misses += count
-	}
 	for c.Bits = stepBits; c.Bits < wide.Bits; c.Bits++ {
 		// Long gaps and other kinds of packet spoil the low bits, and seldom reach the high ones.
 		noisy := wrong[c.Bits] > 1+pairs/8>>(c.Bits-stepBits)
 		c.wraps = dropped[c.Bits] > carried[c.Bits+1]
-		if noisy || c.wraps {
+		if noisy || c.wraps || foreign[c.Bits] {
 			break
 		}
 		if carried[c.Bits+1] > 0 {
 			c.moved = c.Bits + 1
 		}
+	}
+	for _, count := range wrong[:min(c.Bits, 10)] {
+		c.misses += count
 	}
 	if c.wraps {
 		c.moved = c.Bits
@@ -174,7 +178,12 @@ func measureAll(s side, places []Field) (counters []counter) {
 		switch {
 		case same < 0:
 			counters = append(counters, c)
-		case c.misses != counters[same].misses && c.moved > 8-c.Low%8 && counters[same].moved > 8-c.Low%8:
+		case c.carriesOut() && counters[same].carriesOut() && c.misses == counters[same].misses && c.fitsAbove() && counters[same].fitsAbove():
+			// The field next to it carries at the same moments, so only the first byte is certain.
+			c.Bits = 8 - c.Low%8
+			c.moved = c.Bits
+			counters[same] = c
+		case c.misses != counters[same].misses && c.carriesOut() && counters[same].carriesOut():
 			// Both orders seem to carry out of the first byte, so one does by chance.
 			if c.misses < counters[same].misses {
 				counters[same] = c
@@ -183,7 +192,46 @@ func measureAll(s side, places []Field) (counters []counter) {
 			counters[same] = c
 		}
 	}
-	return counters
+	return slices.DeleteFunc(counters, func(c counter) bool { return c.Bits < leastBits })
+}
+
+// carriesOut reports whether the counter was seen to go on beyond its first byte, which shows its order.
+func (c counter) carriesOut() bool { return c.moved > 8-c.Low%8 }
+
+// fitsAbove reports whether the bits that moved have others above them that stayed the same.
+func (c counter) fitsAbove() bool { return c.Bits > c.moved }
+
+// hasFinerBits reports whether the bits below a field are a fraction of it, as those
+// of a clock or a count of bytes are: they even out its unusual steps, and spoil no others.
+func hasFinerBits(field Field, packets []numbered) bool {
+	const fractionBits, half = 3, 4
+	var steps [nearby + 1]int
+	for i := 1; i < len(packets); i++ {
+		if step := packets[i].number - packets[i-1].number; step >= 0 && step <= nearby {
+			steps[step]++
+		}
+	}
+	usual := int64(slices.Index(steps[:], slices.Max(steps[:])))
+	fraction := Field{Low: field.bit(-fractionBits), Bits: fractionBits, Big: field.Big}
+	if fraction.Low < 0 || fraction.Low >= 8*HeadBytes {
+		return false
+	}
+	var evened, spoilt, high int
+	for i := 1; i < len(packets); i++ {
+		high += int(fraction.read(packets[i].head) / half)
+		excess := packets[i].number - packets[i-1].number - usual
+		rise := int64(fraction.read(packets[i].head)) - int64(fraction.read(packets[i-1].head))
+		switch {
+		case max(rise, -rise) < half:
+		case excess == 0:
+			spoilt++
+		case (excess == 1 && rise < 0) || (excess == -1 && rise > 0):
+			evened++
+		}
+	}
+	// Ack bits also change with the unusual steps of their ack, but they are mostly set.
+	balanced := 4*high < 3*len(packets)
+	return evened >= 2 && evened > 4*spoilt && balanced
 }
 
 // inRun says of each packet whether the field goes on from one of the packets next to it.

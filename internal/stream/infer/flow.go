@@ -94,7 +94,6 @@ func (f *Flow) infer() {
 	for dir := range both {
 		d := &both[dir]
 		f.headers[dir] = d.header()
-		f.headers[dir].Tick = d.chooseTick()
 		f.decided = f.decided || len(d.counters) > 0
 		if q := d.sequence; q != nil {
 			f.readers[dir] = &reader{tracer{counter: q.counter, aside: q.aside, interval: q.side.interval()}, q.side[0].frame}

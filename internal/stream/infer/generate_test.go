@@ -2,8 +2,10 @@ package infer
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
@@ -135,6 +137,21 @@ type game struct {
 	length          time.Duration
 	capturedAt      decode.Direction
 	nextExpectedAck bool
+}
+
+func (g *game) String() string {
+	names := strings.Fields("SEQ ACK BITS TICK flags const noise length ms us channel reliable messages offset echo")
+	text := fmt.Sprintf("loss %v, delay %v+%v, %v, at end %d, next %v", g.loss, g.delay, g.jitter, g.length, g.capturedAt, g.nextExpectedAck)
+	for _, e := range g.ends {
+		text += fmt.Sprintf("\n big %v, %v/s x%v:", e.big, e.rate, e.ticksPerPacket)
+		for _, at := range e.layout {
+			text += fmt.Sprintf(" %s@%d+%d", names[at.part], e.field(at.part).Low, at.bits)
+			if at.start == 0 {
+				text += "z"
+			}
+		}
+	}
+	return text
 }
 
 func inventGame(r *rand.Rand) *game {

@@ -67,7 +67,8 @@ func (s side) probes(count int) []int {
 	span := len(s) - first
 	places := make([]int, max(0, min(count, span)))
 	for i := range places {
-		places[i] = first + i*span/len(places)
+		// Even spacing would miss what alternates from one packet to the next.
+		places[i] = first + i*span/len(places) + i%(span/len(places))
 	}
 	return places
 }

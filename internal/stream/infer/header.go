@@ -63,11 +63,13 @@ type direction struct {
 	places   []rising
 	counters []*series
 	// acks has, for each of the other direction's counters, the fields here that follow it.
-	acks     map[*series][]*Ack
-	sequence *series
-	ack      *Ack
-	skips    bool
-	peer     *direction
+	acks map[*series][]*Ack
+	// followers are the lowest bytes of all such fields, even of those too narrow to count.
+	followers []Field
+	sequence  *series
+	ack       *Ack
+	skips     bool
+	peer      *direction
 }
 
 // analyse infers both directions of a sample.
@@ -88,7 +90,8 @@ func settle(up, down *direction) {
 	up.peer, down.peer = down, up
 	for _, step := range []func(*direction){
 		(*direction).findAcks, (*direction).clearStrides, (*direction).chooseSequence, (*direction).chooseAck,
-		(*direction).doubtSequence, (*direction).dropDoubted, (*direction).doubtAck,
+		(*direction).doubtSequence, (*direction).doubtCircle, (*direction).dropDoubted, (*direction).doubtAck,
+		(*direction).doubtLoneEcho, (*direction).dropDoubted,
 	} {
 		step(up)
 		step(down)
@@ -123,12 +126,22 @@ func (d *direction) findAcks() {
 	d.giveBitsToNearest()
 	for q, acks := range d.acks {
 		for _, a := range acks {
+			d.followers = append(d.followers, a.withBits(min(a.Bits, 8)))
+		}
+		d.acks[q] = slices.DeleteFunc(acks, func(a *Ack) bool {
+			// A slower counter that starts at a byte, with a flag below it, may keep pace with one that began with it.
+			mayBeDoubled := q.startsNearZero() && a.Far && a.bit(1)%8 == 0
+			return (a.narrow || mayBeDoubled) && !a.waits && a.gapToBits() >= 8
+		})
+		for _, a := range d.acks[q] {
 			// A few bits, or counters that all start at zero, agree by chance.
 			const fewBits = 14
 			narrower := a.Bits < min(q.Bits, 12) || (a.Bits <= 8 && a.Low%8 != 0)
 			easy := q.startsNearZero() || a.Bits < max(fewBits, min(q.Bits, 16))
 			unchecked := q.startsNearZero() && !slices.ContainsFunc(d.counters, func(own *series) bool { return own.undoubted() && own.stride == 0 })
-			a.mayBeChance = !a.Map.Found() && (narrower || unchecked || (easy && d.isRigid(a)))
+			// Some bits of almost anything that grows keep pace with the other end for a while.
+			loose := a.Far && ((a.Low%8 != 0 && (easy || !a.isExact())) || (easy && a.misses() > 0))
+			a.mayBeChance = !a.Map.Found() && !a.waits && (narrower || loose || unchecked || (easy && d.isRigid(a)))
 		}
 	}
 }
@@ -184,22 +197,18 @@ func (d *direction) isRigid(a *Ack) bool {
 
 func (q *series) undoubted() bool { return q.doubt.Reason == noDoubt }
 
+// isSound reports whether nothing speaks against a counter but that another was preferred.
+func (q *series) isSound() bool { return q.undoubted() || q.doubt.Reason == SecondCounter }
+
 // ticks returns the direction's fields that keep time.
 func (d *direction) ticks() []Tick {
-	var taken []Field
+	taken := slices.Clone(d.followers)
 	if d.sequence != nil {
 		taken = append(taken, d.sequence.withBits(d.sequence.moved))
 	}
 	for _, q := range d.counters {
-		if q.doubt.Reason == Rivalled || q.doubt.Reason == Echo {
+		if q.doubt.Reason == Rivalled || q.doubt.Reason == Echo || q.doubt.Reason == Lockstep {
 			taken = append(taken, q.withBits(q.moved))
-		}
-	}
-	for _, acks := range d.acks {
-		for _, a := range acks {
-			if !a.mayBeChance {
-				taken = append(taken, a.withBits(min(a.Bits, 8)))
-			}
 		}
 	}
 	if d.ack != nil {
@@ -208,8 +217,37 @@ func (d *direction) ticks() []Tick {
 	return findTicks(d.side, d.places, taken)
 }
 
+// showsOrder reports whether a carry from one byte to the next, or a hole in the
+// ack bits, shows the direction's header to be of the given order.
+func (d *direction) showsOrder(big bool) bool {
+	if q := d.sequence; q != nil && q.carriesOut() {
+		return q.Big == big
+	}
+	if a := d.ack; a != nil && a.Map.Bits > 8 {
+		return a.Map.Big == big
+	}
+	return false
+}
+
+// ackField returns the ack's place. If it fits in either order and the
+// rest of the header does not tell which, only its lowest byte is known.
+func (d *direction) ackField() Field {
+	a := d.ack
+	// If the sequence never carried, the bytes on its wrong side may agree with the ack's by chance.
+	acked := d.peer.sequence
+	allAlike := acked.Big == a.Big && (d.sequence == nil || d.sequence.Big == a.Big) && !d.showsOrder(!a.Big)
+	guessed := a.Low%8 == 0 && !allAlike && (acked.moved <= 8 || !a.isExact())
+	switch {
+	case d.showsOrder(a.Big) || (a.otherOrder == nil && !guessed):
+		return a.Field
+	case a.otherOrder != nil && d.showsOrder(a.otherOrder.Big):
+		return a.otherOrder.Field
+	}
+	return a.withBits(8)
+}
+
 func (d *direction) header() Header {
-	h := Header{Sampled: len(d.side)}
+	h := Header{Sampled: len(d.side), Tick: d.chooseTick()}
 	if q := d.sequence; q != nil {
 		h.Sequence = Sequence{Field: q.Field, Skips: d.skips}
 		h.Aside = q.aside
@@ -220,6 +258,13 @@ func (d *direction) header() Header {
 	if d.ack != nil {
 		h.Ack = *d.ack
 		h.Ack.acked = nil
+		h.Ack.otherOrder = nil
+		h.Ack.Field = d.ackField()
+		h.Ack.Idle &= h.Ack.mask()
+	}
+	h.Tick.packets = nil
+	if tick := &h.Tick; tick.Found() && tick.moved+tick.stride <= 8 && !d.showsOrder(tick.Big) {
+		tick.Bits = 8
 	}
 	for _, q := range d.counters {
 		isAck := d.ack != nil && d.ack.Low == q.Low

@@ -6,13 +6,15 @@ import (
 	"testing"
 )
 
-var games = flag.Int("games", 300, "how many games to invent")
+var (
+	games     = flag.Int("games", 300, "how many games to invent")
+	firstSeed = flag.Uint64("seed", 0, "the seed of the first")
+)
 
 func TestInventedHeaders(t *testing.T) {
 	names := []string{"sequence", "ack", "ack bits", "tick"}
 	var present, found [partTick + 1]int
-	falseTicks := 0
-	for seed := range uint64(*games) {
+	for seed := *firstSeed; seed < *firstSeed+uint64(*games); seed++ {
 		r := rand.New(rand.NewPCG(seed, 16))
 		g := inventGame(r)
 		for dir, h := range inferAll(g.play(r)).Headers() {
@@ -24,11 +26,8 @@ func TestInventedHeaders(t *testing.T) {
 					right = got == want || (got.Offset() == want.Offset() && got.Bits == 8 && want.Bits == 8)
 				}
 				switch {
-				case got.Found() && !right && part(p) == partTick:
-					// No figure rests on the tick, and other things keep time too.
-					falseTicks++
 				case got.Found() && !right:
-					t.Errorf("seed %d, direction %d: the %s is %+v, not %+v, in %+v of %+v", seed, dir, names[p], want, got, *g.ends[dir], *g)
+					t.Errorf("seed %d, direction %d: the %s is %v, not %v\n%v", seed, dir, names[p], want, got, g)
 				case got.Found():
 					found[p]++
 				}
@@ -37,10 +36,6 @@ func TestInventedHeaders(t *testing.T) {
 				}
 			}
 		}
-	}
-	t.Logf("false ticks: %d", falseTicks)
-	if 50*falseTicks > present[partTick] {
-		t.Error("more than 2% of the ticks are false")
 	}
 	for p, percent := range []int{90, 80, 70, 70} {
 		t.Logf("%s: %d of %d", names[p], found[p], present[p])

@@ -75,6 +75,11 @@ func follow(s side, c counter) *series {
 	if len(s)-start < leastPackets {
 		return nil
 	}
+	// A handshake's bytes may come near a narrow counter by chance, but hardly ever count up to it.
+	for start+leastPackets < len(s) && c.Bits <= 12 && c.step(c.read(s[start]), c.read(s[start+1])) != 1 {
+		fits[start] = false
+		start++
+	}
 	q := &series{counter: c, aside: findMarks(s, c.Field, fits)}
 	for start+1 < len(s) && c.read(s[start]) == c.mask() {
 		start++
@@ -148,6 +153,17 @@ func (q *series) packet(number int64) *head {
 	return nil
 }
 
+// inOrder returns the packets as they were sent.
+func (q *series) inOrder() []numbered {
+	packets := make([]numbered, 0, len(q.packets))
+	for i, h := range q.byNumber {
+		if h != nil {
+			packets = append(packets, numbered{h, q.base + int64(i)})
+		}
+	}
+	return packets
+}
+
 func (q *series) missing() int { return len(q.byNumber) - len(q.packets) }
 
 // doubtSteps asks whether the gaps look like loss.
@@ -189,7 +205,8 @@ func (q *series) doubtSteps() Doubt {
 	if q.Low%8 != 0 && 10*gaps < steps {
 		enough = 1
 	}
-	if carriesInGaps >= enough && 4*carriesInOnes < carriesInGaps {
+	carries := carriesInGaps >= enough && 4*carriesInOnes < carriesInGaps
+	if carries || (gaps >= 2 && hasFinerBits(q.Field, q.inOrder())) {
 		return Doubt{Field: q.Field, Reason: TopOfCounter}
 	}
 	// A lost packet was sent, and so took its turn. A number that was left out took none.
@@ -222,6 +239,32 @@ func (q *series) steady() bool {
 	return 10*astray <= len(q.packets)
 }
 
+// strayOf returns how widely other numbers of the same packets stray from a straight line over the counter.
+func (q *series) strayOf(other []numbered) float64 {
+	type point struct{ x, y float64 }
+	points := make([]point, 0, len(other))
+	next := 0
+	for _, p := range q.packets {
+		for next < len(other) && other[next].frame < p.frame {
+			next++
+		}
+		if next < len(other) && other[next].head == p.head {
+			points = append(points, point{float64(p.number), float64(other[next].number)})
+		}
+	}
+	if len(points) < 2 {
+		return math.Inf(1)
+	}
+	first, last := points[0], points[len(points)-1]
+	slope := (last.y - first.y) / (last.x - first.x)
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, p := range points {
+		low = min(low, p.y-slope*p.x)
+		high = max(high, p.y-slope*p.x)
+	}
+	return high - low
+}
+
 // findStride notices that a tick which rises by 2 or 4 with each packet looks
 // like a sequence that starts 1 or 2 bits up.
 func (q *series) findStride() int {
@@ -244,7 +287,8 @@ func (q *series) findStride() int {
 }
 
 // startsNearZero reports whether the counter began with the flow, as any other of either end may have.
-func (q *series) startsNearZero() bool { return q.base < remembered }
+// The bits above its lowest twelve may be constants of another field.
+func (q *series) startsNearZero() bool { return q.base%(1<<12) < remembered }
 
 // standsStill reports whether a bit is constant, or stays long at either value. The
 // lowest bit of a number that rises by two does that, and a flag goes back at once.
@@ -270,13 +314,26 @@ func (q *series) sharesNumbers(other Field) (lead int64, alike bool) {
 	if max(lead, -lead) > reach {
 		return lead, false
 	}
-	differing := 0
+	return lead, q.keepsStepWith(other)
+}
+
+// keepsStepWith reports whether another field rises just as the series does, in nearly all its packets.
+func (q *series) keepsStepWith(other Field) bool {
+	common := q.withBits(min(q.Bits, other.Bits))
+	middle := q.packets[len(q.packets)/2]
+	lead := common.step(other.read(middle.head), uint64(middle.number))
+	return 20*q.countOff(other, lead) <= len(q.packets)
+}
+
+// countOff counts the packets in which the series is not ahead of another field by lead.
+func (q *series) countOff(other Field, lead int64) (count int) {
+	common := q.withBits(min(q.Bits, other.Bits))
 	for _, p := range q.packets {
-		if off := common.step(other.read(p.head), uint64(p.number)) - lead; off != 0 {
-			differing++
+		if common.step(other.read(p.head), uint64(p.number)) != lead {
+			count++
 		}
 	}
-	return lead, 20*differing <= len(q.packets)
+	return count
 }
 
 // candidates returns the counters of one direction that rise by one.

@@ -23,6 +23,8 @@ type Tick struct {
 	moved, stride int
 	// roughness is how badly its steps match the time between the packets.
 	roughness float64
+	// packets has its value in each packet, unwrapped.
+	packets []numbered
 }
 
 // findTicks returns the fields that keep time at a game's rate, but for those that are taken.
@@ -61,6 +63,8 @@ func findTicks(s side, places []rising, taken []Field) (ticks []Tick) {
 	})
 }
 
+func (q *series) keepsTickRate() bool { return isTickRate(q.rate()) && q.steady() }
+
 func isTickRate(rate float64) bool {
 	return slices.ContainsFunc(tickRates, func(usual float64) bool { return math.Abs(rate-usual) < usual/200 })
 }
@@ -75,6 +79,7 @@ func keepsTime(s side, c counter) (Tick, bool) {
 	}
 	type point struct{ x, y float64 }
 	points := make([]point, 0, len(s)-start)
+	packets := make([]numbered, 0, len(s)-start)
 	var sum point
 	number := int64(c.read(s[start]))
 	for i := start; i < len(s); i++ {
@@ -83,6 +88,7 @@ func keepsTime(s side, c counter) (Tick, bool) {
 			number += step
 			p := point{float64(s[i].at-s[start].at) / float64(time.Second), float64(number)}
 			points = append(points, p)
+			packets = append(packets, numbered{s[i], number})
 			sum = point{sum.x + p.x, sum.y + p.y}
 		}
 	}
@@ -95,7 +101,7 @@ func keepsTime(s side, c counter) (Tick, bool) {
 		xx += (p.x - mean.x) * (p.x - mean.x)
 		xy += (p.x - mean.x) * (p.y - mean.y)
 	}
-	tick := Tick{Field: c.Field, PerSecond: xy / xx, moved: c.moved}
+	tick := Tick{Field: c.Field, PerSecond: xy / xx, moved: c.moved, packets: packets}
 	if !(tick.PerSecond > 0) {
 		return Tick{}, false
 	}
@@ -113,7 +119,37 @@ func keepsTime(s side, c counter) (Tick, bool) {
 	// A count of messages can keep a steady rate too, but it wanders where a tick only jitters.
 	const wanderSquared = 6
 	wanders := spread > wanderSquared*tick.roughness && spread*tick.PerSecond*tick.PerSecond > 1
-	return tick, !wanders && 10*onTime >= 9*(len(s)-start)
+	return tick, !wanders && 10*onTime >= 9*(len(s)-start) && startsAtLowestBit(c, packets)
+}
+
+// startsAtLowestBit reports whether a counter's lowest bit is as often set as
+// not, unlike a flag, and the bit below it does not count on while it stands still.
+func startsAtLowestBit(c counter, packets []numbered) bool {
+	odd := 0
+	for _, p := range packets {
+		odd += int(p.number & 1)
+	}
+	balanced := 4*odd > len(packets) && 4*odd < 3*len(packets)
+	goesOnBelow := func(big bool) bool {
+		field := Field{Low: c.Low, Big: big}
+		return hasFinerBits(field, packets) || countsInStalls(field.bit(-1), packets)
+	}
+	return balanced && !goesOnBelow(c.Big) && (c.moved > 8 || !goesOnBelow(!c.Big))
+}
+
+// countsInStalls reports whether a bit mostly rises, and seldom falls, between packets of the same number.
+func countsInStalls(bit int, packets []numbered) bool {
+	var stalls, rises, falls int
+	for i := 1; i < len(packets); i++ {
+		if packets[i].number != packets[i-1].number {
+			continue
+		}
+		stalls++
+		before, now := packets[i-1].bit(bit), packets[i].bit(bit)
+		rises += int(now &^ before)
+		falls += int(before &^ now)
+	}
+	return 2*rises > stalls && rises >= 2*falls && rises >= leastPackets
 }
 
 // addConstantBits starts a tick at its byte if the bits below it never change,
@@ -208,13 +244,19 @@ func (d *direction) chooseTick() Tick {
 	return ticks[0]
 }
 
-// mayBeOtherCounter reports whether a tick could be something else that was turned down:
-// a count of resent messages, or a sequence with constant flags below it.
+// mayBeOtherCounter reports whether a tick could be something else that was turned down: a sequence,
+// perhaps with constant flags below it, or a count of bytes or messages, which strays from a steady sequence.
 func (d *direction) mayBeOtherCounter(tick Tick) bool {
+	const roundingAndTimer = 3
+	if d.sequence == nil && tick.stride > 0 {
+		return true
+	}
+	if d.sequence != nil && d.sequence.strayOf(tick.packets) > roundingAndTimer && d.sequence.steady() {
+		return true
+	}
 	return slices.ContainsFunc(d.counters, func(q *series) bool {
-		resent := q.Low == tick.Low && (d.resends(q) || q.doubt.Reason == GapsTakeNoTime)
-		ackedAsSequence := q.Low == tick.Low+tick.stride && tick.stride > 0 && d.sequence == nil && len(d.peer.acks[q]) > 0
-		return resent || ackedAsSequence
+		mayBeSequence := d.sequence == nil && (q.doubt.Reason == SecondCounter || (q.doubt.Count > 0 && 20*q.doubt.Count <= q.doubt.Of))
+		return q.Low == tick.Low && (mayBeSequence || d.resends(q) || q.doubt.Reason == GapsTakeNoTime)
 	})
 }
 
@@ -229,7 +271,9 @@ func (d *direction) lockstepTick() Tick {
 	}
 	for _, q := range d.counters {
 		for _, other := range d.peer.counters {
-			if isTick(q) && isTick(other) && q.Low%8 == 0 && countTogether(q, other) {
+			// An 8-bit sequence and its ack count together too, but neither goes back.
+			resent := d.resends(q) || d.peer.resends(other)
+			if resent && isTick(q) && isTick(other) && q.Low%8 == 0 && countTogether(q, other) {
 				return q.asTick()
 			}
 		}
@@ -242,7 +286,8 @@ func (q *series) asTick() Tick { return Tick{Field: q.Field, PerSecond: q.rate()
 // countTogether reports whether a counter of each end has the other's numbers, and neither waits as an ack does.
 func countTogether(a, b *series) bool {
 	shared := a.asTick().follows(a.side, b.side, b.Field) || b.asTick().follows(b.side, a.side, a.Field)
-	return shared && a.asTick().risesEvenly(a.side) && b.asTick().risesEvenly(b.side)
+	oneToAPacket := 5*a.missing() <= len(a.packets) && 5*b.missing() <= len(b.packets)
+	return shared && oneToAPacket && a.asTick().risesEvenly(a.side) && b.asTick().risesEvenly(b.side)
 }
 
 // risesEvenly reports whether the tick hardly ever stands still from one packet to the next.
