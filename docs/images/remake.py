@@ -31,7 +31,7 @@ SHOTS = [
     ("packets", None, (110, 32), "Enter L L L Enter Tab"),
     ("world", None, (120, 34), "Enter L L L 5 + + +"),
     ("bandwidth", None, (110, 22), "6 Left"),
-    ("graphs", "wifi", (120, 36), "8"),
+    ("graphs", "wifi", (130, 44), "8"),
     ("report", None, (110, 20), "Enter e"),
     ("tamper", "teleport", (110, 35), "Enter - -"),
     ("shot", "firefight", (110, 30), "5 t"),
