@@ -12,6 +12,7 @@ import (
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
 	"github.com/tickscope/tickscope/internal/export/page"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/stream/world"
 )
 
 // NamesWarning is what whoever saves a page that is not anonymized must be told.
@@ -32,6 +33,7 @@ func (c *contents) addPageRecords(ctx context.Context, capture *inspect.Capture,
 	keep := c.startWindow(capture)
 	graphed := inspect.Between(c.finding.Time-seriesReach, c.finding.Time+seriesReach)
 	err := capture.Analyse(ctx, c.finding.Conn, append(types, record.TypeSeries), func(rec record.Record) error {
+		defer world.Recycle(rec)
 		series, isSeries := rec.(*record.Series)
 		switch {
 		case isSeries && series.Time > graphed.To:

@@ -1,11 +1,9 @@
 package page
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
-	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/analysis/smoothing"
 )
@@ -14,7 +12,8 @@ import (
 const maxEntities = 16
 
 // Slim returns a record without the bulk that a page does not show, so that a
-// crowded world leaves room for as many seconds as an empty one.
+// crowded world leaves room for as many seconds as an empty one. The result
+// shares no entity with rec.
 func Slim(rec record.Record, f *record.Finding) record.Record {
 	switch rec := rec.(type) {
 	case *record.Snapshot:
@@ -35,24 +34,40 @@ func Slim(rec record.Record, f *record.Finding) record.Record {
 
 // nearestEntities returns the named entities, and then those nearest to the player.
 func nearestEntities(snapshot *record.Snapshot, named []int64) []record.Entity {
-	isNamed := func(e record.Entity) bool { return slices.Contains(named, e.ID) }
-	distance := func(e record.Entity) float64 {
-		switch {
-		case isNamed(e):
-			return -1
-		case snapshot.Player == nil || snapshot.Player.Pos == nil:
-			return math.Inf(1)
-		}
-		return e.Pos.Distance(*snapshot.Player.Pos)
+	type ranked struct {
+		*record.Entity
+		distance float64
 	}
-	entities := slices.DeleteFunc(slices.Clone(snapshot.Entities), func(e record.Entity) bool {
-		return !isNamed(e) && (e.Pos == nil || smoothing.IsOwn(snapshot, &e))
-	})
-	slices.SortStableFunc(entities, func(a, b record.Entity) int { return cmp.Compare(distance(a), distance(b)) })
-	entities = slices.Clone(entities[:min(len(entities), maxEntities)])
+	var nearest []ranked
+	for i := range snapshot.Entities {
+		e := ranked{Entity: &snapshot.Entities[i], distance: math.Inf(1)}
+		switch {
+		case slices.Contains(named, e.ID):
+			e.distance = -1
+		case e.Pos == nil || smoothing.IsOwn(snapshot, e.Entity):
+			continue
+		case snapshot.Player != nil && snapshot.Player.Pos != nil:
+			e.distance = e.Pos.Distance(*snapshot.Player.Pos)
+		}
+		place := len(nearest)
+		for place > 0 && nearest[place-1].distance > e.distance {
+			place--
+		}
+		if place < maxEntities {
+			nearest = slices.Insert(nearest[:min(len(nearest), maxEntities-1)], place, e)
+		}
+	}
+
+	entities := make([]record.Entity, len(nearest))
+	for i, e := range nearest {
+		entities[i].ID = e.ID
+		if e.Pos != nil {
+			entities[i].Pos = new(*e.Pos)
+		}
+	}
 	// The first entity's fields tell the unit, and whether the world is flat.
-	for i := 1; i < len(entities); i++ {
-		entities[i].Fields = decode.Fields{}
+	if len(nearest) > 0 {
+		entities[0].Fields = nearest[0].Fields.Clone()
 	}
 	return entities
 }

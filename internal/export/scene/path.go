@@ -39,6 +39,10 @@ type pathPoint struct {
 }
 
 func (p *path) add(pos *record.Position, tick int64, time float64) {
+	if pos != nil && p.restsAt(pos) && tick > p.tick && time-p.time <= longestGap {
+		p.tick, p.time = tick, time
+		return
+	}
 	if pos == nil || pos.Distance(record.Position{}) > farthest {
 		return
 	}
@@ -53,6 +57,13 @@ func (p *path) add(pos *record.Position, tick int64, time float64) {
 	}
 	p.head = pathPoint{pos: *pos, starts: !p.drawing}
 	p.drawing, p.tick, p.time = true, tick, time
+}
+
+// restsAt reports whether the path has stood at a position for so long that
+// doing so again changes nothing. Most of a large world does.
+func (p *path) restsAt(pos *record.Position) bool {
+	settled := p.drawing && !p.head.starts && p.before == 0 && p.speed == 0
+	return settled && p.head.pos == *pos && p.points[len(p.points)-1].pos == *pos
 }
 
 // lift ends the stroke.

@@ -39,6 +39,8 @@ type Scene struct {
 	players  []*Player
 	expected int
 	entities map[entityKey]*entity
+	// pointLimit bounds each of their paths.
+	pointLimit int
 	// own holds the entities that are drawn as players.
 	own     map[entityKey]bool
 	pace    smoothing.Pace
@@ -73,6 +75,9 @@ func New(players int) *Scene {
 
 // Player gathers what one connection shows.
 type Player struct {
+	// listed has the entities by their places in the last snapshot, which mostly stay the same.
+	listed []*entity
+
 	scene                  *Scene
 	conn                   *record.Connection
 	server, client, replay path
@@ -141,11 +146,36 @@ func (p *Player) addSnapshot(snapshot *record.Snapshot) {
 			return true
 		})
 	}
+	if lacking := len(snapshot.Entities) - len(p.listed); lacking > 0 {
+		p.listed = append(p.listed, make([]*entity, lacking)...)
+	}
 	for i := range snapshot.Entities {
-		if e := &snapshot.Entities[i]; e.Pos != nil && !smoothing.IsOwn(snapshot, e) {
-			p.addEntity(snapshot, e)
+		seen := &snapshot.Entities[i]
+		if seen.Pos == nil || smoothing.IsOwn(snapshot, seen) {
+			continue
+		}
+		if p.listed[i] == nil || p.listed[i].id != seen.ID {
+			p.listed[i] = p.scene.entity(entityKey{p.conn.Server, seen.ID})
+		}
+		if p.listed[i] != nil {
+			p.draw(p.listed[i], snapshot, seen.Pos)
 		}
 	}
+}
+
+// entity returns nil for a new entity for which there is no room.
+func (s *Scene) entity(key entityKey) *entity {
+	e := s.entities[key]
+	switch {
+	case e != nil:
+	case len(s.entities) == maxSeen:
+		s.crowded = true
+	default:
+		e = &entity{entityKey: key, path: path{pace: &s.pace}}
+		s.entities[key] = e
+		s.pointLimit = min(max(4*pointBudget/len(s.entities), minPoints), seenPoints)
+	}
+	return e
 }
 
 // shows reports whether a snapshot has reached the moment of a finding.
@@ -161,26 +191,19 @@ func shows(snapshot *record.Snapshot, f *record.Finding) bool {
 	return snapshot.Time >= f.Time
 }
 
-// addEntity draws an entity once, however many connections see it: a later
+// draw draws an entity once, however many connections see it: a later
 // connection only carries on from where the earlier ones lost sight of it.
-func (p *Player) addEntity(snapshot *record.Snapshot, seen *record.Entity) {
-	s, key := p.scene, entityKey{p.conn.Server, seen.ID}
-	e := s.entities[key]
+func (p *Player) draw(e *entity, snapshot *record.Snapshot, pos *record.Position) {
 	switch {
-	case e == nil && len(s.entities) == maxSeen:
-		s.crowded = true
-		return
-	case e == nil:
-		e = &entity{entityKey: key, path: path{pace: &s.pace}}
-		s.entities[key] = e
+	case e.seenBy == nil:
 	case e.seenBy != p && snapshot.Time <= e.time:
 		return
 	case e.seenBy != p || e.seenAt != p.snapshots-1:
 		e.lift()
 	}
-	e.limit = min(max(4*pointBudget/len(s.entities), minPoints), seenPoints)
+	e.limit = p.scene.pointLimit
 	e.seenBy, e.seenAt = p, p.snapshots
-	e.add(seen.Pos, snapshot.Tick, snapshot.Time)
+	e.add(pos, snapshot.Tick, snapshot.Time)
 }
 
 // notes collects what the user should know about a model.
