@@ -222,7 +222,7 @@ func TestColourIsNeverTheOnlySignal(t *testing.T) {
 }
 
 func TestEveryKeyHasOneMeaningAndIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../docs/tui.md")
+	page, err := os.ReadFile("../docs/reference/tui.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -236,7 +236,7 @@ func TestEveryKeyHasOneMeaningAndIsDocumented(t *testing.T) {
 				seen = append(seen, key)
 			}
 			if !strings.Contains(string(page), "`"+b.Action.Key()+"`") {
-				t.Errorf("docs/tui.md lacks the key %s", b.Action.Key())
+				t.Errorf("docs/reference/tui.md lacks the key %s", b.Action.Key())
 			}
 		}
 	}

@@ -221,7 +221,7 @@ func TestQuakeHasLanesNameAndMapButNoReplay(t *testing.T) {
 }
 
 func TestUnknownGameGetsRatesGapsAndBytes(t *testing.T) {
-	const describeAdvice = "No decoder recognises this flow. Describe its format (see docs/describe-a-protocol.md) and add --protocol game.yaml."
+	const describeAdvice = "No decoder recognises this flow. Describe its format (see docs/guides/describe-a-protocol.md) and add --protocol game.yaml."
 	atBothSizes(t, unknownGame(t), func(d *driver) {
 		d.shows("likely 20 ticks/s", describeAdvice)
 		d.keys("enter")

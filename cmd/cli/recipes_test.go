@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// TestRecipes runs docs/recipes.md. Each section runs in a folder of its own, which
+// TestRecipes runs docs/guides/recipes.md. Each section runs in a folder of its own, which
 // has copies of captures and examples. A block of code is one of these:
 //
 //   - "console": a line that starts with "$ " goes to sh, and may continue after a
@@ -25,7 +25,7 @@ func TestRecipes(t *testing.T) {
 		t.Skip("the recipes need sh")
 	}
 	env := append(os.Environ(), asProgram+"=1", "TZ=UTC", "PATH="+programFolder(t)+string(os.PathListSeparator)+os.Getenv("PATH"))
-	page := strings.ReplaceAll(string(contentOf(t, "../../docs/recipes.md")), "\r\n", "\n")
+	page := strings.ReplaceAll(string(contentOf(t, "../../docs/guides/recipes.md")), "\r\n", "\n")
 	sections := strings.Split(page, "\n## ")[1:]
 	if len(sections) == 0 {
 		t.Fatal("the page has no recipes")

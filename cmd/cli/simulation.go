@@ -32,7 +32,7 @@ type simFlags struct {
 
 func (f *simFlags) register(cmd *cobra.Command) {
 	f.cmd = cmd
-	cmd.Flags().StringVar(&f.command, "sim", "", "replay with your own simulation: start `COMMAND`, which speaks JSON Lines (see docs/own-simulation.md)")
+	cmd.Flags().StringVar(&f.command, "sim", "", "replay with your own simulation: start `COMMAND`, which speaks JSON Lines (see docs/guides/own-simulation.md)")
 	cmd.Flags().StringVar(&f.tolerance, "sim-tolerance", defaultTolerance,
 		"how far replay and predictions may differ from the server: a `LIST` of one number for all floats, and FIELD=AMOUNT for single fields")
 }

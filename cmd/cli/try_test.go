@@ -134,7 +134,7 @@ var tutorialBlock = regexp.MustCompile("(?s)(?:<!-- (.*?) -->\n)?```(yaml|consol
 // TestTheTutorial makes the edits of its YAML blocks, and runs its commands. An
 // output may leave lines out, and shows "..." where it does.
 func TestTheTutorial(t *testing.T) {
-	page := strings.ReplaceAll(string(contentOf(t, "../../docs/describe-a-protocol.md")), "\r\n", "\n")
+	page := strings.ReplaceAll(string(contentOf(t, "../../docs/guides/describe-a-protocol.md")), "\r\n", "\n")
 	description := ""
 	for _, block := range tutorialBlock.FindAllStringSubmatch(page, -1) {
 		use, language, text := block[1], block[2], block[3]

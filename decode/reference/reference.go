@@ -1,5 +1,5 @@
 // Package reference decodes the traffic of tickscope's reference game, whose
-// wire format docs/protocol.md specifies.
+// wire format docs/protocols/reference-wire-format.md specifies.
 package reference
 
 import (

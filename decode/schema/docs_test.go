@@ -15,7 +15,7 @@ import (
 
 const (
 	jsonSchemaPath = "../../docs/description.schema.json"
-	referencePath  = "../../docs/description-reference.md"
+	referencePath  = "../../docs/reference/description-reference.md"
 )
 
 var (
@@ -42,7 +42,7 @@ func referenceExamples(t testing.TB) (examples []string) {
 }
 
 func howToExamples(t *testing.T) (examples []string) {
-	for _, block := range yamlBlock.FindAllStringSubmatch(readFile(t, "../../docs/describe-calls.md"), -1) {
+	for _, block := range yamlBlock.FindAllStringSubmatch(readFile(t, "../../docs/guides/describe-calls.md"), -1) {
 		text := block[1]
 		if !strings.HasPrefix(text, "version:") {
 			// It goes on from the one before.
@@ -75,7 +75,7 @@ func TestEditorsAcceptWhatCompiles(t *testing.T) {
 	texts := append(referenceExamples(t), readFile(t, kartYAML), readFile(t, dungeonYAML), readFile(t, skirmishYAML), readFile(t, orchardYAML), godotRunner, mirrorRunner)
 	texts = append(texts, howToExamples(t)...)
 	texts = append(texts, readFile(t, "../../examples/mmo/mmo.yaml"), readFile(t, "../../examples/mmo-secretbox/mmo-secretbox.yaml"))
-	guide := readFile(t, "../../docs/schemas.md")
+	guide := readFile(t, "../../docs/protocols/schemas.md")
 	for _, block := range yamlBlock.FindAllStringSubmatch(guide, -1) {
 		texts = append(texts, block[1])
 	}

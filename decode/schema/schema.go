@@ -1,5 +1,5 @@
 // Package schema makes a [decode.Protocol] from a YAML description of a game's
-// wire format. The language is set out in docs/description-reference.md.
+// wire format. The language is set out in docs/reference/description-reference.md.
 //
 // A description is data: it cannot start a program, it reads no file but the
 // schemas that its caller supplies, and the time and memory that it costs are bounded.

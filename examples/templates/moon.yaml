@@ -3,7 +3,7 @@
 #   tickscope generate --templates examples/templates/moon.yaml -o moon.pcapng
 #
 # Lengths are in metres, and times in seconds unless a name says otherwise.
-# docs/simulation.md lists every member.
+# docs/protocols/reference-simulation.md lists every member.
 version: 1
 templates:
   # Players spawn as the first template.

@@ -115,7 +115,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 		writeNotes(&out, flows, s.MaxRows == 0)
 		out.WriteString("In these flows, which end is the server is a guess.\n")
 		out.WriteString("To see a game's ticks, describe its protocol in a page of YAML and pass --protocol game.yaml;\n" +
-			"docs/describe-a-protocol.md shows how.\n")
+			"docs/guides/describe-a-protocol.md shows how.\n")
 	}
 	if s.Bandwidth != nil {
 		out.WriteString("\n" + s.Bandwidth.Text(s.MaxRows/2))

@@ -1,5 +1,5 @@
 // Package usersim runs a user's own simulation as a child program, which speaks
-// the JSON Lines protocol of docs/own-simulation.md.
+// the JSON Lines protocol of docs/guides/own-simulation.md.
 package usersim
 
 import (

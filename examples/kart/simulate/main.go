@@ -3,7 +3,7 @@
 //	tickscope examples/kart/kart.pcap --protocol examples/kart/kart.yaml --sim "go run ./examples/kart/simulate"
 //
 // To do the same for your game, keep this file and replace kart.go. The lines
-// that it reads and writes are described in docs/own-simulation.md.
+// that it reads and writes are described in docs/guides/own-simulation.md.
 package main
 
 import (

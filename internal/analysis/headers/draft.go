@@ -19,7 +19,7 @@ func (s *Study) Draft(serverPort uint16) string {
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "# A draft by `tickscope infer`. Check it with `tickscope try`, and go on with\n"+
-		"# docs/describe-a-protocol.md. The widths of counters that never wrapped are guesses.\n"+
+		"# docs/guides/describe-a-protocol.md. The widths of counters that never wrapped are guesses.\n"+
 		"version: 1\nserver_port: %d\n\nlayout:\n", serverPort)
 	for dir, sender := range []string{"client", "server"} {
 		fmt.Fprintf(&out, "  - if: sender == %s\n    then:\n", sender)

@@ -1,6 +1,6 @@
 // Package referee holds the reference game's sanity checks, which its server and
 // the inspector share. Each is a bound that no play by the rules can exceed,
-// whatever the inputs were. docs/simulation.md specifies them.
+// whatever the inputs were. docs/protocols/reference-simulation.md specifies them.
 package referee
 
 import (

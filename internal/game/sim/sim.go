@@ -1,5 +1,5 @@
 // Package sim is the reference game's simulation: pure functions on integers,
-// so that every machine gets the same bits. docs/simulation.md specifies it.
+// so that every machine gets the same bits. docs/protocols/reference-simulation.md specifies it.
 package sim
 
 // Version is that of the rules. Any change to what a step, an effect or the

@@ -135,7 +135,7 @@ func TestArithmetic(t *testing.T) {
 
 // The table in the docs pins version 1: a change that fails here needs a new version.
 func TestDocumentedTrajectory(t *testing.T) {
-	doc, err := os.ReadFile("../../../docs/simulation.md")
+	doc, err := os.ReadFile("../../../docs/protocols/reference-simulation.md")
 	if err != nil {
 		t.Fatal(err)
 	}

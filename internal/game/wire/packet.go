@@ -1,5 +1,5 @@
 // Package wire is the reference game's wire format, both ways. The game and the
-// inspector share its one parser. docs/protocol.md specifies it.
+// inspector share its one parser. docs/protocols/reference-wire-format.md specifies it.
 package wire
 
 import "github.com/tickscope/tickscope/decode"

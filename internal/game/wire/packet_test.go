@@ -109,7 +109,7 @@ func checkTiling(t *testing.T, tree *decode.Tree) {
 
 // The examples in the docs pin version 1: a change that fails here needs a new version.
 func TestDocumentedBytes(t *testing.T) {
-	doc, err := os.ReadFile("../../../docs/protocol.md")
+	doc, err := os.ReadFile("../../../docs/protocols/reference-wire-format.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,7 +31,7 @@ func TestShotsVerdictsAndCorrectionsSurviveTheWire(t *testing.T) {
 }
 
 func TestEveryEventIsDocumentedWithItsValuesInOrder(t *testing.T) {
-	doc, err := os.ReadFile("../../../docs/protocol.md")
+	doc, err := os.ReadFile("../../../docs/protocols/reference-wire-format.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,7 @@
 // Package infer finds the sequence, ack, ack bits and tick of a flow whose
 // protocol is unknown. It works on a bounded sample, and then checks the answer
 // against the rest of the flow. A wrong answer is worse than none, so each rule
-// is a reason to turn a counter down; docs/unknown-games.md lists them.
+// is a reason to turn a counter down; docs/protocols/unknown-games.md lists them.
 package infer
 
 import (

@@ -51,7 +51,7 @@ func problemLine(d *timeline.Detail, recognised bool) screen.Line {
 	case !recognised && len(d.Tree.Nodes) > 0:
 		return screen.Accent.Line("Not decoded: `tickscope infer` shows the evidence for these fields.")
 	case !recognised:
-		return screen.Accent.Line("Not decoded: see docs/describe-a-protocol.md and --protocol game.yaml.")
+		return screen.Accent.Line("Not decoded: see docs/guides/describe-a-protocol.md and --protocol game.yaml.")
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func scopeHint(s *session.Session) keymap.Hint {
 	return keymap.HintFor("all", keymap.ToggleAll)
 }
 
-const describeAdvice = "No decoder recognises this flow. Describe its format (see docs/describe-a-protocol.md) and add --protocol game.yaml."
+const describeAdvice = "No decoder recognises this flow. Describe its format (see docs/guides/describe-a-protocol.md) and add --protocol game.yaml."
 
 // drawAbsence says why a view has nothing to show.
 func drawAbsence(s *session.Session, area screen.Area, what, why string) {

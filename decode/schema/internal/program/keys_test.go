@@ -49,7 +49,7 @@ func TestTheJSONSchemaHasTheCompilersWords(t *testing.T) {
 }
 
 func TestTheReferenceHasTheCompilersWords(t *testing.T) {
-	page, words := readDoc(t, "description-reference.md"), source.Keys(primitives)
+	page, words := readDoc(t, "reference/description-reference.md"), source.Keys(primitives)
 	for _, more := range vocabulary() {
 		words = append(words, more...)
 	}
