@@ -30,6 +30,7 @@ func TestText(t *testing.T) {
 		"bandwidth-quake3":  "summary --bandwidth " + quakeSample,
 		"export":            "export --conn 1 --from 1s --to 1.04s " + outageSample,
 		"export-csv":        "export --type finding --format csv " + demoSample,
+		"compare":           "compare " + outageSample + " " + demoSample,
 		"check-fails":       "check " + outageSample,
 		"check-passes":      "check " + quakeSample,
 		"explain":           "explain " + demoSample,

@@ -54,7 +54,7 @@ func newRootCommand(config *Config) *cobra.Command {
 	})
 	root.AddCommand(
 		newDemoCommand(config), newSummaryCommand(config), newExportCommand(config), newCheckCommand(config),
-		newSmoothingCommand(config), newTryCommand(config), newInferCommand(config), newExplainCommand(config), newReportCommand(config),
+		newCompareCommand(config), newSmoothingCommand(config), newTryCommand(config), newInferCommand(config), newExplainCommand(config), newReportCommand(config),
 		newLiveCommand(config), newProxyCommand(config), newServeCommand(), newBotsCommand(), newGenerateCommand(),
 	)
 	takeDefaults(root, config)
