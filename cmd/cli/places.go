@@ -17,8 +17,10 @@ const (
 	connUsage = "by number, player or address"
 	timeUsage = "such as 12s, 1:05.5 or @14:32:05"
 
-	// relayInterval is how often a pipe or live traffic is looked at for a named connection.
+	// A pipe or live traffic is looked at for a named connection after relayInterval.
+	// Each look sums up every connection, so each game connection adds relayBackoff.
 	relayInterval = 500 * time.Millisecond
+	relayBackoff  = 3 * time.Millisecond
 )
 
 // whenValue is a flag that holds a moment of the capture.
@@ -107,8 +109,11 @@ func (in *input) streamNamed(cmd *cobra.Command, options dissect.Options, sink d
 	}
 	var relay *inspect.Relay
 	ctx := in.context(cmd)
-	for !in.hasKnownSize() && !loaded.EndsWithin(relayInterval) {
+	wait := relayInterval
+	for !in.hasKnownSize() && !loaded.EndsWithin(wait) {
 		overview := loaded.Overview()
+		games := len(inspect.Recognised(overview.Connections))
+		wait = relayInterval + time.Duration(games)*relayBackoff
 		if relay == nil && in.selected.findConns(overview) == nil {
 			relay = loaded.Relay(in.selected.Conns, options.Types, sink)
 		}
