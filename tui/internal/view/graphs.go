@@ -23,6 +23,8 @@ type graphsView struct {
 	// enlarged gives the selected graph all of the room.
 	enlarged bool
 	plotted  *filter.Number
+	// traces spares a move of the cursor from going through every sample again.
+	traces map[traceKey][]graph.Trace
 }
 
 type graphJobs struct {

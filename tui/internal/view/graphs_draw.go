@@ -23,6 +23,14 @@ const (
 
 var curveStyles = []screen.Style{screen.Accent, screen.Good, screen.Warning, screen.Server, screen.Client, screen.Error}
 
+// keptTraces is enough for every graph at two widths.
+const keptTraces = 16
+
+type traceKey struct {
+	graph  *graph.Graph
+	window graph.Window
+}
+
 // panel is a graph with its place on the screen.
 type panel struct {
 	*graph.Graph
@@ -143,11 +151,17 @@ func (v *graphsView) trace(s *session.Session, panels []*panel, cells int) {
 	v.times.aim(s, cells)
 	dots := v.times.cells
 	dots.Columns *= widget.DotsAcross
+	if v.traces == nil || len(v.traces) > keptTraces {
+		v.traces = map[traceKey][]graph.Trace{}
+	}
 	for _, p := range panels {
-		p.traces = nil
-		for i := range p.Curves {
-			p.traces = append(p.traces, p.Curves[i].Trace(dots))
+		key := traceKey{p.Graph, dots}
+		if v.traces[key] == nil {
+			for i := range p.Curves {
+				v.traces[key] = append(v.traces[key], p.Curves[i].Trace(dots))
+			}
 		}
+		p.traces = v.traces[key]
 		p.axis = widget.NewValueAxis(p.Extent(p.traces), p.row.H)
 	}
 }
