@@ -97,6 +97,17 @@ func TestTheFilterPromptRecallsEarlierFilters(t *testing.T) {
 }
 
 func TestFittingFillsTheWidthUnderTheOverview(t *testing.T) {
+	short := drive(t, inspecttest.Play(t, quietMatch()), large)
+	short.keys("2 z")
+	if filled := len([]rune(short.lane("packets s2c"))); filled < large.width-20 {
+		t.Errorf("a short connection takes %d cells:\n%s", filled, short.text())
+	}
+	before := short.Column()
+	short.keys("right right left")
+	if short.Column() != before+1 {
+		t.Errorf("the cursor went from column %d to %d", before, short.Column())
+	}
+
 	atBothSizes(t, sample(t, "demo.pcapng"), func(d *driver) {
 		d.keys("2 z")
 		const margins = 14

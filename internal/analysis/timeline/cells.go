@@ -79,7 +79,8 @@ func (x *Index) Cells(first, width, count int) []Cell {
 func (x *Index) CellsOn(scale Scale, first, count int) []Cell {
 	cells := make([]Cell, max(0, count))
 	for i := range cells {
-		from, to := scale.ColumnOf(first+i), scale.ColumnOf(first+i+1)
+		from, last := scale.ColumnsOf(first + i)
+		to := last + 1
 		c := &cells[i]
 		c.From, c.To = x.Edge(from), x.Edge(to)
 		c.RTT = math.NaN()

@@ -8,20 +8,27 @@ type Scale struct{ Origin, Columns, Cells int }
 func Zoom(columns int) Scale { return Scale{Columns: max(1, columns), Cells: 1} }
 
 // Fit returns the scale at which the columns from first to last fill some cells.
-// If they are too few, each gets one cell.
+// If they are too few, each takes several cells.
 func Fit(first, last, cells int) Scale {
-	cells = max(1, cells)
-	return Scale{Origin: first, Columns: max(last-first+1, cells), Cells: cells}
+	return Scale{Origin: first, Columns: max(1, last-first+1), Cells: max(1, cells)}
 }
 
 // PerCell returns the mean number of columns in a cell.
 func (s Scale) PerCell() float64 { return float64(s.Columns) / float64(s.Cells) }
 
-// CellOf returns the cell that holds a column.
-func (s Scale) CellOf(column int) int { return divideDown((column-s.Origin)*s.Cells, s.Columns) }
+// CellsOf returns the first and the last cell that show a column.
+func (s Scale) CellsOf(column int) (first, last int) {
+	first = divideDown((column-s.Origin)*s.Cells, s.Columns)
+	next := divideDown((column+1-s.Origin)*s.Cells, s.Columns)
+	return first, max(first, next-1)
+}
 
-// ColumnOf returns the first column of a cell.
-func (s Scale) ColumnOf(cell int) int { return s.Origin - divideDown(-cell*s.Columns, s.Cells) }
+// ColumnsOf returns the first and the last column that a cell shows.
+func (s Scale) ColumnsOf(cell int) (first, last int) {
+	first = s.Origin - divideDown(-cell*s.Columns, s.Cells)
+	last = s.Origin - divideDown(-(cell+1)*s.Columns, s.Cells) - 1
+	return min(first, last), last
+}
 
 // divideDown rounds down, also below zero. The divisor is positive.
 func divideDown(n, divisor int) int {

@@ -104,8 +104,8 @@ func (m *laneMaker) trafficLane(dir decode.Direction, name, unit string, value f
 	l := m.chartLane(style.Text(name+" "+dir.String()), style, timeline.Range{}, unit, func(x int) float64 {
 		if traffic := m.cells[x].Traffic[dir]; traffic.Packets > 0 {
 			// Cells may differ by a column, which would give steady traffic a ripple.
-			columns := m.view.columnOf(x+1) - m.view.columnOf(x)
-			return float64(value(traffic)) * m.view.scale.PerCell() / float64(columns)
+			first, last := m.view.columnsOf(x)
+			return float64(value(traffic)) * max(m.view.scale.PerCell(), 1) / float64(last-first+1)
 		}
 		return math.NaN()
 	})

@@ -18,11 +18,11 @@ func (m *laneMaker) findings() []lane {
 // drawFindings draws the lengths, then the marks, and then the names that fit between them.
 func (m *laneMaker) drawFindings(area screen.Area) {
 	shown := slices.DeleteFunc(slices.Clone(m.session.Findings()), func(f timeline.PlacedFinding) bool {
-		return m.view.cellOf(f.Last) < 0 || m.view.cellOf(f.First) >= area.W
+		return m.view.lastCellOf(f.Last) < 0 || m.view.cellOf(f.First) >= area.W
 	})
 	start := func(f timeline.PlacedFinding) int { return max(0, m.view.cellOf(f.First)) }
 	for _, f := range slices.Backward(shown) {
-		area.Sub(start(f), 0, m.view.cellOf(f.Last)-start(f)+1, 1).Fill('╌', widget.SeveritySymbol(f.Severity).Style)
+		area.Sub(start(f), 0, m.view.lastCellOf(f.Last)-start(f)+1, 1).Fill('╌', widget.SeveritySymbol(f.Severity).Style)
 	}
 
 	// A finding that starts with a worse one has no mark of its own.

@@ -24,7 +24,7 @@ func (m *laneMaker) drawDelivery(area screen.Area) {
 		if f.Kind != record.KindInputLost {
 			continue
 		}
-		for x := max(0, m.view.cellOf(f.First)); x <= min(m.view.cellOf(f.Last), len(m.cells)-1); x++ {
+		for x := max(0, m.view.cellOf(f.First)); x <= min(m.view.lastCellOf(f.Last), len(m.cells)-1); x++ {
 			if m.cells[x].Inputs == 0 || m.view.zoomedOut() {
 				area.PutSymbol(x, 0, inputSymbol(record.InputLost))
 			}

@@ -42,7 +42,9 @@ func (v *timelineView) Act(s *session.Session, a keymap.Action) bool {
 	case keymap.Down:
 		v.scroll++
 	case keymap.ZoomIn:
-		v.setScale(s, timeline.Zoom(v.step()/2))
+		if v.zoomedOut() {
+			v.setScale(s, timeline.Zoom(v.step()/2))
+		}
 	case keymap.ZoomOut:
 		v.zoomOut(s)
 	case keymap.ZoomToFit:
@@ -52,7 +54,7 @@ func (v *timelineView) Act(s *session.Session, a keymap.Action) bool {
 	case keymap.Left:
 		s.MoveToColumn(v.columnOf(v.cellOf(s.Column()) - 1))
 	case keymap.Right:
-		s.MoveToColumn(v.columnOf(v.cellOf(s.Column()) + 1))
+		s.MoveToColumn(v.columnOf(v.lastCellOf(s.Column()) + 1))
 	default:
 		return s.MoveAlong(a, v.step(), v.step()*v.width*3/4)
 	}
@@ -60,7 +62,7 @@ func (v *timelineView) Act(s *session.Session, a keymap.Action) bool {
 }
 
 // step returns the number of columns in a cell, to the nearest whole one.
-func (v *timelineView) step() int { return int(math.Round(v.scale.PerCell())) }
+func (v *timelineView) step() int { return max(1, int(math.Round(v.scale.PerCell()))) }
 
 // zoomedOut reports whether a cell can hold more than one column.
 func (v *timelineView) zoomedOut() bool { return v.scale.PerCell() > 1 }
@@ -80,7 +82,10 @@ func (v *timelineView) fitAll(index *timeline.Index) timeline.Scale {
 // zoomOut goes no further than shows the whole connection.
 func (v *timelineView) zoomOut(s *session.Session) {
 	wider := timeline.Zoom(2 * v.step())
-	if all := v.fitAll(s.Conn.Index); wider.PerCell() >= all.PerCell() {
+	switch all := v.fitAll(s.Conn.Index); {
+	case all.PerCell() <= 1 || v.scale.PerCell() < 1:
+		wider = timeline.Zoom(1)
+	case wider.PerCell() >= all.PerCell():
 		wider = all
 	}
 	v.setScale(s, wider)
@@ -113,11 +118,28 @@ func (v *timelineView) fitFlow(c *session.Connection) {
 	}
 }
 
-// cellOf returns the place on the screen of a column.
-func (v *timelineView) cellOf(column int) int { return v.scale.CellOf(column) - v.first }
+// cellOf returns the place on the screen at which a column starts.
+func (v *timelineView) cellOf(column int) int {
+	first, _ := v.scale.CellsOf(column)
+	return first - v.first
+}
+
+// lastCellOf differs from cellOf where a column is stretched over several cells.
+func (v *timelineView) lastCellOf(column int) int {
+	_, last := v.scale.CellsOf(column)
+	return last - v.first
+}
+
+// columnsOf returns the first and the last column of a cell.
+func (v *timelineView) columnsOf(cell int) (first, last int) {
+	return v.scale.ColumnsOf(v.first + cell)
+}
 
 // columnOf returns the first column of a cell.
-func (v *timelineView) columnOf(cell int) int { return v.scale.ColumnOf(v.first + cell) }
+func (v *timelineView) columnOf(cell int) int {
+	first, _ := v.columnsOf(cell)
+	return first
+}
 
 // scrollToCursor moves the window as little as keeps the cursor in it, or on a
 // jump puts the cursor a third of the way in.
@@ -129,13 +151,13 @@ func (v *timelineView) scrollToCursor(s *session.Session) {
 		v.first += x - (v.width - 2)
 	case jumped:
 		v.first += x - v.width/3
-	case !v.zoomedOut():
+	case v.scale.PerCell() == 1:
 		margin := v.width / 8
 		v.first += x - min(max(x, margin), v.width-1-margin)
 	}
 	// Leave no needless blank after the connection, and then none before it.
 	first, last := s.Conn.Index.Columns()
-	v.first += min(0, v.cellOf(max(last, s.Column()))-(v.width-1))
+	v.first += min(0, v.lastCellOf(max(last, s.Column()))-(v.width-1))
 	v.first += max(0, v.cellOf(min(first, s.Column())))
 }
 

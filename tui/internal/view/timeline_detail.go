@@ -57,8 +57,7 @@ func (v *timelineView) drawDetail(s *session.Session, area screen.Area) {
 
 // cursorCell returns the columns of the cell that the cursor is in.
 func (v *timelineView) cursorCell(s *session.Session) (first, last int) {
-	cell := v.cellOf(s.Column())
-	return v.columnOf(cell), v.columnOf(cell+1) - 1
+	return v.columnsOf(v.cellOf(s.Column()))
 }
 
 func (v *timelineView) drawFlowDetail(s *session.Session, area screen.Area) {

@@ -90,9 +90,10 @@ func (v *timelineView) drawLanes(s *session.Session, area screen.Area, cells []t
 
 	body := area.Sub(int(v.gutter), rulers.H, v.width, y)
 	if first, last, ok := s.SelectedColumns(); ok {
-		body.Sub(v.cellOf(first), 0, v.cellOf(last)-v.cellOf(first)+1, body.H).Apply(screen.Shaded)
+		body.Sub(v.cellOf(first), 0, v.lastCellOf(last)-v.cellOf(first)+1, body.H).Apply(screen.Shaded)
 	}
-	body.Sub(v.cellOf(s.Column()), 0, 1, body.H).Apply(screen.Selected)
+	cursor := v.cellOf(s.Column())
+	body.Sub(cursor, 0, v.lastCellOf(s.Column())-cursor+1, body.H).Apply(screen.Selected)
 	area.Sub(int(v.gutter), 0, v.width, area.H).OnPointer(func(p screen.Pointer) { v.point(s, p) })
 }
 
@@ -121,7 +122,7 @@ func (v *timelineView) drawRulers(s *session.Session, area screen.Area) {
 			v.drawRuler(area.Row(0), "time", timeLabel, noCursor, phase)
 		}
 		name := "tick"
-		if v.zoomedOut() {
+		if v.scale.PerCell() != 1 {
 			name += " ×" + zoomText(v.scale)
 		}
 		v.drawRuler(last, name, tickLabel, cursor, phase)
@@ -145,7 +146,7 @@ func zoomText(scale timeline.Scale) string {
 // rulerPhase puts the labels on round numbers, where ticks count up one by one.
 func (v *timelineView) rulerPhase(c *session.Connection) int {
 	ticks := c.Index.Ticks
-	if len(ticks) == 0 || v.zoomedOut() || c.Traits.SparseTicks {
+	if len(ticks) == 0 || v.scale.PerCell() != 1 || c.Traits.SparseTicks {
 		return 0
 	}
 	t := &ticks[min(c.Index.TickFrom(v.columnOf(0)), len(ticks)-1)]
@@ -174,11 +175,15 @@ func (v *timelineView) drawRuler(row screen.Area, name string, label func(column
 func (v *timelineView) drawOverview(s *session.Session, area screen.Area) {
 	index := s.Conn.Index
 	first, last := index.Columns()
-	// The lanes have this scale when they show everything, so the two line up.
-	scale := v.fitAll(index)
-	place := func(column int) int { return scale.CellOf(min(max(column, first), last)) }
-	area.Sub(0, 0, place(last)+1, 1).Fill('─', screen.Faint)
-	from, to := place(v.columnOf(0)), place(v.columnOf(v.width)-1)
+	// While the lanes show everything, the overview takes their scale and lines up with them.
+	whole := &timelineView{scale: v.fitAll(index)}
+	if v.cellOf(first) >= 0 && v.lastCellOf(last) < v.width {
+		whole = v
+	}
+	place := func(column int) int { return whole.cellOf(min(max(column, first), last)) }
+	area.Sub(0, 0, whole.lastCellOf(last)+1, 1).Fill('─', screen.Faint)
+	_, lastShown := v.columnsOf(v.width - 1)
+	from, to := place(v.columnOf(0)), whole.lastCellOf(min(lastShown, last))
 	window := area.Sub(from, 0, to-from+1, 1)
 	window.Fill('━', screen.Accent)
 	for _, time := range s.Marks {
@@ -191,7 +196,7 @@ func (v *timelineView) drawOverview(s *session.Session, area screen.Area) {
 	window.Apply(screen.Shaded)
 	area.OnPointer(func(p screen.Pointer) {
 		if p.Gesture == screen.Click || p.Gesture == screen.Drag {
-			s.MoveToColumn(scale.ColumnOf(p.X))
+			s.MoveToColumn(whole.columnOf(p.X))
 		}
 	})
 }
