@@ -231,7 +231,7 @@ func (t *totals) usage() *Usage {
 		u.Notes = append(u.Notes, "The bytes include duplicates and other traffic, and the kbit/s leave them out.")
 	}
 	if n := t.depths.unjudged; n > 0 && len(u.Depths) > 0 {
-		u.Notes = append(u.Notes, "The depths take "+words.Count(n, "client packet")+" of unknown fate to have arrived.")
+		u.Notes = append(u.Notes, "The table of history depths assumes that "+words.Count(n, "client packet")+" arrived, which the acks neither confirm nor deny.")
 	}
 	return u
 }
