@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -76,6 +77,11 @@ func (f *smoothingFlags) options(selected *selection) smoothing.Options {
 }
 
 func compareSmoothing(cmd *cobra.Command, in *input, selected *selection, flags *smoothingFlags) error {
+	// Replay has no bearing on positions or fates.
+	in.Games = slices.Clone(in.Games)
+	for i := range in.Games {
+		in.Games[i].NewSimulation = nil
+	}
 	report := smoothing.NewReport(flags.options(selected))
 	loaded, overview, err := selected.load(cmd, in, report)
 	if err != nil {

@@ -12,26 +12,50 @@ import (
 )
 
 func (c *Connection) packetRecord(dir decode.Direction, at ledger.Moment, kind string, size int) *record.Packet {
-	return &record.Packet{
-		Header: c.Ledger.Header(record.TypePacket, at),
-		Dir:    dir, Kind: kind, Fate: record.PacketUnknown, Captured: true, Size: size,
-	}
+	rec := &record.Packet{}
+	c.fillPacket(rec, dir, at, kind, size)
+	return rec
+}
+
+func (c *Connection) fillPacket(rec *record.Packet, dir decode.Direction, at ledger.Moment, kind string, size int) {
+	rec.Header = c.Ledger.Header(record.TypePacket, at)
+	rec.Dir = dir
+	rec.Kind = kind
+	rec.Fate = record.PacketUnknown
+	rec.Captured = true
+	rec.Size = size
+}
+
+// decodedPacket is a record with room for the numbers that it points to, so that
+// the commonest record takes one allocation and not six.
+type decodedPacket struct {
+	record          record.Packet
+	seq, ack        uint64
+	rtt             float64
+	firstTick, tick int64
 }
 
 func (s *session) packetRecordOf(in *incoming) *record.Packet {
-	rec := s.packetRecord(in.dir, in.at, in.Kind, in.size)
+	storage := &decodedPacket{}
+	rec := &storage.record
+	s.fillPacket(rec, in.dir, in.at, in.Kind, in.size)
 	rec.Part = in.Part
 	rec.Sighting = SightingRecord(in.sighting)
-	rec.Seq = s.wireSeq(in)
+	if in.HasSeq && s.numbered() {
+		storage.seq = in.Seq
+		rec.Seq = &storage.seq
+	}
 	if in.HasAck {
-		rec.Ack = new(in.Ack.Seq)
+		storage.ack = in.Ack.Seq
+		rec.Ack = &storage.ack
 	}
 	if s.roundTrip.SampleFrame == in.at.Frame {
-		rec.RTT = new(words.Milliseconds(s.roundTrip.Sample))
+		storage.rtt = words.Milliseconds(s.roundTrip.Sample)
+		rec.RTT = &storage.rtt
 	}
 	if ids := in.Inputs.IDs; len(ids) > 0 {
-		rec.FirstTick = new(ids[0].Tick)
-		rec.Tick = new(ids[len(ids)-1].Tick)
+		storage.firstTick, storage.tick = ids[0].Tick, ids[len(ids)-1].Tick
+		rec.FirstTick, rec.Tick = &storage.firstTick, &storage.tick
 	}
 	if keys := in.Inputs.Keys; len(keys) > 0 {
 		rec.CompressionKeys = make([]record.CompressionKey, len(keys))

@@ -45,7 +45,7 @@ func (k *track) add(p point) {
 	}
 }
 
-func (k *track) last() point { return k.path[len(k.path)-1] }
+func (k *track) last() *point { return &k.path[len(k.path)-1] }
 
 // forget drops the points that are not needed from a time on.
 func (k *track) forget(before float64) {
@@ -102,7 +102,7 @@ func (k *track) steer(p point, timing Timing) {
 		k.newest, k.from, k.informed = p, p.pos, true
 		return
 	}
-	target := p.pos.plus(k.newest.velocityTo(p).times(timing.Projection()))
+	target := p.pos.plus(k.newest.velocityTo(&p).times(timing.Projection()))
 	k.from = k.extrapolated(p.arrival)
 	if target.minus(k.from).length() > snapTravel*k.top {
 		k.from = p.pos
@@ -134,15 +134,19 @@ func (k *track) interpolated(now, shown float64) (pos vector, ok bool) {
 	if before < 0 || after == len(k.sent) {
 		return vector{}, false
 	}
-	return k.sent[before].between(k.sent[after], shown), true
+	return k.sent[before].between(&k.sent[after], shown), true
 }
 
 // truth returns the server's position and velocity, where snapshots show them.
 func (k *track) truth(at float64, timing Timing) (pos, velocity vector, ok bool) {
 	after := firstAfter(k.path, at)
-	if after > 0 && after < len(k.path) && k.path[after].at-k.path[after-1].at <= knownGap*timing.Interval {
-		from, to := k.path[after-1], k.path[after]
-		return from.between(to, at), from.velocityTo(to), true
+	if after == 0 || after == len(k.path) {
+		return vector{}, vector{}, false
 	}
-	return vector{}, vector{}, false
+	from, to := &k.path[after-1], &k.path[after]
+	if to.at-from.at > knownGap*timing.Interval {
+		return vector{}, vector{}, false
+	}
+	velocity = from.velocityTo(to)
+	return from.pos.plus(velocity.times(at - from.at)), velocity, true
 }

@@ -54,7 +54,7 @@ func (t *tracker) add(u, next *update, at float64) {
 
 // step adds a point to a track. It returns nil if the entity has teleported, which ends the track.
 func (t *tracker) step(k *track, p point, speedAfter float64) *track {
-	speed := k.last().velocityTo(p).length()
+	speed := k.last().velocityTo(&p).length()
 	if t.pace.Teleports(k.speed, speed, speedAfter) {
 		t.ended(k, true)
 		return nil

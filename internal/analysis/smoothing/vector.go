@@ -18,12 +18,12 @@ type point struct {
 	at, arrival float64
 }
 
-func (p point) velocityTo(next point) vector {
+func (p *point) velocityTo(next *point) vector {
 	return next.pos.minus(p.pos).times(1 / (next.at - p.at))
 }
 
 // between returns the position at a time on the straight way to the next point.
-func (p point) between(next point, at float64) vector {
+func (p *point) between(next *point, at float64) vector {
 	return p.pos.plus(p.velocityTo(next).times(at - p.at))
 }
 
