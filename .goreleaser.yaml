@@ -25,6 +25,7 @@ archives:
     files:
       - README.md
       - completions/*
+      - captures/*.pcap*
       - docs
       - examples
       - CONTRIBUTING.md

@@ -59,7 +59,7 @@ func takeDefaults(root *cobra.Command, config *Config) {
 	commands := defaults.Commands{}
 	for _, cmd := range append(root.Commands(), root) {
 		readsTraffic := cmd.Flags().Lookup("port") != nil || cmd.Flags().Lookup("protocol") != nil
-		if !readsTraffic || cmd.Name() == "demo" {
+		if !readsTraffic || cmd.Name() == demoName {
 			continue
 		}
 		if cmd != root {

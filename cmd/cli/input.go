@@ -126,7 +126,7 @@ func sourceName(paths []string) string {
 }
 
 func openCapture(ctx context.Context, paths []string) (*capture.Reader, error) {
-	return unlessCancelled(ctx, func() (*capture.Reader, error) { return capture.Open(paths...) })
+	return unlessCancelled(ctx, func() (*capture.Reader, error) { return openFilesOrDemo(paths...) })
 }
 
 // unlessCancelled gives up with ctx, since a pipe's first bytes may never come.

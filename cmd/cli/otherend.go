@@ -29,7 +29,7 @@ func (f *otherEndFlags) register(cmd *cobra.Command) {
 }
 
 func openerOf(paths ...string) otherend.Opener {
-	return func() (otherend.Source, error) { return capture.Open(paths...) }
+	return func() (otherend.Source, error) { return openFilesOrDemo(paths...) }
 }
 
 // areFiles reports whether the paths can be read more than once.

@@ -22,8 +22,8 @@ func newRootCommand(config *Config) *cobra.Command {
 		Long: "tickscope shows what each player pressed, whether the server got it, what the server\n" +
 			"answered, and where the two parted.\n\n" +
 			"FILE is a pcap or pcapng capture, compressed or not, or a bug report; - is standard input.\n" +
-			"Several files are read as one capture. When the output is not a terminal, tickscope prints\n" +
-			"the summary.",
+			"Every command also takes the name demo, for a built-in capture. Several files are read as\n" +
+			"one capture. When the output is not a terminal, tickscope prints the summary.",
 		Example: "  tickscope demo\n  tickscope match.pcapng\n  tcpdump -U -w - udp port 27960 | tickscope -\n" +
 			"  tickscope game.pcap --protocol game.yaml",
 		Version: config.version(),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -117,14 +118,21 @@ func TestAReportKeepsADescriptionThatStatesNoName(t *testing.T) {
 
 // The sample's server has one bug: after input 450 of one client, x gains 96.
 func TestTheKartSampleShowsItsOneDesync(t *testing.T) {
-	var desyncs []string
-	for _, r := range parseLines(t, succeed(t, "export", kartRace, "--type", "finding", "--protocol", kartLayout, "--sim", "go run ../../examples/kart/simulate")) {
-		if r["kind"] == "desync" {
-			desyncs = append(desyncs, fmt.Sprint(r["client"], " ", r["tick"], " ", r["field"]))
-		}
-	}
-	if got := strings.Join(desyncs, ", "); got != "127.0.0.3:51003 9467 x" {
-		t.Errorf("got %s", got)
+	for program, arguments := range map[string]string{"go": "run ../../examples/kart/simulate", "python3": "../../examples/kart/kart_sim.py"} {
+		t.Run(program, func(t *testing.T) {
+			if _, err := exec.LookPath(program); err != nil {
+				t.Skip(err)
+			}
+			var desyncs []string
+			for _, r := range parseLines(t, succeed(t, "export", kartRace, "--type", "finding", "--protocol", kartLayout, "--sim", program+" "+arguments)) {
+				if r["kind"] == "desync" {
+					desyncs = append(desyncs, fmt.Sprint(r["client"], " ", r["tick"], " ", r["field"]))
+				}
+			}
+			if got := strings.Join(desyncs, ", "); got != "127.0.0.3:51003 9467 x" {
+				t.Errorf("got %s", got)
+			}
+		})
 	}
 }
 

@@ -2,6 +2,8 @@
 //
 //	tickscope examples/kart/kart.pcap --protocol examples/kart/kart.yaml --sim "go run ./examples/kart/simulate"
 //
+// A release archive has no Go module, so there `go run` needs the paths of main.go and kart.go.
+//
 // To do the same for your game, keep this file and replace kart.go. The lines
 // that it reads and writes are described in docs/guides/own-simulation.md.
 package main
