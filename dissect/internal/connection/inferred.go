@@ -83,6 +83,7 @@ func (m *measured) restart() {
 	m.link = delivery.NewLink(&m.ledger, unwrapped, m.roundTrip, func(dir decode.Direction, slot *delivery.Slot) {
 		countFate(&m.fates[dir], m.ledger.Seconds, dir, slot)
 	})
+	m.link.FatesOnly = true
 }
 
 func (m *measured) add(p *infer.Packet) {

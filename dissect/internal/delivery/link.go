@@ -34,6 +34,8 @@ type Link struct {
 	Idle bool
 	// SkipsSequences is the protocol's trait.
 	SkipsSequences bool
+	// FatesOnly spares the work that only findings need.
+	FatesOnly bool
 
 	ledger     *ledger.Ledger
 	seqBits    int
@@ -68,7 +70,9 @@ func (l *Link) Unread(dir decode.Direction, at ledger.Moment) { l.windows[dir].a
 func (l *Link) Add(dir decode.Direction, seq int64, packet *decode.Packet, at ledger.Moment) (*Slot, Arrival) {
 	w := &l.windows[dir]
 	l.notePause(dir, at)
-	l.noteMessages(dir, packet, at)
+	if !l.FatesOnly {
+		l.noteMessages(dir, packet, at)
+	}
 	slot, arrival := l.place(dir, seq, at)
 	if slot != nil && packet.WantsAck {
 		slot.wantsAck = true
@@ -179,7 +183,9 @@ func (l *Link) receiveAck(dir decode.Direction, a *ack, wire *decode.Ack) {
 		l.RoundTrip.AddHalf(dir, a.at.Time-slot.At.Time-wire.Delay, a.at)
 	}
 	w.applyAck(a, l.RoundTrip.Half(dir))
-	l.watchAck(dir, a)
+	if !l.FatesOnly {
+		l.watchAck(dir, a)
+	}
 }
 
 // receiveConfirm takes the word that one packet arrived, which says nothing of any other.
@@ -270,6 +276,11 @@ func (l *Link) settle(dir decode.Direction, force bool) {
 		slot := w.settleNext(l.ledger.Now, force)
 		if slot == nil {
 			break
+		}
+		if l.FatesOnly {
+			l.drops.add(slot)
+			l.settled(dir, slot)
+			continue
 		}
 		if l.SkipsSequences || slot.ackOnly {
 			l.doubt(dir, slot)

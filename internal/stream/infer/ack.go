@@ -2,6 +2,7 @@ package infer
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -80,6 +81,7 @@ func (l *listener) findAcks(s side) (acks []*Ack) {
 	}
 	width := min(l.peer.Bits, 8)
 	behind := min(int64(l.peer.rate()*staleAfter.Seconds())+2, 3<<width/8)
+	restless := restlessBits(s)
 	judged := 0
 	end := 8 * s.longest()
 	for low := 0; low < end && judged < 2*most; low++ {
@@ -90,7 +92,7 @@ func (l *listener) findAcks(s side) (acks []*Ack) {
 		var best *Ack
 		for _, big := range []bool{l.peer.Big, !l.peer.Big} {
 			field := Field{Low: low, Bits: width, Big: big}
-			if !trails(field, tried, behind) || field.room() < width {
+			if field.room() < width || restless.bit(field.bit(width-1)) != 0 || !trails(field, tried, behind) {
 				continue
 			}
 			judged++
@@ -114,6 +116,27 @@ func (l *listener) findAcks(s side) (acks []*Ack) {
 		wrapped := a.Bits <= l.peer.moved || l.peer.wraps
 		return wrapped && max(measure(s, a.Field).moved, measure(s, other).moved) > a.Bits
 	})
+}
+
+// restlessBits returns a head with those bits set that often change from one packet
+// to the next, as random ones do and the top bit of an ack's lowest byte does not.
+func restlessBits(s side) *head {
+	const pairs = 20
+	places := s.probes(pairs)
+	restless := new(head)
+	for at := padding; at < padding+HeadBytes; at += 8 {
+		// more[n] has the bits that changed more than n times.
+		var more [pairs/4 + 1]uint64
+		for _, i := range places {
+			changed := binary.LittleEndian.Uint64(s[i-1].padded[at:]) ^ binary.LittleEndian.Uint64(s[i].padded[at:])
+			for n := len(more) - 1; n > 0; n-- {
+				more[n] |= more[n-1] & changed
+			}
+			more[0] |= changed
+		}
+		binary.LittleEndian.PutUint64(restless.padded[at:], more[len(more)-1])
+	}
+	return restless
 }
 
 // betterOrder chooses between the two readings of one place, either of which may be nil.

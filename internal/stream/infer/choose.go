@@ -372,6 +372,16 @@ func (d *direction) doubtLoneEcho() {
 	}
 }
 
+// acksBesideSequence reports whether the ack touches the sequence, or is near it and placed in its bytes alike.
+func (d *direction) acksBesideSequence() bool {
+	if d.ack == nil || d.sequence == nil {
+		return false
+	}
+	apart := gap(d.ack.Field, d.sequence.Field)
+	aligned := d.ack.Low%8 == 0 || d.ack.Low%8 == d.sequence.Low%8
+	return apart == 0 || (apart <= 16 && aligned)
+}
+
 // doubtAck drops an ack that could as well be a counter of the sender's own,
 // unless both ends have one next to their sequence.
 func (d *direction) doubtAck() {
@@ -381,10 +391,10 @@ func (d *direction) doubtAck() {
 	doubted := d.ack.mayBeChance
 	if d.sequence != nil {
 		_, alike := d.sequence.sharesNumbers(d.ack.Field)
-		apart := gap(d.ack.Field, d.sequence.Field)
-		beside := apart == 0 || (apart <= 16 && (d.ack.Low%8 == 0 || d.ack.Low%8 == d.sequence.Low%8))
-		beside = beside && d.ack.isExact()
-		doubted = (doubted || (alike && !d.ack.waits)) && (!beside || d.peer.ack == nil)
+		beside := d.acksBesideSequence() && d.ack.isExact()
+		// From afar, a tick that follows the sequence passes for an ack unless the other end's lies there too.
+		mirrored := d.peer.ack != nil && (!d.ack.Far || d.peer.acksBesideSequence())
+		doubted = (doubted || (alike && !d.ack.waits)) && (!beside || !mirrored)
 	}
 	if doubted {
 		d.ack = nil
