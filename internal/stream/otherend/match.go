@@ -39,11 +39,11 @@ type matching struct {
 // vote lets a payload that each capture has once speak for pairing their flows.
 func (m *Matcher) vote(serial int64) {
 	e := m.sides[here].entry(serial)
-	if e.way == nil || m.sides[here].newest[e.hash] != serial || m.sides[here].entry(e.earlier) != nil {
+	if e.way == nil || !m.sides[here].isOnly(e) {
 		return
 	}
-	other := m.sides[there].entry(m.sides[there].newest[e.hash])
-	if other == nil || m.sides[there].entry(other.earlier) != nil || !m.inReach(e, other) {
+	other := m.sides[there].entry(m.sides[there].newest(e.hash))
+	if other == nil || !m.sides[there].isOnly(other) || !m.inReach(e, other) {
 		return
 	}
 	own, partner := e.way, other.way
@@ -113,9 +113,11 @@ func (m *Matcher) match(serial int64) {
 func (m *Matcher) candidates(serial int64) (own []*entry, others []int64) {
 	e := m.sides[here].entry(serial)
 	own, others = m.ownAlike[:0], m.otherAlike[:0]
-	for laterSerial, later := range m.sides[here].alike(e.hash) {
-		if laterSerial > serial && later.way == e.way {
-			own = append(own, later)
+	if e.repeated {
+		for laterSerial, later := range m.sides[here].alike(e.hash) {
+			if laterSerial > serial && later.way == e.way {
+				own = append(own, later)
+			}
 		}
 	}
 	for otherSerial, other := range m.sides[there].alike(e.hash) {

@@ -253,8 +253,8 @@ func TestTheWindowDoesNotGrowWithTheCapture(t *testing.T) {
 	atClient, atServer, _ := session{length: 5 * time.Minute}.play(rand.New(rand.NewPCG(7, 1)))
 	_, m := measure(t, atClient.between(4*time.Minute, time.Hour).stamped(0, 0), atServer.stamped(0, 0), false)
 	for _, s := range m.sides {
-		if s.entries.Len() > 2000 || len(s.newest) > 2000 {
-			t.Errorf("%d entries and %d hashes remain of %d", s.entries.Len(), len(s.newest), s.count())
+		if s.entries.Len() > 2000 || len(s.buckets) > 1<<14 {
+			t.Errorf("%d entries and %d buckets remain of %d", s.entries.Len(), len(s.buckets), s.count())
 		}
 	}
 }

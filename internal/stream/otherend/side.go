@@ -43,7 +43,11 @@ type entry struct {
 	// earlier is the serial of the entry before with this hash, and match that of
 	// the same datagram in the other capture. Serials count from 1.
 	earlier, match int64
-	lostBefore     int32
+	// sibling is the serial of the entry before in its bucket of the index.
+	sibling    int64
+	lostBefore int32
+	// repeated says that a later entry has the same hash.
+	repeated bool
 	// overtakes says that a datagram which is earlier in this capture is later in the
 	// other, and overtaken the opposite.
 	overtakes, overtaken bool
@@ -83,13 +87,14 @@ type side struct {
 	entries deque.Deque[entry]
 	// dropped entries have left the window.
 	dropped int64
-	newest  map[uint64]int64
+	// buckets index the entries by hash: each has the serial of its newest.
+	buckets []int64
 	ways    map[ends]*way
 	scratch decode.Datagram
 }
 
 func newSide(source Source, prefix int) *side {
-	return &side{source: source, prefix: prefix, newest: map[uint64]int64{}, ways: map[ends]*way{}}
+	return &side{source: source, prefix: prefix, buckets: make([]int64, leastBuckets), ways: map[ends]*way{}}
 }
 
 // count returns the serial of the newest entry.
@@ -136,8 +141,7 @@ func (s *side) add(d *decode.Datagram) {
 		return
 	}
 	e.way, e.hash = w, hashOf(d, s.prefix)
-	e.earlier = s.newest[e.hash]
-	s.newest[e.hash] = s.count()
+	s.index(s.count())
 	w.last = s.count()
 	w.inWindow++
 	w.total++
@@ -160,9 +164,6 @@ func (s *side) dropBefore(at time.Duration, serial int64) {
 		e := s.entries.Front()
 		s.dropped++
 		if w := e.way; w != nil {
-			if s.newest[e.hash] == s.dropped {
-				delete(s.newest, e.hash)
-			}
 			w.inWindow--
 			// A flow that is paired stays, so that it is judged at once when it goes on.
 			if w.inWindow+w.reverse.inWindow == 0 && (len(w.partners) == 0 || len(s.ways) > maxWays) {
@@ -178,7 +179,7 @@ func (s *side) dropBefore(at time.Duration, serial int64) {
 // alike yields the serials of the entries with a hash, the newest first.
 func (s *side) alike(hash uint64) iter.Seq2[int64, *entry] {
 	return func(yield func(int64, *entry) bool) {
-		serial := s.newest[hash]
+		serial := s.newest(hash)
 		for range maxAlike {
 			e := s.entry(serial)
 			if e == nil || !yield(serial, e) {

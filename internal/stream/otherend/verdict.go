@@ -106,6 +106,9 @@ func (m *Matcher) isBlind(receiver int, at time.Duration, w *way) bool {
 
 // isDuplicate reports whether another entry of the way has the same bytes, and a match.
 func (m *Matcher) isDuplicate(s *side, e *entry) bool {
+	if s.isOnly(e) {
+		return false
+	}
 	for _, other := range s.alike(e.hash) {
 		if other.way == e.way && other.match != 0 {
 			return true
