@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -56,6 +57,9 @@ func (f *otherEndFlags) apply(in *input, reader *capture.Reader, paths []string)
 	}
 	if !areFiles(paths...) || !areFiles(f.path) {
 		return reader, errors.New("--other-end reads both captures more than once, so they must be files and not pipes")
+	}
+	if slices.ContainsFunc(paths, func(path string) bool { return sameFile(path, f.path) }) {
+		return reader, fmt.Errorf("--other-end %s: that is the capture itself; give the one from the other end of the path", f.path)
 	}
 	in.paths = append(in.paths, f.path)
 	matcher, err := otherend.New(openerOf(paths...), openerOf(f.path), f.sameClock)

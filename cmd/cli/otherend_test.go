@@ -87,6 +87,7 @@ func TestMistakesWithTwoEndsAreNamed(t *testing.T) {
 		"share no traffic":               {atClient, "--other-end", quakeSample},
 		"--same-clock needs --other-end": {atClient, "--same-clock"},
 		"does not exist":                 {atClient, "--other-end", "absent.pcap"},
+		"that is the capture itself":     {atClient, "--other-end", atClient},
 	} {
 		if got := invoke(t, append([]string{"summary"}, args...)...); !strings.Contains(strings.ToLower(got.stderr), want) {
 			t.Errorf("%v gives %q, want %q", args, got.stderr, want)
