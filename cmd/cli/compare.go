@@ -97,5 +97,8 @@ func (f *compareFlags) measure(cmd *cobra.Command, path string) (*compare.Run, e
 	if errors.Is(err, compare.ErrNoPlayers) {
 		return nil, fmt.Errorf("%s: %w%s; `tickscope summary` shows what it holds", in.Name, err, selected.inRange())
 	}
-	return run, err
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Name, err)
+	}
+	return run, nil
 }

@@ -99,12 +99,13 @@ func TestCompareSaysWhatItCannotTell(t *testing.T) {
 		t.Errorf("a single desync is %s", verdict)
 	}
 	const unknownGame = "../../examples/kart/kart.pcap"
-	capturetest.Mentions(t, succeed(t, "compare", unknownGame, unknownGame), "bandwidth down", "is not broken down")
+	capturetest.Mentions(t, succeed(t, "compare", unknownGame, unknownGame), "bandwidth down", "is not broken down", "Neither capture can tell input margin")
 }
 
 func TestCompareNamesTheCaptureAtFault(t *testing.T) {
 	capturetest.Mentions(t, exits(t, statusFailure, "compare", outageSample), "needs two captures")
 	capturetest.Mentions(t, exits(t, statusFailure, "compare", outageSample, "absent.pcap"), "absent.pcap")
 	capturetest.Mentions(t, exits(t, statusFailure, "compare", outageSample, captureOf(t, nil)), "no connection to compare")
+	capturetest.Mentions(t, exits(t, statusFailure, "compare", storedFolder+"anonymized-report.json", outageSample), "needs the packets")
 	capturetest.Mentions(t, exits(t, statusFailure, "compare", demoSample, outageSample, "--conn", "5"), "outage.pcapng: there is no connection 5")
 }

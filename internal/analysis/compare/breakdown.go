@@ -45,7 +45,7 @@ type breakdown struct {
 
 // measureBreakdown returns nil if the packets cannot be read.
 func measureBreakdown(ctx context.Context, capture *inspect.Capture, players []player, all *history, times inspect.TimeRange) (*breakdown, error) {
-	if !capture.HasBytes() || !mostly(players, figures.Readable) {
+	if !mostly(players, figures.Readable) {
 		return nil, nil
 	}
 	var b breakdown

@@ -71,6 +71,9 @@ func (r *Recorder) Watch(rec record.Record) {
 
 // Finish sums up some of the connections and findings of the capture that was watched.
 func (r *Recorder) Finish(ctx context.Context, capture *inspect.Capture, connections []*record.Connection, findings []*record.Finding) (*Run, error) {
+	if !capture.HasBytes() {
+		return nil, errors.New("a comparison needs the packets, and this bug report is shown from its stored records")
+	}
 	players := r.playersOf(connections)
 	if len(players) == 0 {
 		return nil, ErrNoPlayers
