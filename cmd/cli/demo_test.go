@@ -8,6 +8,7 @@ import (
 )
 
 func TestTheNameDemoWorksWhereverACaptureDoes(t *testing.T) {
+	otherEnd := scratchFile(t, "copy.pcapng", contentOf(t, demoSample))
 	for _, args := range [][]string{
 		{"explain", "demo", "--conn", "ash", "--at", "8s"},
 		{"report", "demo", "--port", "50001", "--format", "md"},
@@ -15,7 +16,7 @@ func TestTheNameDemoWorksWhereverACaptureDoes(t *testing.T) {
 		{"infer", "demo", "--port", "50001"},
 		{"summary", "--each", "demo", "--port", "50001"},
 		{"compare", "demo", outageSample, "--port", "50001"},
-		{"export", "demo", "--other-end", "demo", "--port", "50001", "--type", "connection"},
+		{"export", otherEnd, "--other-end", "demo", "--port", "50001", "--type", "connection"},
 		{"try", kartLayout, "demo", "--frame", "1"},
 	} {
 		t.Run(args[0], func(t *testing.T) {
