@@ -416,9 +416,10 @@ func (a *Ack) risesWith(q *series) bool {
 	return q.strayOf(a.acked) < roundingAndSlope
 }
 
-// holdsAboveLowest reports whether a bit is one of the upper bits of a convincing ack.
-func (a *Ack) holdsAboveLowest(bit int) bool {
-	return !a.mayBeChance && bit != a.Low && a.withBits(min(a.Bits, 8)).covers(bit)
+// holdsAboveLowest reports whether a bit is one of the upper bits of a convincing ack of a counter.
+func (a *Ack) holdsAboveLowest(bit int, acked *series) bool {
+	agreesWidely := a.Bits >= 12 && a.isExact() && acked.stride == 0 && !acked.startsNearZero()
+	return (!a.mayBeChance || agreesWidely) && bit != a.Low && a.withBits(min(a.Bits, 8)).covers(bit)
 }
 
 // copiesStride reports whether the constant bits below a counter are below its ack too.

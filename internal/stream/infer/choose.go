@@ -49,7 +49,7 @@ func (d *direction) clearStrides() {
 			if acked.stride == 0 && slices.ContainsFunc(acks, endsBelow) {
 				q.stride = 0
 			}
-			if q.undoubted() && slices.ContainsFunc(acks, func(a *Ack) bool { return a.holdsAboveLowest(q.Low) }) {
+			if q.undoubted() && slices.ContainsFunc(acks, func(a *Ack) bool { return a.holdsAboveLowest(q.Low, acked) }) {
 				q.doubt = Doubt{Field: q.Field, Reason: Echo}
 			}
 		}
@@ -367,7 +367,10 @@ func (d *direction) doubtLoneEcho() {
 		isNext := func(a *Ack) bool { return a.NextExpected && a.Low == other.Low }
 		return other.doubt.Reason == Echo && (d.follows(other, q.Field) || slices.ContainsFunc(d.peer.acks[q], isNext))
 	}
-	if d.anyAck(q, func(a *Ack) bool { return a.isExact() && !a.mayBeChance }) || slices.ContainsFunc(d.peer.counters, leads) {
+	surelyFollows := d.anyAck(q, func(a *Ack) bool { return a.isExact() && !a.mayBeChance })
+	// One that is narrower than the sequence seemed to be was not counted as an ack.
+	mayFollow := d.peer.sequence != nil && len(d.peer.acks[q]) == 0 && slices.ContainsFunc(d.followers, func(f Field) bool { return f.Low == q.Low })
+	if surelyFollows || mayFollow || slices.ContainsFunc(d.peer.counters, leads) {
 		q.doubt = Doubt{Field: q.Field, Reason: Echo}
 	}
 }

@@ -76,81 +76,97 @@ type counter struct {
 	misses int
 }
 
-// measure finds how far up the carries of a counter go. Its lowest bits give
-// each step. A higher bit is the counter's if adding that step predicts it.
-func measure(s side, field Field) counter {
-	const stepBits, widest = 4, 32
-	wide := field.withBits(min(field.room(), widest))
-	low := field.withBits(stepBits)
-	var wrong, dropped [widest + 1]int
-	var carried [widest + 1]int
+const (
+	// stepBits of a counter give each of its steps.
+	stepBits = 4
+	widest   = 32
+)
+
+// carries counts, for each bit of a counter, how well its steps predict that bit.
+type carries struct {
+	// wrong counts the steps that predict only the bits below it, and dropped those of them that should have carried into it.
+	wrong, dropped [widest + 1]int
+	// carried counts the carries that went through all the bits below it.
+	carried [widest + 1]int
 	// foreign marks the bits that changed in mid-count with no carry to change them.
-	var foreign [widest + 1]bool
-	var pairs, uneven int
-	var usual uint64
+	foreign       [widest + 1]bool
+	pairs, uneven int
+	// usual is a value from the middle of a count.
+	usual uint64
+}
+
+func countCarries(s side, wide Field) (c carries) {
+	low := wide.withBits(stepBits)
 	// run counts the steps in a row that the lowest bits have kept to.
-	var run int
-	before := wide.read(s[0])
+	run := 0
+	value := wide.read(s[0])
 	for _, h := range s[1:] {
-		value := wide.read(h)
+		before := value
+		value = wide.read(h)
 		step := low.step(before, value)
 		if step < 0 || step > 1 {
-			uneven++
+			c.uneven++
 		}
-		if step != 0 {
-			pairs++
-			expected := (before + uint64(step)) & wide.mask()
-			firstWrong := min(bits.TrailingZeros64(value^expected), widest)
-			reach := bits.Len64(before ^ expected)
-			// A handshake's bytes agree in a few bits by chance, which says nothing of those above.
-			if firstWrong < leastBits || run >= 2 {
-				wrong[firstWrong]++
-			}
-			counting := run > 0
-			// A handshake's all-ones before the first number would pass for a carry through every bit.
-			if counting {
-				carried[min(reach, firstWrong)]++
-			}
-			if counting && firstWrong < reach {
-				dropped[firstWrong]++
-			}
-			if run >= 2 && step == 1 && firstWrong >= max(reach, 8) {
-				foreign[firstWrong] = true
-			}
-			run++
-			if firstWrong < min(leastBits, wide.Bits) {
-				run = 0
-			}
-			if step == 1 && firstWrong == widest {
-				usual = value
-			}
+		if step == 0 {
+			continue
 		}
-		before = value
+		c.pairs++
+		expected := (before + uint64(step)) & wide.mask()
+		firstWrong := min(bits.TrailingZeros64(value^expected), widest)
+		reach := bits.Len64(before ^ expected)
+		// A handshake's bytes agree in a few bits by chance, which says nothing of those above.
+		if firstWrong < leastBits || run >= 2 {
+			c.wrong[firstWrong]++
+		}
+		// A handshake's all-ones before the first number would pass for a carry through every bit.
+		if run > 0 {
+			c.carried[min(reach, firstWrong)]++
+		}
+		if run > 0 && firstWrong < reach {
+			c.dropped[firstWrong]++
+		}
+		if run >= 2 && step == 1 && firstWrong >= max(reach, 8) {
+			c.foreign[firstWrong] = true
+		}
+		run++
+		if firstWrong < min(leastBits, wide.Bits) {
+			run = 0
+		}
+		if step == 1 && firstWrong == widest {
+			c.usual = value
+		}
 	}
 	// A carry that reached a bit also passed those below it.
 	for bit := widest - 1; bit >= 0; bit-- {
-		carried[bit] += carried[bit+1]
+		c.carried[bit] += c.carried[bit+1]
 	}
+	return c
+}
 
-	c := counter{Field: field, moved: stepBits, misses: uneven}
+// measure finds how far up the carries of a counter go. Its lowest bits give
+// each step. A higher bit is the counter's if adding that step predicts it.
+func measure(s side, field Field) counter {
+	wide := field.withBits(min(field.room(), widest))
+	seen := countCarries(s, wide)
+	c := counter{Field: field, moved: stepBits, misses: seen.uneven}
 	for c.Bits = stepBits; c.Bits < wide.Bits; c.Bits++ {
 		// Long gaps and other kinds of packet spoil the low bits, and seldom reach the high ones.
-		noisy := wrong[c.Bits] > 1+pairs/8>>(c.Bits-stepBits)
-		c.wraps = dropped[c.Bits] > carried[c.Bits+1]
-		if noisy || c.wraps || foreign[c.Bits] {
+		noisy := seen.wrong[c.Bits] > 1+seen.pairs/8>>(c.Bits-stepBits)
+		c.wraps = seen.dropped[c.Bits] > seen.carried[c.Bits+1]
+		if noisy || c.wraps || seen.foreign[c.Bits] {
 			break
 		}
-		if carried[c.Bits+1] > 0 {
+		if seen.carried[c.Bits+1] > 0 {
 			c.moved = c.Bits + 1
 		}
 	}
-	for _, count := range wrong[:min(c.Bits, 10)] {
+	for _, count := range seen.wrong[:min(c.Bits, 10)] {
 		c.misses += count
 	}
 	if c.wraps {
 		c.moved = c.Bits
 	} else {
-		c.Bits = c.likelyWidth(usual & c.mask())
+		c.Bits = c.likelyWidth(seen.usual & c.mask())
 	}
 	return c
 }
