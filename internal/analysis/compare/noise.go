@@ -3,8 +3,9 @@ package compare
 import (
 	"math"
 
-	"github.com/tickscope/tickscope/internal/analysis/figures"
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/tickscope/tickscope/internal/analysis/figures"
 )
 
 const (

@@ -115,11 +115,12 @@ func (f *Figure) qualifyTraffic(c *record.Connection, dir decode.Direction, memb
 			f.lowerBound(whyLoss)
 		}
 	case "packets", "bytes", "wire_bytes", "kbit_per_s", "rate":
-		if t.Packets == 0 {
+		switch {
+		case t.Packets == 0:
 			f.forget("the capture has no packet from the " + words.Sender(dir))
-		} else if !f.Known {
+		case !f.Known:
 			f.forget("the " + words.Sender(dir) + " sent too few packets to give a rate")
-		} else if hasHoles(t) {
+		case hasHoles(t):
 			f.lowerBound("the capture itself missed many packets")
 		}
 	case "reordered":

@@ -60,10 +60,12 @@ var outcomeNames = map[filter.Truth]string{filter.True: "passed", filter.False: 
 // WriteJSON writes one object.
 func (r *Report) WriteJSON(w io.Writer) error {
 	outcome := filter.Undecided
-	if r.Result.Verdict == check.Passed {
+	switch r.Result.Verdict {
+	case check.Passed:
 		outcome = filter.True
-	} else if r.Result.Verdict == check.Failed {
+	case check.Failed:
 		outcome = filter.False
+	default:
 	}
 	report := reportJSON{
 		Schema: schema, Capture: r.Capture, Verdict: outcomeNames[outcome], Reason: r.Incomplete,
