@@ -94,6 +94,9 @@ func (f *compareFlags) measure(cmd *cobra.Command, path string) (*compare.Run, e
 	connections := inspect.Where(overview.Connections, selected.MatchesInSummary)
 	findings := inspect.Where(overview.Findings, selected.MatchesInSummary)
 	run, err := recorder.Finish(in.context(cmd), loaded, connections, findings)
+	if errors.Is(err, compare.ErrNoPlayers) && !loaded.HasBytes() {
+		return nil, fmt.Errorf("%s has only stored records, and compare needs the packets", in.Name)
+	}
 	if errors.Is(err, compare.ErrNoPlayers) {
 		return nil, fmt.Errorf("%s: %w%s; `tickscope summary` shows what it holds", in.Name, err, selected.inRange())
 	}

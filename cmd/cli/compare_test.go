@@ -105,6 +105,7 @@ func TestCompareSaysWhatItCannotTell(t *testing.T) {
 func TestCompareNamesTheCaptureAtFault(t *testing.T) {
 	capturetest.Mentions(t, exits(t, statusFailure, "compare", outageSample), "needs two captures")
 	capturetest.Mentions(t, exits(t, statusFailure, "compare", outageSample, "absent.pcap"), "absent.pcap")
+	capturetest.Mentions(t, exits(t, statusFailure, "compare", outageSample, storedFolder+"anonymized-report.json"), "needs the packets")
 	capturetest.Mentions(t, exits(t, statusFailure, "compare", outageSample, captureOf(t, nil)), "no connection to compare")
 	capturetest.Mentions(t, exits(t, statusFailure, "compare", storedFolder+"anonymized-report.json", outageSample), "needs the packets")
 	capturetest.Mentions(t, exits(t, statusFailure, "compare", demoSample, outageSample, "--conn", "5"), "outage.pcapng: there is no connection 5")

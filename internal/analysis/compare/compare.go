@@ -116,6 +116,8 @@ type yardstick struct {
 	whole float64
 	// luck is the most by which the luck of a match may move it, in the row's unit.
 	luck float64
+	// leastNoise is what chance gives however steady the runs look, and skew what their lengths add to it.
+	leastNoise, skew float64
 	// peers is the number of rows that are judged together. With more, chance gives larger differences.
 	peers int
 }
@@ -137,7 +139,7 @@ func (r Row) judge(before, after *estimate, by yardstick) Row {
 	if before.value() != 0 {
 		r.Percent = rounded(100 * difference / math.Abs(before.value()))
 	}
-	noise := noiseOf(before, after, by)
+	noise := max(noiseOf(before, after, by), by.leastNoise) + by.skew
 	if !math.IsInf(noise, 1) {
 		r.Noise = rounded(noise)
 	}

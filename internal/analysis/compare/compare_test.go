@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/tickscope/tickscope/dissect/record"
 )
 
 func TestMarginIsStudentsT(t *testing.T) {
@@ -101,5 +103,43 @@ func TestAHistoryOfAnyLengthKeepsItsSums(t *testing.T) {
 	}
 	if n := len(h.slices); n > maxSlices || n < maxSlices/2 || h.whole().playerSeconds != 5003 {
 		t.Errorf("%d slices hold %v s", n, h.whole().playerSeconds)
+	}
+}
+
+// runWithLastingLoss has one finding from start to end for each of some players.
+func runWithLastingLoss(players, affected, seconds int) *Run {
+	all := newHistory(0)
+	var everyone []player
+	var findings []*record.Finding
+	for conn := range players {
+		head := record.Header{Conn: conn}
+		ran := []record.Analysis{{Kinds: []record.Kind{record.KindPacketLoss}, Status: record.AnalysisRan}}
+		everyone = append(everyone, player{
+			Connection: &record.Connection{Header: head, Analyses: ran}, whole: &stretch{playerSeconds: float64(seconds)},
+		})
+		if conn < affected {
+			findings = append(findings, &record.Finding{Header: head, Kind: record.KindPacketLoss, EndTime: float64(seconds)})
+		}
+	}
+	for second := range seconds {
+		all.add(int64(second), &stretch{playerSeconds: float64(players)})
+	}
+	return &Run{Players: players, PlayerSeconds: float64(players * seconds), findings: rateFindings(findings, everyone, all)}
+}
+
+func TestLastingFindingsChangeOnlyByTheirNumber(t *testing.T) {
+	for name, test := range map[string]struct {
+		before, after *Run
+		want          Verdict
+	}{
+		"a longer run":           {runWithLastingLoss(100, 100, 16), runWithLastingLoss(100, 100, 64), TooShort},
+		"a shorter run":          {runWithLastingLoss(100, 100, 64), runWithLastingLoss(100, 100, 16), TooShort},
+		"one player of two":      {runWithLastingLoss(2, 0, 16), runWithLastingLoss(2, 1, 16), New},
+		"all, in a shorter run":  {runWithLastingLoss(100, 10, 64), runWithLastingLoss(100, 100, 16), Changed},
+		"fewer, in a longer run": {runWithLastingLoss(100, 100, 16), runWithLastingLoss(100, 10, 64), Changed},
+	} {
+		if got := findingRows(test.before, test.after)[0].Verdict; got != test.want {
+			t.Errorf("%s: %s, want %s", name, got, test.want)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tickscope/tickscope/dissect/record"
@@ -74,7 +75,10 @@ func findingRows(before, after *Run) (rows []Row) {
 			continue
 		}
 		row := Row{Group: GroupFinding, Name: string(kind), Title: string(kind), Unit: "/s"}
-		row = row.judge(a.estimate, b.estimate, yardstick{least: least, whole: onePerPlayer, peers: len(record.Kinds())})
+		row = row.judge(a.estimate, b.estimate, yardstick{
+			least: least, whole: onePerPlayer, peers: len(record.Kinds()),
+			leastNoise: noiseOfCounts(kind, before, after), skew: skewOfLengths(kind, before, after),
+		})
 		undecided := row.Verdict == TooShort || row.Verdict == Same
 		if undecided && a.count == 0 {
 			row.Verdict = New
@@ -91,4 +95,32 @@ func findingRows(before, after *Run) (rows []Row) {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func (r *Run) rateOf(kind record.Kind) float64 {
+	return float64(r.findings[kind].count) / r.PlayerSeconds
+}
+
+// length is the time that a player played, on average.
+func (r *Run) length() float64 { return r.PlayerSeconds / float64(r.Players) }
+
+// noiseOfCounts takes the findings to be Poisson. A few that last throughout look
+// steady over time, yet the next match may have none of them.
+func noiseOfCounts(kind record.Kind, before, after *Run) float64 {
+	const sigmas = 2.5
+	variance := before.rateOf(kind)/before.PlayerSeconds + after.rateOf(kind)/after.PlayerSeconds
+	return sigmas * math.Sqrt(variance)
+}
+
+// skewOfLengths allows for trouble that lasts. That is one finding however long
+// the run, so the same trouble has a higher rate in the shorter run.
+func skewOfLengths(kind record.Kind, before, after *Run) float64 {
+	shorter, longer := before, after
+	if shorter.length() > longer.length() {
+		shorter, longer = longer, shorter
+	}
+	if shorter.rateOf(kind) <= longer.rateOf(kind) {
+		return 0
+	}
+	return longer.rateOf(kind) * (longer.length()/shorter.length() - 1)
 }
