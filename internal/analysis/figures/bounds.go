@@ -49,6 +49,8 @@ func Of(c *record.Connection, name string, stated *float64) Figure {
 	case "desync_ticks":
 		f.set(float64(c.DesyncTicks))
 		f.needs(c, record.KindDesync)
+	case "unverified_ticks":
+		f.needs(c, record.KindDesync)
 	case "tamper_score":
 		f.needs(c, record.KindTamper)
 	case "errors", "warnings", "snapshots", "history":
@@ -110,7 +112,7 @@ func (f *Figure) qualifyTraffic(c *record.Connection, dir decode.Direction, memb
 		if loss.Basis != record.LossExact {
 			f.lowerBound(whyLoss)
 		}
-	case "fates.lost_before", "fates.lost_after", "fates.missing", "messages.missing":
+	case "fates.delivered", "fates.uncaptured", "fates.lost_before", "fates.lost_after", "fates.missing", "messages.missing":
 		if loss.Basis != record.LossExact {
 			f.lowerBound(whyLoss)
 		}
