@@ -14,6 +14,7 @@ import (
 
 	"github.com/tickscope/tickscope/cmd/internal/defaults"
 	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/outfile"
 )
 
 // noDefaults is the value of --config that reads no file.
@@ -26,6 +27,33 @@ var needsTrust = map[string]string{
 	"output":    "choose a file to write",
 	"write":     "choose a file to write",
 	"plaintext": "let decrypted data out",
+}
+
+// rivals lists, for a flag, those that cannot go with it.
+var rivals = map[string][]string{
+	"at":         {"finding"},
+	"finding":    {"at"},
+	"each":       {"bandwidth", "other-end"},
+	"bandwidth":  {"each"},
+	"other-end":  {"each"},
+	"same-clock": {"each"},
+}
+
+// overruled reports whether the command line rules a default out, without giving that flag itself.
+func overruled(cmd *cobra.Command, name string) bool {
+	flags := cmd.Flags()
+	switch name {
+	case "format":
+		output := flags.Lookup("output")
+		return output != nil && outfile.Format(output.Value.String()) != ""
+	case "other-end", "same-clock":
+		if cmd.Name() == "compare" {
+			return true
+		}
+	}
+	return slices.ContainsFunc(rivals[name], func(rival string) bool {
+		return flags.Changed(rival) && flags.Lookup(rival).Value.String() != "false"
+	})
 }
 
 // usedDefaults is what a command took from a file. The zero value is nothing.
@@ -96,7 +124,8 @@ func applyDefaults(cmd *cobra.Command, named string, commands defaults.Commands,
 	if err := file.Check(commands); err != nil {
 		return nil, err
 	}
-	for _, given := range file.For(cmd.Name(), cmd.Flags()) {
+	applicable := slices.DeleteFunc(file.For(cmd.Name(), cmd.Flags()), func(d defaults.Default) bool { return overruled(cmd, d.Flag.Name) })
+	for _, given := range applicable {
 		name := given.Flag.Name
 		if act := needsTrust[name]; act != "" && named == "" {
 			why := fmt.Sprintf("%s sets %s, but a file that was only found may not %s; to allow it, pass --config %[1]s", file.Path, name, act)

@@ -101,3 +101,16 @@ func TestAFileThatWasOnlyFoundStartsAndWritesNothing(t *testing.T) {
 		t.Error("a file that --config names did not act in its own folder")
 	}
 }
+
+func TestADefaultYieldsToAFlagThatRulesItOut(t *testing.T) {
+	inProject(t, "protocol: kart/kart.yaml\nbandwidth: true\nat: 1s\nformat: csv\nsummary:\n  other-end: absent.pcap\ncompare:\n  other-end: absent.pcap\n")
+	exits(t, statusDone, "summary", "--each", "kart.pcap")
+	exits(t, statusDone, "compare", "kart.pcap", "kart.pcap")
+	exits(t, statusDone, "explain", "kart.pcap", "--finding", "1")
+	for name, start := range map[string]string{"out.jsonl": "{", "out.txt": "type,"} {
+		exits(t, statusDone, "export", "kart.pcap", "--type", "connection", "-o", name)
+		if got := string(contentOf(t, name)); !strings.HasPrefix(got, start) {
+			t.Errorf("%s starts with %.20q, want %q", name, got, start)
+		}
+	}
+}
