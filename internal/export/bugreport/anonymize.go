@@ -66,12 +66,12 @@ func newAnonymizer(window []record.Record, everyone []*record.Connection, captur
 		a.traits[connection.Conn] = traits
 		a.taken[connection.Client.Addr()] = true
 		a.taken[connection.Server.Addr()] = true
-		a.sorts[connection.Map] = "map"
-		a.sorts[connection.Player] = "player"
+		a.sorts[asInJSON(connection.Map)] = "map"
+		a.sorts[asInJSON(connection.Player)] = "player"
 		off := connection.ReplayOff
 		if off != traits.NoReplay && !slices.Contains(ownReplayOff, off) && !slices.Contains(a.failures, off) {
 			a.failures = append(a.failures, off)
-			a.sorts[off] = "reason"
+			a.sorts[asInJSON(off)] = "reason"
 		}
 	}
 	// The longest first, since one can start with another.
@@ -238,7 +238,11 @@ func (a *anonymizer) text(text, member string, traits decode.Traits) string {
 	return a.alias("text", text)
 }
 
+// asInJSON replaces each byte that is not UTF-8, so that a record's copy and a message agree on a text.
+func asInJSON(text string) string { return string([]rune(text)) }
+
 func (a *anonymizer) alias(sort, text string) string {
+	text = asInJSON(text)
 	if text != "" && a.aliases[text] == "" {
 		sort = cmp.Or(a.sorts[text], sort)
 		a.counts[sort]++

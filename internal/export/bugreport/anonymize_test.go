@@ -257,3 +257,17 @@ func TestStoredPayloadsLoseTheNamesOfTheirFields(t *testing.T) {
 		t.Errorf("got %s", data)
 	}
 }
+
+func TestANameThatIsNotUTF8HasOneStandIn(t *testing.T) {
+	f := &record.Finding{
+		Header: record.Header{Type: record.TypeFinding, Conn: 1, Frame: 1}, ID: 1, Kind: record.KindHitDenied, Message: `"Zo\xeb" missed`,
+	}
+	player := &record.Connection{Header: record.Header{Type: record.TypeConnection, Conn: 1}, Player: "Zo\xeb"}
+	capture := inspecttest.Load(t, &inspect.Input{Stored: []record.Record{f, player}})
+	data := write(t, capture, Options{Finding: f, Anonymize: true})
+	for _, want := range []string{`\"player-1\" missed`, `"player": "player-1"`} {
+		if !bytes.Contains(data, []byte(want)) {
+			t.Errorf("no %s in\n%s", want, data)
+		}
+	}
+}
