@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -299,4 +300,12 @@ func TestResizingKeepsTheViewAndTheCursor(t *testing.T) {
 	}
 	d.resize(size{29, 7})
 	d.shows("Enlarge the window")
+}
+
+func TestAnEmptyViewSaysWhyItsConnectionCouldNotBeRead(t *testing.T) {
+	d := drive(t, scenario(t, "clean"), size{80, 24})
+	d.enter("/", "size > 100000")
+	d.Conn.Err = errors.New("the file has changed")
+	d.keys("3")
+	d.shows("The reason: the file has changed.")
 }

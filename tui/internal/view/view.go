@@ -73,6 +73,9 @@ func drawAbsence(s *session.Session, area screen.Area, what, why string) {
 	if !s.Conn.Recognised() {
 		why = describeAdvice
 	}
+	if s.Conn.Err != nil {
+		why = "The reason: " + s.Conn.Err.Error() + "."
+	}
 	lines := []screen.Line{screen.Bold.Linef("No %s.", what), nil, screen.Plain.Line(why)}
 	if !s.Conn.Loaded() {
 		lines = []screen.Line{screen.Dim.Line("Opening the connection…")}
