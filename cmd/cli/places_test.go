@@ -71,3 +71,10 @@ func TestAWrongNameOrTimeSaysWhatThereIs(t *testing.T) {
 	// Whole minutes overhang the capture.
 	succeed(t, "summary", demoSample, "--from", "2025-01-01T12:00:00Z", "--to", "2025-01-01T12:01:00Z")
 }
+
+func TestAnAnonymizedReportTakesNoTimeByTheClock(t *testing.T) {
+	for command, flag := range map[string]string{"explain": "--at", "report": "--at", "summary": "--from"} {
+		got := exits(t, statusFailure, command, storedFolder+"anonymized-report.json", flag, "@00:00:01")
+		capturetest.Mentions(t, got, "does not say when it was captured")
+	}
+}

@@ -186,7 +186,7 @@ func (s *selection) see(rec record.Record) {
 // which would otherwise pass for an empty result. It goes by the records seen.
 func (s *selection) check() error {
 	if len(s.unseen) > 0 {
-		return fmt.Errorf("there is no connection %d; `tickscope summary` lists them", s.unseen[0])
+		return inspect.AbsentError{Err: fmt.Errorf("there is no connection %d; `tickscope summary` lists them", s.unseen[0])}
 	}
 	return cmp.Or(s.checkTimes(), s.compiled.Unseen())
 }

@@ -15,7 +15,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tickscope/tickscope/internal/analysis/digest"
+	"github.com/tickscope/tickscope/internal/capture"
 	"github.com/tickscope/tickscope/internal/export"
+	"github.com/tickscope/tickscope/internal/inspect"
 	"github.com/tickscope/tickscope/internal/text/words"
 )
 
@@ -34,14 +36,14 @@ func summarizeEach(cmd *cobra.Command, names []string, games *gameFlags, selecti
 	digests := make(export.Digests, len(captures))
 	room := semaphore.NewWeighted(bytesAtOnce)
 	var readers sync.WaitGroup
-	for i, capture := range captures {
-		weight := weightOf(capture.path)
+	for i, file := range captures {
+		weight := weightOf(file.path)
 		if room.Acquire(cmd.Context(), weight) != nil {
 			break
 		}
 		readers.Go(func() {
 			defer room.Release(weight)
-			digests[i] = digestOf(cmd, capture, games, selection)
+			digests[i] = digestOf(cmd, file, games, selection)
 		})
 	}
 	readers.Wait()
@@ -91,23 +93,29 @@ func weightOf(path string) int64 {
 	return min(max(size, least), bytesAtOnce)
 }
 
-func digestOf(parent *cobra.Command, capture found, games *gameFlags, selection *selectionFlags) digest.Digest {
+func digestOf(parent *cobra.Command, file found, games *gameFlags, selection *selectionFlags) digest.Digest {
 	// A command of its own keeps this file's warnings apart from the others'.
 	var notes messageList
 	cmd := &cobra.Command{}
 	cmd.SetContext(parent.Context())
 	cmd.SetErr(&notes)
 
-	d := digest.Digest{Source: capture.path}
-	err := capture.err
+	d := digest.Digest{Source: file.path}
+	err := file.err
 	if err == nil {
-		d.Totals, err = totalsOf(cmd, capture.path, games, selection)
+		d.Totals, err = totalsOf(cmd, file.path, games, selection)
 	}
-	if err != nil {
+	if lacksSelection(err) {
+		d.Skipped = err.Error()
+	} else if err != nil {
 		d.Error = err.Error()
 	}
 	d.Notes = notes
 	return d
+}
+
+func lacksSelection(err error) bool {
+	return errors.As(err, new(inspect.AbsentError)) || errors.Is(err, capture.ErrNoMatch)
 }
 
 func totalsOf(cmd *cobra.Command, path string, games *gameFlags, selection *selectionFlags) (*digest.Totals, error) {
@@ -136,7 +144,7 @@ func (l *messageList) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// reportProblems fails if a capture could not be read.
+// reportProblems fails if a capture could not be read, or if all were skipped.
 func reportProblems(stderr io.Writer, digests export.Digests) error {
 	unread := 0
 	for _, d := range digests {
@@ -150,6 +158,10 @@ func reportProblems(stderr io.Writer, digests export.Digests) error {
 	}
 	if unread > 0 {
 		return fmt.Errorf("%d of %s could not be read", unread, words.Count(len(digests), "capture"))
+	}
+	anySelected := slices.ContainsFunc(digests, func(d digest.Digest) bool { return d.Skipped == "" })
+	if len(digests) > 0 && !anySelected {
+		return fmt.Errorf("every capture was skipped; %s", naming(digests[0].Source, digests[0].Skipped))
 	}
 	return nil
 }

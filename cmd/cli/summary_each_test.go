@@ -63,3 +63,12 @@ func TestEachNamesAMistakeOnce(t *testing.T) {
 func TestEachHonoursTheSelection(t *testing.T) {
 	capturetest.Mentions(t, succeed(t, "summary", "--each", outageSample, "--json", "--to", "5s"), `"errors":0`, `"loss_percent":{"value":0,`)
 }
+
+func TestEachSkipsTheCapturesThatLackAPlayerOrATime(t *testing.T) {
+	for _, flags := range [][]string{{"--conn", "ash"}, {"--conn", "5"}, {"--host", "192.0.2.12"}, {"--from", "2025-01-01T12:00:03Z"}} {
+		got := succeed(t, append([]string{"summary", "--each", demoSample, quakeSample}, flags...)...)
+		capturetest.Mentions(t, got, "skipped: no such connection or time")
+	}
+	got := exits(t, statusFailure, "summary", "--each", demoSample, quakeSample, "--conn", "asj")
+	capturetest.Mentions(t, got, "every capture was skipped", `did you mean "ash"?`)
+}

@@ -49,7 +49,11 @@ func (all Digests) WriteText(w io.Writer, width int) error {
 
 func digestCells(d digest.Digest) []string {
 	if d.Totals == nil {
-		return []string{d.Source, "", "", "", "", "", "", "", "could not be read"}
+		why := "could not be read"
+		if d.Skipped != "" {
+			why = "skipped: no such connection or time"
+		}
+		return []string{d.Source, "", "", "", "", "", "", "", why}
 	}
 	count := func(n *int) string {
 		if n == nil {

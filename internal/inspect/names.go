@@ -43,8 +43,13 @@ func (n ConnName) Find(connections []*record.Connection) (*record.Connection, er
 			return nil, fmt.Errorf("%q fits %d connections, so choose by number: %s", n, len(found), listConnections(found))
 		}
 	}
-	return nil, n.unknown(connections)
+	return nil, AbsentError{Err: n.unknown(connections)}
 }
+
+// AbsentError says that a capture, which may be sound, lacks the connection or the time that was asked for.
+type AbsentError struct{ Err error }
+
+func (e AbsentError) Error() string { return e.Err.Error() }
 
 // readings returns the tests for what the name may mean, the likeliest first.
 func (n ConnName) readings() []func(*record.Connection) bool {

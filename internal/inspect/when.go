@@ -86,11 +86,15 @@ func (w When) onDay(day time.Time) time.Time {
 // Within fails if a time by the clock lies outside a capture, which has the given
 // start and length. It may lie as far before and after it as early and late say.
 func (w When) Within(start time.Time, length, early, late time.Duration) error {
+	if w.ByClock() && start.IsZero() {
+		return fmt.Errorf("%v cannot be placed, since the input does not say when it was captured; give a time from its start, such as 30s", w)
+	}
 	at := w.Since(start)
 	if !w.ByClock() || (at >= -early && at <= length+late) {
 		return nil
 	}
-	return fmt.Errorf("%v is outside the capture, which runs from %s to %s", w, LocalTime(start), LocalTime(start.Add(length)))
+	err := fmt.Errorf("%v is outside the capture, which runs from %s to %s", w, LocalTime(start), LocalTime(start.Add(length)))
+	return AbsentError{Err: err}
 }
 
 // LocalTime returns the like of "2026-03-01T14:32:05.25+01:00", which [ParseWhen] reads.

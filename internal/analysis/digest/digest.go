@@ -16,6 +16,8 @@ type Digest struct {
 	Source string `json:"source"`
 	// Error says why the capture could not be read. Totals is then nil.
 	Error string `json:"error,omitzero"`
+	// Skipped says which connection or time the capture lacks, of those asked for. Totals is then nil.
+	Skipped string `json:"skipped,omitzero"`
 	*Totals
 	// Notes are the warnings that reading it gave.
 	Notes []string `json:"notes,omitzero"`
