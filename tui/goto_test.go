@@ -5,11 +5,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tickscope/tickscope/dissect"
 	"github.com/tickscope/tickscope/internal/inspect"
+	"github.com/tickscope/tickscope/internal/inspect/inspecttest"
 )
 
+// datedSource starts just before midnight.
+type datedSource struct{ dissect.Source }
+
+func (datedSource) Start() time.Time {
+	return time.Date(2026, time.March, 1, 23, 59, 59, 0, time.Local)
+}
+
 func TestThePromptTakesNamesAndClockTimes(t *testing.T) {
-	capture := scenario(t, "clean")
+	in := inspecttest.Input(inspecttest.Generate(t, match("clean")))
+	in.Source = datedSource{in.Source}
+	capture := inspecttest.Load(t, in)
 	overview := capture.Overview()
 	first, second := overview.Connections[0], overview.Connections[1]
 	after := func(d time.Duration) time.Time { return overview.Capture.Start.Add(d).Local() }
