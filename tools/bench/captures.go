@@ -75,9 +75,13 @@ func (b *bench) capture(name string, create func(path string) error) (captureFil
 
 // crowd returns a capture of the reference game, of a multiple of the duration.
 func (b *bench) crowd(multiple time.Duration) (captureFile, error) {
-	duration := b.duration * multiple
-	return b.capture(fmt.Sprintf("reference-%d-%v.pcapng", b.clients, duration), func(path string) error {
-		return b.command(b.tickscope(), "generate", "--clients", fmt.Sprint(b.clients), "--duration", duration.String(), "-o", path).Run()
+	return b.generated("reference", b.duration*multiple)
+}
+
+func (b *bench) generated(name string, duration time.Duration, flags ...string) (captureFile, error) {
+	return b.capture(fmt.Sprintf("%s-%d-%v.pcapng", name, b.clients, duration), func(path string) error {
+		args := []string{"generate", "--clients", fmt.Sprint(b.clients), "--duration", duration.String(), "-o", path}
+		return b.command(b.tickscope(), append(args, flags...)...).Run()
 	})
 }
 

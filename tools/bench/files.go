@@ -34,7 +34,8 @@ func (b *bench) summary() error {
 
 // questions times narrower and wider questions, with the summary as the yardstick.
 func (b *bench) questions() error {
-	file, err := b.crowd(1)
+	// A report needs a finding.
+	file, err := b.generated("outage", b.duration, "--scenario", "outage")
 	if err != nil {
 		return err
 	}
@@ -47,8 +48,11 @@ func (b *bench) questions() error {
 		b.ours("report"),
 		b.ours("report", "-o", filepath.Join(b.folder, "bug.html")),
 		b.ours("export", "--type", "series"),
+		b.ours("check", "--fail-on", "none", "--budget", "s2c.kbit_per_s < 1000"),
+		b.ours("export", "--format", "pcapng"),
 		b.ours("summary", "--bandwidth"),
 		b.ours("smoothing"),
+		contender{program: b.tickscope(), args: []string{"compare", file.path}, slow: true},
 	)
 }
 
