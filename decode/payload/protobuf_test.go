@@ -127,13 +127,20 @@ func sorted(v decode.Value) string {
 	return string(v.AppendJSON(nil))
 }
 
+// libraryReads takes a panic for a refusal. The library has one for a map's key
+// that comes again with another wire type.
+func libraryReads(data []byte, message proto.Message) (ok bool) {
+	defer func() { _ = recover() }()
+	return proto.Unmarshal(data, message) == nil
+}
+
 // agreesWithDynamicpb reports whether the library reads a message, and if so compares the values.
 func agreesWithDynamicpb(t *testing.T, format decode.Payloads, all protoreflect.MessageDescriptor, data []byte) bool {
 	t.Helper()
 	result := content(t, format, data)
 	message := dynamicpb.NewMessage(all)
 	limited := strings.Contains(result, "nested more than") || strings.Contains(result, "too many values")
-	if len(data) == 0 || limited || proto.Unmarshal(data, message) != nil {
+	if len(data) == 0 || limited || !libraryReads(data, message) {
 		return false
 	}
 	var packet decode.Packet

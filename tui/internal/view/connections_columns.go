@@ -19,6 +19,8 @@ type connectionWidths struct {
 	number, address, player, protocol, level int
 	roundTrip, loss, inputs                  int
 	hasInferred, hasGames                    bool
+	// lossInferred says that some loss rests on an inferred header, and not on the other end's capture.
+	lossInferred bool
 }
 
 func measureConnections(rows []*record.Connection) connectionWidths {
@@ -34,6 +36,8 @@ func measureConnections(rows []*record.Connection) connectionWidths {
 		w.loss = max(w.loss, lossCell(c).Width())
 		w.inputs = max(w.inputs, inputsCell(c).Width())
 		w.hasInferred = w.hasInferred || c.HasInferredSequence()
+		matched := c.C2S.Path != nil && c.S2C.Path != nil
+		w.lossInferred = w.lossInferred || (c.HasInferredSequence() && !matched)
 		w.hasGames = w.hasGames || c.Protocol != record.UnknownProtocol
 	}
 	return w
@@ -71,10 +75,14 @@ func connectionColumns(survey *session.Survey, rows []*record.Connection) []conn
 		columns = append(columns, level)
 	}
 	if !w.hasGames && w.hasInferred {
+		lossTitle := "loss ↑/↓"
+		if w.lossInferred {
+			lossTitle = "inferred " + lossTitle
+		}
 		server.Optional = 8
 		return append(columns, client, server, protocol, packets, bytes,
 			connectionColumn{Title: "inferred rtt", Order: byRoundTrip, Width: max(w.roundTrip, 12), Flush: true, Optional: 1, Cell: roundTripCell},
-			connectionColumn{Title: "inferred loss ↑/↓", Order: byLoss, Width: max(w.loss, 17), Flush: true, Optional: 1, Cell: lossCell},
+			connectionColumn{Title: lossTitle, Order: byLoss, Width: max(w.loss, 17), Flush: true, Optional: 1, Cell: lossCell},
 			connectionColumn{Title: "pace", Width: 21, Grows: true, Optional: 7, Cell: paceCell},
 		)
 	}
