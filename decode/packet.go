@@ -83,6 +83,11 @@ type Packet struct {
 	// datagram whose other parts do and still count.
 	Rejected error
 
+	// PlayerOnly is set by the caller, who wants of a snapshot only the player and
+	// whether the world is complete. A decoder may then leave out Snapshot.Entities
+	// if they have no bearing on either. It must still reject what it otherwise would.
+	PlayerOnly bool
+
 	// Scratch is the decoder's, and outlasts Reset. One packet serves many
 	// connections, so storage that it points into is cheaper here than in each decoder.
 	Scratch any

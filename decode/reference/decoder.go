@@ -43,6 +43,7 @@ func (d *decoder) Decode(dir decode.Direction, payload []byte, packet *decode.Pa
 		packet.Scratch = d.storage
 	}
 	parsed := &d.parsed
+	parsed.Snapshot.SkipEntities = packet.PlayerOnly && tree == nil
 	if err := parsed.Parse(dir, payload, tree); err != nil {
 		return err
 	}

@@ -150,6 +150,7 @@ func (r *Reader) read(dir decode.Direction, datagram *decode.Datagram, packet *d
 	}
 
 	packet.Reset()
+	packet.PlayerOnly = r.playerOnly
 	mark := tree.Mark()
 	err := r.contract.Decode(r.decoder, dir, datagram, packet, tree)
 	unnumbered := !byBytes && (err != nil || !packet.HasSeq)

@@ -284,6 +284,51 @@ func TestSetup(t *testing.T) {
 	}
 }
 
+// checkSkipping reports whether the payload parses.
+func checkSkipping(t *testing.T, dir decode.Direction, payload []byte) bool {
+	t.Helper()
+	var whole, skipping Packet
+	skipping.Snapshot.SkipEntities = true
+	err := whole.Parse(dir, payload, nil)
+	if got := skipping.Parse(dir, payload, nil); !reflect.DeepEqual(got, err) {
+		t.Fatalf("%x gives %v without its entities, and %v with them", payload, got, err)
+	}
+	if len(skipping.Snapshot.Entities) > 0 || (err == nil && !reflect.DeepEqual(skipping.Snapshot.Events, whole.Snapshot.Events)) {
+		t.Fatalf("%x gives %+v without its entities", payload, skipping.Snapshot)
+	}
+	return err == nil
+}
+
+func TestSkippingEntitiesAcceptsAndRejectsTheSame(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	const rounds = 5000
+	accepted := 0
+	for range rounds {
+		entities := make([]Entity, 1+random.IntN(4))
+		for i := range entities {
+			entities[i].ID = int64(1 + 100*i + random.IntN(100))
+			for field := range entities[i].Values {
+				entities[i].Values[field] = random.Int32() >> random.IntN(48)
+			}
+		}
+		snapshot := sampleSnapshot()
+		snapshot.Diff(nil, entities)
+		body := snapshot.Append(nil)
+		for range random.IntN(3) {
+			body[random.IntN(len(body))] = []byte{0, 0x7f, 0x80, 0xff}[random.IntN(4)]
+		}
+		if random.IntN(8) == 0 {
+			body = body[:random.IntN(len(body))]
+		}
+		if checkSkipping(t, decode.ServerToClient, datagram(decode.ServerToClient, KindSnapshot, body)) {
+			accepted++
+		}
+	}
+	if accepted < rounds/5 || accepted > rounds*4/5 {
+		t.Errorf("%d of %d parse, so one case is hardly tried", accepted, rounds)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, payload := range samples() {
 		f.Add(payload)
@@ -297,6 +342,7 @@ func FuzzParse(f *testing.F) {
 		if !reflect.DeepEqual(err, fast.Parse(dir, payload, nil)) || !reflect.DeepEqual(fast, detailed) {
 			t.Fatal("the tree changes the result")
 		}
+		checkSkipping(t, dir, payload)
 		if err != nil {
 			return
 		}

@@ -82,6 +82,29 @@ func wordAt(data []byte, pos int) uint64 {
 	return word
 }
 
+// afterShortVarints returns where count varints end. It fails if the data ends first,
+// and may fail if one is longer than four bytes, since that may not fit in 32 bits.
+func afterShortVarints(data []byte, pos, count int) (end int, ok bool) {
+	const highBits = 0x8080808080808080
+	for count > 0 {
+		word := wordAt(data, pos)
+		goesOn := word & highBits
+		stops := goesOn ^ highBits
+		for bits.OnesCount64(stops) > count {
+			stops &^= 1 << (bits.Len64(stops) - 1)
+		}
+		size := bits.Len64(stops)
+		goesOn &= 1<<size - 1
+		fourInARow := goesOn & (goesOn >> 8) & (goesOn >> 16) & (goesOn >> 24)
+		if stops == 0 || fourInARow != 0 {
+			return 0, false
+		}
+		count -= bits.OnesCount64(stops)
+		pos += size / 8
+	}
+	return pos, true
+}
+
 func (r *reader) varint(name string) int64 {
 	value, size := base128(wordAt(r.Rest(), 0))
 	if !fits32(value, size) {

@@ -42,6 +42,9 @@ type Snapshot struct {
 	Entities []decode.EntityDelta
 	Events   []Event
 
+	// SkipEntities makes parsing check the entities and keep none.
+	SkipEntities bool
+
 	changes []decode.Change
 }
 
@@ -70,6 +73,10 @@ func (m *Snapshot) parseEntities(r *reader) {
 	r.Open("entities")
 	count := r.byteIn("count", 0, maxEntityDeltas)
 	m.Entities, m.changes = m.Entities[:0], m.changes[:0]
+	if m.SkipEntities {
+		count -= passEntities(r, count)
+		defer func() { m.Entities = m.Entities[:0] }()
+	}
 	var id int64
 	for i := 0; i < count && r.OK(); i++ {
 		r.Open("entity")
@@ -94,6 +101,26 @@ func (m *Snapshot) parseEntities(r *reader) {
 		r.Close()
 	}
 	r.Close()
+}
+
+// passEntities moves past up to count entities that are plainly valid, and returns
+// their number. It leaves any other to the parser, which can say what is wrong.
+func passEntities(r *reader, count int) (passed int) {
+	data, end := r.Data(), r.offset()
+	for ; passed < count && r.OK(); passed++ {
+		gap, gapSize := base128(wordAt(data, end))
+		mask, maskSize := base128(wordAt(data, end+gapSize))
+		if gap == 0 || mask > maskRemoved || !fits32(gap, gapSize) || !fits32(mask, maskSize) {
+			break
+		}
+		next, ok := afterShortVarints(data, end+gapSize+maskSize, bits.OnesCount64(uint64(mask&^maskRemoved)))
+		if !ok {
+			break
+		}
+		end = next
+	}
+	r.Seek(8 * end)
+	return passed
 }
 
 func showEntity(tree *decode.Tree, id, mask int64) {
