@@ -59,8 +59,13 @@ func TestOptionsNameAConnection(t *testing.T) {
 		t.Errorf("connection %d is open", d.Conn.Conn)
 	}
 	lacking := errors.New("no such player")
-	d = driveWith(t, capture, size{80, 24}, Options{Check: func(*inspect.Overview) error { return lacking }})
+	d = driveWith(t, capture, size{80, 24}, Options{Checker: refusal{lacking}})
 	if !errors.Is(d.wantedErr, lacking) {
 		t.Errorf("the program ends with %v", d.wantedErr)
 	}
 }
+
+// refusal fails any capture.
+type refusal struct{ err error }
+
+func (r refusal) Check(*inspect.Overview) error { return r.err }

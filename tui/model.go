@@ -116,11 +116,11 @@ func (m *model) findWantedName() {
 }
 
 func (m *model) checkWanted() {
-	if m.wanted.Check == nil || !m.Survey.Done {
+	if m.wanted.Checker == nil || !m.Survey.Done {
 		return
 	}
-	m.wantedErr = m.wanted.Check(m.Survey.Overview)
-	m.wanted.Check = nil
+	m.wantedErr = m.wanted.Checker.Check(m.Survey.Overview)
+	m.wanted.Checker = nil
 	if m.wantedErr != nil {
 		m.Start(tea.Quit)
 	}

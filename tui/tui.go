@@ -31,13 +31,18 @@ type Options struct {
 	From, To time.Duration
 	// Finding is the id of the finding to open.
 	Finding int
-	// Check is given the capture once it is read. An error ends [Run].
-	Check func(*inspect.Overview) error
+	// Checker, if set, is given the capture once it is read.
+	Checker Checker
 	// StdinIsData says that the capture comes from standard input, so that keys
 	// must be read from the terminal device.
 	StdinIsData bool
 	// Advice tells the user how to get traffic flowing, until some arrives.
 	Advice string
+}
+
+// Checker holds a capture against what the user asked of it. An error ends [Run].
+type Checker interface {
+	Check(overview *inspect.Overview) error
 }
 
 // Run shows the capture until the user quits or ctx ends, and then restores the

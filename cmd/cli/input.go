@@ -237,10 +237,15 @@ func (in *input) finishLoading(cmd *cobra.Command, loaded *inspect.Capture) (*in
 	}
 	overview := loaded.Overview()
 	in.warn(cmd.ErrOrStderr(), overview.Warnings)
-	if in.locate != nil {
-		err = in.locate(overview)
+	return overview, in.Check(overview)
+}
+
+// Check looks up the names and times of the command line in the capture.
+func (in *input) Check(overview *inspect.Overview) error {
+	if in.locate == nil {
+		return nil
 	}
-	return overview, err
+	return in.locate(overview)
 }
 
 func (in *input) warn(stderr io.Writer, warnings []string) {

@@ -38,7 +38,7 @@ func view(cmd *cobra.Command, in *input, flags *selectionFlags) error {
 	options := tui.Options{
 		Filter: flags.expression, From: selected.from, To: selected.to,
 		StdinIsData: slices.Contains(in.paths, "-"),
-		Check:       in.locate,
+		Checker:     in,
 	}
 	if relay, ok := in.Source.(*proxy.Proxy); ok {
 		options.Advice = fmt.Sprintf("Point the game's clients at %v.", relay.Addr())
