@@ -220,7 +220,7 @@ func TestRunWritesRecordsWhileTheSourceWaits(t *testing.T) {
 		cancel()
 		return nil
 	})
-	if !errors.Is(err, context.Canceled) || !slices.Equal(got, []record.Type{record.TypeDatagram, record.TypeConnection}) {
+	if !errors.Is(err, context.Canceled) || !slices.Equal(got, []record.Type{record.TypeDatagram, record.TypeSeries, record.TypeConnection}) {
 		t.Errorf("records %v, error %v", got, err)
 	}
 }

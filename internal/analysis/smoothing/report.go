@@ -92,8 +92,8 @@ func (r *Report) Measure(connections []*record.Connection, snapshots Snapshots) 
 func (r *Report) measure(conn *record.Connection, snapshots Snapshots) (*Result, error) {
 	result := &Result{Conn: conn.Conn, Client: conn.Client, Player: conn.Player, Protocol: conn.Protocol}
 	surveyed := r.surveyOf(conn)
-	if surveyed.err != nil {
-		result.skip(conn, surveyed.err)
+	if lacking := surveyed.err; lacking != nil {
+		result.skip(conn, lacking)
 		return result, nil
 	}
 	meter := NewMeter(surveyed.timing, r.options)
