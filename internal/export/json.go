@@ -120,7 +120,7 @@ func (w *jsonWriter) encode(c *chunk, isFirst bool) {
 			before = w.first
 		}
 		c.text = append(AppendJSON(append(c.text, before...), rec), w.after...)
-		world.Recycle(rec)
+		world.RecycleWhole(rec)
 	}
 	clear(c.records)
 	c.records = c.records[:0]

@@ -23,9 +23,11 @@ func (s *session) addSnapshot(in *incoming, snapshot *decode.Snapshot) {
 		contents.Baseline, contents.HasBaseline = state.BaselineSeq, true
 	}
 	if s.Ledger.Wants.Snapshot {
-		rec := state.Outline(snapshot, s.settings)
+		var rec *record.Snapshot
 		if s.Ledger.Wants.Entities {
-			rec.Entities = state.EntityRecords()
+			rec = state.Record(snapshot, s.settings)
+		} else {
+			rec = state.Outline(snapshot, s.settings)
 		}
 		rec.Header = s.Ledger.Header(record.TypeSnapshot, in.at)
 		rec.Seq = s.wireSeq(in)

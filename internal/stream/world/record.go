@@ -8,9 +8,16 @@ import (
 	"github.com/tickscope/tickscope/dissect/record"
 )
 
-// spareLists holds the entities of records that no longer need them. They are
-// most of what an export allocates.
-var spareLists sync.Pool
+// spareRecords holds snapshot records that nobody uses any more. They are most
+// of what an export allocates.
+var spareRecords = sync.Pool{New: func() any { return &record.Snapshot{} }}
+
+// RecycleWhole is like [Recycle], for a record of which nothing at all is used any more.
+func RecycleWhole(rec record.Record) {
+	if snapshot, ok := rec.(*record.Snapshot); ok {
+		spareRecords.Put(snapshot)
+	}
+}
 
 // Recycle takes the entities out of a snapshot record, and leaves other records
 // alone. Nothing may still point into them. [State.Record] then rewrites only
@@ -20,21 +27,31 @@ func Recycle(rec record.Record) {
 	if !ok || len(snapshot.Entities) == 0 {
 		return
 	}
-	spareLists.Put(new(snapshot.Entities))
+	spareRecords.Put(&record.Snapshot{Entities: snapshot.Entities})
 	snapshot.Entities = nil
 }
 
 // Record returns a record of the state that the snapshot led to. The record
 // shares nothing with the state, and its header is for the caller to fill.
 func (s *State) Record(snapshot *decode.Snapshot, settings *decode.Settings) *record.Snapshot {
-	rec := s.Outline(snapshot, settings)
-	rec.Entities = s.EntityRecords()
+	rec, _ := spareRecords.Get().(*record.Snapshot)
+	spare := rec.Entities
+	s.outline(rec, snapshot, settings)
+	rec.Entities = s.entityRecords(spare)
 	return rec
 }
 
 // Outline is like [State.Record], without the entities.
 func (s *State) Outline(snapshot *decode.Snapshot, settings *decode.Settings) *record.Snapshot {
-	rec := &record.Snapshot{Tick: s.Tick, Complete: s.Complete, Partial: snapshot.Partial, Filler: snapshot.Filler}
+	rec := &record.Snapshot{}
+	s.outline(rec, snapshot, settings)
+	return rec
+}
+
+// outline overwrites a record, and uses the storage of its player again.
+func (s *State) outline(rec *record.Snapshot, snapshot *decode.Snapshot, settings *decode.Settings) {
+	sparePlayer := rec.Player
+	*rec = record.Snapshot{Tick: s.Tick, Complete: s.Complete, Partial: snapshot.Partial, Filler: snapshot.Filler}
 	rec.PartsMissing = s.Progress.Waits()
 	if snapshot.BaselineBy != decode.NoBaseline {
 		rec.Baseline = new(snapshot.Baseline)
@@ -46,14 +63,17 @@ func (s *State) Outline(snapshot *decode.Snapshot, settings *decode.Settings) *r
 		rec.LastInput, rec.Epoch = new(snapshot.LastInput.Tick), snapshot.LastInput.Epoch
 	}
 	if fields := s.Player(settings); !fields.IsZero() {
-		rec.Player = &record.Player{Fields: fields.Clone(), Pos: positionOf(fields, nil)}
+		rec.Player = sparePlayer
+		if rec.Player == nil {
+			rec.Player = &record.Player{}
+		}
+		rec.Player.Fields.CopyFrom(fields)
+		rec.Player.Pos = positionOf(fields, rec.Player.Pos)
 	}
-	return rec
 }
 
-// EntityRecords returns the entities for a record.
-func (s *State) EntityRecords() []record.Entity {
-	entities := s.entityStorage()
+func (s *State) entityRecords(spare []record.Entity) []record.Entity {
+	entities := s.entityStorage(spare)
 	for i, e := range s.entities {
 		entity := &entities[i]
 		entity.ID = e.id
@@ -78,16 +98,9 @@ func (s *State) hasSameNumbers(e entity, fields *decode.Fields) bool {
 
 // entityStorage returns a list as long as the state's. It extends an old one
 // with three allocations, rather than two for each entity.
-func (s *State) entityStorage() []record.Entity {
+func (s *State) entityStorage(old []record.Entity) []record.Entity {
 	count := len(s.entities)
-	if count == 0 {
-		return []record.Entity{}
-	}
-	var old []record.Entity
-	if spare, ok := spareLists.Get().(*[]record.Entity); ok {
-		old = *spare
-	}
-	if cap(old) >= count {
+	if old != nil && cap(old) >= count {
 		return old[:count]
 	}
 	entities := make([]record.Entity, count)
