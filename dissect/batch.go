@@ -1,6 +1,7 @@
 package dissect
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -28,10 +29,12 @@ const (
 	parallelJobs = 256
 	// leastJobs is the size of the first batch, and of those whose records are heaviest.
 	leastJobs = 16
+	// The datagrams of prefetchJobs fit in the processor's nearest cache.
+	prefetchJobs = 64
 )
 
-// prefetchJobs is a variable only for the benchmark.
-var prefetchJobs = 64
+// prefetches is a variable only for the benchmark.
+var prefetches = true
 
 type jobKind uint8
 
@@ -160,14 +163,14 @@ func (b *batch) run(workers int) {
 	others.Wait()
 }
 
-// prefetch reads a byte of each of a lane's datagrams, which lie far apart. The
+// prefetch reads a byte of each of the next jobs' datagrams, which lie far apart. The
 // processor then waits for all of them at once, rather than for each in turn;
 // see BenchmarkPrefetch.
-func (b *batch) prefetch(l *lane) (sum byte) {
+func (b *batch) prefetch(jobs []int32) (sum byte) {
 	const cacheLine = 64
-	for _, index := range l.jobs[:min(len(l.jobs), prefetchJobs)] {
+	for _, index := range jobs {
 		if datagram := b.jobs[index].datagram; datagram != nil {
-			sum += byte(datagram.Frame) + byte(datagram.WireLength)
+			sum += byte(datagram.Frame) + byte(datagram.Src.Port()) + byte(datagram.WireLength)
 			for i := 0; i < len(datagram.Payload); i += cacheLine {
 				sum += datagram.Payload[i]
 			}
@@ -177,8 +180,16 @@ func (b *batch) prefetch(l *lane) (sum byte) {
 }
 
 func (b *batch) runLane(l *lane, packet *decode.Packet) {
-	l.prefetched = b.prefetch(l)
-	for _, index := range l.jobs {
+	for jobs := range slices.Chunk(l.jobs, prefetchJobs) {
+		if prefetches {
+			l.prefetched = b.prefetch(jobs)
+		}
+		b.runJobs(l, jobs, packet)
+	}
+}
+
+func (b *batch) runJobs(l *lane, jobs []int32, packet *decode.Packet) {
+	for _, index := range jobs {
 		j := &b.jobs[index]
 		if j.kind != jobEnd && b.skips() {
 			j.entriesEnd = len(l.analysis.Ledger.Entries)

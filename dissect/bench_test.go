@@ -33,9 +33,9 @@ func BenchmarkFindings(b *testing.B) {
 func BenchmarkPrefetch(b *testing.B) {
 	datagrams, _ := generate(b, game.Config{Clients: 1000, Duration: 4 * time.Second})
 	options := dissect.Options{Games: referenceGame, Types: []record.Type{record.TypeFinding, record.TypeConnection}}
-	for _, jobs := range []int{0, *dissect.PrefetchJobs} {
-		b.Run(fmt.Sprint(jobs, " jobs"), func(b *testing.B) {
-			*dissect.PrefetchJobs = jobs
+	for _, prefetches := range []bool{false, true} {
+		b.Run(fmt.Sprint(prefetches), func(b *testing.B) {
+			*dissect.Prefetches = prefetches
 			for b.Loop() {
 				analyse(b, options, datagrams)
 			}

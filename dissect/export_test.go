@@ -1,4 +1,4 @@
 package dissect
 
-// PrefetchJobs lets a benchmark turn the prefetch off.
-var PrefetchJobs = &prefetchJobs
+// Prefetches lets a benchmark turn the prefetch off.
+var Prefetches = &prefetches
