@@ -124,16 +124,7 @@ func (d *direction) hasPriorClaim(q, winner *series) bool {
 	// Its constant bits may be flags, as a wrap that is short of a whole byte suggests.
 	oddWidth := q.wraps && (q.Bits+q.stride)%8 != 0
 	acked := len(d.peer.acks[q]) > 0
-	return oddWidth || (inStep && (acked || (winner.keepsTickRate() && !d.ackedBesideCounter(winner))))
-}
-
-// ackedBesideCounter reports whether the other end acks a counter right after one of its own, as a header does.
-func (d *direction) ackedBesideCounter(q *series) bool {
-	return slices.ContainsFunc(d.peer.acks[q], func(a *Ack) bool {
-		return slices.ContainsFunc(d.peer.counters, func(own *series) bool {
-			return own.Low != a.Low && own.stride == 0 && own.isSound() && own.Offset() < a.Offset() && gap(own.Field, a.extent) < 8
-		})
-	})
+	return oddWidth || (inStep && (acked || winner.keepsTickRate()))
 }
 
 // compare is positive if the packets show a to be the sequence rather than b.
@@ -152,6 +143,7 @@ func (d *direction) compare(a, b *series) int {
 		prefer(!d.hasAckBits(a), !d.hasAckBits(b)),
 		prefer(a.stride == 0, b.stride == 0),
 		prefer(decides && d.ackedWithBits(a), decides && d.ackedWithBits(b)),
+		prefer(!d.hasUpperBitsOfAck(a), !d.hasUpperBitsOfAck(b)),
 		(b.unnumbered-a.unnumbered)/margin,
 		prefer(sameReach && a.missing()+margin <= b.missing(), sameReach && b.missing()+margin <= a.missing()),
 		prefer(decides && !d.repeats(a), decides && !d.repeats(b)),
@@ -214,11 +206,25 @@ func (d *direction) chooseAck() {
 		}
 	}
 	acks = slices.DeleteFunc(acks, d.isInsideCounter)
+	acks = slices.DeleteFunc(acks, d.echoesAnother)
 	if d.peer.hasTwin() {
 		// It would as well be the echo of a tick that has the sequence's numbers.
 		acks = slices.DeleteFunc(acks, func(a *Ack) bool { return !a.Map.Found() })
 	}
 	d.ack = bestAck(acks, d.sequence)
+}
+
+// echoesAnother reports whether a field agrees in more bits with another counter than with the sequence.
+func (d *direction) echoesAnother(a *Ack) bool {
+	isBetter := func(other *Ack) bool {
+		return other.Low == a.Low && other.Bits > a.Bits && other.misses() <= a.misses() && !other.mayBeChance
+	}
+	for q, acks := range d.acks {
+		if !a.Map.Found() && q != d.peer.sequence && !d.peer.isSurelyAck(q) && slices.ContainsFunc(acks, isBetter) {
+			return true
+		}
+	}
+	return false
 }
 
 // isInsideCounter reports whether an ack is only the upper bits of a counter of its sender's.
@@ -275,9 +281,25 @@ func (d *direction) doubtSequence() {
 		q.doubt = Doubt{Field: q.Field, Reason: Echo}
 	case d.ack == nil && d.inLockstep():
 		q.doubt = Doubt{Field: q.Field, Reason: Lockstep}
-	case d.ack == nil && d.echoes(q):
+	case (d.ack == nil && d.echoes(q)) || d.echoesTick(q):
 		q.doubt = Doubt{Field: q.Field, Reason: Echo}
 	}
+}
+
+// echoesTick reports whether a counter surely repeats one of the other end's that is neither its sequence nor an ack.
+func (d *direction) echoesTick(q *series) bool {
+	isEcho := func(a *Ack) bool { return a.Low == q.Low && a.isExact() && !a.mayBeChance && !a.NextExpected }
+	for other, acks := range d.acks {
+		if other != d.peer.sequence && !d.peer.mayFollow(other) && slices.ContainsFunc(acks, isEcho) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayFollow reports whether a counter keeps up with one of the other end's, if only in a few bits.
+func (d *direction) mayFollow(q *series) bool {
+	return slices.ContainsFunc(d.followers, func(f Field) bool { return f.Low == q.Low })
 }
 
 // doubtCircle turns down a sequence that follows its own ack as closely as that follows
@@ -365,14 +387,31 @@ func (d *direction) doubtLoneEcho() {
 	// A counter was taken for its echo, and the reverse fits as well.
 	leads := func(other *series) bool {
 		isNext := func(a *Ack) bool { return a.NextExpected && a.Low == other.Low }
-		return other.doubt.Reason == Echo && (d.follows(other, q.Field) || slices.ContainsFunc(d.peer.acks[q], isNext))
+		turnedDown := other.doubt.Reason == Echo || other.doubt.Reason == Rivalled
+		return turnedDown && (d.mayFollow(q) || slices.ContainsFunc(d.peer.acks[q], isNext))
 	}
 	surelyFollows := d.anyAck(q, func(a *Ack) bool { return a.isExact() && !a.mayBeChance })
 	// One that is narrower than the sequence seemed to be was not counted as an ack.
-	mayFollow := d.peer.sequence != nil && len(d.peer.acks[q]) == 0 && slices.ContainsFunc(d.followers, func(f Field) bool { return f.Low == q.Low })
-	if surelyFollows || mayFollow || slices.ContainsFunc(d.peer.counters, leads) {
+	mayFollow := d.peer.sequence != nil && len(d.peer.acks[q]) == 0 && d.mayFollow(q)
+	if surelyFollows || mayFollow || d.mayBeHalvedAck(q) || slices.ContainsFunc(d.peer.counters, leads) {
 		q.doubt = Doubt{Field: q.Field, Reason: Echo}
 	}
+}
+
+// mayBeHalvedAck reports whether a counter may be the upper bits of an ack that rises by two or four.
+// Then the ack's lowest bits follow the other end, or the upper bits of what it acks follow the counter.
+func (d *direction) mayBeHalvedAck(q *series) bool {
+	isAbove := func(upper, lower Field) bool { return upper.Low != lower.Low && lower.withBits(3).covers(upper.Low) }
+	if slices.ContainsFunc(d.peer.acks[q], func(a *Ack) bool { return !a.mayBeChance }) {
+		return false
+	}
+	if slices.ContainsFunc(d.followers, func(f Field) bool { return isAbove(q.Field, f) }) {
+		return true
+	}
+	return slices.ContainsFunc(d.peer.counters, func(acked *series) bool {
+		mayBeSequence := acked == d.peer.sequence || acked.doubt.Reason == Rivalled
+		return mayBeSequence && slices.ContainsFunc(d.peer.followers, func(f Field) bool { return isAbove(f, acked.Field) })
+	})
 }
 
 // acksBesideSequence reports whether the ack touches the sequence, or is near it and placed in its bytes alike.

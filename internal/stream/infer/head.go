@@ -68,7 +68,8 @@ func (s side) probes(count int) []int {
 	places := make([]int, max(0, min(count, span)))
 	for i := range places {
 		// Even spacing would miss what alternates from one packet to the next.
-		places[i] = first + i*span/len(places) + i%(span/len(places))
+		scatter := uint32(i) * 0x9E3779B9 >> 24
+		places[i] = first + i*span/len(places) + int(scatter)%(span/len(places))
 	}
 	return places
 }

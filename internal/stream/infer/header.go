@@ -236,7 +236,9 @@ func (d *direction) ackField() Field {
 	// If the sequence never carried, the bytes on its wrong side may agree with the ack's by chance.
 	acked := d.peer.sequence
 	allAlike := acked.Big == a.Big && (d.sequence == nil || d.sequence.Big == a.Big) && !d.showsOrder(!a.Big)
-	guessed := a.Low%8 == 0 && !allAlike && (acked.moved <= 8 || !a.isExact())
+	// At the same place in both headers, the same constant may lie beside them.
+	sameNeighbour := a.Low == acked.Low && acked.moved <= 8
+	guessed := a.Low%8 == 0 && (sameNeighbour || (!allAlike && (acked.moved <= 8 || !a.isExact())))
 	switch {
 	case d.showsOrder(a.Big) || (a.otherOrder == nil && !guessed):
 		return a.Field

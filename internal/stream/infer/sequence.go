@@ -3,6 +3,7 @@ package infer
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 	"time"
 )
@@ -124,6 +125,23 @@ func follow(s side, c counter) *series {
 	q.doubt = cmp.Or(q.doubt, q.doubtSteps())
 	q.stride = q.findStride()
 	return q
+}
+
+// followAgain measures a counter without the handshake before it.
+func followAgain(s side, q *series) *series {
+	little := Field{Low: q.Low, Bits: leastBits}
+	big := Field{Low: q.Low, Bits: leastBits, Big: true}
+	counters := measureAll(q.side, []Field{little, big})
+	if len(counters) == 0 {
+		return nil
+	}
+	return follow(s, counters[0])
+}
+
+// bitsCrossed returns how many bits differ from the lowest number to the highest.
+func (q *series) bitsCrossed() int {
+	highest := q.base + int64(len(q.byNumber)) - 1
+	return bits.Len64(uint64(q.base ^ highest))
 }
 
 // index sorts the packets by number, unless most numbers are absent.
@@ -311,6 +329,10 @@ func (q *series) sharesNumbers(other Field) (lead int64, alike bool) {
 	common := q.withBits(min(q.Bits, other.Bits))
 	middle := q.packets[len(q.packets)/2]
 	lead = common.step(other.read(middle.head), uint64(middle.number))
+	// The bits above those that moved may belong to another field.
+	if counting := max(q.moved, 8); counting < common.Bits && lead%(1<<counting) == 0 {
+		return 0, q.keepsStepWith(other.withBits(counting))
+	}
 	if max(lead, -lead) > reach {
 		return lead, false
 	}
@@ -347,7 +369,12 @@ func candidates(s side, places []rising) (all []*series) {
 		}
 	}
 	for _, c := range measureAll(s, byOnes) {
-		if q := follow(s, c); q != nil {
+		q := follow(s, c)
+		if q != nil && q.moved > q.bitsCrossed() {
+			// The bytes of a handshake passed for a carry.
+			q = followAgain(s, q)
+		}
+		if q != nil {
 			all = append(all, q)
 		}
 	}

@@ -244,11 +244,15 @@ func (d *direction) chooseTick() Tick {
 	return ticks[0]
 }
 
-// mayBeOtherCounter reports whether a tick could be something else that was turned down: a sequence,
+// mayBeOtherCounter reports whether a tick could be something else that was turned down: a sequence or an ack,
 // perhaps with constant flags below it, or a count of bytes or messages, which strays from a steady sequence.
 func (d *direction) mayBeOtherCounter(tick Tick) bool {
 	const roundingAndTimer = 3
-	if d.sequence == nil && tick.stride > 0 {
+	oncePerPacket := math.Abs(tick.PerSecond*d.side.interval().Seconds()-1) < 0.15
+	if d.sequence == nil && (tick.stride > 0 || oncePerPacket) {
+		return true
+	}
+	if tick.countsBytes() {
 		return true
 	}
 	if d.sequence != nil && d.sequence.strayOf(tick.packets) > roundingAndTimer && d.sequence.steady() {
@@ -258,6 +262,33 @@ func (d *direction) mayBeOtherCounter(tick Tick) bool {
 		mayBeSequence := d.sequence == nil && (q.doubt.Reason == SecondCounter || (q.doubt.Count > 0 && 20*q.doubt.Count <= q.doubt.Of))
 		return q.Low == tick.Low && (mayBeSequence || d.resends(q) || q.doubt.Reason == GapsTakeNoTime)
 	})
+}
+
+// countsBytes reports whether the tick, with some bits below it, rises by each packet's length.
+func (t Tick) countsBytes() bool {
+	for below := range 8 {
+		wider := Field{Low: t.bit(-below), Bits: 8, Big: t.Big}
+		if wider.Low < 0 || wider.Low >= 8*HeadBytes {
+			break
+		}
+		var changes, followed int
+		for i := 2; i < len(t.packets); i++ {
+			first, second, third := t.packets[i-2], t.packets[i-1], t.packets[i]
+			if second.length == third.length {
+				continue
+			}
+			changes++
+			// Lengths may be counted with or without a header, so only how they differ is compared.
+			stepChange := uint8(wider.read(third.head) - 2*wider.read(second.head) + wider.read(first.head))
+			if stepChange == uint8(third.length-second.length) || stepChange == uint8(second.length-first.length) {
+				followed++
+			}
+		}
+		if changes >= leastPackets && 2*followed > changes {
+			return true
+		}
+	}
+	return false
 }
 
 // lockstepTick returns a counter that both ends count together, one to a packet, and that is no sequence.
