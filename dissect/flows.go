@@ -22,21 +22,10 @@ const (
 	maxFlows    = 1 << 15
 )
 
-// addresses is the source and destination of a datagram.
-// Plain bytes hash several times faster than [netip.AddrPort] does.
-type addresses struct {
-	src, dst         [16]byte
-	srcPort, dstPort uint16
-}
-
-func between(src, dst netip.AddrPort) addresses {
-	return addresses{src.Addr().As16(), dst.Addr().As16(), src.Port(), dst.Port()}
-}
-
 // flow is the traffic between two addresses.
 type flow struct {
 	conn                int
-	known               []addresses
+	known               []ends.Pair
 	firstSeen, lastSeen time.Duration
 	// clientHeard is the time of the client's last datagram, even one that still waits.
 	clientHeard time.Duration
@@ -65,7 +54,7 @@ type flow struct {
 type flowTable struct {
 	*Dissector
 	claimants   claimants
-	byAddresses map[addresses]*flow
+	byAddresses map[ends.Pair]*flow
 	roaming     map[roamKey]*flow
 	// movable holds the recognised flows that are long enough to be followed to a
 	// new address, and clients counts those of each server.
@@ -88,13 +77,13 @@ type flowTable struct {
 func newFlowTable(d *Dissector) flowTable {
 	return flowTable{
 		Dissector: d, claimants: newClaimants(d.options.Games),
-		byAddresses: map[addresses]*flow{}, roaming: map[roamKey]*flow{}, clients: map[netip.AddrPort]int{},
+		byAddresses: map[ends.Pair]*flow{}, roaming: map[roamKey]*flow{}, clients: map[netip.AddrPort]int{},
 	}
 }
 
 // of returns the flow that a datagram belongs to, or nil if it would begin one.
 func (t *flowTable) of(datagram *decode.Datagram) *flow {
-	return t.byAddresses[between(datagram.Src, datagram.Dst)]
+	return t.byAddresses[ends.PairOf(datagram)]
 }
 
 // add takes a datagram and its flow, which is nil if it has none.
@@ -143,7 +132,8 @@ func (t *flowTable) begin(datagram *decode.Datagram) *flow {
 
 // addAddresses gives a flow the traffic between a datagram's two ends.
 func (t *flowTable) addAddresses(f *flow, datagram *decode.Datagram) {
-	for _, pair := range []addresses{between(datagram.Src, datagram.Dst), between(datagram.Dst, datagram.Src)} {
+	forward := ends.PairOf(datagram)
+	for _, pair := range []ends.Pair{forward, forward.Reverse()} {
 		t.byAddresses[pair] = f
 		f.known = append(f.known, pair)
 	}

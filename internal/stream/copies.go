@@ -15,6 +15,11 @@ const (
 	leastCopyBytes = 16
 )
 
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Checksum stands for a payload. Processors have an instruction for this CRC.
+func Checksum(payload []byte) uint32 { return crc32.Checksum(payload, castagnoli) }
+
 // Copies remembers the latest unnumbered datagrams of one direction. There are
 // several, since a burst may pass one interface whole before it passes the next.
 type Copies struct {
@@ -35,7 +40,7 @@ func (c *Copies) Add(datagram *decode.Datagram, id uint16, now time.Duration) bo
 	if datagram.Truncated() && len(datagram.Payload) < leastCopyBytes {
 		return false
 	}
-	added := fingerprint{at: now, checksum: crc32.ChecksumIEEE(datagram.Payload) + uint32(id), length: int32(datagram.Length) + 1}
+	added := fingerprint{at: now, checksum: Checksum(datagram.Payload) + uint32(id), length: int32(datagram.Length) + 1}
 	for i := range c.latest {
 		old := &c.latest[i]
 		if old.checksum == added.checksum && old.length == added.length && now-old.at <= copyWindow {
