@@ -15,7 +15,7 @@ import (
 )
 
 // maxUnsettled bounds the packets between two sweeps, whatever the timestamps say.
-const maxUnsettled = 64
+const maxUnsettled = 16
 
 // inferred measures an unrecognised flow by the header that it seems to have.
 type inferred struct {

@@ -272,8 +272,12 @@ func (l *Link) settle(dir decode.Direction, force bool) {
 	if len(w.earlyAcks) > 0 {
 		l.expireEarly(dir, force)
 	}
+	kept := keptSlots
+	if l.FatesOnly {
+		kept = 1
+	}
 	for {
-		slot := w.settleNext(l.ledger.Now, force)
+		slot := w.settleNext(l.ledger.Now, force, kept)
 		if slot == nil {
 			break
 		}

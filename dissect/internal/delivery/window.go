@@ -134,15 +134,15 @@ func (w *window) growBack(seq int64, at ledger.Moment) *Slot {
 }
 
 // settleNext decides the fate of the oldest open slot, if its time has come.
-// The result is valid until the window changes.
-func (w *window) settleNext(now time.Duration, force bool) *Slot {
+// So many settled slots are kept, and the result is valid until the window changes.
+func (w *window) settleNext(now time.Duration, force bool, kept int) *Slot {
 	if w.settled == w.slots.Len() {
 		return nil
 	}
 	if !force && !w.isFinal(w.slots.At(w.settled), now) {
 		return nil
 	}
-	if w.settled == keptSlots {
+	if w.settled == kept {
 		w.slots.Pop()
 		w.oldest++
 		w.settled--

@@ -214,7 +214,9 @@ func (l *listener) judge(s side, field Field) *Ack {
 		return nil
 	}
 	next := &Ack{Field: field, NextExpected: true, narrow: a.narrow}
-	fits, nextFits := l.fill(a, packets), l.fill(next, packets)
+	fits := l.fill(a, packets)
+	unbeatable := fits && 102*a.Hits >= 100*len(packets)
+	nextFits := !unbeatable && l.fill(next, packets)
 	switch {
 	case nextFits && (!fits || 100*next.Hits > 102*a.Hits):
 		a = next
@@ -312,8 +314,9 @@ func (l *listener) fill(a *Ack, packets []numbered) bool {
 	a.Hits = len(a.acked)
 	for i := 1; i < a.Hits; i++ {
 		step := float64(a.acked[i].number - a.acked[i-1].number)
-		a.unevenness += step * step / float64(a.Hits)
+		a.unevenness += step * step
 	}
+	a.unevenness /= float64(max(a.Hits, 1))
 	avoidsLost := absent+early == 0 && l.hadChancesToErr(a)
 	namesNewest := 25*(stale+a.misses()) <= a.Of
 	a.waits = avoidsLost || (namesNewest && a.risesUnevenly())
