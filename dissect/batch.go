@@ -55,7 +55,7 @@ type job struct {
 	datagram *decode.Datagram
 	fault    *connection.ClockFault
 	record   record.Record
-	// entriesEnd is how many entries its connection had written once it was done.
+	// entriesEnd is how many entries its connection had written once it was done, or 0 if it wrote none.
 	entriesEnd int
 	err        error
 }
@@ -117,16 +117,21 @@ func (b *batch) add(l *lane, kind jobKind) *job {
 		b.lanes = append(b.lanes, l)
 	}
 	l.jobs = append(l.jobs, int32(len(b.jobs)))
-	return b.push(job{kind: kind, lane: l})
+	j := b.push(kind)
+	j.lane = l
+	return j
 }
 
-func (b *batch) push(j job) *job {
+func (b *batch) push(kind jobKind) *job {
 	// Doubling leaves a quarter of the garbage that the small steps of append do.
 	if len(b.jobs) == cap(b.jobs) {
 		b.jobs = append(make([]job, 0, max(2*len(b.jobs), parallelJobs)), b.jobs...)
 	}
-	b.jobs = append(b.jobs, j)
-	return &b.jobs[len(b.jobs)-1]
+	// The storage is clear, since drain leaves it so.
+	b.jobs = b.jobs[:len(b.jobs)+1]
+	j := &b.jobs[len(b.jobs)-1]
+	j.kind = kind
+	return j
 }
 
 func (b *batch) addDatagram(l *lane, dir decode.Direction, datagram *decode.Datagram, sampling infer.Step) {
@@ -136,7 +141,7 @@ func (b *batch) addDatagram(l *lane, dir decode.Direction, datagram *decode.Data
 }
 
 func (b *batch) addRecord(rec record.Record) {
-	b.push(job{kind: jobRecord, record: rec})
+	b.push(jobRecord).record = rec
 }
 
 func (b *batch) run(workers int) {
@@ -188,27 +193,37 @@ func (b *batch) runLane(l *lane, packet *decode.Packet) {
 	}
 }
 
+// runJobs writes to a job only if it has a result, since the jobs beside it are another core's.
 func (b *batch) runJobs(l *lane, jobs []int32, packet *decode.Packet) {
 	for _, index := range jobs {
 		j := &b.jobs[index]
 		if j.kind != jobEnd && b.skips() {
-			j.entriesEnd = len(l.analysis.Ledger.Entries)
 			continue
 		}
-		switch j.kind {
-		case jobDatagram:
-			l.analysis.Sampling = j.sampling
-			j.err = l.analysis.Add(j.dir, j.datagram, packet)
-		case jobClockFault:
-			l.analysis.AddClockFault(j.fault)
-		case jobQuiet:
-			l.analysis.Quiet()
-		case jobEnd:
-			l.analysis.Finish()
-		case jobRecord:
+		before := len(l.analysis.Ledger.Entries)
+		if err := j.run(l.analysis, packet); err != nil {
+			j.err = err
 		}
-		j.entriesEnd = len(l.analysis.Ledger.Entries)
+		if after := len(l.analysis.Ledger.Entries); after > before {
+			j.entriesEnd = after
+		}
 	}
+}
+
+func (j *job) run(analysis *connection.Connection, packet *decode.Packet) error {
+	switch j.kind {
+	case jobDatagram:
+		analysis.Sampling = j.sampling
+		return analysis.Add(j.dir, j.datagram, packet)
+	case jobClockFault:
+		analysis.AddClockFault(j.fault)
+	case jobQuiet:
+		analysis.Quiet()
+	case jobEnd:
+		analysis.Finish()
+	case jobRecord:
+	}
+	return nil
 }
 
 // drain passes on the output of the jobs that have run, and empties the batch.
@@ -222,6 +237,9 @@ func (b *batch) drain(write func(ledger.Entry), fail func(error)) {
 		}
 		if j.err != nil {
 			fail(j.err)
+		}
+		if j.entriesEnd == 0 {
+			continue
 		}
 		for l := j.lane; l.drained < j.entriesEnd; l.drained++ {
 			entry := l.analysis.Ledger.Entries[l.drained]

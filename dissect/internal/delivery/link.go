@@ -151,7 +151,12 @@ func (l *Link) receiveAcks(dir decode.Direction, packet *decode.Packet, own *Slo
 		return
 	}
 	if packet.HasAck {
-		a := ack{at: at, carrier: carrier, newest: w.unwrap(packet.Ack.Seq, l.seqBits), bits: packet.Ack.Bits, width: packet.Ack.Width}
+		var a ack
+		a.at = at
+		a.carrier = carrier
+		a.newest = w.unwrap(packet.Ack.Seq, l.seqBits)
+		a.bits = packet.Ack.Bits
+		a.width = packet.Ack.Width
 		if own != nil {
 			own.ownAck, own.hasOwnAck = a.newest, true
 		}

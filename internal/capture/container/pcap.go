@@ -80,6 +80,10 @@ func (f *pcapFile) next(frame *Frame) error {
 	if err != nil {
 		return cutShort(err)
 	}
-	*frame = Frame{Data: data, Length: info.Length, Time: info.Timestamp, Link: f.reader.LinkType(), Offset: f.file.offsetBack(len(data))}
+	frame.Data = data
+	frame.Length = info.Length
+	frame.Time = info.Timestamp
+	frame.Link = f.reader.LinkType()
+	frame.Offset = f.file.offsetBack(len(data))
 	return nil
 }
