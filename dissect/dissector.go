@@ -92,10 +92,16 @@ func (d *Dissector) add(datagram *decode.Datagram) error {
 	} else {
 		d.clock.add(datagram)
 	}
-	if d.batch.full() {
-		return d.Flush()
+	return d.flushIfDue()
+}
+
+func (d *Dissector) flushIfDue() error {
+	if !d.batch.full() && !d.flows.headers.agreementDue() {
+		return nil
 	}
-	return nil
+	err := d.Flush()
+	d.flows.headers.agree()
+	return err
 }
 
 // Flush writes every record that the datagrams so far have settled. When it is
@@ -111,9 +117,7 @@ func (d *Dissector) Close() error {
 	d.clock.flush()
 	d.moves.release(true)
 	d.flows.endAll(func() {
-		if d.batch.full() {
-			_ = d.Flush() // The error stays, and is returned below.
-		}
+		_ = d.flushIfDue() // The error stays, and is returned below.
 	})
 	return d.Flush()
 }

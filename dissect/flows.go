@@ -69,9 +69,9 @@ type flowTable struct {
 	// clockFaults wait for a connection to report them.
 	clockFaults []*connection.ClockFault
 
-	sample        snapshots.Sample
-	headerSamples infer.Budget
-	earlyBytes    int
+	sample     snapshots.Sample
+	headers    headerSampler
+	earlyBytes int
 }
 
 func newFlowTable(d *Dissector) flowTable {
@@ -157,7 +157,7 @@ func (t *flowTable) dispatch(f *flow, datagram *decode.Datagram) {
 	}
 	var sampling infer.Step
 	if f.game == nil {
-		sampling = t.headerSamples.Next(&f.schedule, len(f.early))
+		sampling = t.headers.next(f)
 	} else {
 		t.countRecognised(f)
 	}
@@ -232,7 +232,7 @@ func (t *flowTable) end(f *flow) {
 	}
 	t.batch.add(f.lane, jobEnd)
 	t.sample.Leave(f.sampling)
-	t.headerSamples.Release(&f.schedule)
+	t.headers.end(f)
 	for _, pair := range f.known {
 		delete(t.byAddresses, pair)
 	}

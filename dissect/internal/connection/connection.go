@@ -48,6 +48,8 @@ type Connection struct {
 	Sketch twins.Sketch
 	// Sampling says what the next datagram of an unrecognised flow does to its sample.
 	Sampling infer.Step
+	// SameServer is what it shares with the other unrecognised flows of its server.
+	SameServer *infer.Server
 
 	config Config
 	reader *stream.Reader

@@ -47,6 +47,7 @@ func (c *Connection) infer(dir decode.Direction, datagram *decode.Datagram, outc
 		}
 		c.inferred = &inferred{connection: c}
 		c.inferred.flow.OnPacket = c.inferred.add
+		c.inferred.flow.Server = c.SameServer
 	}
 	if outcome == stream.Duplicate {
 		datagram = nil

@@ -9,8 +9,12 @@ import (
 	"time"
 )
 
-// staleAfter is how long an ack may go on naming a packet once a newer one has passed.
-const staleAfter = time.Second
+const (
+	// staleAfter is how long an ack may go on naming a packet once a newer one has passed.
+	staleAfter = time.Second
+	// leastListened is the fewest packets that can show an ack.
+	leastListened = 2 * leastPackets
+)
 
 // Ack is a field that names the newest packet received from the other end.
 type Ack struct {
@@ -67,7 +71,7 @@ func newListener(s side, aside marks, peer *series) *listener {
 // findAcks returns the fields that follow the other end's counter.
 func (l *listener) findAcks(s side) (acks []*Ack) {
 	const probes, most = 12, 8
-	if len(l.packets) < 2*leastPackets {
+	if len(l.packets) < leastListened {
 		return nil
 	}
 	var tried []numbered

@@ -143,6 +143,7 @@ func (d *direction) compare(a, b *series) int {
 		prefer(!d.hasAckBits(a), !d.hasAckBits(b)),
 		prefer(a.stride == 0, b.stride == 0),
 		prefer(decides && d.ackedWithBits(a), decides && d.ackedWithBits(b)),
+		prefer(d.ackedInMoreBits(a, b), d.ackedInMoreBits(b, a)),
 		prefer(!d.hasUpperBitsOfAck(a), !d.hasUpperBitsOfAck(b)),
 		(b.unnumbered-a.unnumbered)/margin,
 		prefer(sameReach && a.missing()+margin <= b.missing(), sameReach && b.missing()+margin <= a.missing()),
@@ -185,6 +186,13 @@ func (d *direction) ackedAtOnce(q *series) bool {
 
 func (d *direction) ackedWithBits(q *series) bool {
 	return slices.ContainsFunc(d.peer.acks[q], func(a *Ack) bool { return a.gapToBits() < 8 })
+}
+
+// ackedInMoreBits reports whether an ack with ack bits agrees with a counter in a whole byte
+// more than the other has. The numbers of a narrow counter are often near another's by chance.
+func (d *direction) ackedInMoreBits(q, other *series) bool {
+	isWider := func(a *Ack) bool { return a.gapToBits() < 8 && a.Bits >= other.Bits+8 }
+	return !q.startsNearZero() && slices.ContainsFunc(d.peer.acks[q], isWider)
 }
 
 func prefer(a, b bool) int {

@@ -25,6 +25,8 @@ type Flow struct {
 	OnPacket func(*Packet)
 	// KeepSample keeps the datagrams that [Flow.ByteMap] needs.
 	KeepSample bool
+	// Server, if set, is shared with the other flows of the same server.
+	Server *Server
 
 	sample   sample
 	sampling bool
@@ -75,13 +77,7 @@ func (f *Flow) Finish() {
 	}
 	f.sampling = false
 	if f.sample.count > 0 {
-		f.since = f.sample.at(0).frame
 		f.infer()
-	}
-	if f.readers != [2]*reader{} {
-		for i := range f.sample.count {
-			f.read(f.sample.at(i))
-		}
 	}
 	if !f.KeepSample {
 		f.sample.release()
@@ -89,12 +85,49 @@ func (f *Flow) Finish() {
 }
 
 func (f *Flow) infer() {
-	both := analyse(&f.sample)
+	f.since = f.sample.at(0).frame
+	sides := f.sample.sides()
+	agreed := f.Server.header()
+	if agreed == nil || !f.adopt(sides, agreed) {
+		f.search(sides)
+	}
+	if f.readers != [2]*reader{} {
+		for i := range f.sample.count {
+			f.read(f.sample.at(i))
+		}
+	}
+	isPilot := f.Server != nil && agreed == nil && f.decided && f.sample.count >= leastPilotSample
+	if isPilot {
+		f.Server.add(search{f.since, f.Headers()})
+	}
+}
+
+func (f *Flow) search(sides [2]side) {
+	both := analyse(sides)
 	settle(&both[0], &both[1])
+	f.decided = len(both[0].counters)+len(both[1].counters) > 0
+	f.conclude(both)
+}
+
+// adopt takes the header of the server's other flows, if the sample bears it out.
+func (f *Flow) adopt(sides [2]side, agreed *[2]Header) bool {
+	both := directionsOf(sides)
+	if !confirm(both, agreed) {
+		return false
+	}
+	f.decided = true
+	f.conclude(both)
+	for dir := range f.headers {
+		f.headers[dir].Ack.Field = agreed[dir].Ack.Field
+		f.headers[dir].Tick = agreed[dir].Tick
+	}
+	return true
+}
+
+func (f *Flow) conclude(both *[2]direction) {
 	for dir := range both {
 		d := &both[dir]
 		f.headers[dir] = d.header()
-		f.decided = f.decided || len(d.counters) > 0
 		if q := d.sequence; q != nil {
 			f.readers[dir] = &reader{tracer{counter: q.counter, aside: q.aside, interval: q.side.interval()}, q.side[0].frame}
 		}
@@ -113,7 +146,7 @@ func (f *Flow) read(h *head) {
 	}
 	hasHeader := own == nil || p.Verdict == Numbered || p.Verdict == Restarted
 	if ack := &f.headers[h.dir].Ack; ack.Found() && hasHeader && peer.started {
-		p.Ack, p.HasAck = ack.decode(h, &peer.tracer)
+		p.HasAck = ack.decode(h, &peer.tracer, &p.Ack)
 	}
 	if f.OnPacket != nil {
 		f.OnPacket(p)
@@ -121,7 +154,7 @@ func (f *Flow) read(h *head) {
 }
 
 // decode reads a packet's ack, unless it names nothing that the other end has lately sent.
-func (a *Ack) decode(h *head, peer *tracer) (decode.Ack, bool) {
+func (a *Ack) decode(h *head, peer *tracer, ack *decode.Ack) bool {
 	if a.Bits > peer.Bits {
 		a.Bits = peer.Bits
 	}
@@ -130,9 +163,9 @@ func (a *Ack) decode(h *head, peer *tracer) (decode.Ack, bool) {
 	idle := a.HasIdle && a.read(h) == a.Idle && number <= peer.first
 	plausible := number >= max(peer.first, peer.newest-longestOutage) && number <= peer.newest+nearby
 	if idle || !plausible || !a.in(h) {
-		return decode.Ack{}, false
+		return false
 	}
-	ack := decode.Ack{Seq: uint64(number)}
+	ack.Seq = uint64(number)
 	if a.Map.Found() && a.Map.in(h) {
 		ack.Bits = a.Map.history(h)
 		ack.Width = a.Map.Bits
@@ -141,7 +174,7 @@ func (a *Ack) decode(h *head, peer *tracer) (decode.Ack, bool) {
 			ack.Width--
 		}
 	}
-	return ack, true
+	return true
 }
 
 // Since returns the frame from which on the header was read.

@@ -72,11 +72,19 @@ type direction struct {
 	peer      *direction
 }
 
-// analyse infers both directions of a sample.
-func analyse(sampled *sample) (both [2]direction) {
-	for dir, s := range sampled.sides() {
+// directionsOf returns a sample's two directions, with no work done on them.
+func directionsOf(sides [2]side) *[2]direction {
+	both := &[2]direction{{side: sides[0]}, {side: sides[1]}}
+	both[0].peer = &both[1]
+	both[1].peer = &both[0]
+	return both
+}
+
+// analyse finds the counters of both directions.
+func analyse(sides [2]side) *[2]direction {
+	both := directionsOf(sides)
+	for dir, s := range sides {
 		d := &both[dir]
-		d.side = s
 		if len(s) >= leastPackets {
 			d.places = findRising(s)
 			d.counters = candidates(s, d.places)
@@ -87,7 +95,6 @@ func analyse(sampled *sample) (both [2]direction) {
 
 // settle decides on the sequences and acks, which depend on each other.
 func settle(up, down *direction) {
-	up.peer, down.peer = down, up
 	for _, step := range []func(*direction){
 		(*direction).findAcks, (*direction).clearStrides, (*direction).chooseSequence, (*direction).chooseAck,
 		(*direction).doubtSequence, (*direction).doubtCircle, (*direction).dropDoubted, (*direction).doubtAck,

@@ -70,9 +70,15 @@ const (
 // Schedule says which datagrams of one flow are sampled. A flow may begin with
 // a long handshake or lobby, so it is tried again, ever more seldom.
 type Schedule struct {
+	// Server is that of the flow, or nil. A short sample is enough to check its header.
+	Server *Server
+
 	count, next int64
 	taken       int
 }
+
+// Sampling reports whether a sample is under way.
+func (s *Schedule) Sampling() bool { return s.taken > 0 }
 
 // Budget shares the memory for samples among flows. It goes by the order of the
 // datagrams alone, so that the flows can be analysed in parallel with the same result.
@@ -100,12 +106,13 @@ func (b *Budget) Next(s *Schedule, known int) Step {
 		b.blocks++
 	}
 	cut := s.taken%blockSize == 0 && b.blocks >= budgetBlocks
+	enough := s.taken == SampleSize || (s.taken >= leastCutSample && s.Server.header() != nil)
 	switch {
 	case cut && s.taken < leastCutSample:
 		b.Release(s)
 		s.next = s.count + leastCutSample
 		return Drop
-	case cut || s.taken == SampleSize:
+	case cut || enough:
 		b.Release(s)
 		s.next = spacing * s.count
 		return End
