@@ -23,31 +23,38 @@ func Checksum(payload []byte) uint32 { return crc32.Checksum(payload, castagnoli
 // Copies remembers the latest unnumbered datagrams of one direction. There are
 // several, since a burst may pass one interface whole before it passes the next.
 type Copies struct {
-	latest [8]fingerprint
+	latest [8]sighting
 	next   int
 }
 
-type fingerprint struct {
-	at       time.Duration
-	checksum uint32
-	// length is one more than the datagram's, so that the zero value is none.
-	length int32
+type sighting struct {
+	Fingerprint
+	at time.Duration
+}
+
+// Fingerprint is the same for a datagram and its copies. The zero value is that of
+// a datagram which is cut too short to tell.
+type Fingerprint uint64
+
+// FingerprintOf returns a datagram's fingerprint. Datagrams with different ids are no copies.
+func FingerprintOf(datagram *decode.Datagram, id uint16) Fingerprint {
+	if datagram.Truncated() && len(datagram.Payload) < leastCopyBytes {
+		return 0
+	}
+	return Fingerprint(datagram.Length+1)<<32 | Fingerprint(Checksum(datagram.Payload)+uint32(id))
 }
 
 // Add reports whether a datagram is a copy of one that passed a moment ago.
-// Datagrams with different ids are no copies.
-func (c *Copies) Add(datagram *decode.Datagram, id uint16, now time.Duration) bool {
-	if datagram.Truncated() && len(datagram.Payload) < leastCopyBytes {
+func (c *Copies) Add(fingerprint Fingerprint, now time.Duration) bool {
+	if fingerprint == 0 {
 		return false
 	}
-	added := fingerprint{at: now, checksum: Checksum(datagram.Payload) + uint32(id), length: int32(datagram.Length) + 1}
 	for i := range c.latest {
-		old := &c.latest[i]
-		if old.checksum == added.checksum && old.length == added.length && now-old.at <= copyWindow {
+		if old := &c.latest[i]; old.Fingerprint == fingerprint && now-old.at <= copyWindow {
 			return true
 		}
 	}
-	c.latest[c.next] = added
+	c.latest[c.next] = sighting{fingerprint, now}
 	c.next = (c.next + 1) % len(c.latest)
 	return false
 }

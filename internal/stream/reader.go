@@ -139,7 +139,7 @@ func (r *Reader) read(dir decode.Direction, datagram *decode.Datagram, packet *d
 		return Reading{}
 	case r.decoder == nil:
 		return r.readUnrecognised(dir, datagram)
-	case byBytes && r.copies[dir].Add(datagram, 0, r.now):
+	case byBytes && r.copies[dir].Add(FingerprintOf(datagram, 0), r.now):
 		return Reading{Outcome: Duplicate}
 	case isSTUN(datagram):
 		return Reading{Outcome: Other}
@@ -157,7 +157,7 @@ func (r *Reader) read(dir decode.Direction, datagram *decode.Datagram, packet *d
 	switch {
 	case r.contract.broken != nil:
 		return Reading{}
-	case packet.Repeats || (unnumbered && r.copies[dir].Add(datagram, 0, r.now)):
+	case packet.Repeats || (unnumbered && r.copies[dir].Add(FingerprintOf(datagram, 0), r.now)):
 		return Reading{Outcome: Duplicate}
 	case err != nil:
 		reading := r.explain(dir, datagram, packet, err)
@@ -181,7 +181,7 @@ func (r *Reader) read(dir decode.Direction, datagram *decode.Datagram, packet *d
 
 func (r *Reader) readUnrecognised(dir decode.Direction, datagram *decode.Datagram) Reading {
 	// Many games send a datagram twice on purpose, and that is traffic.
-	if r.copies[dir].Add(datagram, datagram.IPID, r.now) {
+	if r.copies[dir].Add(FingerprintOf(datagram, datagram.IPID), r.now) {
 		return Reading{Outcome: Duplicate}
 	}
 	return Reading{Outcome: Unrecognised}

@@ -6,7 +6,12 @@ package otherend
 const (
 	leastBuckets    = 1 << 10
 	bucketsPerEntry = 2
+	// prefetchEntries are looked up at a time.
+	prefetchEntries = 128
 )
+
+// prefetches is a variable only for the benchmark.
+var prefetches = true
 
 func (s *side) bucket(hash uint64) *int64 {
 	// The lower half is a CRC, and the upper one the length.
@@ -25,9 +30,43 @@ func (s *side) link(hash uint64) *int64 {
 // newest returns the serial of the newest entry with a hash, or one that is not in the window.
 func (s *side) newest(hash uint64) int64 { return *s.link(hash) }
 
-// index adds the newest entry, in place of any earlier one with its hash.
+// prefetch reads where the index has the hashes of a side's next entries. The processor
+// then waits for all those places at once, rather than for each in turn; see BenchmarkMatcher.
+func (s *side) prefetch(of *side, first int64) {
+	if !prefetches {
+		return
+	}
+	var heads [prefetchEntries]int64
+	count := min(of.count()+1-first, prefetchEntries)
+	for i := range count {
+		heads[i] = *s.bucket(of.entry(first + i).hash)
+	}
+	for _, head := range heads[:count] {
+		if e := s.entry(head); e != nil {
+			s.prefetched += e.hash
+		}
+	}
+}
+
+// indexFrom adds the entries that have been read since the last call.
+func (s *side) indexFrom(first int64) {
+	for bucketsPerEntry*s.entries.Len() > len(s.buckets) {
+		s.growIndex(first)
+	}
+	for serial := first; serial <= s.count(); serial++ {
+		if (serial-first)%prefetchEntries == 0 {
+			s.prefetch(s, serial)
+		}
+		s.index(serial)
+	}
+}
+
+// index adds an entry, in place of any earlier one with its hash.
 func (s *side) index(serial int64) {
 	e := s.entry(serial)
+	if e.way == nil {
+		return
+	}
 	link := s.link(e.hash)
 	if earlier := s.entry(*link); earlier != nil {
 		e.earlier = *link
@@ -35,9 +74,6 @@ func (s *side) index(serial int64) {
 		*link = earlier.sibling
 	}
 	s.chain(serial)
-	if bucketsPerEntry*s.entries.Len() > len(s.buckets) {
-		s.growIndex()
-	}
 }
 
 func (s *side) chain(serial int64) {
@@ -47,9 +83,10 @@ func (s *side) chain(serial int64) {
 	*bucket = serial
 }
 
-func (s *side) growIndex() {
+// growIndex doubles the index of the entries before end.
+func (s *side) growIndex(end int64) {
 	s.buckets = make([]int64, 2*len(s.buckets))
-	for serial := s.dropped + 1; serial <= s.count(); serial++ {
+	for serial := s.dropped + 1; serial < end; serial++ {
 		if e := s.entry(serial); e.way != nil && !e.repeated {
 			s.chain(serial)
 		}

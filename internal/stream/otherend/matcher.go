@@ -26,6 +26,8 @@ const (
 	matchLead = lossLead + longestDelay + time.Second
 	voteLead  = matchLead + 3*time.Second
 	readLead  = voteLead + longestDelay
+	// They move on by a step at a time, so that each works on a run of entries.
+	step = 50 * time.Millisecond
 	// A capture that missed a datagram may have missed others within blindReach.
 	blindReach = 50 * time.Millisecond
 )
@@ -65,6 +67,8 @@ type Matcher struct {
 	// serials done so far: counted is in the other capture, and the rest in this one.
 	now                             time.Duration
 	voted, matched, counted, judged int64
+	// nextStep is the time up to which the cursors have their leads.
+	nextStep time.Duration
 
 	// These are storage for candidates.
 	ownAlike   []*entry
@@ -112,7 +116,11 @@ func (m *Matcher) Clocks() (ahead time.Duration, drift float64) {
 func (m *Matcher) Paired() bool { return m.paired }
 
 // Close closes the captures.
-func (m *Matcher) Close() { closeBoth([2]Source{m.sides[here].source, m.sides[there].source}) }
+func (m *Matcher) Close() {
+	for _, s := range m.sides {
+		s.source.close()
+	}
+}
 
 // Next returns the sighting of this capture's next datagram.
 func (m *Matcher) Next() (decode.Sighting, error) {
@@ -122,8 +130,10 @@ func (m *Matcher) Next() (decode.Sighting, error) {
 		return decode.Sighting{}, err
 	}
 	m.now = max(m.now, own.entry(m.judged).at)
-	if err := m.advance(); err != nil {
-		return decode.Sighting{}, err
+	if m.now >= m.nextStep || m.judged > m.matched {
+		if err := m.advance(); err != nil {
+			return decode.Sighting{}, err
+		}
 	}
 	return m.verdict(m.judged), nil
 }
@@ -131,13 +141,14 @@ func (m *Matcher) Next() (decode.Sighting, error) {
 // advance moves the cursors to their leads.
 func (m *Matcher) advance() error {
 	own, other := m.sides[here], m.sides[there]
-	if err := own.readUntil(m.now+readLead, 0); err != nil {
+	m.nextStep = m.now + step
+	if err := own.readUntil(m.nextStep+readLead, 0); err != nil {
 		return err
 	}
 	otherNow := m.now + m.clocks.offsetAt(m.now)
 	// The other capture may have begun long before, so it is dropped as it is read.
-	for !other.ended && other.latest <= otherNow+readLead && other.entries.Len() < maxEntries {
-		if err := other.readUntil(min(other.latest+time.Second, otherNow+readLead), 0); err != nil {
+	for !other.ended && other.latest <= otherNow+step+readLead && other.entries.Len() < maxEntries {
+		if err := other.readUntil(min(other.latest+time.Second, otherNow+step+readLead), 0); err != nil {
 			return err
 		}
 		m.forget(otherNow)
@@ -146,16 +157,22 @@ func (m *Matcher) advance() error {
 	due := func(s *side, serial int64, until time.Duration) bool {
 		return serial <= s.count() && (s.entry(serial).at <= until || (s == own && serial <= m.judged))
 	}
-	for due(own, m.voted+1, m.now+voteLead) {
+	for due(own, m.voted+1, m.nextStep+voteLead) {
 		m.voted++
+		if m.voted%prefetchEntries == 0 {
+			other.prefetch(own, m.voted)
+		}
 		m.vote(m.voted)
 	}
-	for m.matched < m.voted && due(own, m.matched+1, m.now+matchLead) {
+	for m.matched < m.voted && due(own, m.matched+1, m.nextStep+matchLead) {
 		m.matched++
+		if m.matched%prefetchEntries == 0 {
+			other.prefetch(own, m.matched)
+		}
 		m.match(m.matched)
 	}
 	m.clocks.fit(m.now)
-	for due(other, m.counted+1, otherNow+lossLead) {
+	for due(other, m.counted+1, otherNow+step+lossLead) {
 		m.counted++
 		m.countLoss(m.counted)
 	}

@@ -111,12 +111,13 @@ func (s session) play(random *rand.Rand) (atClient, atServer recording, truth [2
 	return atClient, atServer, truth
 }
 
-func measure(t *testing.T, own, other recording, sameClock bool) (got [2]totals, m *Matcher) {
+func measure(t testing.TB, own, other recording, sameClock bool) (got [2]totals, m *Matcher) {
 	t.Helper()
 	m, err := New(own.open, other.open, sameClock)
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer m.Close()
 	for _, d := range own {
 		s, err := m.Next()
 		if err != nil {
@@ -256,5 +257,24 @@ func TestTheWindowDoesNotGrowWithTheCapture(t *testing.T) {
 		if s.entries.Len() > 2000 || len(s.buckets) > 1<<14 {
 			t.Errorf("%d entries and %d buckets remain of %d", s.entries.Len(), len(s.buckets), s.count())
 		}
+	}
+}
+
+func BenchmarkMatcher(b *testing.B) {
+	const sessions = 300
+	random := rand.New(rand.NewPCG(1, 2))
+	var atClients, atServer recording
+	for range sessions {
+		client, server, _ := session{length: 20 * time.Second, loss: 0.01}.play(random)
+		atClients = append(atClients, client...)
+		atServer = append(atServer, server...)
+	}
+	atClients, atServer = atClients.stamped(0, 0), atServer.stamped(time.Hour, 0)
+	for _, prefetches = range []bool{false, true} {
+		b.Run(fmt.Sprint("prefetch=", prefetches), func(b *testing.B) {
+			for b.Loop() {
+				measure(b, atServer, atClients, false)
+			}
+		})
 	}
 }

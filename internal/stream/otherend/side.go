@@ -2,15 +2,13 @@ package otherend
 
 import (
 	"errors"
-	"hash/crc32"
 	"io"
 	"iter"
-	"net/netip"
 	"time"
 
-	"github.com/tickscope/tickscope/decode"
 	"github.com/tickscope/tickscope/internal/deque"
 	"github.com/tickscope/tickscope/internal/stream"
+	"github.com/tickscope/tickscope/internal/stream/ends"
 )
 
 // The two captures. They index arrays of two.
@@ -25,13 +23,6 @@ const (
 	// maxAlike bounds the search among datagrams with the same bytes.
 	maxAlike = 2048
 )
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// hashOf goes by the length and the first bytes, which is all that a snap length leaves.
-func hashOf(d *decode.Datagram, prefix int) uint64 {
-	return uint64(d.Length)<<32 | uint64(crc32.Checksum(d.Payload[:min(len(d.Payload), prefix)], castagnoli))
-}
 
 // entry is a datagram without its bytes.
 type entry struct {
@@ -63,7 +54,7 @@ type way struct {
 	inWindow    int
 	last, total int64
 	copies      stream.Copies
-	ends        ends
+	ends        ends.Pair
 
 	matching
 	// lost counts those that it sent since the last that arrived.
@@ -72,12 +63,9 @@ type way struct {
 	cut deque.Deque[time.Duration]
 }
 
-type ends struct{ src, dst netip.AddrPort }
-
 // side is a window on one capture.
 type side struct {
-	source Source
-	prefix int
+	source *digester
 	ended  bool
 	// first and latest are the times of the datagrams read so far.
 	first, latest time.Duration
@@ -89,12 +77,13 @@ type side struct {
 	dropped int64
 	// buckets index the entries by hash: each has the serial of its newest.
 	buckets []int64
-	ways    map[ends]*way
-	scratch decode.Datagram
+	// prefetched only keeps the compiler from dropping the reads.
+	prefetched uint64
+	ways       map[ends.Pair]*way
 }
 
 func newSide(source Source, prefix int) *side {
-	return &side{source: source, prefix: prefix, buckets: make([]int64, leastBuckets), ways: map[ends]*way{}}
+	return &side{source: startDigester(source, prefix), buckets: make([]int64, leastBuckets), ways: map[ends.Pair]*way{}}
 }
 
 // count returns the serial of the newest entry.
@@ -110,49 +99,52 @@ func (s *side) entry(serial int64) *entry {
 
 // readUntil fills the window up to a time, and at least up to a serial.
 func (s *side) readUntil(at time.Duration, serial int64) error {
+	first := s.count() + 1
 	for !s.ended && (s.count() < serial || (s.latest <= at && s.entries.Len() < maxEntries)) {
-		err := s.source.Next(&s.scratch)
+		d, err := s.source.next()
 		s.ended = err != nil
 		if errors.Is(err, io.EOF) {
-			return nil
+			break
 		}
 		if err != nil {
 			return err
 		}
-		s.add(&s.scratch)
+		s.add(d)
 	}
+	s.indexFrom(first)
 	return nil
 }
 
-func (s *side) add(d *decode.Datagram) {
+func (s *side) add(d *digest) {
 	if s.count() == 0 {
-		s.first, s.latest = d.Elapsed, d.Elapsed
-		s.start = d.Time.Add(-d.Elapsed)
+		s.first, s.latest = d.at, d.at
+		s.start = s.source.start
 	}
-	s.latest = max(s.latest, d.Elapsed)
+	s.latest = max(s.latest, d.at)
+	// It is clear, as dropBefore leaves it.
 	e := s.entries.Push()
-	*e = entry{at: d.Elapsed, frame: d.Frame}
-	w := s.wayOf(ends{d.Src, d.Dst})
-	if len(d.Payload) < min(d.Length, s.prefix) {
-		w.addCut(d.Elapsed)
+	e.at = d.at
+	e.frame = d.frame
+	w := s.wayOf(d.ends)
+	if d.cut {
+		w.addCut(d.at)
 		return
 	}
-	if w.copies.Add(d, d.IPID, s.latest) {
+	if w.copies.Add(d.copy, s.latest) {
 		return
 	}
-	e.way, e.hash = w, hashOf(d, s.prefix)
-	s.index(s.count())
+	e.way, e.hash = w, d.hash
 	w.last = s.count()
 	w.inWindow++
 	w.total++
 }
 
-func (s *side) wayOf(key ends) *way {
+func (s *side) wayOf(key ends.Pair) *way {
 	if w := s.ways[key]; w != nil {
 		return w
 	}
 	w := &way{ends: key}
-	w.reverse = &way{ends: ends{key.dst, key.src}, reverse: w}
+	w.reverse = &way{ends: key.Reverse(), reverse: w}
 	s.ways[w.reverse.ends] = w.reverse
 	s.ways[key] = w
 	return w
