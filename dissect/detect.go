@@ -30,8 +30,7 @@ func (t *flowTable) holdEarly(f *flow, datagram *decode.Datagram) {
 	f.early = append(f.early, held)
 	f.earlyBytes += len(held.Payload) + earlyOverhead
 	t.earlyBytes += len(held.Payload) + earlyOverhead
-	// A lone datagram waits, since an analysis for each of a flood would cost gigabytes.
-	if count := len(f.early); count > 1 && count&(count-1) == 0 {
+	if count := len(f.early); count >= t.leastToDetect() && count&(count-1) == 0 {
 		// Setting up a path through NAT can take many datagrams that are not the game's.
 		enough := len(stream.WithoutForeign(f.early)) > detectDatagrams/2 || count == maxEarlyDatagrams
 		t.decide(f, count >= detectDatagrams && enough)
@@ -44,6 +43,15 @@ func (t *flowTable) holdEarly(f *flow, datagram *decode.Datagram) {
 			t.decide(oldest, true)
 		}
 	}
+}
+
+// leastToDetect returns how many datagrams a flow must have before the games are asked.
+// Smaller flows wait until they end, since an analysis for each of a flood would cost gigabytes.
+func (t *flowTable) leastToDetect() int {
+	if len(t.ordered) > maxFlows/4 {
+		return 8
+	}
+	return 2
 }
 
 // decide starts a flow's analysis if a protocol claims it, or in any case if final is set.

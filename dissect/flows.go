@@ -198,7 +198,7 @@ func (t *flowTable) dropEnded() {
 	t.movable = slices.DeleteFunc(t.movable, ended)
 }
 
-// evict ends a quarter of the flows: the unrecognised first, and the longest idle of those.
+// evict ends as many flows as one batch may begin: the unrecognised first, and the longest idle of those.
 func (t *flowTable) evict() {
 	if !t.claimants.flooded {
 		t.claimants.flooded = true
@@ -215,7 +215,7 @@ func (t *flowTable) evict() {
 	slices.SortStableFunc(victims, func(a, b *flow) int {
 		return cmp.Or(cmp.Compare(worth(a), worth(b)), cmp.Compare(a.lastSeen, b.lastSeen))
 	})
-	victims = victims[:len(victims)/4]
+	victims = victims[:batchBegun]
 	slices.SortFunc(victims, func(a, b *flow) int { return cmp.Compare(a.conn, b.conn) })
 	for _, f := range victims {
 		t.end(f)
