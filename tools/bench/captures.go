@@ -85,6 +85,24 @@ func (b *bench) generated(name string, duration time.Duration, flags ...string) 
 	})
 }
 
+// rewritten returns a copy of a capture with the datagrams that change has altered, and kept.
+func (b *bench) rewritten(prefix string, original captureFile, change func(*decode.Datagram) (keep bool)) (captureFile, error) {
+	write := func(out io.Writer) error {
+		writer, err := capture.NewWriter(out, capture.Pcapng)
+		if err != nil {
+			return err
+		}
+		err = eachDatagram(original.path, func(datagram *decode.Datagram) error {
+			if !change(datagram) {
+				return nil
+			}
+			return writer.Write(datagram)
+		})
+		return cmp.Or(err, writer.Flush())
+	}
+	return b.capture(prefix+"-"+filepath.Base(original.path), func(path string) error { return atomicfile.Write(path, write) })
+}
+
 const (
 	// A long capture of a recorded game has copies of it, in rounds of this many at once.
 	copiesAtOnce  = 32

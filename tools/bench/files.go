@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/tickscope/tickscope/decode"
 )
 
 var listing = []string{"-q", "-z", "conv,udp"}
@@ -77,6 +80,29 @@ func (b *bench) protocols() error {
 		return err
 	}
 	return b.compare(kart, b.ours("summary", "--protocol", "examples/kart/kart.yaml"), tshark(false, listing))
+}
+
+// unknown times inference and matching, on the reference game with its magic number changed.
+func (b *bench) unknown() error {
+	known, err := b.crowd(1)
+	if err != nil {
+		return err
+	}
+	file, err := b.rewritten("unknown", known, func(datagram *decode.Datagram) bool {
+		datagram.Payload[0]++
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	other, err := b.rewritten("other-end", file, func(datagram *decode.Datagram) bool {
+		datagram.Time = datagram.Time.Add(time.Hour)
+		return datagram.Frame%100 != 0
+	})
+	if err != nil {
+		return err
+	}
+	return b.compare(file, b.ours("summary"), b.release("summary"), b.ours("summary", "--other-end", other.path))
 }
 
 // encrypted times each example that has keys, after kart as the yardstick.

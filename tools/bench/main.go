@@ -35,7 +35,7 @@ type part struct {
 var parts = []part{
 	{"summary", (*bench).summary}, {"questions", (*bench).questions}, {"world", (*bench).largeWorld},
 	{"export", (*bench).export}, {"protocols", (*bench).protocols}, {"encrypted", (*bench).encrypted},
-	{"cores", (*bench).cores}, {"scaling", (*bench).scaling}, {"tui", (*bench).tui}, {"live", (*bench).live},
+	{"unknown", (*bench).unknown}, {"cores", (*bench).cores}, {"scaling", (*bench).scaling}, {"tui", (*bench).tui}, {"live", (*bench).live},
 }
 
 func main() {
