@@ -68,8 +68,20 @@ func (t *Tree) WantsValues() bool { return t != nil && !t.SkipValues }
 // Add records a field that spans the given bits of the current buffer.
 func (t *Tree) Add(name string, start, end int, value string) {
 	if t != nil {
-		t.Nodes = append(t.Nodes, Node{Name: name, Value: value, Depth: len(t.open), Buffer: t.buffer, Start: start, End: end})
+		t.add(name, start, end, value)
 	}
+}
+
+// add fills the node in place, since copying one that was just written stalls the processor.
+func (t *Tree) add(name string, start, end int, value string) {
+	t.Nodes = append(t.Nodes, Node{})
+	node := &t.Nodes[len(t.Nodes)-1]
+	node.Name = name
+	node.Value = value
+	node.Depth = len(t.open)
+	node.Buffer = t.buffer
+	node.Start = start
+	node.End = end
 }
 
 // Open starts a group, which takes in all fields up to the matching Close.

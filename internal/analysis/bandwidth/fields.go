@@ -24,12 +24,17 @@ type path struct {
 type field struct {
 	path
 	// members are a group's fields, and next is the place after the one found last.
-	members []pathID
+	members []member
 	next    int
 
 	byMessage []messageAmount
 	// These are its part of the snapshots: as the player's, as another entity's, and as a value that had not changed.
 	ofPlayer, ofEntity, unchanged amount
+}
+
+type member struct {
+	name string
+	id   pathID
 }
 
 // messageAmount is what one kind of message spent on a field.
@@ -63,15 +68,16 @@ func newFieldTable() *fieldTable {
 // order, so going round their list is quicker than hashing each name.
 func (t *fieldTable) pathOf(parent pathID, name string) pathID {
 	group := &t.fields[parent]
-	for range group.members {
-		id := group.members[group.next]
-		group.next++
-		if group.next == len(group.members) {
-			group.next = 0
+	members, at := group.members, group.next
+	for range members {
+		if at == len(members) {
+			at = 0
 		}
-		if t.fields[id].name == name {
-			return id
+		if members[at].name == name {
+			group.next = at + 1
+			return members[at].id
 		}
+		at++
 	}
 	return t.lookUp(path{parent, name})
 }
@@ -89,7 +95,7 @@ func (t *fieldTable) lookUp(p path) pathID {
 	t.ids[p] = id
 	t.fields = append(t.fields, field{path: p})
 	if group := &t.fields[p.parent]; len(group.members) < maxListed {
-		group.members = append(group.members, id)
+		group.members = append(group.members, member{p.name, id})
 	}
 	return id
 }

@@ -124,7 +124,12 @@ func (s *split) tile(buffer int) {
 		}
 		inOrder = inOrder && node.Start >= lastStart
 		lastStart = node.Start
-		s.pieces = append(s.pieces, piece{node: i, leaf: true, path: s.places[i].path, owner: s.places[i].owner})
+		s.pieces = append(s.pieces, piece{})
+		p := &s.pieces[len(s.pieces)-1]
+		p.node = i
+		p.leaf = true
+		p.path = s.places[i].path
+		p.owner = s.places[i].owner
 	}
 	if !inOrder {
 		slices.SortStableFunc(s.pieces[first:], func(a, b piece) int { return cmp.Compare(nodes[a.node].Start, nodes[b.node].Start) })
