@@ -130,7 +130,7 @@ func (c *Capture) add(rec record.Record) error {
 	for _, watcher := range c.watchers {
 		watcher.Watch(rec)
 	}
-	if t := rec.RecordType(); t != record.TypeConnection && t != record.TypeFinding {
+	if !slices.Contains(SummaryTypes(), rec.RecordType()) {
 		return nil
 	}
 	c.mu.Lock()

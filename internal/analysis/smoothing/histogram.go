@@ -46,7 +46,7 @@ func (h *histogram) cover(bucket int) {
 		h.first = bucket
 	}
 	if bucket < h.first {
-		added := h.first - bucket + margin
+		added := h.first - bucket + max(margin, len(h.counts))
 		h.counts = append(make([]int64, added, added+len(h.counts)), h.counts...)
 		h.first -= added
 	}

@@ -26,6 +26,8 @@ type track struct {
 	// path is what the server held, and sent the part of it that reaches the
 	// client. Both are in the server's order.
 	path, sent []point
+	// Both slide along their storage.
+	pathStorage, sentStorage []point
 	// speed is that of the last step, and top the highest so far.
 	speed, top float64
 
@@ -39,10 +41,23 @@ type track struct {
 }
 
 func (k *track) add(p point) {
-	k.path = append(k.path[max(0, len(k.path)-maxPoints):], p)
+	k.path = append(withRoom(k.path, &k.pathStorage), p)
 	if !math.IsInf(p.arrival, 1) {
-		k.sent = append(k.sent[max(0, len(k.sent)-maxPoints):], p)
+		k.sent = append(withRoom(k.sent, &k.sentStorage), p)
 	}
+}
+
+// withRoom moves points that have reached the end of their storage back to its start.
+func withRoom(points []point, storage *[]point) []point {
+	const leastRoom = 8
+	points = points[max(0, len(points)-maxPoints):]
+	if len(points) < cap(points) {
+		return points
+	}
+	if wanted := len(points) + len(points)/2 + leastRoom; cap(*storage) < wanted {
+		*storage = make([]point, 2*wanted)
+	}
+	return append((*storage)[:0], points...)
 }
 
 func (k *track) last() *point { return &k.path[len(k.path)-1] }

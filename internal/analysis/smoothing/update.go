@@ -108,9 +108,12 @@ func insertByTick(updates []*update, u *update) (_ []*update, inserted bool) {
 // origin returns when the server held the state of base, if a typical one among
 // the updates took the usual time to the capture point.
 func (t Timing) origin(base *update, updates ...[]*update) float64 {
-	var estimates []float64
-	for _, u := range slices.Concat(updates...) {
-		estimates = append(estimates, u.captured-t.since(base, u))
+	const usualCount = 512
+	estimates := make([]float64, 0, usualCount)
+	for _, some := range updates {
+		for _, u := range some {
+			estimates = append(estimates, u.captured-t.since(base, u))
+		}
 	}
 	return median(estimates) - t.FromServer
 }
