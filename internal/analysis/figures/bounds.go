@@ -41,6 +41,9 @@ func Of(c *record.Connection, name string, stated *float64) Figure {
 		if f.Known && member != "unknown" && !inputFatesKnown(c) {
 			f.lowerBound("the fate of many inputs is unknown")
 		}
+		if f.Known && member == "lost" {
+			f.allowUnknownInputs(c)
+		}
 	case "input_timing":
 		f.needs(c, record.KindInputLate)
 		if f.Known && strings.HasSuffix(member, "_ms") && member != "doubt_ms" {
@@ -76,6 +79,17 @@ func (f *Figure) lowerBound(why string) {
 	}
 	f.Most = math.Inf(1)
 	f.Doubt = cmp.Or(f.Doubt, why)
+}
+
+// allowUnknownInputs takes it that inputs of unknown fate may be lost, but for as
+// many as are still in flight at the edges of any capture.
+func (f *Figure) allowUnknownInputs(c *record.Connection) {
+	const edgeSeconds = 2
+	atEdges := math.Ceil(float64(c.Inputs.Total()) * edgeSeconds / max(c.EndTime-c.Time, edgeSeconds))
+	if others := float64(c.Inputs.Unknown) - atEdges; others > 0 {
+		f.Most += others
+		f.Doubt = cmp.Or(f.Doubt, "the fate of "+words.Count(c.Inputs.Unknown, "input")+" is unknown")
+	}
 }
 
 func (f *Figure) blur(by float64, why string) {
@@ -169,7 +183,7 @@ func (f Figure) Mark() string {
 	switch {
 	case f.Least == f.Most:
 		return ""
-	case f.IsLowerBound():
+	case f.IsLowerBound(), f.Least == f.Value:
 		return atLeast
 	case f.Most == f.Value:
 		return atMost

@@ -102,3 +102,15 @@ func TestSizeOfHistory(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
+
+func TestInputsOfUnknownFateMayBeLost(t *testing.T) {
+	ran := []record.Analysis{{Kinds: []record.Kind{record.KindInputLost}, Status: record.AnalysisRan}}
+	// A minute has 3,600 inputs, of which 120 are at its edges.
+	for unknown, most := range map[int64]float64{0: 0, 120: 0, 150: 30} {
+		c := &record.Connection{Protocol: "game", EndTime: 60, Analyses: ran}
+		c.Inputs = &record.InputCounts{Delivered: 3600 - unknown, Unknown: unknown}
+		if f := Of(c, "inputs.lost", new(0.0)); !f.Known || f.Least != 0 || f.Most != most {
+			t.Errorf("with %d unknown: got %+v", unknown, f)
+		}
+	}
+}
