@@ -90,26 +90,32 @@ func FuzzCommands(f *testing.F) {
 		}
 		games = append(games, []string{path})
 	}
+	commands := []string{
+		"summary --bandwidth", "export --type replay,snapshot,shot,finding,connection", "explain", "smoothing",
+		"report --anonymize", "export --format obj",
+	}
 	var originals [][]decode.Datagram
 	for i, game := range games {
 		originals = append(originals, readDatagrams(f, game[0])[:400])
-		f.Add(uint8(i), uint64(i), uint8(30))
+		for command := range commands {
+			f.Add(uint8(i), uint8(command), uint64(i), uint8(30))
+		}
 	}
-	f.Fuzz(func(t *testing.T, choice uint8, seed uint64, changes uint8) {
-		game := int(choice) % len(games)
+	f.Fuzz(func(t *testing.T, gameChoice, commandChoice uint8, seed uint64, changes uint8) {
+		game := int(gameChoice) % len(games)
 		datagrams, random := slices.Clone(originals[game]), rand.New(rand.NewPCG(seed, 0))
 		for range changes {
 			datagrams = mangle(datagrams, random)
 		}
 		input := append([]string{captureOf(t, datagrams)}, games[game][1:]...)
-		for _, command := range []string{"summary --bandwidth", "export --type replay,snapshot,shot,finding,connection", "explain", "smoothing", "report --anonymize", "export --format obj"} {
-			got := invoke(t, slices.Concat(strings.Fields(command), input)...)
-			if got.status != statusDone && (got.stderr == "" || strings.HasPrefix(command, "summary")) || strings.Contains(got.stdout+got.stderr, "\x1b") {
-				t.Errorf("%s: status %d\n%s", command, got.status, got.stderr)
-			}
-			if strings.HasPrefix(command, "export --type") {
-				parseLines(t, got.stdout)
-			}
+		command := commands[int(commandChoice)%len(commands)]
+		got := invoke(t, slices.Concat(strings.Fields(command), input)...)
+		mustSucceed := got.stderr == "" || strings.HasPrefix(command, "summary")
+		if (got.status != statusDone && mustSucceed) || strings.Contains(got.stdout+got.stderr, "\x1b") {
+			t.Errorf("%s: status %d\n%s", command, got.status, got.stderr)
+		}
+		if strings.HasPrefix(command, "export --type") {
+			parseLines(t, got.stdout)
 		}
 	})
 }
