@@ -157,7 +157,7 @@ func (s *selection) load(cmd *cobra.Command, in *input, watcher inspect.Watcher)
 	loaded, overview, err := in.load(cmd)
 	for _, conn := range slices.Compact(slices.Sorted(slices.Values(s.Conns))) {
 		if err == nil {
-			err = loaded.Replay(in.context(cmd), conn, watcher)
+			err = loaded.Rewatch(in.context(cmd), conn, watcher)
 		}
 	}
 	return loaded, overview, err

@@ -15,8 +15,8 @@ type Watcher interface {
 	Watch(rec record.Record)
 }
 
-// Replay analyses a connection again for a watcher that missed the first pass.
-func (c *Capture) Replay(ctx context.Context, conn int, watcher Watcher) error {
+// Rewatch analyses a connection again for a watcher that missed the first pass.
+func (c *Capture) Rewatch(ctx context.Context, conn int, watcher Watcher) error {
 	follower := c.Follow(conn, watcher.Wants(), func(rec record.Record) error {
 		watcher.Watch(rec)
 		return nil

@@ -47,30 +47,29 @@ func (t *depthTable) rows() (rows []Depth) {
 	return rows
 }
 
-// compareDepths adds what each depth would have recovered. recovered is called
-// only if the protocol allows the comparison.
-func (m *meter) compareDepths(recovered func() (*recovery, error)) error {
-	table := &m.depths
-	if table.deepest == 0 {
-		return nil
+// canCompareDepths reports whether the protocol has input histories that allow it, and notes why not.
+func (m *meter) canCompareDepths() bool {
+	if m.depths.deepest == 0 {
+		return false
 	}
 	if m.reader.Traits().SparseTicks {
 		m.refuseDepths("its ticks are timestamps, so the inputs in a lost packet cannot be counted")
-		return nil
+		return false
 	}
-	r, err := recovered()
-	if err != nil {
-		return err
-	}
+	return true
+}
+
+// compareDepths adds what each depth would have recovered.
+func (m *meter) compareDepths(r *recovery) {
 	if r.known <= r.unknown {
 		m.refuseDepths("for most of the client's packets no ack says whether they arrived")
-		return nil
+		return
 	}
+	table := &m.depths
 	table.merge(&r.table)
 	if table.deepest <= maxDepth {
 		table.at[table.deepest].Actual = true
 	}
-	return nil
 }
 
 func (m *meter) refuseDepths(why string) {

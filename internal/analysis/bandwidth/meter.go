@@ -63,14 +63,13 @@ func newMeter(capture *inspect.Capture, conn int, within inspect.TimeRange) *met
 	return m
 }
 
-// measureConnection decodes a connection's datagrams again, field by field.
-func measureConnection(ctx context.Context, capture *inspect.Capture, conn int, within inspect.TimeRange) (*meter, error) {
-	m := newMeter(capture, conn, within)
+// read decodes a connection's datagrams again, field by field.
+func (m *meter) read(ctx context.Context, capture *inspect.Capture, conn int) error {
 	if err := capture.EachDatagram(ctx, conn, m.add); err != nil {
-		return nil, err
+		return err
 	}
 	m.finish()
-	return m, nil
+	return nil
 }
 
 func (m *meter) finish() {

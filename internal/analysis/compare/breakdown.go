@@ -94,8 +94,7 @@ func measureCell(ctx context.Context, capture *inspect.Capture, players []player
 		conns = append(conns, p.Conn)
 		c.playerSeconds += during(p).playerSeconds
 	}
-	// Unlike bandwidth.Measure, this does not analyse the connections again for their history depths.
-	usage, err := bandwidth.Begin(&times).Finish(ctx, capture, conns)
+	usage, err := bandwidth.MeasureSizes(ctx, capture, inspect.Selection{Conns: conns, Times: &times})
 	if err != nil {
 		return c, err
 	}

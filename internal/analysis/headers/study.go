@@ -4,9 +4,7 @@ package headers
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"strconv"
 
 	"github.com/tickscope/tickscope/decode"
@@ -37,27 +35,20 @@ func Read(ctx context.Context, capture *inspect.Capture, conn int) (*Study, erro
 		study    Study
 		budget   infer.Budget
 		schedule infer.Schedule
-		datagram decode.Datagram
 	)
 	flow := infer.Flow{KeepSample: true}
 	reader := stream.NewReader(nil)
-	cursor := capture.Cursor(conn, 0)
 	shortest := [2]int{infer.HeadBytes, infer.HeadBytes}
-	for {
-		err := cursor.Next(&datagram)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err := errors.Join(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		shortest[cursor.Dir] = min(shortest[cursor.Dir], datagram.Length)
+	err := capture.EachDatagram(ctx, conn, func(dir decode.Direction, datagram *decode.Datagram) {
+		shortest[dir] = min(shortest[dir], datagram.Length)
 		study.LastFrame = datagram.Frame
-		taken := &datagram
-		if reader.Read(cursor.Dir, taken, nil, nil).Outcome == stream.Duplicate {
-			taken = nil
+		if reader.Read(dir, datagram, nil, nil).Outcome == stream.Duplicate {
+			datagram = nil
 		}
-		flow.Take(budget.Next(&schedule, longEnough), cursor.Dir, taken)
+		flow.Take(budget.Next(&schedule, longEnough), dir, datagram)
+	})
+	if err != nil {
+		return nil, err
 	}
 	flow.Finish()
 	for dir, header := range flow.Headers() {
