@@ -48,7 +48,7 @@ func (t terminal) tour() error {
 	return nil
 }
 
-// tui opens a capture of about a gigabyte, and uses it both while it loads and afterwards.
+// tui opens a capture of about a gigabyte, and goes through its views once it has loaded.
 func (b *bench) tui() error {
 	file, err := b.crowd(4)
 	if err != nil {
@@ -73,7 +73,7 @@ func (b *bench) tui() error {
 		return err
 	}
 	first := time.Since(start)
-	if err := cmp.Or(t.tour(), t.await(func(screen string) bool { return !strings.Contains(screen, "reading ") }, 200*time.Millisecond)); err != nil {
+	if err := t.await(func(screen string) bool { return !strings.Contains(screen, "reading ") }, 200*time.Millisecond); err != nil {
 		return err
 	}
 	loaded := time.Since(start)

@@ -103,7 +103,9 @@ func (s *Session) Poll() {
 		return
 	}
 	s.polling = true
+	rest := restAfter(s.Survey)
 	s.Start(func() tea.Msg {
+		s.Capture.EndsWithin(rest)
 		next := newSurvey(s.Capture.Overview())
 		return Finished(func() {
 			s.adopt(next)
@@ -112,6 +114,14 @@ func (s *Session) Poll() {
 			}
 		})
 	})
+}
+
+// restAfter returns how much longer than pollInterval to wait. The analysis stands still
+// while each open connection is summed up, so a crowd is looked at more seldom.
+func restAfter(last *Survey) time.Duration {
+	const perConnection, longest = time.Millisecond, time.Second
+	wanted := min(time.Duration(len(last.Connections))*perConnection, longest)
+	return max(wanted-pollInterval, 0)
 }
 
 func (s *Session) adopt(next *Survey) {
