@@ -1,9 +1,8 @@
 package transport
 
 import (
-	"hash/crc32"
-
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/bytesum"
 )
 
 const (
@@ -21,10 +20,8 @@ type mark uint8
 // continued says that the next number belongs to the same message.
 const continued mark = 0x80
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 func markOf(p *Part) mark {
-	m := mark(crc32.Checksum(p.Data, castagnoli)%uint32(continued-1) + 1)
+	m := mark(bytesum.Of(p.Data)%uint32(continued-1) + 1)
 	if p.Fragment.Joining == ByCountdown && p.Fragment.Index > 0 {
 		m |= continued
 	}

@@ -1,10 +1,10 @@
 package stream
 
 import (
-	"hash/crc32"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/bytesum"
 )
 
 const (
@@ -14,11 +14,6 @@ const (
 	// Of a truncated datagram, fewer bytes than this may be the same in the next one.
 	leastCopyBytes = 16
 )
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// Checksum stands for a payload. Processors have an instruction for this CRC.
-func Checksum(payload []byte) uint32 { return crc32.Checksum(payload, castagnoli) }
 
 // Copies remembers the latest unnumbered datagrams of one direction. There are
 // several, since a burst may pass one interface whole before it passes the next.
@@ -41,7 +36,7 @@ func FingerprintOf(datagram *decode.Datagram, id uint16) Fingerprint {
 	if datagram.Truncated() && len(datagram.Payload) < leastCopyBytes {
 		return 0
 	}
-	return Fingerprint(datagram.Length+1)<<32 | Fingerprint(Checksum(datagram.Payload)+uint32(id))
+	return Fingerprint(datagram.Length+1)<<32 | Fingerprint(bytesum.Of(datagram.Payload)+uint32(id))
 }
 
 // Add reports whether a datagram is a copy of one that passed a moment ago.

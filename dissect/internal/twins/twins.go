@@ -4,11 +4,11 @@ package twins
 
 import (
 	"cmp"
-	"hash/crc32"
 	"slices"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/bytesum"
 )
 
 const (
@@ -43,7 +43,7 @@ func (s *Sketch) Add(dir decode.Direction, datagram *decode.Datagram) {
 		return
 	}
 	s.seen[dir]++
-	added := sighting{checksum: crc32.ChecksumIEEE(datagram.Payload), at: datagram.Elapsed}
+	added := sighting{checksum: bytesum.Of(datagram.Payload), at: datagram.Elapsed}
 	place, known := slices.BinarySearchFunc(s.lowest[dir], added, func(a, b sighting) int { return cmp.Compare(a.checksum, b.checksum) })
 	if !known && place < sketchSize {
 		kept := s.lowest[dir][:min(len(s.lowest[dir]), sketchSize-1)]

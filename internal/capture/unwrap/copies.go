@@ -1,8 +1,9 @@
 package unwrap
 
 import (
-	"hash/crc32"
 	"time"
+
+	"github.com/tickscope/tickscope/internal/bytesum"
 )
 
 // copyTime is how long, at least, a fragment is remembered once its packet is whole.
@@ -16,7 +17,7 @@ type fingerprint struct {
 }
 
 func fingerprintOf(key fragmentKey, p *piece) fingerprint {
-	return fingerprint{key, p.offset, p.size, crc32.ChecksumIEEE(p.data)}
+	return fingerprint{key, p.offset, p.size, bytesum.Of(p.data)}
 }
 
 // joinedFragments remembers the fragments of the latest whole packets. A bridge

@@ -4,12 +4,12 @@ import (
 	"container/heap"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"slices"
 	"sort"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/bytesum"
 )
 
 // Cursor reads one connection's datagrams in order.
@@ -57,7 +57,7 @@ func (c *Cursor) Next(datagram *decode.Datagram) error {
 func (c *Cursor) readOriginal(datagram *decode.Datagram, left place) error {
 	c.payload = slices.Grow(c.payload[:0], left.size)[:left.size]
 	_, err := c.spool.originals.ReadAt(c.payload, datagram.Offset)
-	if errors.Is(err, io.EOF) || (err == nil && crc32.Checksum(c.payload, castagnoli) != left.checksum) {
+	if errors.Is(err, io.EOF) || (err == nil && bytesum.Of(c.payload) != left.checksum) {
 		return fmt.Errorf("frame %d has changed in the capture's file since it was read; open the file again", datagram.Frame)
 	}
 	if err != nil {

@@ -2,12 +2,12 @@ package spool
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"net/netip"
 	"slices"
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/bytesum"
 )
 
 // maxRoutes bounds what a capture with ever new layerings can make a track remember.
@@ -32,8 +32,6 @@ func (t *track) routeOf(dir decode.Direction, datagram *decode.Datagram) int {
 	return len(t.routes) - 1
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 // place stands for a payload that was left in the capture's file.
 type place struct {
 	size int
@@ -55,7 +53,7 @@ func appendDatagram(out []byte, route int, d *decode.Datagram, hasOriginals bool
 	if offset == 0 {
 		out = append(out, d.Payload...)
 	} else {
-		out = binary.LittleEndian.AppendUint32(out, crc32.Checksum(d.Payload, castagnoli))
+		out = binary.LittleEndian.AppendUint32(out, bytesum.Of(d.Payload))
 	}
 	return appendSighting(out, d.Sighting)
 }
@@ -86,7 +84,7 @@ func parseDatagram(data []byte, routes []route, d *decode.Datagram) (dir decode.
 	} else {
 		d.Payload = nil
 		left = place{size: size, checksum: binary.LittleEndian.Uint32(data)}
-		data = data[crc32.Size:]
+		data = data[bytesum.Size:]
 	}
 	d.Sighting, rest = parseSighting(data)
 	return r.dir, left, rest

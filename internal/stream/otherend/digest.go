@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickscope/tickscope/decode"
+	"github.com/tickscope/tickscope/internal/bytesum"
 	"github.com/tickscope/tickscope/internal/stream"
 	"github.com/tickscope/tickscope/internal/stream/ends"
 )
@@ -28,7 +29,7 @@ type digest struct {
 
 // hashOf goes by the length and the first bytes, which is all that a snap length leaves.
 func hashOf(d *decode.Datagram, prefix int) uint64 {
-	return uint64(d.Length)<<32 | uint64(stream.Checksum(d.Payload[:min(len(d.Payload), prefix)]))
+	return uint64(d.Length)<<32 | uint64(bytesum.Of(d.Payload[:min(len(d.Payload), prefix)]))
 }
 
 func (g *digest) set(d *decode.Datagram, prefix int) {

@@ -14,7 +14,7 @@ const (
 var prefetches = true
 
 func (s *side) bucket(hash uint64) *int64 {
-	// The lower half is a CRC, and the upper one the length.
+	// The lower half is the sum of the bytes, and the upper one the length.
 	return &s.buckets[(hash^hash>>32)&uint64(len(s.buckets)-1)]
 }
 

@@ -1,8 +1,9 @@
 package session
 
 import (
-	"hash/crc32"
 	"slices"
+
+	"github.com/tickscope/tickscope/internal/bytesum"
 )
 
 const (
@@ -30,9 +31,7 @@ const (
 	sumMask = 1<<sumBits - 1
 )
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-func sumOf(payload []byte) digest { return digest(crc32.Checksum(payload, castagnoli) & sumMask) }
+func sumOf(payload []byte) digest { return digest(bytesum.Of(payload) & sumMask) }
 
 func lapOf(seq uint32) digest { return digest(seq/HistoryLength%255+1) << sumBits }
 
