@@ -45,6 +45,20 @@ func TestDetectFindsTheServer(t *testing.T) {
 	}
 }
 
+func TestTheServerPortOutweighsALayoutThatEndsWellByChance(t *testing.T) {
+	protocol := parse(t, "version: 1\nserver_port: 2342\nlayout:\n  - if: sender == client\n    then: [{tick: u32}]\n  - unknown: rest\n")
+	server, client := netip.MustParseAddrPort("192.0.2.1:2342"), netip.MustParseAddrPort("192.0.2.2:40000")
+	var flow []decode.Datagram
+	for range 20 {
+		flow = append(flow,
+			decode.Datagram{Src: client, Dst: server, Payload: make([]byte, 9), Length: 9},
+			decode.Datagram{Src: server, Dst: client, Payload: make([]byte, 4), Length: 4})
+	}
+	if got, ok := protocol.Detect(flow); !ok || got != server {
+		t.Errorf("got %v, %v", got, ok)
+	}
+}
+
 func TestDetectLeavesOtherTrafficAlone(t *testing.T) {
 	noise, random := slices.Clone(flowOf(readCapture(t, kartPcap), 51003)[:64]), rand.NewChaCha8([32]byte{1})
 	for i := range noise {

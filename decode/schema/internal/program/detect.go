@@ -26,6 +26,8 @@ type fit struct {
 	good, bad    int
 	score, bits  int
 	steps, leaps int
+	// exact counts the datagrams that are described to their last byte.
+	exact int
 	// opened counts the datagrams that a key opened, whatever became of their fields.
 	opened int
 }
@@ -38,10 +40,15 @@ func (p *Program) Detect(flow []decode.Datagram) (netip.AddrPort, bool) {
 		return netip.AddrPort{}, false
 	}
 	fits := map[netip.AddrPort]fit{flow[0].Dst: p.fit(flow, flow[0].Dst), flow[0].Src: p.fit(flow, flow[0].Src)}
-	lowest := min(fits[flow[0].Dst].score, fits[flow[0].Src].score)
-	decodesBetter := func(end netip.AddrPort) bool { return fits[end].score-lowest >= decisiveLead }
+	leadsIn := func(score func(fit) int) func(netip.AddrPort) bool {
+		lowest := min(score(fits[flow[0].Dst]), score(fits[flow[0].Src]))
+		return func(end netip.AddrPort) bool { return score(fits[end])-lowest >= decisiveLead }
+	}
+	decodesBetter := leadsIn(func(f fit) int { return f.score })
+	// Half a description ends with a datagram's last byte by chance, so that weighs less than the port.
+	endsBetter := leadsIn(func(f fit) int { return f.score + f.exact })
 	opensMore := func(end netip.AddrPort) int { return fits[end].opened / decisiveLead }
-	server, decided := ends.ServerBy(flow, opensMore, ends.If(decodesBetter), ends.If(p.serves))
+	server, decided := ends.ServerBy(flow, opensMore, ends.If(decodesBetter), ends.If(p.serves), ends.If(endsBetter))
 	if !decided {
 		server = ends.Server(flow, ends.ByPort)
 	}
@@ -93,7 +100,8 @@ func (f *fit) add(m *machine) {
 	f.score += 2
 	f.bits += m.constantBits
 	if !m.undescribed {
-		f.score, f.bits = f.score+1, f.bits+exactBits
+		f.exact++
+		f.bits += exactBits
 	}
 	if m.choseKey && !m.packet.Locked {
 		f.score++
