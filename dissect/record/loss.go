@@ -48,7 +48,7 @@ func (t *Traffic) countLoss() LossFigure {
 	figure := LossFigure{Lost: fates.LostBefore + fates.LostAfter + fates.Missing - fates.CaptureFault, Sent: fates.Total(), Basis: LossExact}
 	// The last few packets of any capture have no ack.
 	const fewUnknown = 20
-	if (fates.Unknown+fates.CaptureFault)*fewUnknown > figure.Sent {
+	if t.LossAtLeast || (fates.Unknown+fates.CaptureFault)*fewUnknown > figure.Sent {
 		figure.Basis = LossAtLeast
 	}
 	return figure

@@ -29,15 +29,15 @@ type inferred struct {
 // measured is the delivery of the packets that an inferred header numbers.
 type measured struct {
 	// ledger takes the link's findings, which are thrown away: nobody is accused on a guess.
-	ledger    ledger.Ledger
-	link      *delivery.Link
-	roundTrip *delivery.RoundTrip
-	packet    decode.Packet
-	since     time.Duration
-	nextSweep time.Duration
-	unsettled int
-	fates     [2]record.PacketCounts
-	reordered [2]int64
+	ledger             ledger.Ledger
+	link               *delivery.Link
+	roundTrip          *delivery.RoundTrip
+	packet             decode.Packet
+	since              time.Duration
+	nextSweep          time.Duration
+	unsettled          int
+	fates              [2]record.PacketCounts
+	reordered, skipped [2]int64
 }
 
 func (c *Connection) infer(dir decode.Direction, datagram *decode.Datagram, outcome stream.Outcome) {
@@ -83,6 +83,9 @@ func (m *measured) restart() {
 	const unwrapped = 64
 	m.link = delivery.NewLink(&m.ledger, unwrapped, m.roundTrip, func(dir decode.Direction, slot *delivery.Slot) {
 		countFate(&m.fates[dir], m.ledger.Seconds, dir, slot)
+		if slot.Skipped {
+			m.skipped[dir]++
+		}
 	})
 	m.link.FatesOnly = true
 }
@@ -153,6 +156,7 @@ func (in *inferred) addTo(rec *record.Connection) {
 			if reverse := dir.Reverse(); headers[reverse].Sequence.Skips && m.fates[reverse].Uncaptured == 0 {
 				counts.Fates.CaptureFault = 0
 			}
+			counts.LossAtLeast = traffic.HideLoss(m.skipped[dir], counts.Packets) && counts.Path == nil
 			traffic.StateLoss(counts)
 		}
 	}

@@ -216,6 +216,9 @@ func (s *session) packetSettled(dir decode.Direction, slot *delivery.Slot) {
 			counts.Fates = &record.PacketCounts{}
 		}
 		countFate(counts.Fates, s.Ledger.Seconds, dir, slot)
+		if slot.Skipped {
+			s.meters[dir].Skipped++
+		}
 	}
 	if dir == decode.ClientToServer {
 		s.inputs.AddPacket(slot)

@@ -39,7 +39,9 @@ type Slot struct {
 	Size uint16
 
 	Captured, Inferred bool
-	hasOwnAck          bool
+	// Skipped says that its fate is unknown since an ack with no ack bits went past it.
+	Skipped   bool
+	hasOwnAck bool
 	// wantsAck says that the receiver acks this packet if it gets it.
 	wantsAck bool
 	// ackOnly says that it asks for no ack.
@@ -110,6 +112,7 @@ func (s *Slot) decide(acks *ackState) {
 		s.Inferred = true
 	default:
 		s.setFate(record.PacketUnknown, record.PacketMissing)
+		s.Skipped = s.Captured && !s.ackOnly && acks.seen && acks.width == 0 && s.Seq < acks.newest
 	}
 }
 

@@ -27,6 +27,8 @@ const (
 type Meter struct {
 	// Counts holds the running totals; its owner adds those that need decoding.
 	Counts record.Traffic
+	// Skipped counts the packets that the acks went past without a word.
+	Skipped int64
 
 	minSize, maxSize int
 	// first and last are the times of packets, and burstStart that of the first in the current tick.
@@ -120,10 +122,18 @@ func (m *Meter) Record() record.Traffic {
 		rec.Rate = tenths(m.Rate())
 		rec.KbitPerSecond = tenths(8 * float64(rec.WireBytes) / 1000 / (m.last - m.first).Seconds())
 	}
+	rec.LossAtLeast = HideLoss(m.Skipped, rec.Packets) && rec.Path == nil
 	StateLoss(&rec)
 	rec.LikelyTickRate = m.likelyTickRate()
 	rec.LongestGap = record.Seconds(m.longestGap)
 	return rec
+}
+
+// HideLoss reports whether so many skipped packets leave loss a lower bound. Where
+// most packets get an ack of their own, those that get none are the likeliest to be lost.
+func HideLoss(skipped, packets int64) bool {
+	const atStart, negligible = 4, 1000
+	return skipped > atStart && skipped*negligible > packets
 }
 
 // StateLoss fills in the loss that a direction's counts add up to, if it can be told.

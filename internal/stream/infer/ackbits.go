@@ -312,10 +312,18 @@ func borrowBits(a, other *Ack) {
 	if a == nil || other == nil || a.Map.Found() || a.Field != other.Field || !other.Map.Found() {
 		return
 	}
-	for _, p := range a.acked {
-		if other.Map.read(p.head) != other.Map.mask() {
-			return
-		}
+	if a.alwaysSets(other.Map) {
+		a.Map = other.Map
 	}
-	a.Map = other.Map
+}
+
+func (a *Ack) alwaysSets(b AckBits) bool {
+	return !slices.ContainsFunc(a.acked, func(p numbered) bool { return b.read(p.head) != b.mask() })
+}
+
+// bearsOut reports whether ack bits that were found elsewhere behave as such beside this ack.
+func (a *Ack) bearsOut(b AckBits) bool {
+	search := bitsSearch{ack: a}
+	search.countClear(b.Bytes())
+	return a.alwaysSets(b) || (search.mayHold(b.Field) && search.shifts(b, b.mask()))
 }

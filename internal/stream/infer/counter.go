@@ -211,6 +211,15 @@ func measureAll(s side, places []Field) (counters []counter) {
 	return slices.DeleteFunc(counters, func(c counter) bool { return c.Bits < leastBits })
 }
 
+// measureInEitherOrder returns the counter whose lowest bit is at a place, or nil.
+func measureInEitherOrder(s side, low int) *counter {
+	counters := measureAll(s, []Field{{Low: low, Bits: leastBits}, {Low: low, Bits: leastBits, Big: true}})
+	if len(counters) == 0 {
+		return nil
+	}
+	return &counters[0]
+}
+
 // carriesOut reports whether the counter was seen to go on beyond its first byte, which shows its order.
 func (c counter) carriesOut() bool { return c.moved > 8-c.Low%8 }
 

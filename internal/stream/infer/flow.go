@@ -104,9 +104,32 @@ func (f *Flow) infer() {
 
 func (f *Flow) search(sides [2]side) {
 	both := analyse(sides)
+	if later, ok := afterLobby(both); ok {
+		both = analyse(later)
+	}
 	settle(&both[0], &both[1])
 	f.decided = len(both[0].counters)+len(both[1].counters) > 0
 	f.conclude(both)
+}
+
+// afterLobby returns the datagrams from the start of a counter that began late, if they are enough for a sample.
+func afterLobby(both *[2]direction) (later [2]side, ok bool) {
+	counters := slices.Concat(both[0].counters, both[1].counters)
+	late := slices.IndexFunc(counters, func(q *series) bool { return q.late })
+	if late < 0 {
+		return later, false
+	}
+	start := counters[late].side[0].frame
+	// A sequence from well before shows that there was no lobby.
+	for _, q := range counters {
+		if q.undoubted() && q.side[len(q.side)/4].frame < start {
+			return later, false
+		}
+	}
+	for dir := range both {
+		later[dir] = slices.DeleteFunc(slices.Clone(both[dir].side), func(h *head) bool { return h.frame < start })
+	}
+	return later, len(later[0])+len(later[1]) >= leastCutSample
 }
 
 // adopt takes the header of the server's other flows, if the sample bears it out.
@@ -119,7 +142,9 @@ func (f *Flow) adopt(sides [2]side, agreed *[2]Header) bool {
 	f.conclude(both)
 	for dir := range f.headers {
 		f.headers[dir].Ack.Field = agreed[dir].Ack.Field
-		f.headers[dir].Tick = agreed[dir].Tick
+		if tick := agreed[dir].Tick; tick.Found() && tick.keepsItsRate(sides[dir]) {
+			f.headers[dir].Tick = tick
+		}
 	}
 	return true
 }

@@ -56,6 +56,22 @@ func TestAFlowIsSampledAgainAfterALongLobby(t *testing.T) {
 	}
 }
 
+func TestALobbyOfAnyLengthHidesNoSequence(t *testing.T) {
+	for lobby := 50; lobby < 2000; lobby += 50 {
+		captured := oneWay(4000, func(i int) uint16 { return uint16(9000 + i) })
+		for i := range captured {
+			// Nothing but a slow counter's value tells the lobby from the game.
+			captured[i].Payload[3] = byte(i / 300)
+			if i < lobby {
+				copy(captured[i].Payload[1:], "LO\x08BY")
+			}
+		}
+		if h := inferAll(captured).Headers()[0]; h.Sequence.Low != 16 {
+			t.Errorf("after %d packets: got %+v", lobby, h)
+		}
+	}
+}
+
 func TestByteMap(t *testing.T) {
 	captured := oneWay(500, func(i int) uint16 { return uint16(i) })
 	for i := range captured {

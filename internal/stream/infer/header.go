@@ -22,6 +22,9 @@ type Header struct {
 	Doubts []Doubt
 	// Sampled counts the datagrams that it was inferred from.
 	Sampled int
+
+	// counting has a bit for each byte in which something counts.
+	counting uint64
 }
 
 // Sequence is a field that numbers every packet.
@@ -256,7 +259,7 @@ func (d *direction) ackField() Field {
 }
 
 func (d *direction) header() Header {
-	h := Header{Sampled: len(d.side), Tick: d.chooseTick()}
+	h := Header{Sampled: len(d.side), Tick: d.chooseTick(), counting: countingBytes(d.places)}
 	if q := d.sequence; q != nil {
 		h.Sequence = Sequence{Field: q.Field, Skips: d.skips}
 		h.Aside = q.aside

@@ -89,7 +89,6 @@ type Budget struct {
 // Next returns the step for a flow's next datagram. known is how many datagrams
 // the flow is already known to have, if the caller has held some back.
 func (b *Budget) Next(s *Schedule, known int) Step {
-	const spacing = 4
 	s.count++
 	if s.taken == 0 {
 		// The other half is for the samples under way to grow into.
@@ -114,7 +113,7 @@ func (b *Budget) Next(s *Schedule, known int) Step {
 		return Drop
 	case cut || enough:
 		b.Release(s)
-		s.next = spacing * s.count
+		s.next = s.count + s.count/2
 		return End
 	}
 	return 0

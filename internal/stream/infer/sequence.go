@@ -59,6 +59,8 @@ type series struct {
 	byNumber []*head
 	// stride is how many constant bits lie below it, if with them it makes a plausible tick.
 	stride int
+	// late says that it would be undoubted, had it not begun in the later half.
+	late bool
 	// skipsUnexplained says that it leaves numbers out, and is a sequence only if it copies the other end's.
 	skipsUnexplained bool
 }
@@ -116,6 +118,7 @@ func follow(s side, c counter) *series {
 	}
 	q.counter = t.counter
 	q.doubt = t.doubt(0)
+	q.late = q.undoubted() && 2*start > len(s)
 	if 2*start > len(s) {
 		q.doubt = Doubt{c.Field, NotInEveryPacket, int64(start), int64(len(s))}
 	}
@@ -129,13 +132,11 @@ func follow(s side, c counter) *series {
 
 // followAgain measures a counter without the handshake before it.
 func followAgain(s side, q *series) *series {
-	little := Field{Low: q.Low, Bits: leastBits}
-	big := Field{Low: q.Low, Bits: leastBits, Big: true}
-	counters := measureAll(q.side, []Field{little, big})
-	if len(counters) == 0 {
+	c := measureInEitherOrder(q.side, q.Low)
+	if c == nil {
 		return nil
 	}
-	return follow(s, counters[0])
+	return follow(s, *c)
 }
 
 // bitsCrossed returns how many bits differ from the lowest number to the highest.

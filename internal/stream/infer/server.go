@@ -80,6 +80,9 @@ func commonHeader(headers []Header) (common Header, agrees bool) {
 	tick, _ := vote(headers, func(h *Header) Field { return h.Tick.Field })
 	common = Header{Sequence: sequence.Sequence, Ack: ack.Ack, Tick: tick.Tick}
 	common.Ack.Map = bits.Ack.Map
+	for i := range headers {
+		common.counting |= headers[i].counting
+	}
 	return common, sameSequence && sameAck
 }
 
@@ -112,7 +115,28 @@ func vote(headers []Header, field func(*Header) Field) (winner Header, agrees bo
 func confirm(both *[2]direction, agreed *[2]Header) bool {
 	up, down := &both[0], &both[1]
 	return up.confirmSequence(&agreed[0].Sequence) && down.confirmSequence(&agreed[1].Sequence) &&
-		up.confirmAck(&agreed[0].Ack) && down.confirmAck(&agreed[1].Ack)
+		up.confirmAck(&agreed[0].Ack) && down.confirmAck(&agreed[1].Ack) &&
+		up.confirmAbsence(&agreed[0]) && down.confirmAbsence(&agreed[1])
+}
+
+// confirmAbsence makes sure of a header that lacks the sequence or the ack. A flow
+// that counts in other bytes is another kind of traffic, and may have them.
+func (d *direction) confirmAbsence(agreed *Header) bool {
+	complete := agreed.Sequence.Found() && agreed.Ack.Found()
+	if complete || len(d.side) < leastPackets {
+		return true
+	}
+	return countingBytes(findRising(d.side))&^agreed.counting == 0
+}
+
+// countingBytes has a bit for each byte in which something rises steadily.
+func countingBytes(places []rising) (bytes uint64) {
+	for _, place := range places {
+		if place.byOnes() || place.evenly() {
+			bytes |= 1 << (place.Low / 8)
+		}
+	}
+	return bytes
 }
 
 func (d *direction) confirmSequence(agreed *Sequence) bool {
@@ -120,12 +144,18 @@ func (d *direction) confirmSequence(agreed *Sequence) bool {
 		return true
 	}
 	q := follow(d.side, counter{Field: agreed.Field, moved: agreed.Moved, wraps: agreed.Wraps})
-	if q == nil {
+	if q == nil || q.Field != agreed.Field || q.carriesElsewhere() {
 		return false
 	}
 	d.sequence = q
 	d.skips = agreed.Skips
 	return q.undoubted() || (agreed.Skips && q.doubt.Reason == GapsTakeNoTime)
+}
+
+// carriesElsewhere reports whether the counter is seen to go on beyond its field, or in the other order.
+func (q *series) carriesElsewhere() bool {
+	own := measureInEitherOrder(q.side, q.Low)
+	return own == nil || (own.carriesOut() && (own.Big != q.Big || own.moved > q.Bits))
 }
 
 func (d *direction) confirmAck(agreed *Ack) bool {
@@ -141,13 +171,13 @@ func (d *direction) confirmAck(agreed *Ack) bool {
 		return false
 	}
 	a := l.judge(d.side, agreed.withBits(min(agreed.Bits, 8)))
-	if a == nil {
+	if a == nil || a.Bits < min(agreed.Bits, d.peer.sequence.Bits) {
 		return false
 	}
 	a.NextExpected = agreed.NextExpected
 	a.Map = agreed.Map
-	if !a.Map.Found() {
-		// This flow may have the loss that shows them.
+	if !a.Map.Found() || !a.bearsOut(a.Map) {
+		// This flow may have other ack bits, or the loss that shows them.
 		a.Map = findAckBits(a)
 	}
 	d.ack = a

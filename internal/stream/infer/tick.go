@@ -215,6 +215,21 @@ func (t Tick) echoes(own, peer side, places []rising) bool {
 	})
 }
 
+// keepsItsRate reports whether a tick that was found in another flow rises as fast in these packets.
+func (t Tick) keepsItsRate(s side) bool {
+	const apart = 16
+	var pairs, onTime int
+	for i := len(s)/2 + apart; i < len(s); i++ {
+		expected := t.PerSecond * (s[i].at - s[i-apart].at).Seconds()
+		step := t.step(t.read(s[i-apart]), t.read(s[i]))
+		pairs++
+		if math.Abs(float64(step)-expected) <= expected/4 {
+			onTime++
+		}
+	}
+	return 4*onTime > 3*pairs
+}
+
 // keepsStep reports whether the tick rises by the same whole number with nearly every packet.
 func (t Tick) keepsStep(q *series) bool {
 	perPacket := int64(math.Round(t.PerSecond / q.rate()))

@@ -74,10 +74,10 @@ func (t *tracer) add(h *head) (int64, Verdict) {
 }
 
 func (t *tracer) place(h *head) (int64, Verdict) {
-	if !t.in(h) || t.aside.match(h) {
+	value := t.read(h)
+	if !t.in(h) || (t.aside.match(h) && !t.surelyContinues(value)) {
 		return 0, Unnumbered
 	}
-	value := t.read(h)
 	if !t.started {
 		return t.restart(value, h), Numbered
 	}
@@ -86,6 +86,13 @@ func (t *tracer) place(h *head) (int64, Verdict) {
 		return t.placeUnusual(value, ahead, h)
 	}
 	return t.take(t.newest+ahead, h), Numbered
+}
+
+// surelyContinues overrules a mark, whose byte may be the top of another counter that has since reached its value.
+func (t *tracer) surelyContinues(value uint64) bool {
+	const wide = 14
+	ahead := t.step(uint64(t.newest), value)
+	return t.started && t.Bits >= wide && ahead >= 1 && ahead <= nearby
 }
 
 func (t *tracer) placeUnusual(value uint64, ahead int64, h *head) (int64, Verdict) {
