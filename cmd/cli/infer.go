@@ -2,9 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -30,11 +32,11 @@ func newInferCommand(config *Config) *cobra.Command {
 			"off. It shows the evidence, the counters that it turned down, and a map of the first bytes.\n" +
 			"\"Cannot tell\" is a normal answer: many games number no packets.\n\n" +
 			"It takes the busiest flow that has a sequence, or else the busiest of all.",
-		Example: "  tickscope infer game.pcap\n  tickscope infer game.pcap -o game.yaml && tickscope try game.yaml game.pcap",
+		Example: "  tickscope infer game.pcap\n  tickscope infer game.pcap -o draft.yaml && tickscope try draft.yaml game.pcap",
 		Args:    needFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			paths := expandPatterns(args)
-			if err := refuseToReplace(output, paths...); err != nil {
+			if err := cmp.Or(refuseToReplace(output, paths...), refuseToLoseDescription(output)); err != nil {
 				return err
 			}
 			in := newInput(config, sourceName(paths))
@@ -54,6 +56,25 @@ func newInferCommand(config *Config) *cobra.Command {
 	return cmd
 }
 
+// refuseToLoseDescription keeps a draft from replacing what its user has made of an earlier one.
+func refuseToLoseDescription(output string) error {
+	if info, err := os.Stat(output); !isStdout(output) && err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		return fmt.Errorf("%s exists, and may hold your own work; remove it or choose another name", output)
+	}
+	return nil
+}
+
+// searchAlone returns a flow's record as its own header makes it, and not that of its server's other flows.
+func searchAlone(ctx context.Context, loaded *inspect.Capture, flow *record.Connection) (*record.Connection, error) {
+	err := loaded.Analyse(ctx, flow.Conn, []record.Type{record.TypeConnection}, func(rec record.Record) error {
+		if alone, ok := rec.(*record.Connection); ok {
+			flow = alone
+		}
+		return nil
+	})
+	return flow, err
+}
+
 func inferHeader(cmd *cobra.Command, in *input, name inspect.ConnName, output string) error {
 	loaded, overview, err := in.load(cmd)
 	if err != nil {
@@ -66,6 +87,10 @@ func inferHeader(cmd *cobra.Command, in *input, name inspect.ConnName, output st
 	flow, err := chooseFlow(overview.Connections, conn)
 	if err != nil {
 		return fmt.Errorf("%s: %w", in.Name, err)
+	}
+	flow, err = searchAlone(in.context(cmd), loaded, flow)
+	if err != nil {
+		return err
 	}
 	study, err := headers.Read(in.context(cmd), loaded, flow.Conn)
 	if err != nil {

@@ -127,6 +127,14 @@ func inferAndTry(t *testing.T, path string) (evidence string) {
 	return evidence
 }
 
+func TestADraftReplacesNoDescription(t *testing.T) {
+	mine := scratchFile(t, "game.yaml", []byte("version: 1\n"))
+	got := invoke(t, "infer", demoSample, "-o", mine)
+	if !strings.Contains(got.stderr, "may hold your own work") || string(contentOf(t, mine)) != "version: 1\n" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestInferShowsEvidenceAndWritesADraftThatFits(t *testing.T) {
 	for path, wants := range map[string][]string{
 		"captures/demo.pcapng":          {"sequence  bytes 14-15, big-endian", "ack bits  bytes 18-21, big-endian", "54 4b 53 43  ?  ?  ?  ? 01"},
