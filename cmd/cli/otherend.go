@@ -55,6 +55,9 @@ func (f *otherEndFlags) apply(in *input, reader *capture.Reader, paths []string)
 		}
 		return reader, nil
 	}
+	if info, err := os.Stat(f.path); err == nil && info.IsDir() {
+		return reader, fmt.Errorf("--other-end %s: that is a folder; name one capture file", f.path)
+	}
 	if !areFiles(paths...) || !areFiles(f.path) {
 		return reader, errors.New("--other-end reads both captures more than once, so they must be files and not pipes")
 	}
@@ -62,12 +65,14 @@ func (f *otherEndFlags) apply(in *input, reader *capture.Reader, paths []string)
 		return reader, fmt.Errorf("--other-end %s: that is the capture itself; give the one from the other end of the path", f.path)
 	}
 	in.paths = append(in.paths, f.path)
-	matcher, err := otherend.New(openerOf(paths...), openerOf(f.path), f.sameClock)
+	source := &matchedSource{Reader: reader, about: &record.OtherEnd{Source: f.path, SameClock: f.sameClock}}
+	matcher, err := otherend.New(openerOf(paths...), source.openOther, f.sameClock)
 	if err != nil {
-		return reader, fmt.Errorf("--other-end %s: %w", f.path, err)
+		return reader, fmt.Errorf("--other-end: %w", err)
 	}
-	in.OtherEnd = &record.OtherEnd{Source: f.path, SameClock: f.sameClock}
-	return &matchedSource{Reader: reader, matcher: matcher, about: in.OtherEnd}, nil
+	source.matcher = matcher
+	in.OtherEnd = source.about
+	return source, nil
 }
 
 // matchedSource gives each datagram its sighting in the other capture.
@@ -76,11 +81,32 @@ type matchedSource struct {
 	// about gets the clocks at the end.
 	about *record.OtherEnd
 
+	// other is the reader that the matcher opened last.
+	other *capture.Reader
+
 	// matching keeps Close from ending the matcher while it reads.
 	matching sync.Mutex
 	matcher  *otherend.Matcher
 	// skipped counts the sightings of datagrams that --host or --port dropped.
 	skipped int64
+}
+
+func (s *matchedSource) openOther() (otherend.Source, error) {
+	var err error
+	s.other, err = openFilesOrDemo(s.about.Source)
+	return s.other, err
+}
+
+// Warnings has those of both captures.
+func (s *matchedSource) Warnings() []string {
+	warnings := slices.Concat(s.Reader.Warnings(), s.other.Warnings())
+	s.matching.Lock()
+	defer s.matching.Unlock()
+	if s.matcher.SamePlace() {
+		warnings = append(warnings, fmt.Sprintf("No datagram took any time between the two captures, so %s seems to be "+
+			"a copy, and shows no loss for that reason. Give the capture from the other end of the path.", s.about.Source))
+	}
+	return warnings
 }
 
 func (s *matchedSource) Next(datagram *decode.Datagram) error {
@@ -109,11 +135,15 @@ func (s *matchedSource) Next(datagram *decode.Datagram) error {
 
 func (s *matchedSource) end() error {
 	if !s.matcher.Paired() {
-		return fmt.Errorf("--other-end %s: %w", s.about.Source, otherend.ErrNothingShared)
+		return fmt.Errorf("--other-end: %w", otherend.ErrNothingShared)
 	}
 	ahead, drift := s.matcher.Clocks()
 	s.about.ClockOffset = record.Seconds(ahead.Round(time.Microsecond))
 	s.about.ClockDrift = math.Round(1e6 * drift)
+	if from, to, whole := s.matcher.Overlap(); !whole {
+		s.about.From = new(record.Seconds(from.Round(time.Millisecond)))
+		s.about.To = new(record.Seconds(to.Round(time.Millisecond)))
+	}
 	return io.EOF
 }
 

@@ -82,10 +82,18 @@ func TestABugReportKeepsWhatTheOtherEndShowed(t *testing.T) {
 
 func TestMistakesWithTwoEndsAreNamed(t *testing.T) {
 	atClient, atServer := bothEnds(t)
+	whole := contentOf(t, atServer)
+	copied, cut := scratchFile(t, "copy.pcapng", whole), scratchFile(t, "cut.pcapng", whole[:len(whole)/3|1])
+	if summary := invoke(t, "summary", atClient, "--other-end", cut).stdout; !strings.Contains(summary, "It covers only 0:00.") {
+		t.Errorf("the summary does not say how much was matched:\n%s", summary)
+	}
 	for want, args := range map[string][]string{
 		"give the second as --other-end": {atClient, atServer},
 		"share no traffic":               {atClient, "--other-end", quakeSample},
 		"--same-clock needs --other-end": {atClient, "--same-clock"},
+		"seems to be a copy":             {atServer, "--other-end", copied},
+		"cut.pcapng is cut short":        {atClient, "--other-end", cut},
+		"that is a folder":               {atClient, "--other-end", t.TempDir()},
 		"does not exist":                 {atClient, "--other-end", "absent.pcap"},
 		"that is the capture itself":     {atClient, "--other-end", atClient},
 	} {

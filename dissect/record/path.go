@@ -36,4 +36,7 @@ type OtherEnd struct {
 	// ClockDrift the millionths by which it runs faster.
 	ClockOffset float64 `json:"clock_offset"`
 	ClockDrift  float64 `json:"clock_drift_ppm"`
+	// From and To are set if it covers only that part of the main capture.
+	From *float64 `json:"from,omitzero"`
+	To   *float64 `json:"to,omitzero"`
 }

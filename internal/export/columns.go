@@ -2,6 +2,7 @@ package export
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/tickscope/tickscope/dissect/record"
@@ -44,7 +45,7 @@ var gameColumns = []column{
 var flowColumns = []column{
 	connColumn, clientColumn, serverColumn, packetsColumn,
 	{"packets/s", bothWays(func(t *record.Traffic) string { return nonZero(t.Rate, "%.1f") })},
-	{"likely tick rate", bothWays(func(t *record.Traffic) string { return nonZero(t.LikelyTickRate, "%.0f Hz") })},
+	{"likely tick rate", bothWays(func(t *record.Traffic) string { return nonZero(math.Round(t.LikelyTickRate), "%.0f Hz") })},
 	{"lost up / down", bothWays(figures.PathLoss)},
 	delayColumn,
 	{"payload bytes", bothWays(func(t *record.Traffic) string {

@@ -30,7 +30,9 @@ type messageGaps struct {
 	// sent counts the messages of all series, the missing ones included.
 	sent int64
 	// unreadAt is the last frame that followed an unreadable datagram.
-	unreadAt      int64
+	unreadAt int64
+	// lostAt is the last frame before which the other end's capture shows a loss.
+	lostAt        int64
 	captureMissed func(absent int64, since ledger.Moment) bool
 	answers       answers
 }
@@ -49,6 +51,8 @@ type messageGap struct {
 	before, after ledger.Moment
 	// inCaptureGap says that the other direction was absent too.
 	inCaptureGap bool
+	// sighted says that the other end's capture shows a loss at that time.
+	sighted bool
 }
 
 // CountMessages makes the link report the gaps in a direction's message counts, and add to totals.
@@ -107,12 +111,22 @@ func (g *messageGaps) add(count decode.MessageCount, at ledger.Moment) {
 		g.open = append(g.open, messageGap{
 			first: decode.MessageCount{Series: count.Series, Round: count.Round, Number: next}, count: absent,
 			place: g.sent, before: latest.at, after: at,
-			inCaptureGap: g.captureMissed(absent, latest.at),
+			inCaptureGap: g.captureMissed(absent, latest.at), sighted: g.lostAt > latest.at.Frame,
 		})
 		g.sent += absent
 	}
 	g.sent++
 	*latest = latestMessage{count, at}
+}
+
+// noteLoss takes the word of the other end's capture that datagrams were lost just before a frame.
+func (g *messageGaps) noteLoss(frame int64) {
+	g.lostAt = frame
+	for i := range g.open {
+		if g.open[i].after.Frame == frame {
+			g.open[i].sighted = true
+		}
+	}
 }
 
 // fill takes a reordered message out of its gap.
@@ -158,7 +172,10 @@ func (g *messageGaps) settle(now time.Duration, force bool) {
 
 func (g *messageGaps) report(gap *messageGap) {
 	run := losses{missing: gap.count, firstSeq: gap.place, lastSeq: gap.place + gap.count - 1, first: gap.due(0), last: gap.due(gap.count - 1)}
-	if gap.inCaptureGap {
+	if gap.sighted {
+		run.before = gap.count
+		run.missing = 0
+	} else if gap.inCaptureGap {
 		g.loss.addGap(run.first, 0, inCaptureGap, false)
 		g.loss.addGap(run.last, gap.count, inCaptureGap, false)
 		return

@@ -81,6 +81,9 @@ func (l *Link) AddSighting(dir decode.Direction, slot *Slot, s *decode.Sighting)
 	case s.Frame != 0:
 		slot.otherEnd = max(slot.otherEnd, sightedArriving)
 	}
+	if s.LostBefore > 0 {
+		l.messages[dir].noteLoss(slot.At.Frame)
+	}
 	w := &l.windows[dir]
 	for n := range int64(s.LostBefore) {
 		before := w.slot(slot.Seq - 1 - n)

@@ -2,6 +2,7 @@ package figures
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/tickscope/tickscope/dissect/record"
 	"github.com/tickscope/tickscope/internal/text/words"
@@ -39,12 +40,18 @@ func PathFacts(t *record.Traffic) string {
 	return text
 }
 
-// Clocks says what the delays rest on.
+// Clocks says what the delays rest on, and of which time they are.
 func Clocks(other *record.OtherEnd) string {
-	if other.SameClock {
-		return fmt.Sprintf("Matched with %s, whose clock is taken to be the same.", words.Printable(other.Source))
+	text := fmt.Sprintf("Matched with %s, whose clock is taken to be the same.", words.Printable(other.Source))
+	if !other.SameClock {
+		// Adding zero turns a negative zero into a plain one.
+		text = fmt.Sprintf("Matched with %s, whose clock differs by about %+.3f s and drifts by %+.0f ppm.\n"+
+			"The least delay is assumed to be the same both ways, unless you give --same-clock; delay above it is measured.",
+			words.Printable(other.Source), math.Round(1000*other.ClockOffset)/1000+0, other.ClockDrift+0)
 	}
-	return fmt.Sprintf("Matched with %s, whose clock differs by about %+.3f s and drifts by %+.0f ppm.\n"+
-		"The least delay is assumed to be the same both ways, unless you give --same-clock; delay above it is measured.",
-		words.Printable(other.Source), other.ClockOffset, other.ClockDrift)
+	if other.From != nil && other.To != nil {
+		text += fmt.Sprintf("\nIt covers only %s to %s, so the loss and delay between the ends are of that time.",
+			words.Clock(*other.From), words.Clock(*other.To))
+	}
+	return text
 }

@@ -32,6 +32,9 @@ type matching struct {
 	lastLag  time.Duration
 	// inOrder has the serials of the latest matches that nothing has overtaken.
 	inOrder []int64
+	// untried says that datagrams came up for matching before the way was paired, the last of them at lastUntried.
+	untried     bool
+	lastUntried time.Duration
 	// furthest is the highest serial matched in the other capture.
 	furthest int64
 }
@@ -80,7 +83,12 @@ func (m *Matcher) inReach(own, other *entry) bool {
 // match finds an entry in the other capture.
 func (m *Matcher) match(serial int64) {
 	e := m.sides[here].entry(serial)
-	if e.way == nil || len(e.way.partners) == 0 {
+	if e.way == nil {
+		return
+	}
+	if len(e.way.partners) == 0 {
+		e.way.untried = true
+		e.way.lastUntried = e.at
 		return
 	}
 	own, others := m.candidates(serial)
@@ -102,6 +110,7 @@ func (m *Matcher) match(serial int64) {
 	if !unique && e.way.matches > 0 {
 		return
 	}
+	m.lags.add(other.at - e.at)
 	e.way.addLag(other.at - e.at)
 	if sentHere, known := m.sentHere(e.way); known {
 		m.clocks.add(e.at, other.at-e.at, sentHere)
@@ -162,6 +171,21 @@ func (m *Matcher) choose(e *entry, later []*entry, others []int64) int64 {
 		return best
 	}
 	return 0
+}
+
+// lags tells whether any two matches took different times.
+type lags struct {
+	count  int64
+	first  time.Duration
+	differ bool
+}
+
+func (l *lags) add(lag time.Duration) {
+	if l.count == 0 {
+		l.first = lag
+	}
+	l.count++
+	l.differ = l.differ || lag != l.first
 }
 
 func (w *matching) addLag(lag time.Duration) {

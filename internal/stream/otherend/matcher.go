@@ -61,6 +61,7 @@ func closeBoth(sources [2]Source) {
 type Matcher struct {
 	sides  [2]*side
 	clocks clocks
+	lags   lags
 	paired bool
 
 	// now is the time of the datagram whose verdict is due. The cursors are the
@@ -114,6 +115,21 @@ func (m *Matcher) Clocks() (ahead time.Duration, drift float64) {
 
 // Paired reports whether any flow has been found in both captures.
 func (m *Matcher) Paired() bool { return m.paired }
+
+// SamePlace reports whether no datagram took any time from one capture to the other, as in a copy.
+func (m *Matcher) SamePlace() bool {
+	const enough = 20
+	return m.lags.count >= enough && !m.lags.differ
+}
+
+// Overlap returns the part of this capture that the other covers, once this one has been read.
+// whole says that it lacks no more than datagrams can be in flight.
+func (m *Matcher) Overlap() (from, to time.Duration, whole bool) {
+	own, other := m.sides[here], m.sides[there]
+	from = max(own.first, other.first-m.clocks.offsetAt(own.first))
+	to = min(own.latest, other.latest-m.clocks.offsetAt(own.latest))
+	return from, to, from-own.first <= longestDelay && own.latest-to <= longestDelay
+}
 
 // Close closes the captures.
 func (m *Matcher) Close() {

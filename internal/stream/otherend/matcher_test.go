@@ -206,6 +206,21 @@ func TestWhatIsNotLoss(t *testing.T) {
 	}
 }
 
+func TestTheStartOfASlowFlowIsNotLoss(t *testing.T) {
+	atClient, atServer, _ := session{length: 60 * time.Second}.play(rand.New(rand.NewPCG(2, 1)))
+	browser := netip.MustParseAddrPort("203.0.113.5:1234")
+	for at := time.Second; at < 55*time.Second; at += 3300 * ms {
+		query, answer := []byte("query "+at.String()), []byte("answer "+at.String())
+		atClient = append(atClient, datagram(at, browser, server, query), datagram(at+70*ms, server, browser, answer))
+		atServer = append(atServer, datagram(at+20*ms, browser, server, query), datagram(at+21*ms, server, browser, answer))
+	}
+	eitherOrder(t, atClient.stamped(0, 0), atServer.stamped(time.Hour, 0), func(got [2]totals) {
+		if got[0].lost+got[1].lost > 0 {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
 func TestAnOutageInBothDirectionsIsLoss(t *testing.T) {
 	atClient, atServer, _ := session{length: 20 * time.Second}.play(rand.New(rand.NewPCG(3, 1)))
 	arrivesInOutage := func(receiver netip.AddrPort) func(decode.Datagram) bool {

@@ -75,6 +75,13 @@ func (m *Matcher) wouldShow(receiver int, sent *entry, own *way) bool {
 		lag = 2*m.clocks.offsetAt(m.now) - own.reverse.usualLag
 	}
 	due := sent.at + sign*lag
+	atHere := sent.at
+	if receiver == here {
+		atHere = due - jitterSpreads*spread - blindReach
+	}
+	if own.untried && atHere <= own.lastUntried {
+		return false
+	}
 	inFlight := s.ended && due+jitterSpreads*spread > s.latest
 	return due-jitterSpreads*spread >= s.first && !inFlight && !m.isBlind(receiver, due, sent.way)
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tickscope/tickscope/internal/analysis/timeline"
@@ -32,11 +33,15 @@ func packetColumns(c *session.Connection, width int) []widget.Column[*timeline.P
 			Cell: func(p row) screen.Line { return widget.CellIf(p.Captured, screen.Plain, "%d", p.Size) }},
 	}
 	if c.Index.HasDelay {
+		delayFormat := "%.0f ms"
+		if path := cmp.Or(c.C2S.Path, c.S2C.Path); path != nil && path.SplitAssumed {
+			delayFormat = "~" + delayFormat
+		}
 		columns = append(columns, []widget.Column[row]{
 			{Title: "other end", Width: 9, Flush: true,
 				Cell: func(p row) screen.Line { return widget.CellIf(p.OtherFrame != 0, screen.Plain, "%d", p.OtherFrame) }},
 			{Title: "delay", Order: packetsByDelay, Width: 7, Flush: true,
-				Cell: func(p row) screen.Line { return widget.CellIf(p.OtherFrame != 0, screen.Plain, "%.0f ms", p.Delay) }},
+				Cell: func(p row) screen.Line { return widget.CellIf(p.OtherFrame != 0, screen.Plain, delayFormat, p.Delay) }},
 		}...)
 	}
 	if !c.Recognised() {
