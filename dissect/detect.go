@@ -48,10 +48,11 @@ func (t *flowTable) holdEarly(f *flow, datagram *decode.Datagram) {
 // leastToDetect returns how many datagrams a flow must have before the games are asked.
 // Smaller flows wait until they end, since an analysis for each of a flood would cost gigabytes.
 func (t *flowTable) leastToDetect() int {
-	if len(t.ordered) > maxFlows/4 {
-		return 8
+	const usually, inACrowd, crowd = 2, 8, maxFlows / 4
+	if len(t.ordered) > crowd {
+		return inACrowd
 	}
-	return 2
+	return usually
 }
 
 // decide starts a flow's analysis if a protocol claims it, or in any case if final is set.

@@ -18,11 +18,11 @@ const (
 // Copies remembers the latest unnumbered datagrams of one direction. There are
 // several, since a burst may pass one interface whole before it passes the next.
 type Copies struct {
-	latest [8]sighting
+	latest [8]passage
 	next   int
 }
 
-type sighting struct {
+type passage struct {
 	Fingerprint
 	at time.Duration
 }
@@ -49,7 +49,7 @@ func (c *Copies) Add(fingerprint Fingerprint, now time.Duration) bool {
 			return true
 		}
 	}
-	c.latest[c.next] = sighting{fingerprint, now}
+	c.latest[c.next] = passage{fingerprint, now}
 	c.next = (c.next + 1) % len(c.latest)
 	return false
 }

@@ -156,7 +156,7 @@ func (in *inferred) addTo(rec *record.Connection) {
 			if reverse := dir.Reverse(); headers[reverse].Sequence.Skips && m.fates[reverse].Uncaptured == 0 {
 				counts.Fates.CaptureFault = 0
 			}
-			counts.LossAtLeast = traffic.HideLoss(m.skipped[dir], counts.Packets) && counts.Path == nil
+			traffic.AllowForSkipped(counts, m.skipped[dir])
 			traffic.StateLoss(counts)
 		}
 	}

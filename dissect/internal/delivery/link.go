@@ -151,6 +151,7 @@ func (l *Link) receiveAcks(dir decode.Direction, packet *decode.Packet, own *Slo
 		return
 	}
 	if packet.HasAck {
+		// A literal would be built aside and then copied, which stalls the processor.
 		var a ack
 		a.at = at
 		a.carrier = carrier

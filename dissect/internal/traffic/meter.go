@@ -122,18 +122,20 @@ func (m *Meter) Record() record.Traffic {
 		rec.Rate = tenths(m.Rate())
 		rec.KbitPerSecond = tenths(8 * float64(rec.WireBytes) / 1000 / (m.last - m.first).Seconds())
 	}
-	rec.LossAtLeast = HideLoss(m.Skipped, rec.Packets) && rec.Path == nil
+	AllowForSkipped(&rec, m.Skipped)
 	StateLoss(&rec)
 	rec.LikelyTickRate = m.likelyTickRate()
 	rec.LongestGap = record.Seconds(m.longestGap)
 	return rec
 }
 
-// HideLoss reports whether so many skipped packets leave loss a lower bound. Where
+// AllowForSkipped makes loss a lower bound if the acks skipped more than a few packets. Where
 // most packets get an ack of their own, those that get none are the likeliest to be lost.
-func HideLoss(skipped, packets int64) bool {
+func AllowForSkipped(rec *record.Traffic, skipped int64) {
 	const atStart, negligible = 4, 1000
-	return skipped > atStart && skipped*negligible > packets
+	many := skipped > atStart && skipped*negligible > rec.Packets
+	// A capture at the other end shows what became of them.
+	rec.LossAtLeast = many && rec.Path == nil
 }
 
 // StateLoss fills in the loss that a direction's counts add up to, if it can be told.

@@ -124,6 +124,7 @@ func (s *split) tile(buffer int) {
 		}
 		inOrder = inOrder && node.Start >= lastStart
 		lastStart = node.Start
+		// A literal would be built aside and then copied, which stalls the processor.
 		s.pieces = append(s.pieces, piece{})
 		p := &s.pieces[len(s.pieces)-1]
 		p.node = i

@@ -80,6 +80,7 @@ func (f *pcapFile) next(frame *Frame) error {
 	if err != nil {
 		return cutShort(err)
 	}
+	// A literal would be built aside and then copied, which stalls the processor.
 	frame.Data = data
 	frame.Length = info.Length
 	frame.Time = info.Timestamp

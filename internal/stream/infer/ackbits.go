@@ -323,7 +323,10 @@ func (a *Ack) alwaysSets(b AckBits) bool {
 
 // bearsOut reports whether ack bits that were found elsewhere behave as such beside this ack.
 func (a *Ack) bearsOut(b AckBits) bool {
+	if a.alwaysSets(b) {
+		return true
+	}
 	search := bitsSearch{ack: a}
 	search.countClear(b.Bytes())
-	return a.alwaysSets(b) || (search.mayHold(b.Field) && search.shifts(b, b.mask()))
+	return search.mayHold(b.Field) && search.shifts(b, b.mask())
 }

@@ -224,11 +224,14 @@ func (d *direction) chooseAck() {
 
 // echoesAnother reports whether a field agrees in more bits with another counter than with the sequence.
 func (d *direction) echoesAnother(a *Ack) bool {
+	if a.Map.Found() {
+		return false
+	}
 	isBetter := func(other *Ack) bool {
 		return other.Low == a.Low && other.Bits > a.Bits && other.misses() <= a.misses() && !other.mayBeChance
 	}
 	for q, acks := range d.acks {
-		if !a.Map.Found() && q != d.peer.sequence && !d.peer.isSurelyAck(q) && slices.ContainsFunc(acks, isBetter) {
+		if q != d.peer.sequence && !d.peer.isSurelyAck(q) && slices.ContainsFunc(acks, isBetter) {
 			return true
 		}
 	}

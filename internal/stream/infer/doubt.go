@@ -78,7 +78,7 @@ func (d *direction) doubtCircle() {
 // hasUpperBitsOfAck reports whether a counter may be an ack without its lowest bits.
 func (d *direction) hasUpperBitsOfAck(q *series) bool {
 	for _, acks := range d.acks {
-		if slices.ContainsFunc(acks, func(a *Ack) bool { return a.Low != q.Low && a.withBits(3).covers(q.Low) }) {
+		if slices.ContainsFunc(acks, func(a *Ack) bool { return q.halves(a.Field) }) {
 			return q.Low%8 != 0
 		}
 	}
@@ -153,16 +153,15 @@ func (d *direction) doubtLoneEcho() {
 // mayBeHalvedAck reports whether a counter may be the upper bits of an ack that rises by two or four.
 // Then the ack's lowest bits follow the other end, or the upper bits of what it acks follow the counter.
 func (d *direction) mayBeHalvedAck(q *series) bool {
-	isAbove := func(upper, lower Field) bool { return upper.Low != lower.Low && lower.withBits(3).covers(upper.Low) }
 	if slices.ContainsFunc(d.peer.acks[q], func(a *Ack) bool { return !a.mayBeChance }) {
 		return false
 	}
-	if slices.ContainsFunc(d.followers, func(f Field) bool { return isAbove(q.Field, f) }) {
+	if slices.ContainsFunc(d.followers, q.halves) {
 		return true
 	}
 	return slices.ContainsFunc(d.peer.counters, func(acked *series) bool {
 		mayBeSequence := acked == d.peer.sequence || acked.doubt.Reason == Rivalled
-		return mayBeSequence && slices.ContainsFunc(d.peer.followers, func(f Field) bool { return isAbove(f, acked.Field) })
+		return mayBeSequence && slices.ContainsFunc(d.peer.followers, func(f Field) bool { return f.halves(acked.Field) })
 	})
 }
 

@@ -73,6 +73,9 @@ func (f Field) covers(bit int) bool {
 	return bit >= f.Offset() && bit < f.Offset()+f.Bits
 }
 
+// halves reports whether the field starts one or two bits into another, and so holds a half or a quarter of its value.
+func (f Field) halves(other Field) bool { return f.Low != other.Low && other.withBits(3).covers(f.Low) }
+
 func (f Field) overlaps(other Field) bool {
 	for n := range other.Bits {
 		if f.covers(other.bit(n)) {

@@ -118,8 +118,8 @@ func follow(s side, c counter) *series {
 	}
 	q.counter = t.counter
 	q.doubt = t.doubt(0)
-	q.late = q.undoubted() && 2*start > len(s)
 	if 2*start > len(s) {
+		q.late = q.undoubted()
 		q.doubt = Doubt{c.Field, NotInEveryPacket, int64(start), int64(len(s))}
 	}
 	if !q.index() {

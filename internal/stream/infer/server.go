@@ -14,8 +14,8 @@ const (
 )
 
 // Server is what the flows of one server have shown. They play one game, so once enough
-// searches agree, the other flows only check that header. That takes a tenth of the
-// time and a shorter sample, and gives all of them the same fields.
+// searches agree, the other flows only check that header. That takes less time and
+// a shorter sample, and gives all of them the same fields.
 type Server struct {
 	// samples counts those that have been scheduled to end.
 	samples int
